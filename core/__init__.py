@@ -1,0 +1,1 @@
+"""All of the mathematics. Numpy only: nothing here imports Blender."""

@@ -1,0 +1,50 @@
+"""Array types, and the few array operations that numpy lacks or makes slow."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The names tell the reader what an array holds; precision varies, so the checker is not told.
+Floats = NDArray[Any]
+Complexes = NDArray[Any]
+Ints = NDArray[Any]
+Bools = NDArray[Any]
+
+TINY = 1e-12
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Vectors (..., n) scaled to length 1. Zero stays zero."""
+    return vectors / (length(vectors)[..., None] + TINY)
+
+
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    return a.take(_NEXT, -1) * b.take(_PREVIOUS, -1) - a.take(_PREVIOUS, -1) * b.take(_NEXT, -1)
+
+
+def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """`np.clip` at a third of its cost on small arrays."""
+    return np.minimum(np.maximum(values, low), high)
+
+
+def smoothstep(share: Floats) -> Floats:
+    share = clamp(share, 0.0, 1.0)
+    return share * share * (3 - 2 * share)
+
+
+def runs(flags: Bools) -> list[tuple[int, int]]:
+    """The (start, stop) of each stretch of true values."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], flags.astype(np.int8), [0]])))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))

@@ -1,0 +1,19 @@
+"""The one error that bad input raises."""
+
+import math
+
+
+class MotionMatchingError(Exception):
+    """Bad input. The message names the object, clip or bone, and the remedy."""
+
+
+def checked_number(value: float, name: str, *, positive: bool = False) -> float:
+    """A finite float that is not negative or, with `positive`, above zero."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number) or number < 0 or (positive and number == 0):
+        bound = "above zero" if positive else "of zero or more"
+        raise MotionMatchingError(f"The {name} is {value!r}. Give a finite number {bound}.")
+    return number

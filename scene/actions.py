@@ -1,0 +1,108 @@
+"""Actions and their F-curves, alike in every Blender version, with or without slots."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ..core.arrays import Floats
+
+HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+LINEAR = 1  # Keyframe.interpolation as foreach_get and foreach_set see it
+
+# A custom property on a clip's action: how many of its frames make a second.
+FRAME_RATE_KEY = "motion_matching_frame_rate"
+
+
+def bone_path(name: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
+
+
+def _channelbags(action: Any) -> Iterator[Any]:
+    for layer in action.layers:
+        for strip in layer.strips:
+            yield from strip.channelbags
+
+
+def _channelbag_for(action: Action, owner: Object) -> Any:
+    """The channelbag that animates most of the owner's bones; its own slot wins a tie."""
+    bags = [bag for bag in _channelbags(action) if bag.slot.target_id_type in _OBJECT_SLOTS]
+    if len(bags) < 2:
+        return bags[0] if bags else None
+    paths = {bone_path(bone.name) for bone in owner.pose.bones} if owner.pose else set()
+
+    def fit(bag: Any) -> tuple[int, bool]:
+        keyed = {curve.data_path.rpartition(".")[0] for curve in bag.fcurves}
+        return len(keyed & paths), bag.slot.name_display == owner.name
+
+    return max(bags, key=fit)
+
+
+_OBJECT_SLOTS = ("OBJECT", "UNSPECIFIED")
+
+
+def fcurves(action: Action, owner: Object) -> Any:
+    """The collection of F-curves with which an action would animate an object."""
+    if not HAS_SLOTS:
+        return action.fcurves
+    bag = _channelbag_for(action, owner)
+    return bag.fcurves if bag else ()
+
+
+def new_action(name: str, owner: Object) -> Action:
+    """An empty action with a fake user, and a slot for the owner where Blender has slots."""
+    action = bpy.data.actions.new(name)
+    action.use_fake_user = True
+    if HAS_SLOTS:
+        slot = action.slots.new("OBJECT", owner.name)
+        strip: Any = action.layers.new("Layer").strips.new(type="KEYFRAME")
+        strip.channelbags.new(slot)
+    else:
+        action.id_root = "OBJECT"
+    return action
+
+
+def write_curve(
+    action: Action,
+    owner: Object,
+    path: str,
+    index: int,
+    frames: Floats,
+    values: Floats,
+    group: str = "",
+) -> FCurve:
+    """Add an F-curve with linear keys."""
+    holder = _channelbag_for(action, owner) if HAS_SLOTS else action
+    curve = holder.fcurves.new(path, index=index)
+    if group:
+        curve.group = holder.groups.get(group) or holder.groups.new(group)
+    points = np.empty((len(frames), 2), np.float32)
+    points[:, 0], points[:, 1] = frames, values
+    keys = curve.keyframe_points
+    keys.add(len(frames))
+    keys.foreach_set("co", points.ravel())
+    keys.foreach_set("interpolation", np.full(len(frames), LINEAR, np.int32))
+    curve.update()
+    return curve
+
+
+def read_keys(curve: FCurve, attribute: str = "co") -> Floats:
+    """A curve's keys or handles as (keys, 2): frame and value."""
+    points = np.empty(2 * len(curve.keyframe_points), np.float32)
+    curve.keyframe_points.foreach_get(attribute, points)
+    return points.reshape(-1, 2)
+
+
+def assign(owner: Object, action: Action | None) -> None:
+    """Make an action the active one, with its slot. The displaced one gets a fake user."""
+    animation = owner.animation_data or owner.animation_data_create()
+    assert animation is not None
+    animation.use_tweak_mode = False
+    displaced = animation.action
+    if displaced and displaced != action and not displaced.library:
+        displaced.use_fake_user = True
+    animation.action = action
+    if action and HAS_SLOTS and (bag := _channelbag_for(action, owner)):
+        animation.action_slot = bag.slot
