@@ -1,0 +1,190 @@
+"""The steps of an import: read every file, keep one character, write the clips for it."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ...core.errors import MotionMatchingError, checked_number
+from ...core.jobs import Job, Progress, part
+from ...core.retarget import retarget
+from .. import actions
+from . import staging, writing
+from .files import clip_files, refusal
+from .keeping import keep_character
+from .loading import load
+from .naming import clip_names
+from .pairing import listed, pair_bones
+from .sources import Source, main_armature, read_source
+from .units import Unit, choose_unit
+
+READING_SHARE = 0.8  # of the job's progress
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    armature: Object
+    actions: tuple[Action, ...]
+    unit: float  # metres per file unit; where files differ, that of the first with a clip
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _File:
+    source: Source  # in scene units
+    names: list[str]  # of its clips
+    unit: Unit
+    armature_id: int
+    made: set[int]
+
+
+Notes = dict[str, list[str]]  # a sentence with a gap for file names, and those names
+
+
+def import_clips(
+    paths: Sequence[str | os.PathLike[str]],
+    armature: Object | None = None,
+    *,
+    unit: float | None = None,
+) -> Job[ImportResult]:
+    """Import files, or folders of them, as the clips of a new or an existing armature."""
+    if unit is not None:
+        unit = checked_number(unit, "unit", positive=True)
+    if armature is not None and getattr(armature, "type", None) != "ARMATURE":
+        name = getattr(armature, "name", armature)
+        raise MotionMatchingError(f'"{name}" is not an armature. Choose one to receive the clips.')
+    files = clip_files(paths)
+    stage = staging.Stage()
+    try:
+        existing = armature.session_uid if armature else None
+        return (yield from _import(stage, files, existing, unit))
+    except BaseException:
+        stage.roll_back()
+        raise
+
+
+def _import(
+    stage: staging.Stage, paths: list[Path], existing: int | None, unit: float | None
+) -> Job[ImportResult]:
+    notes: Notes = defaultdict(list)
+    files: list[_File] = []
+    kept: _File | None = None
+    # Among mixed formats, a given unit is meant for the files that state none.
+    unitless = [path for path in paths if path.suffix.lower() == ".bvh"] or paths
+    for index, path in enumerate(paths):
+        yield Progress(READING_SHARE * index / len(paths), f"Reading {path.name}")
+        file = _read(stage, path, unit if path in unitless else None, notes)
+        files.append(file)
+        spare: _File | None = file
+        if existing is None and (kept is None or _merit(file) > _merit(kept)):
+            kept, spare = file, kept
+        if spare:
+            staging.remove(spare.made)
+
+    animated = [file for file in files if file.source.motions]
+    if not animated and not (kept and kept.source.skinned):
+        raise refusal(
+            paths[0], "holds no motion longer than one frame", "Choose a file with a clip."
+        )
+    for file in files:
+        if not file.source.motions and not (file is kept and file.source.skinned):
+            notes["Skipped {}: no motion longer than one frame."].append(file.source.path.name)
+
+    armature_id = kept.armature_id if kept else existing
+    assert armature_id is not None
+    if kept:
+        factor = kept.unit.factor / _metres_per_scene_unit()
+        bare = not kept.source.skeleton.authored_axes
+        keep_character(_armature(armature_id), kept.made, factor, apply_scale=bare)
+    made = yield from part(_write(stage, animated, armature_id, kept, notes), READING_SHARE, 1)
+
+    armature = _armature(armature_id)
+    clips = tuple(staging.find({action})[0] for action in made)
+    if kept and clips:
+        actions.assign(armature, clips[0])  # a file's rest pose is often no standing pose
+    stage.finish(armature)
+    texts = tuple(sentence.format(listed(names)) for sentence, names in notes.items())
+    return ImportResult(armature, clips, (animated or files)[0].unit.metres, texts)
+
+
+def _metres_per_scene_unit() -> float:
+    scene: Any = bpy.context.scene
+    return scene.unit_settings.scale_length
+
+
+def _armature(session_id: int) -> Any:
+    found = staging.find({session_id})
+    if not found:
+        raise MotionMatchingError("The armature was removed during the import. Import again.")
+    if not found[0].pose or not found[0].pose.bones:
+        raise MotionMatchingError(f'Armature "{found[0].name}" has no bones. Choose another.')
+    return found[0]
+
+
+def _merit(file: _File) -> tuple[bool, int]:
+    return file.source.skinned, len(file.source.skeleton.names)
+
+
+def _read(stage: staging.Stage, path: Path, given_unit: float | None, notes: Notes) -> _File:
+    with stage.importing() as made:
+        timing = load(path)
+    data = staging.find(made)
+    objects = [item for item in data if isinstance(item, Object)]
+    armature = main_armature(path, objects)
+    if sum(item.type == "ARMATURE" for item in objects) > 1:
+        notes["Took only the skeleton with the most bones from {}."].append(path.name)
+    source = read_source(path, armature, data, timing)
+    names = clip_names(source, armature.name)
+    unit = choose_unit(source, given_unit)
+    notes[f"Read {{}} in {unit.describe()}."].append(path.name)
+    # Their names must be free for the next file's actions, which are told apart by name.
+    bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
+    source = source.scaled(unit.factor / _metres_per_scene_unit())
+    return _File(source, names, unit, armature.session_uid, made)
+
+
+def _write(
+    stage: staging.Stage, files: list[_File], armature_id: int, kept: _File | None, notes: Notes
+) -> Job[list[int]]:
+    """Write every clip, and give the actions' session ids."""
+    armature = _armature(armature_id)
+    owner = f'"{kept.source.path.name}"' if kept else f'armature "{armature.name}"'
+    target = writing.read_target(armature, not kept or kept.source.skeleton.authored_axes)
+    skeleton = target.skeleton
+    driven = np.zeros(len(skeleton.names), bool)
+    uses = Counter(name for file in files for name in file.names)
+    clips = []
+    for file in files:
+        source = file.source
+        pairs, resting = pair_bones(source, skeleton, owner)
+        driven |= skeleton.descendants()[:, pairs >= 0].any(1)
+        if resting:
+            bones = listed(resting).replace("{", "{{").replace("}", "}}")
+            notes[f"Bones {bones} are not in {{}}, and stay at rest."].append(source.path.name)
+        # A name that several one-clip files share says no more than "Take 001".
+        names = [source.path.stem] if len(file.names) == 1 < uses[file.names[0]] else file.names
+        for name, motion in zip(names, source.motions, strict=True):
+            poses, factor = retarget(source.skeleton, motion.poses, skeleton, pairs)
+            clips.append(writing.to_clip(name, motion.times, poses, armature, target))
+        if factor != 1:
+            notes[f"Scaled {{}} by {factor:.3g} to fit the armature."].append(source.path.name)
+
+    # A channel that one action leaves unkeyed keeps the value of the action before it. So all
+    # clips key the same channels, and every channel if the armature may have other actions.
+    moved, resized = writing.moving_channels(clips, target) if kept else (driven, driven)
+    keyed = (moved & ~skeleton.connected, driven, resized)
+    render: Any = bpy.context.scene and bpy.context.scene.render
+    rate = render.fps / render.fps_base
+    made = []
+    for index, clip in enumerate(clips):
+        yield Progress(index / len(clips), f"Writing {clip.name}")
+        with stage.adding():
+            action = writing.write_clip(clip, _armature(armature_id), target, keyed, rate)
+        made.append(action.session_uid)
+    return made

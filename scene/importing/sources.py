@@ -1,0 +1,250 @@
+"""Reads what an importer made into arrays: a skeleton and its world-space motions."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ...core import quat, retarget
+from ...core.arrays import TINY, Floats
+from ...core.retarget import Skeleton
+from .. import actions
+from .files import refusal
+from .loading import GLTF_RATE, Timing
+
+SAME_TIME = 0.01  # frames: keys this close are one key
+
+
+@dataclass(frozen=True)
+class Motion:
+    title: str  # what the file calls it
+    times: Floats  # (frames,) seconds from its start
+    poses: Floats  # (frames, bones, 4, 4) as `core.retarget` takes them
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file."""
+
+    path: Path
+    skeleton: Skeleton
+    motions: tuple[Motion, ...]
+    skinned: bool
+
+    def scaled(self, factor: float) -> "Source":
+        motions = [replace(m, poses=retarget.scaled(m.poses, factor)) for m in self.motions]
+        return replace(self, skeleton=self.skeleton.scaled(factor), motions=tuple(motions))
+
+
+def skins(armature: Object, objects: list[Object]) -> list[Object]:
+    """The meshes that an armature deforms or carries."""
+    carried = set(armature.children_recursive)
+    return [
+        item
+        for item in objects
+        if item.type == "MESH"
+        and (item in carried or any(getattr(m, "object", None) == armature for m in item.modifiers))
+    ]
+
+
+def main_armature(path: Path, objects: list[Object]) -> Object:
+    armatures: list[Any] = [item for item in objects if item.pose and item.pose.bones]
+    if not armatures:
+        raise refusal(path, "holds no skeleton", "Export it with its armature.")
+    return max(armatures, key=lambda item: len(item.pose.bones))
+
+
+def ordered_bones(armature: Any) -> list[Any]:
+    """Pose bones, each after its parent."""
+    return sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive))
+
+
+def world_matrix(item: Object) -> Floats:
+    """As `matrix_world`, which is stale on an object that is disabled in the viewport."""
+    if item.constraints or (item.parent and item.parent_type != "OBJECT"):
+        return np.array(item.matrix_world)
+    if not item.parent:
+        return np.array(item.matrix_basis)
+    local = np.array(item.matrix_parent_inverse) @ np.array(item.matrix_basis)
+    return world_matrix(item.parent) @ local
+
+
+def read_skeleton(armature: Object, placement: Floats, authored_axes: bool = True) -> Skeleton:
+    """The rest pose with the object at `placement`."""
+    bones = [bone.bone for bone in ordered_bones(armature)]
+    names = tuple(bone.name for bone in bones)
+    parents = np.array([names.index(bone.parent.name) if bone.parent else -1 for bone in bones])
+    rest = placement @ np.array([bone.matrix_local for bone in bones])
+    rest[:, :3, :3] /= uniform_scale(placement)
+    connected = np.array([bone.use_connect for bone in bones]) & (parents >= 0)
+    return Skeleton(names, parents, rest, connected, authored_axes)
+
+
+def uniform_scale(matrix: Floats) -> float:
+    return float(np.cbrt(np.linalg.det(matrix[:3, :3])))
+
+
+def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -> Source:
+    """`made` is all the data that the file's import added."""
+    placement = world_matrix(armature)
+    if not abs(uniform_scale(placement)) > TINY:
+        raise refusal(path, "has a skeleton whose scale is zero or not a number")
+    skeleton = read_skeleton(armature, placement, path.suffix.lower() != ".bvh")
+    if not np.isfinite(skeleton.rest).all():
+        raise refusal(path, "has a bone whose position is not a finite number")
+    chain = [armature]
+    while chain[0].parent:
+        chain.insert(0, chain[0].parent)
+    takes = _takes(chain, [data for data in made if isinstance(data, Action)])
+    keyed = {key for take in takes.values() for key in take.get(armature, ())}
+    motions = []
+    for title, take in takes.items():
+        frames = _key_frames(path, take, timing)
+        if len(frames) < 2:
+            continue
+        poses = _object_poses(chain, take, frames)[:, None] @ _bone_poses(
+            armature, skeleton, take.get(armature, {}), keyed, frames
+        )
+        poses[..., :3, :3] /= uniform_scale(placement)
+        flat = np.abs(np.linalg.det(poses[..., :3, :3])).min(0) < TINY**2
+        if flat.any():
+            bone = skeleton.names[flat.argmax()]
+            raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
+        times = (frames - frames[0]) / timing.keyed_rate
+        motions.append(Motion(title, times, poses.astype(np.float32)))
+    meshes = skins(armature, [data for data in made if isinstance(data, Object)])
+    return Source(path, skeleton, tuple(motions), bool(meshes))
+
+
+Curves = dict[tuple[str, int], FCurve]  # by data path and index
+Take = dict[Object, Curves]
+
+
+def _takes(chain: list[Object], made: list[Action]) -> dict[str, Take]:
+    """Each of the file's animations, as it moves the armature and its parents."""
+    takes: dict[str, Take] = defaultdict(dict)
+    for item in chain:
+        animation = item.animation_data
+        if not animation:
+            continue
+        # glTF: a track for each animation. FBX: actions named "object|take". BVH: one action.
+        strips: list[tuple[str, Any]] = [
+            (track.name, track.strips[0]) for track in animation.nla_tracks if track.strips
+        ]
+        found = {title: _strip_curves(strip) for title, strip in strips} or {
+            action.name.removeprefix(f"{item.name}|"): actions.fcurves(action, item)
+            for action in made
+            if action.name.startswith(f"{item.name}|")
+        }
+        if not found and animation.action:
+            found = {"": actions.fcurves(animation.action, item)}
+        for title, curves in found.items():
+            takes[title][item] = {
+                (curve.data_path, curve.array_index): curve
+                for curve in curves
+                if curve.keyframe_points
+            }
+    return dict(sorted(takes.items()))
+
+
+def _strip_curves(strip: Any) -> Any:
+    if not actions.HAS_SLOTS:
+        return strip.action.fcurves
+    bag = strip.action_slot and strip.action.layers[0].strips[0].channelbag(strip.action_slot)
+    return bag.fcurves if bag else ()
+
+
+def _key_frames(path: Path, take: Take, timing: Timing) -> Floats:
+    """Every frame that has a key, and the source's whole frames between sparse keys."""
+    found, straight = [np.empty(0)], len(take) == 1
+    for curves in take.values():
+        for (data_path, _), curve in curves.items():
+            keys = actions.read_keys(curve)
+            if not np.isfinite(keys).all():
+                raise refusal(path, f"has a key that is not a finite number in {data_path}")
+            found.append(keys[:, 0])
+            if straight and np.ptp(keys[:, 1]):
+                straight = _is_linear(curve) and data_path.startswith("pose.")
+    frames = np.unique(np.concatenate(found)).astype(float)
+    if len(frames) < 2:
+        return frames
+    if timing.source_rate or not straight:
+        step = timing.keyed_rate / (timing.source_rate or GLTF_RATE)
+        whole = np.arange(frames[0], frames[-1], step)
+        after = np.searchsorted(frames, whole, "right").clip(1, len(frames) - 1)
+        sparse = frames[after] - frames[after - 1] > 1.5 * step
+        frames = np.union1d(frames, whole[sparse])
+    return frames[np.diff(frames, prepend=-np.inf) > SAME_TIME]
+
+
+def _is_linear(curve: FCurve) -> bool:
+    # The importers give all of a curve's keys one interpolation.
+    return curve.keyframe_points[0].interpolation == "LINEAR"
+
+
+def _sample(curves: Curves, path: str, default: Any, frames: Floats) -> Floats:
+    values = np.empty((len(frames), len(default)))
+    for index, value in enumerate(default):
+        curve = curves.get((path, index))
+        if curve is None:
+            values[:, index] = value
+            continue
+        keys = actions.read_keys(curve)
+        if _is_linear(curve) or not np.ptp(keys[:, 1]):
+            values[:, index] = np.interp(frames, keys[:, 0], keys[:, 1])
+        else:
+            values[:, index] = [curve.evaluate(frame) for frame in frames]
+    return values
+
+
+_AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "scale": (1, 1, 1),
+}
+
+
+def _channels(
+    owner: Any, prefix: str, curves: Curves, stale: set[tuple[str, int]], frames: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Location, rotation and scale. A `stale` channel holds what another take left in it."""
+
+    def channel(name: str) -> Floats:
+        default = _AT_REST[name] if (prefix + name, 0) in stale else getattr(owner, name)
+        return _sample(curves, prefix + name, default, frames)
+
+    if owner.rotation_mode == "QUATERNION":
+        rotation = quat.normalize(channel("rotation_quaternion"))
+    else:
+        rotation = quat.from_euler(channel("rotation_euler"), owner.rotation_mode)
+    return channel("location"), rotation, channel("scale")
+
+
+def _object_poses(chain: list[Object], take: Take, frames: Floats) -> Floats:
+    world = np.eye(4)
+    for item in chain:
+        basis = retarget.compose(*_channels(item, "", take.get(item, {}), set(), frames))
+        world = world @ np.array(item.matrix_parent_inverse) @ basis
+    return world
+
+
+def _bone_poses(
+    armature: Any, skeleton: Skeleton, curves: Curves, stale: set[tuple[str, int]], frames: Floats
+) -> Floats:
+    """(frames, bones, 4, 4) in armature space."""
+    bones = [armature.pose.bones[name] for name in skeleton.names]
+    channels = [
+        _channels(bone, f"{actions.bone_path(bone.name)}.", curves, stale, frames) for bone in bones
+    ]
+    location, rotation, scale = (np.stack(values, 1) for values in zip(*channels, strict=True))
+    location[:, skeleton.connected] = 0
+    rest = np.array([bone.bone.matrix_local for bone in bones])
+    poses = retarget.relative(rest, skeleton.parents) @ retarget.compose(location, rotation, scale)
+    for bone, parent in enumerate(skeleton.parents):
+        if parent >= 0:
+            poses[:, bone] = poses[:, parent] @ poses[:, bone]
+    return poses

@@ -1,0 +1,55 @@
+"""Decides how many metres a file's unit is."""
+
+import math
+from dataclasses import dataclass
+
+from ...core.retarget import body_size
+from .files import refusal, stated_unit
+from .sources import Source
+
+# Sizes are in metres, between the two joints that are furthest apart.
+PERSON = 1.6
+PERSON_RANGE = (0.9, 2.3)
+CREDIBLE_RANGE = (0.05, 20.0)
+
+# Metres per unit, the likeliest first. The CMU library counts in 1/0.45 of an inch.
+_UNITS = {
+    1.0: "metres",
+    0.01: "centimetres",
+    0.001: "millimetres",
+    0.0254: "inches",
+    0.1: "decimetres",
+    0.0254 / 0.45: "CMU units",
+    0.3048: "feet",
+}
+_USUAL_SLIPS = (0.001, 0.01, 1.0, 100.0, 1000.0)
+
+
+@dataclass(frozen=True)
+class Unit:
+    metres: float  # per file unit
+    factor: float  # what the importer's result must still be scaled by
+    reason: str
+
+    def describe(self) -> str:
+        name = next((n for size, n in _UNITS.items() if math.isclose(size, self.metres)), None)
+        return f"{name or 'units'} ({self.metres:.4g} m each), {self.reason}"
+
+
+def choose_unit(source: Source, given: float | None) -> Unit:
+    stated = stated_unit(source.path)
+    if given:
+        return Unit(given, given / (stated or 1), "as asked")
+    poses = [motion.poses for motion in source.motions] or [source.skeleton.rest[None]]
+    size = max(body_size(source.skeleton, each) for each in poses)
+    if stated and (size == 0 or CREDIBLE_RANGE[0] <= size <= CREDIBLE_RANGE[1]):
+        return Unit(stated, 1.0, "as the file states")
+    if size == 0:
+        raise refusal(
+            source.path, "has a skeleton of no size", "Give its unit, or export it again."
+        )
+    slip = min(_USUAL_SLIPS, key=lambda factor: abs(math.log(size * factor / PERSON)))
+    if stated:
+        return Unit(stated * slip, slip, "since the stated unit gives an absurd size")
+    metres = next((u for u in _UNITS if PERSON_RANGE[0] <= size * u <= PERSON_RANGE[1]), slip)
+    return Unit(metres, metres, "judging by the body's size")

@@ -1,0 +1,131 @@
+"""Turns world-space poses into an armature's own channels, and those into actions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+from mathutils import Matrix
+
+from ...core import quat, retarget
+from ...core.arrays import TINY, Bools, Floats, length, unit
+from ...core.errors import MotionMatchingError
+from ...core.retarget import Skeleton
+from .. import actions
+from .sources import SAME_TIME, read_skeleton, uniform_scale, world_matrix
+
+FIRST_FRAME = 1
+STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding error
+
+
+@dataclass(frozen=True)
+class Target:
+    """The armature that receives the clips."""
+
+    skeleton: Skeleton
+    placement: Floats  # (4, 4) the object's world matrix, without stretch or reflection
+    tolerance: float  # armature units: a shorter distance is rounding error
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    times: Floats  # (frames,) seconds
+    location: Floats  # (frames, bones, 3)
+    rotation: Floats  # (frames, bones, 4)
+    scale: Floats  # (frames, bones, 3)
+
+
+def read_target(armature: Object, authored_axes: bool) -> Target:
+    placement = world_matrix(armature)
+    size = abs(uniform_scale(placement))
+    if not size > TINY:
+        raise MotionMatchingError(
+            f'Armature "{armature.name}" has a scale of zero. Give it a size.'
+        )
+    if uniform_scale(placement) < 0:
+        placement[:3, 0] *= -1
+    left, _, right = np.linalg.svd(placement[:3, :3])
+    placement[:3, :3] = left @ right * size
+    skeleton = read_skeleton(armature, placement, authored_axes)
+    body = retarget.body_size(skeleton, skeleton.rest[None]) / size
+    return Target(skeleton, placement, retarget.NEGLIGIBLE * body)
+
+
+def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Target) -> Clip:
+    """The channel values that put the bones at world-space `poses`."""
+    skeleton = target.skeleton
+    poses = np.linalg.inv(target.placement) @ poses
+    poses[..., :3, :3] *= uniform_scale(target.placement)
+    bones = [armature.data.bones[name] for name in skeleton.names]
+    rest = retarget.relative(np.array([bone.matrix_local for bone in bones]), skeleton.parents)
+    basis = np.linalg.inv(rest) @ retarget.relative(poses, skeleton.parents)
+    for index, bone in enumerate(bones):
+        if (
+            not (bone.use_inherit_rotation and bone.use_local_location)
+            or bone.inherit_scale != "FULL"
+        ):
+            basis[:, index] = _unusual_basis(
+                bone, poses[:, index], poses[:, skeleton.parents[index]]
+            )
+    location, rotation, scale = retarget.decompose(basis)
+    rotation = quat.continuous(rotation)
+    rotation *= np.where(rotation[0, :, :1] < 0, -1, 1)
+    return Clip(name, times, *(values.astype(np.float32) for values in (location, rotation, scale)))
+
+
+def _unusual_basis(bone: Any, poses: Floats, parent_poses: Floats) -> Floats:
+    """Leave the many ways of not inheriting to Blender."""
+
+    def basis(pose: Any, parent_pose: Any) -> Matrix:
+        above = bone.parent and {
+            "parent_matrix": Matrix(parent_pose),
+            "parent_matrix_local": bone.parent.matrix_local,
+        }
+        return bone.convert_local_to_pose(
+            Matrix(pose), bone.matrix_local, invert=True, **(above or {})
+        )
+
+    return np.array(list(map(basis, poses.tolist(), parent_poses.tolist())))
+
+
+def moving_channels(clips: list[Clip], target: Target) -> tuple[Bools, Bools]:
+    """The bones whose location, and whose scale, leaves rest in any of the clips."""
+    moved = [np.abs(clip.location).max((0, 2)) > target.tolerance for clip in clips]
+    resized = [np.abs(clip.scale - 1).max((0, 2)) > STILL for clip in clips]
+    return np.any(moved, 0), np.any(resized, 0)
+
+
+def write_clip(
+    clip: Clip, armature: Any, target: Target, keyed: tuple[Bools, Bools, Bools], rate: float
+) -> Action:
+    """`keyed` tells which bones get location, rotation and scale keys."""
+    action = actions.new_action(clip.name, armature)
+    action[actions.FRAME_RATE_KEY] = rate
+    frames = FIRST_FRAME + clip.times * rate
+    frames = np.where(np.abs(frames - frames.round()) < SAME_TIME / 2, frames.round(), frames)
+    for index, name in enumerate(target.skeleton.names):
+        mode = armature.pose.bones[name].rotation_mode
+        channels = (
+            ("location", clip.location[:, index], target.tolerance),
+            (*_rotation_channel(clip.rotation[:, index].astype(float), mode), STILL),
+            ("scale", clip.scale[:, index], STILL),
+        )
+        for bones, (channel, values, tolerance) in zip(keyed, channels, strict=True):
+            if not bones[index]:
+                continue
+            path = f"{actions.bone_path(name)}.{channel}"
+            keys = slice(None) if np.ptp(values, axis=0).max() > tolerance else [0, -1]
+            for axis, column in enumerate(values[keys].T):
+                actions.write_curve(action, armature, path, axis, frames[keys], column, name)
+    return action
+
+
+def _rotation_channel(rotation: Floats, mode: str) -> tuple[str, Floats]:
+    if mode == "QUATERNION":
+        return "rotation_quaternion", rotation
+    if mode != "AXIS_ANGLE":
+        return "rotation_euler", quat.to_continuous_euler(rotation, mode)
+    sine = length(rotation[:, 1:])
+    axis = np.where(sine[:, None] > STILL, unit(rotation[:, 1:]), (0, 1, 0))
+    return "rotation_axis_angle", np.column_stack([2 * np.arctan2(sine, rotation[:, 0]), axis])
