@@ -1,0 +1,1 @@
+"""What `run.py` does. None of it ships, and it needs only the standard library."""

@@ -1,0 +1,159 @@
+"""The test suites: what each runs under, and running them side by side."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from . import blender
+from .environments import MAIN_BPY, bpy_python, gltf_validator, plain_python
+from .machine import IN_CI, ROOT, Unavailable, announce
+
+SUITES_AT_ONCE = 2
+NO_TESTS_SELECTED = 5  # pytest's exit status
+NOT_SLOW = ("-m", "not slow")
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start pytest. The tests and the user's arguments go between the two commands."""
+
+    command: Sequence[str | Path]
+    command_end: Sequence[str] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    folder: str  # under tests/
+    prepare: Callable[[], Launch]
+
+
+def _plain() -> Launch:
+    return Launch([plain_python(), "-m", "pytest"])
+
+
+def _validator_variables() -> dict[str, str]:
+    try:
+        return {"GLTF_VALIDATOR": str(gltf_validator())}
+    except Unavailable as error:
+        if IN_CI:
+            raise
+        announce(f"Going without the glTF validator. {error}")
+        return {}
+
+
+def _under_wheel(version: str) -> Launch:
+    pytest = [bpy_python(version), ROOT / "tools" / "pytest_under_bpy.py"]
+    selection = () if version == MAIN_BPY else NOT_SLOW
+    return Launch([*pytest, *selection], variables=_validator_variables())
+
+
+def _in_executable() -> Launch:
+    executable = blender.executable()
+    plugin: list[str | Path] = ["-p", "pytest-blender", "--blender-executable", executable]
+    return Launch(
+        [plain_python(), "-m", "pytest", *plugin, *NOT_SLOW],
+        # Without the exit code, a Blender that cannot import pytest passes having run nothing.
+        ["--", "--factory-startup", "--python-use-system-env", "--python-exit-code", "1"],
+        {"PYTHONPATH": str(blender.pytest_folder(executable)), **_validator_variables()},
+    )
+
+
+def _window() -> Launch:
+    blender.install_virtual_screen()
+    blender.executable()
+    return _plain()
+
+
+def _release() -> Launch:
+    bpy_python()
+    return _plain()
+
+
+# Roughly the longest first, so that both cores stay busy to the end.
+SUITES = (
+    Suite(f"bpy-{MAIN_BPY}", "blender", partial(_under_wheel, MAIN_BPY)),
+    Suite("release", "release", _release),
+    Suite("window", "window", _window),
+    Suite("executable", "blender", _in_executable),
+    Suite("bpy-4.2", "blender", partial(_under_wheel, "4.2")),
+    Suite("bpy-5.2", "blender", partial(_under_wheel, "5.2")),
+    Suite("core", "core", _plain),
+)
+NAMES = sorted({name for suite in SUITES for name in (suite.name, suite.folder)})
+
+
+def _tests_folder(argument: str) -> str | None:
+    """The folder under tests/ that an argument such as tests/core/test_quat.py points into."""
+    parts = Path(argument).parts
+    return parts[1] if len(parts) > 1 and parts[0] == "tests" else None
+
+
+def _run(suite: Suite, launch: Launch, arguments: list[str], *, live: bool) -> tuple[int, float]:
+    """A suite's exit status and seconds. Unless it is live, its output comes in one piece."""
+    tests = [word for word in arguments if _tests_folder(word) == suite.folder]
+    options = [word for word in arguments if not _tests_folder(word)]
+    command = [*launch.command, "-q", *(tests or [f"tests/{suite.folder}"]), *options]
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch:
+        variables = {
+            **os.environ,
+            "BLENDER_USER_RESOURCES": scratch,
+            "OPENBLAS_NUM_THREADS": "1",
+            **launch.variables,
+        }
+        done = subprocess.run(
+            [*map(str, command), *launch.command_end],
+            cwd=ROOT,
+            env=variables,
+            stdout=None if live else subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+    if not live:
+        sys.stdout.write(f"== {suite.name}\n{done.stdout}")
+        sys.stdout.flush()
+    return done.returncode, time.monotonic() - started
+
+
+def run(words: list[str]) -> int:
+    """Run the suites that the leading words name, or all. The other words go to pytest."""
+    count = next((index for index, word in enumerate(words) if word not in NAMES), len(words))
+    arguments = words[count:]
+    wanted = set(words[:count]) or set(filter(None, map(_tests_folder, arguments))) or set(NAMES)
+
+    ready, skipped = [], []
+    for suite in SUITES:
+        if wanted & {suite.name, suite.folder}:
+            try:
+                ready.append((suite, suite.prepare()))
+            except Unavailable as error:
+                if IN_CI:
+                    raise
+                announce(f"Skipping {suite.name}. {error}")
+                skipped.append(suite.name)
+
+    announce(f"Running {', '.join(suite.name for suite, _ in ready) or 'nothing'}")
+    with ThreadPoolExecutor(SUITES_AT_ONCE) as pool:
+        runs = [pool.submit(_run, *each, arguments, live=len(ready) == 1) for each in ready]
+    # A filter may leave some suites empty. With none, an empty suite is a fault.
+    verdicts = {0: "passed", NO_TESTS_SELECTED: "empty" if arguments else "FAILED"}
+    outcomes = []
+    for (suite, _), finished in zip(ready, runs, strict=True):
+        status, seconds = finished.result()
+        outcomes.append(verdicts.get(status, "FAILED"))
+        announce(f"{suite.name:<11}{outcomes[-1]:<7}{seconds:4.0f} s")
+    for name in skipped:
+        announce(f"{name:<11}skipped")
+    return 0 if "passed" in outcomes and "FAILED" not in outcomes else 1
