@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import quat
-from .arrays import Bools, Floats, Ints, dot, length, unit
+from .arrays import Bools, Floats, Ints, cross, dot, length, unit
 
 NEGLIGIBLE = 3e-5  # of the body's size: a shorter distance is rounding error
 SAME_REST = 1e-3  # of the body's size: joints this close are in the same rest pose
@@ -81,9 +81,19 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
     return matrices[..., :3, 3], rotation, np.linalg.norm(axes, axis=-2) * sign
 
 
+def _inverse(matrices: Floats) -> Floats:
+    """`np.linalg.inv` for many affine matrices, at a fraction of its cost."""
+    columns = matrices[..., :3, :3].swapaxes(-1, -2)
+    rows = cross(np.roll(columns, -1, -2), np.roll(columns, 1, -2))
+    rows /= dot(rows[..., 0, :], columns[..., 0, :])[..., None, None]
+    inverse = matrices.copy()
+    inverse[..., :3, :3], inverse[..., :3, 3] = rows, -dot(rows, matrices[..., None, :3, 3])
+    return inverse
+
+
 def relative(matrices: Floats, parents: Ints) -> Floats:
     """Each bone's matrix (..., bones, 4, 4) in its parent's space."""
-    local = np.linalg.inv(matrices)[..., parents, :, :] @ matrices
+    local = _inverse(matrices)[..., parents, :, :] @ matrices
     local[..., parents < 0, :, :] = matrices[..., parents < 0, :, :]
     return local
 
@@ -166,8 +176,8 @@ def _best_rotation(starts: Floats, ends: Floats, prior: Floats) -> Floats:
 def _axis_corrections(source: Skeleton, target: Skeleton, pairs: Ints, rigid: Bools) -> Floats:
     """For each target bone, its axes (bones, 3, 3) as seen from its source bone.
 
-    Two files of one rig agree on bone axes but not on the rest pose, and need no correction.
-    Other formats and tools choose other axes, which the two rest poses then reveal.
+    Two files of one rig may differ in rest pose, but their axes agree, or all differ by one
+    exporter's swap. Otherwise each bone has its own axes, which the two rest poses reveal.
     """
     theirs, ours = _offsets(source, target, pairs)
     size = body_size(target, target.rest[None])
@@ -179,12 +189,15 @@ def _axis_corrections(source: Skeleton, target: Skeleton, pairs: Ints, rigid: Bo
     if source.authored_axes and target.authored_axes and not same_rest:
         their_view = np.einsum("bij,bi->bj", their_axes[target.parents], theirs)
         our_view = np.einsum("bij,bi->bj", our_axes[target.parents], ours)
-        agree = (dot(unit(their_view), unit(our_view)) > np.cos(SAME_AXES))[usable]
+        swap = _best_rotation(our_view[usable], their_view[usable], np.eye(3)).round()
+        if not np.array_equal(swap @ swap.T, np.eye(3)):
+            swap = np.eye(3)
+        agree = (dot(unit(their_view), unit(our_view) @ swap.T) > np.cos(SAME_AXES))[usable]
         # Only a fork can show a difference in roll.
         parents = target.parents[usable]
         at_fork = np.bincount(parents)[parents] > 1
         if all(agree[among].sum() >= AGREEING_SHARE * among.sum() for among in (at_fork, ~at_fork)):
-            return np.broadcast_to(np.eye(3), our_axes.shape)
+            return np.broadcast_to(swap, our_axes.shape)
 
     # Bend the target's rest pose into the source's, from the top down.
     turns = np.empty_like(our_axes)

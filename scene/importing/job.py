@@ -19,7 +19,7 @@ from . import staging, writing
 from .files import clip_files, refusal
 from .keeping import keep_character
 from .loading import load
-from .naming import clip_names
+from .naming import meaning
 from .pairing import listed, pair_bones
 from .sources import Source, main_armature, read_source
 from .units import Unit, choose_unit
@@ -140,7 +140,7 @@ def _read(stage: staging.Stage, path: Path, given_unit: float | None, notes: Not
     if sum(item.type == "ARMATURE" for item in objects) > 1:
         notes["Took only the skeleton with the most bones from {}."].append(path.name)
     source = read_source(path, armature, data, timing)
-    names = clip_names(source, armature.name)
+    names = [meaning(motion.title, armature.name) or path.stem for motion in source.motions]
     unit = choose_unit(source, given_unit)
     notes[f"Read {{}} in {unit.describe()}."].append(path.name)
     # Their names must be free for the next file's actions, which are told apart by name.

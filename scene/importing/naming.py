@@ -1,8 +1,7 @@
 """Names for clips."""
 
 import re
-
-from .sources import Source
+from collections.abc import Iterable
 
 _SAYS_NOTHING = re.compile(
     r"(mixamo\.com|(unreal|default)? ?take|(base|anim)? ?layer|(base ?)?anim(ation)?( ?stack)?"
@@ -12,19 +11,22 @@ _SAYS_NOTHING = re.compile(
 _LONGEST_NAME = 63  # bytes; Blender 4 cuts a name off here, perhaps in the middle of a word
 
 
-def clip_names(source: Source, owner: str) -> list[str]:
-    """A name for each motion: its own where that says something, else the file's."""
-    return [_meaning(motion.title, owner) or source.path.stem for motion in source.motions]
-
-
-def _meaning(title: str, owner: str) -> str:
+def meaning(title: str, owner: str) -> str:
+    """The part of a take's title that tells what it shows, if any does."""
     parts = [part.strip() for part in title.split("|")]
     if len(parts) > 1 and len(f"{owner}|{title}".encode()) >= _LONGEST_NAME:
         parts.pop()
     # Blender exports a take as "object|action"; its importer adds the layer's name after that.
-    if len(parts) > 1 and without_number(parts[0]) == without_number(owner):
+    while len(parts) > 1 and without_number(parts[0]) == without_number(owner):
         parts.pop(0)
     return next((part for part in parts if not _SAYS_NOTHING.fullmatch(part)), "")
+
+
+def is_foreign(title: str, action_names: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether a take is another object's: Blender exports a camera's action for every object."""
+    action = title.partition("|")[2]
+    theirs = {f"{other}|{without_number(other)}|{action}" for other in others}
+    return not theirs.isdisjoint(action_names)
 
 
 def without_number(name: str) -> str:

@@ -14,6 +14,7 @@ from ...core.retarget import Skeleton
 from .. import actions
 from .files import refusal
 from .loading import GLTF_RATE, Timing
+from .naming import is_foreign
 
 SAME_TIME = 0.01  # frames: keys this close are one key
 
@@ -98,12 +99,15 @@ def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -
     chain = [armature]
     while chain[0].parent:
         chain.insert(0, chain[0].parent)
-    takes = _takes(chain, [data for data in made if isinstance(data, Action)])
+    objects = [data for data in made if isinstance(data, Object)]
+    imported = {data.name: data for data in made if isinstance(data, Action)}
+    others = [item.name for item in objects if item not in chain]
+    takes = _takes(chain, list(imported.values()))
     keyed = {key for take in takes.values() for key in take.get(armature, ())}
     motions = []
     for title, take in takes.items():
         frames = _key_frames(path, take, timing)
-        if len(frames) < 2:
+        if len(frames) < 2 or is_foreign(title, imported, others):
             continue
         poses = _object_poses(chain, take, frames)[:, None] @ _bone_poses(
             armature, skeleton, take.get(armature, {}), keyed, frames
@@ -115,8 +119,7 @@ def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
         times = (frames - frames[0]) / timing.keyed_rate
         motions.append(Motion(title, times, poses.astype(np.float32)))
-    meshes = skins(armature, [data for data in made if isinstance(data, Object)])
-    return Source(path, skeleton, tuple(motions), bool(meshes))
+    return Source(path, skeleton, tuple(motions), bool(skins(armature, objects)))
 
 
 Curves = dict[tuple[str, int], FCurve]  # by data path and index

@@ -195,3 +195,47 @@ def test_the_unit_follows_from_the_body_unless_it_is_given(tmp_path, metres):
     result = run([path], unit=2 * metres)
     found = joints(result.armature, result.actions[0], [0])
     assert found["Head"][0, 2] - found["Foot"][0, 2] == pytest.approx(3.2, abs=MILLIMETRE)
+
+
+def test_a_camera_action_in_a_blender_fbx_is_no_clip(tmp_path):
+    (tmp_path / "Walk.bvh").write_text(SMALL_BVH)
+    run([tmp_path])
+    bpy.ops.object.camera_add()
+    for frame in (1, 9):
+        bpy.context.object.location.x = frame
+        bpy.context.object.keyframe_insert("location", frame=frame)
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "shot.fbx"))
+    empty_file()
+    run([tmp_path / "shot.fbx"])
+    assert [action.name for action in bpy.data.actions] == ["Walk"]
+
+
+def test_a_mesh_deforms_alike_whichever_format_brought_the_clip(mixamo, tmp_path):
+    """Joint positions cannot show a twisted limb; vertices do."""
+
+    def vertices(result):
+        actions.assign(result.armature, result.actions[-1])
+        bpy.context.scene.frame_set(9)
+        mesh = result.armature.children[0].evaluated_get(bpy.context.evaluated_depsgraph_get())
+        return np.array([mesh.matrix_world @ vertex.co for vertex in mesh.data.vertices])
+
+    skinned, walk = mixamo[-1], mixamo[1]
+    expected = vertices(run([skinned, walk]))
+    bpy.context.scene.frame_end = 12
+    bpy.ops.export_scene.fbx(
+        filepath=str(tmp_path / "axes.fbx"),
+        object_types={"ARMATURE"},
+        primary_bone_axis="X",
+        secondary_bone_axis="Z",
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+    )
+    bpy.data.objects.remove(bpy.data.objects["Mannequin"])
+    bpy.ops.export_scene.gltf(
+        filepath=str(tmp_path / "walk.glb"), export_animation_mode="ACTIVE_ACTIONS"
+    )
+    for name in ("axes.fbx", "walk.glb"):
+        empty_file()
+        found = vertices(run([skinned, tmp_path / name]))
+        assert np.abs(found - expected).max() < MILLIMETRE, name
