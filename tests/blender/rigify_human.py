@@ -4,7 +4,9 @@ Every clip is a loop from frame 1 that ends on its first pose, and starts at the
 The figures in `GAITS` hold at 30 fps.
 """
 
+import atexit
 import math
+import sys
 from dataclasses import dataclass
 
 import addon_utils
@@ -79,6 +81,13 @@ def _unregister_rig_ui():
         for kind in base.__subclasses__():
             if kind.__module__ == "builtins" and kind.is_registered:
                 bpy.utils.unregister_class(kind)
+
+
+@atexit.register
+def _release_rigify():
+    """The 4.2 wheel crashes at exit if Rigify's modules outlive Blender."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "rigify"]:
+        vars(sys.modules.pop(name)).clear()
 
 
 def _turn(axis, degrees):
