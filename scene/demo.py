@@ -104,7 +104,7 @@ def _view_layer(scene: Scene) -> ViewLayer:
 
 
 def _leave_mode() -> None:
-    if bpy.context.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
+    if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
