@@ -20,6 +20,8 @@ from .machine import IN_CI, ROOT, Unavailable, announce
 SUITES_AT_ONCE = 2
 NO_TESTS_SELECTED = 5  # pytest's exit status
 NOT_SLOW = ("-m", "not slow")
+# pytest-blender hands sys.argv to a pytest inside Blender. Only that one can load the conftests.
+OUTER_PYTEST = "import pytest, sys; sys.exit(pytest.main(['--noconftest', *sys.argv[1:]]))"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def _in_executable() -> Launch:
     executable = blender.executable()
     plugin: list[str | Path] = ["-p", "pytest-blender", "--blender-executable", executable]
     return Launch(
-        [plain_python(), "-m", "pytest", *plugin, *NOT_SLOW],
+        [plain_python(), "-c", OUTER_PYTEST, *plugin, *NOT_SLOW],
         # Without the exit code, a Blender that cannot import pytest passes having run nothing.
         ["--", "--factory-startup", "--python-use-system-env", "--python-exit-code", "1"],
         {"PYTHONPATH": str(blender.pytest_folder(executable)), **_validator_variables()},

@@ -1,0 +1,85 @@
+"""The temporary armature that is written in the rig's place: no constraints, only keys."""
+
+from contextlib import ExitStack
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...core.arrays import Floats
+from ...core.game_skeleton import GameSkeleton, bone_channels
+from .. import actions
+from .formats import Convention
+from .scratch import free_name, temporary
+
+# Unreal takes an armature of any other name for a second root bone.
+_NAME = "Armature"
+_CHANNELS = ("location", "rotation_quaternion", "scale")
+_SHORTEST_BONE = 1e-3  # metres; Blender deletes much shorter ones
+
+
+def add_armature(
+    cleanup: ExitStack, stage: Scene, skeleton: GameSkeleton, convention: Convention, scale: float
+) -> tuple[Object, list[str]]:
+    """The animated armature and its bones' names. `scale` takes the skeleton to stage units."""
+    data = temporary(cleanup, bpy.data.armatures.new(_NAME))
+    name = free_name(cleanup, bpy.data.objects, _NAME)
+    armature = temporary(cleanup, bpy.data.objects.new(name, data))
+    stage.collection.objects.link(armature)
+    armature.matrix_world = Matrix(convention.armature_axes.tolist())
+    to_armature = np.linalg.inv(convention.armature_axes) @ np.diag([scale, scale, scale, 1])
+
+    rest = skeleton.rest.copy()
+    rest[0] = convention.root_axes
+    rest = to_armature @ rest
+    rest[:, :3, :3] /= scale
+    lengths = np.maximum(skeleton.lengths * scale, _SHORTEST_BONE / convention.metres_per_unit)
+    gaps = _gaps(skeleton.parents, rest, convention.joint_gap / convention.metres_per_unit)
+    rest[:, :3, 3] += gaps
+    names = _add_bones(stage, armature, skeleton, rest, lengths)
+
+    # Blender rounds a bone to a head, a tail and a roll, so the keys start from what it kept.
+    rest = np.array([data.bones[name].matrix_local for name in names])
+    posed = to_armature @ skeleton.deformation @ np.linalg.inv(to_armature) @ rest
+    action = temporary(cleanup, actions.new_action(stage.name, armature))
+    # An FBX file takes its default pose from the current frame, so the one before 0 is at rest.
+    frames = np.arange(-1, len(posed))
+    channels = bone_channels(skeleton.parents, rest, np.concatenate([rest[None], posed]))
+    for attribute, values in zip(_CHANNELS, channels, strict=True):
+        for bone, name in enumerate(names):
+            path = f"{actions.bone_path(name)}.{attribute}"
+            for axis, column in enumerate(values[:, bone].T):
+                actions.write_curve(action, armature, path, axis, frames, column, name)
+    actions.assign(armature, action)
+    stage.frame_set(-1)
+    return armature, names
+
+
+def _gaps(parents: list[int], rest: Floats, gap: float) -> Floats:
+    """Shifts (bones, 3) that put each bone a gap to the side of where its parent points."""
+    shifts = np.zeros((len(parents), 3))
+    for bone, parent in enumerate(parents[1:], 1):
+        shifts[bone] = shifts[parent] + gap * rest[parent, :3, 0]
+    return shifts
+
+
+def _add_bones(
+    stage: Scene, armature: Object, skeleton: GameSkeleton, rest: Floats, lengths: Floats
+) -> list[str]:
+    data = armature.data
+    assert isinstance(data, bpy.types.Armature)
+    stage.view_layers[0].objects.active = armature
+    with bpy.context.temp_override(active_object=armature, object=armature):
+        bpy.ops.object.mode_set(mode="EDIT")
+        try:
+            bones = [data.edit_bones.new(name) for name in skeleton.names]
+            for bone, parent, matrix, size in zip(
+                bones, skeleton.parents, rest, lengths, strict=True
+            ):
+                bone.tail = (0, size, 0)
+                bone.matrix = Matrix(matrix.tolist())
+                bone.parent = bones[parent] if parent >= 0 else None
+            return [bone.name for bone in bones]
+        finally:
+            bpy.ops.object.mode_set(mode="OBJECT")

@@ -1,0 +1,95 @@
+"""What each format and engine expects, and the calls to Blender's exporters."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import addon_utils
+import bpy
+import numpy as np
+from bpy.types import Scene
+
+from ...core.arrays import Floats
+from ...core.errors import MotionMatchingError
+from .glb import Glb
+
+_Z_UP = np.eye(4)
+_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+# Blender's FBX importer connects a bone that rests on its parent's tail, and then ignores its
+# location keys. This gap, in metres, prevents that.
+_FBX_JOINT_GAP = 5e-6
+
+
+@dataclass(frozen=True)
+class Convention:
+    """Axes, in Blender's world, with which the armature and the root reach the file unrotated."""
+
+    armature_axes: Floats
+    root_axes: Floats
+    metres_per_unit: float = 1.0
+    joint_gap: float = 0.0
+
+
+_GLTF = Convention(_Z_UP, _Y_UP)
+_FBX_IN_METRES = Convention(_Y_UP, _Y_UP, 1.0, _FBX_JOINT_GAP)
+_FBX_FOR_UNREAL = Convention(_Z_UP, _Z_UP, 0.01, _FBX_JOINT_GAP)
+
+
+def convention(suffix: str, engine: str) -> Convention:
+    if suffix != ".fbx":
+        return _GLTF
+    return _FBX_FOR_UNREAL if engine == "UNREAL" else _FBX_IN_METRES
+
+
+def write(stage: Scene, path: Path, wanted: Convention, take: str) -> None:
+    """Write all of the current scene, `stage`."""
+    add_on, label = ("io_scene_gltf2", "glTF") if wanted is _GLTF else ("io_scene_fbx", "FBX")
+    if not addon_utils.check(add_on)[1]:
+        raise MotionMatchingError(f"Blender's {label} add-on is off. Enable it in Preferences.")
+    try:
+        if wanted is _GLTF:
+            _write_gltf(stage, path, take)
+        else:
+            _write_fbx(path, for_unreal=wanted is _FBX_FOR_UNREAL)
+    except RuntimeError as error:
+        lines = [line for line in str(error).splitlines() if not line.startswith("Location:")]
+        raise MotionMatchingError(f"Blender's {label} exporter failed: {lines[-1]}") from error
+
+
+def _write_gltf(stage: Scene, path: Path, take: str) -> None:
+    # The exporter multiplies by the frame rate's base where it should divide.
+    base, stage.render.fps_base = stage.render.fps_base, 1
+    binary = path.with_suffix(".glb")
+    try:
+        bpy.ops.export_scene.gltf(
+            filepath=str(binary),
+            export_format="GLB",
+            use_active_scene=True,
+            export_animation_mode="ACTIVE_ACTIONS",
+            export_nla_strips_merged_animation_name=take,
+            export_frame_range=True,
+            export_all_influences=True,
+            export_morph_animation=False,
+        )
+        glb = Glb(binary.read_bytes())
+    finally:
+        binary.unlink(missing_ok=True)
+    glb.stretch_time(base)
+    path.write_bytes(glb.as_text() if path.suffix.lower() == ".gltf" else glb.as_binary())
+
+
+def _write_fbx(path: Path, *, for_unreal: bool) -> None:
+    bpy.ops.export_scene.fbx(
+        filepath=str(path),
+        object_types={"ARMATURE", "MESH"},
+        axis_up="Z" if for_unreal else "Y",
+        axis_forward="Y" if for_unreal else "-Z",
+        apply_scale_options="FBX_SCALE_ALL",  # units go in the header, and not on the nodes
+        use_mesh_modifiers=False,
+        mesh_smooth_type="FACE",
+        add_leaf_bones=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+        path_mode="COPY",
+        embed_textures=True,
+    )

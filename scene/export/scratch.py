@@ -1,0 +1,66 @@
+"""Temporary data, which an `ExitStack` removes again."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+import bpy
+from bpy.types import ID, Scene
+
+Block = TypeVar("Block", bound=ID)
+_TRANSFORM = ("location", "rotation_axis_angle", "rotation_euler", "rotation_quaternion", "scale")
+
+
+def temporary(cleanup: ExitStack, block: Block) -> Block:
+    cleanup.callback(bpy.data.batch_remove, [block])
+    return block
+
+
+def set_for_now(cleanup: ExitStack, owner: Any, attribute: str, value: Any) -> None:
+    before = getattr(owner, attribute)
+    setattr(owner, attribute, value)
+    cleanup.callback(setattr, owner, attribute, before)
+
+
+def free_name(cleanup: ExitStack, blocks: Any, name: str) -> str:
+    """Move a name's holder aside, or the file would say "Body.001". Call it before `temporary`."""
+    if holder := blocks.get((name, None)):
+        with suppress(AttributeError):  # a library override's name can be read-only
+            set_for_now(cleanup, holder, "name", "Set aside for export")
+    return name
+
+
+def scratch_scene(cleanup: ExitStack, like: Scene, name: str | None = None) -> Scene:
+    """An empty scene with another's frame rate."""
+    scene = bpy.data.scenes.new(free_name(cleanup, bpy.data.scenes, name) if name else "Export")
+    cleanup.callback(bpy.data.scenes.remove, scene)
+    scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
+    return scene
+
+
+@contextmanager
+def unkeyed_poses_kept(scene: Scene) -> Iterator[None]:
+    """Blender plays a scene's actions again on returning to it, over poses not yet keyed."""
+    animated = [each for each in scene.objects if each.animation_data]
+    owners = [*animated, *(bone for each in animated if each.pose for bone in each.pose.bones)]
+    poses = [(each, name, getattr(each, name)[:]) for each in owners for name in _TRANSFORM]
+    try:
+        yield
+    finally:
+        for layer in scene.view_layers:
+            if layer.depsgraph:
+                layer.update()
+        for owner, name, values in poses:
+            if getattr(owner, name)[:] != values:
+                setattr(owner, name, values)
+
+
+@contextmanager
+def as_current(scene: Scene) -> Iterator[None]:
+    """Make operators work on a scene. Some read the window's scene, whatever the context says."""
+    with ExitStack() as cleanup:
+        if window := bpy.context.window:
+            cleanup.callback(setattr, window, "view_layer", window.view_layer)
+            set_for_now(cleanup, window, "scene", scene)
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            yield

@@ -1,0 +1,81 @@
+"""Temporary copies of the character's meshes, skinned to the exported armature."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...core.game_skeleton import GameSkeleton
+from .scratch import free_name, temporary
+from .source import Skin
+
+
+def add_skin(
+    cleanup: ExitStack,
+    stage: Scene,
+    armature: Object,
+    bone_names: list[str],
+    skin: Skin,
+    skeleton: GameSkeleton,
+    scale: float,
+) -> None:
+    data = _undeformed_mesh(cleanup, stage, skin)
+    to_stage = np.diag([scale, scale, scale, 1]) @ skeleton.from_world @ skin.placement
+    data.transform(
+        Matrix((np.linalg.inv(armature.matrix_world) @ to_stage).tolist()), shape_keys=True
+    )
+    if np.linalg.det(to_stage) < 0:
+        data.flip_normals()
+
+    name = free_name(cleanup, bpy.data.objects, skin.mesh.name)
+    mesh = temporary(cleanup, bpy.data.objects.new(name, data))
+    stage.collection.objects.link(mesh)
+    mesh.parent = armature
+    modifier: Any = mesh.modifiers.new("Armature", "ARMATURE")
+    modifier.object = armature
+
+    bones = {group: bone_names[skeleton.bone_of_node[node]] for group, node in skin.groups.items()}
+    _rename_groups(mesh, bones)
+    # The glTF exporter would add a second root bone for vertices that no bone moves.
+    carrier = bone_names[0 if skin.rigid_node is None else skeleton.bone_of_node[skin.rigid_node]]
+    loose = [each.index for each in data.vertices if not any(g.weight for g in each.groups)]
+    if loose:
+        mesh.vertex_groups.new(name=carrier).add(loose, 1.0, "REPLACE")
+
+
+def _undeformed_mesh(cleanup: ExitStack, stage: Scene, skin: Skin) -> Any:
+    """A copy with the other modifiers applied, unless that would lose its shape keys."""
+    data: Any = skin.mesh.data
+    if data.shape_keys:
+        data = temporary(cleanup, data.copy())
+        data.shape_keys.animation_data_clear()
+    else:
+        with ExitStack() as evaluation:
+            copy = temporary(evaluation, skin.mesh.copy())
+            copy.animation_data_clear()
+            copy.hide_viewport = False
+            if copy.parent_type == "ARMATURE":
+                copy.parent_type = "OBJECT"
+            for modifier in [each for each in copy.modifiers if each.type == "ARMATURE"]:
+                copy.modifiers.remove(modifier)
+            stage.collection.objects.link(copy)
+            graph = bpy.context.evaluated_depsgraph_get()
+            data = bpy.data.meshes.new_from_object(
+                copy.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
+            )
+            temporary(cleanup, data)
+    for index, slot in enumerate(skin.mesh.material_slots):
+        if slot.link == "OBJECT" and index < len(data.materials):
+            data.materials[index] = slot.material
+    return data
+
+
+def _rename_groups(mesh: Object, bones: dict[str, str]) -> None:
+    """Give the vertex groups their bones' new names, and remove those that are not a bone's."""
+    for group in [each for each in mesh.vertex_groups if each.name not in bones]:
+        mesh.vertex_groups.remove(group)
+    for group in mesh.vertex_groups:
+        group.name = bones[group.name]

@@ -1,0 +1,247 @@
+"""What an export reads: the character's objects, its take's range, and its evaluated motion."""
+
+import math
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.arrays import Floats
+from ...core.errors import MotionMatchingError
+from ...core.game_skeleton import Motion
+from ...core.jobs import Job, Progress
+from .scratch import scratch_scene, set_for_now
+
+_FRAMES_PER_REPORT = 20
+_FRAME_NOISE = 1e-3  # a key this near to a frame is on it
+
+# An object, with the name of one of its bones or with "" for itself.
+Node = tuple[Object, str]
+
+
+@dataclass(frozen=True)
+class Source:
+    scene: Scene
+    name: str
+    frames: range
+    objects: list[Object]  # from the anchor down to the armatures, parents first
+    meshes: dict[Object, Node]  # to the armature that skins it, or the bone that it hangs on
+
+
+@dataclass(frozen=True)
+class Skin:
+    mesh: Object
+    placement: Floats  # (4, 4) to the world, with the rig in its rest pose
+    groups: dict[str, int]  # vertex group to node
+    rigid_node: int | None  # what carries a mesh that is not skinned
+
+
+def find_source(anchor: Object) -> Source:
+    if not isinstance(anchor, Object) or not anchor.users_scene:
+        raise MotionMatchingError("There is nothing to export. Choose a character in a scene.")
+    scenes = anchor.users_scene
+    scene = bpy.context.scene if bpy.context.scene in scenes else scenes[0]
+    assert scene is not None
+    objects = _down_to_armatures(anchor)
+    if not objects:
+        raise MotionMatchingError(
+            f'"{anchor.name}" has no armature. Choose an armature or a parent of one.'
+        )
+    meshes = {
+        mesh: node
+        for mesh in scene.objects
+        if mesh.type == "MESH" and not mesh.hide_render and (node := _holder(mesh, objects))
+    }
+    for each in (*objects, *meshes):
+        if each.mode == "EDIT":
+            raise MotionMatchingError(f'"{each.name}" is in Edit Mode. Leave it, then export.')
+        if getattr(each.data, "pose_position", None) == "REST":
+            raise MotionMatchingError(f'"{each.name}" is in Rest Position. Choose Pose Position.')
+    return Source(scene, *_take(objects), objects, meshes)
+
+
+def _down_to_armatures(top: Object) -> list[Object]:
+    below = [each for child in top.children for each in _down_to_armatures(child)]
+    return [top, *below] if below or top.type == "ARMATURE" else []
+
+
+def _holder(mesh: Object, objects: list[Object]) -> Node | None:
+    for modifier in mesh.modifiers:
+        if isinstance(modifier, bpy.types.ArmatureModifier) and modifier.object in objects:
+            return modifier.object, ""
+    child = mesh
+    while parent := child.parent:
+        if parent in objects and parent.pose:
+            if child.parent_type == "ARMATURE" and child == mesh:
+                return parent, ""
+            if child.parent_type == "BONE" and child.parent_bone in parent.pose.bones:
+                return parent, child.parent_bone
+        child = parent
+    return None
+
+
+def _take(objects: list[Object]) -> tuple[str, range]:
+    """The name and frames of the assigned actions or, failing that, of the NLA strips."""
+    armatures_first = sorted(objects, key=lambda each: each.type != "ARMATURE")
+    animations: list[Any] = [each.animation_data for each in armatures_first if each.animation_data]
+    spans = [(data.action.name, *data.action.frame_range) for data in animations if data.action]
+    spans = spans or [
+        (strip.name, strip.frame_start, strip.frame_end)
+        for data in animations
+        for track in _playing_tracks(data)
+        for strip in track.strips
+        if not strip.mute
+    ]
+    if not spans:
+        raise MotionMatchingError(
+            f'"{objects[0].name}" has no take to export. Bake one, or assign an action.'
+        )
+    names, starts, ends = zip(*spans, strict=True)
+    first, last = math.floor(min(starts) + _FRAME_NOISE), math.ceil(max(ends) - _FRAME_NOISE)
+    return names[0], range(first, max(last, first + 1) + 1)
+
+
+def _playing_tracks(animation: Any) -> list[Any]:
+    tracks = list(animation.nla_tracks) if animation.use_nla else []
+    return [each for each in tracks if each.is_solo] or [each for each in tracks if not each.mute]
+
+
+def _parents_first(bones: Iterable[Any]) -> list[Any]:
+    return sorted(bones, key=lambda bone: len(bone.parent_recursive))
+
+
+def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
+    """Every object and bone with its parent, parents first."""
+    nodes: dict[Node, Node | None] = {}
+    for each in objects:
+        nodes[each, ""] = (each.parent, "") if each.parent in objects else None
+        if each.parent_type == "BONE" and (each.parent, each.parent_bone) in nodes:
+            nodes[each, ""] = (each.parent, each.parent_bone)
+        for bone in _parents_first(each.pose.bones if each.pose else ()):
+            nodes[each, bone.name] = (each, bone.parent.name if bone.parent else "")
+    return nodes
+
+
+def _skin_groups(mesh: Object, armature: Any) -> set[str]:
+    """The deforming bones that move at least one vertex."""
+    data: Any = mesh.data
+    used = {each.group for vertex in data.vertices for each in vertex.groups if each.weight > 0}
+    names = {group.name for group in mesh.vertex_groups if group.index in used}
+    if any(modifier.type == "MIRROR" for modifier in mesh.modifiers):
+        names |= set(map(bpy.utils.flip_name, names))
+    return names & {bone.name for bone in armature.data.bones if bone.use_deform}
+
+
+def _deforming(objects: list[Object]) -> set[Node]:
+    """The bones marked Deform, less loose constraint targets: controls that nobody unmarked."""
+    bones = [(each, bone) for each in objects if each.pose for bone in each.pose.bones]
+    targets = {
+        (getattr(constraint, f"{kind}target", None), getattr(constraint, f"{kind}subtarget", ""))
+        for _, bone in bones
+        for constraint in bone.constraints
+        for kind in ("", "pole_")
+    }
+    return {
+        (owner, bone.name)
+        for owner, bone in bones
+        if bone.bone.use_deform
+        and ((owner, bone.name) not in targets or bone.children or bone.bone.use_connect)
+    }
+
+
+def _read_matrices(evaluated: Any) -> Floats:
+    """An object's world matrix, and then its bones' in their own order."""
+    bones = evaluated.pose.bones if evaluated.pose else ()
+    local = np.tile(np.eye(4, dtype=np.float32), (1 + len(bones), 1, 1))
+    if bones:
+        bones.foreach_get("matrix", local[1:].ravel())
+    return np.array(evaluated.matrix_world) @ local.swapaxes(1, 2)
+
+
+def _evaluate(source: Source, nodes: list[Node]) -> Job[tuple[Floats, dict[Object, Floats]]]:
+    """The nodes' world matrices on every frame, and the meshes' on the first.
+
+    A scene of its own evaluates hidden rigs too, and leaves the user's frame and pose alone.
+    """
+    read = [
+        (each, name)
+        for each in source.objects
+        for name in ("", *(each.pose.bones.keys() if each.pose else ()))
+    ]
+    places = {node: index for index, node in enumerate(read)}
+    with ExitStack() as cleanup:
+        scene = scratch_scene(cleanup, source.scene)
+        for each in (*source.objects, *source.meshes):
+            scene.collection.objects.link(each)
+            if each.hide_viewport:
+                set_for_now(cleanup, each, "hide_viewport", False)
+        scene.frame_set(source.frames[0])
+        graph = scene.view_layers[0].depsgraph
+        meshes = {mesh: np.array(mesh.evaluated_get(graph).matrix_world) for mesh in source.meshes}
+        for mesh in source.meshes:  # skinning them on every frame would only cost time
+            scene.collection.objects.unlink(mesh)
+        posed = np.empty((len(source.frames), len(nodes), 4, 4))
+        order = [places[node] for node in nodes]
+        for index, frame in enumerate(source.frames):
+            if index % _FRAMES_PER_REPORT == 0:
+                yield Progress(index / len(source.frames), f"Reading {source.name}")
+            scene.frame_set(frame)
+            matrices = [_read_matrices(each.evaluated_get(graph)) for each in source.objects]
+            posed[index] = np.concatenate(matrices)[order]
+    return posed, meshes
+
+
+def _check(source: Source, nodes: list[Node], posed: Floats) -> None:
+    for frame, node in np.argwhere(~np.isfinite(posed).all(axis=(2, 3)))[:1]:
+        owner, bone = nodes[node]
+        raise MotionMatchingError(
+            f'"{bone or owner.name}" has no finite pose on frame {source.frames[frame]}. '
+            "Repair its keys."
+        )
+    for (owner, bone), matrices in zip(nodes, posed.swapaxes(0, 1), strict=True):
+        if not bone and (np.linalg.matrix_rank(matrices[:, :3, :3]) < 3).any():
+            raise MotionMatchingError(f'"{owner.name}" has a scale of zero. Give it a size.')
+
+
+def sample(source: Source) -> Job[tuple[Motion, list[Skin]]]:
+    parents = _nodes(source.objects)
+    nodes = list(parents)
+    index = {node: place for place, node in enumerate(nodes)}
+    groups = {
+        mesh: {name: index[owner, name] for name in ([bone] if bone else _skin_groups(mesh, owner))}
+        for mesh, (owner, bone) in source.meshes.items()
+    }
+    weighted = np.isin(range(len(nodes)), [n for each in groups.values() for n in each.values()])
+    deforming = _deforming(source.objects)
+    deforms = weighted | [node in deforming for node in nodes]
+    if not deforms.any():
+        raise MotionMatchingError(
+            f'"{source.objects[0].name}" has no deforming bones. Turn on Deform for its body.'
+        )
+
+    posed, placements = yield from _evaluate(source, nodes)
+    _check(source, nodes, posed)
+    bones = [owner.pose.bones[name].bone if name else None for owner, name in nodes]
+    local = np.array([bone.matrix_local if bone else np.eye(4) for bone in bones])
+    motion = Motion(
+        names=[name or owner.name for owner, name in nodes],
+        parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
+        lengths=np.array([bone.length if bone else 0.0 for bone in bones]),
+        rest=posed[0, [index[owner, ""] for owner, _ in nodes]] @ local,
+        posed=posed,
+        deforms=deforms,
+        weighted=weighted,
+        frame_rate=source.scene.render.fps / source.scene.render.fps_base,
+    )
+    skins = []
+    for mesh, (owner, bone) in source.meshes.items():
+        if bone:
+            unpose = np.linalg.pinv(motion.deformation(index[owner, bone])[0])
+            skins.append(Skin(mesh, unpose @ placements[mesh], {}, index[owner, bone]))
+        else:
+            skins.append(Skin(mesh, placements[mesh], groups[mesh], None))
+    return motion, skins

@@ -1,0 +1,55 @@
+"""The steps of an export: read the motion, build a clean copy that plays it, and write that."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import bpy
+from bpy.types import Object
+
+from ...core.errors import MotionMatchingError
+from ...core.game_skeleton import game_skeleton
+from ...core.jobs import Job, Progress, finish, part
+from ..output_file import check_writable, whole_file
+from . import formats
+from .armature import add_armature
+from .scratch import as_current, scratch_scene, unkeyed_poses_kept
+from .skins import add_skin
+from .source import find_source, sample
+
+ENGINES = ("GODOT", "UNITY", "UNREAL")
+SUFFIXES = (".glb", ".gltf", ".fbx")
+
+
+def export_take(anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT") -> Path:
+    """Write what the anchor and its armatures play, in the format that the suffix names."""
+    return finish(export_take_job(anchor, path, engine=engine))
+
+
+def export_take_job(
+    anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT"
+) -> Job[Path]:
+    if engine not in ENGINES:
+        raise MotionMatchingError(f"The engine is {engine!r}. Choose from {', '.join(ENGINES)}.")
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise MotionMatchingError(f'Cannot export to "{path}". End it in {", ".join(SUFFIXES)}.')
+    target = check_writable(bpy.path.abspath(os.fspath(path)))
+    source = find_source(anchor)
+    motion, skins = yield from part(sample(source), 0.0, 0.5)
+    yield Progress(0.5, f"Writing {target.name}")
+
+    skeleton = game_skeleton(motion)
+    convention = formats.convention(suffix, engine)
+    scale = source.scene.unit_settings.scale_length / convention.metres_per_unit
+    with unkeyed_poses_kept(source.scene), ExitStack() as cleanup:
+        stage = scratch_scene(cleanup, source.scene, source.name)
+        stage.unit_settings.scale_length = convention.metres_per_unit
+        stage.frame_start, stage.frame_end = 0, len(source.frames) - 1
+        cleanup.enter_context(as_current(stage))
+        armature, bone_names = add_armature(cleanup, stage, skeleton, convention, scale)
+        for skin in skins:
+            add_skin(cleanup, stage, armature, bone_names, skin, skeleton, scale)
+        with whole_file(target) as partial:
+            formats.write(stage, partial, convention, source.name)
+    return target
