@@ -1,6 +1,7 @@
 """Runs pytest and leaves with its status before the interpreter shuts down.
 
-The bpy 4.2 wheel crashes on shutdown after a glTF export. A crash during a test still fails.
+On shutdown the bpy 4.2 wheel crashes after a glTF export, and 4.5 can hang. A crash during a test
+still fails.
 """
 
 import os

@@ -64,7 +64,7 @@ def _in_executable() -> Launch:
     executable = blender.executable()
     plugin: list[str | Path] = ["-p", "pytest-blender", "--blender-executable", executable]
     return Launch(
-        [plain_python(), "-c", OUTER_PYTEST, *plugin, *NOT_SLOW],
+        [plain_python(), "-Wignore", "-c", OUTER_PYTEST, *plugin, *NOT_SLOW],
         # Without the exit code, a Blender that cannot import pytest passes having run nothing.
         ["--", "--factory-startup", "--python-use-system-env", "--python-exit-code", "1"],
         {"PYTHONPATH": str(blender.pytest_folder(executable)), **_validator_variables()},

@@ -67,6 +67,7 @@ def _write_gltf(stage: Scene, path: Path, take: str) -> None:
             export_animation_mode="ACTIVE_ACTIONS",
             export_nla_strips_merged_animation_name=take,
             export_frame_range=True,
+            export_anim_single_armature=False,  # or 4.2 mixes in every other action
             export_all_influences=True,
             export_morph_animation=False,
         )

@@ -25,7 +25,8 @@ def add_skin(
     data = _undeformed_mesh(cleanup, stage, skin)
     to_stage = np.diag([scale, scale, scale, 1]) @ skeleton.from_world @ skin.placement
     data.transform(
-        Matrix((np.linalg.inv(armature.matrix_world) @ to_stage).tolist()), shape_keys=True
+        Matrix((np.linalg.inv(np.array(armature.matrix_world)) @ to_stage).tolist()),
+        shape_keys=True,
     )
     if np.linalg.det(to_stage) < 0:
         data.flip_normals()

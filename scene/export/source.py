@@ -118,9 +118,8 @@ def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
     """Every object and bone with its parent, parents first."""
     nodes: dict[Node, Node | None] = {}
     for each in objects:
-        nodes[each, ""] = (each.parent, "") if each.parent in objects else None
-        if each.parent_type == "BONE" and (each.parent, each.parent_bone) in nodes:
-            nodes[each, ""] = (each.parent, each.parent_bone)
+        holder: Any = (each.parent, each.parent_bone if each.parent_type == "BONE" else "")
+        nodes[each, ""] = holder if holder in nodes else None
         for bone in _parents_first(each.pose.bones if each.pose else ()):
             nodes[each, bone.name] = (each, bone.parent.name if bone.parent else "")
     return nodes
@@ -180,7 +179,7 @@ def _evaluate(source: Source, nodes: list[Node]) -> Job[tuple[Floats, dict[Objec
             if each.hide_viewport:
                 set_for_now(cleanup, each, "hide_viewport", False)
         scene.frame_set(source.frames[0])
-        graph = scene.view_layers[0].depsgraph
+        graph: Any = scene.view_layers[0].depsgraph
         meshes = {mesh: np.array(mesh.evaluated_get(graph).matrix_world) for mesh in source.meshes}
         for mesh in source.meshes:  # skinning them on every frame would only cost time
             scene.collection.objects.unlink(mesh)

@@ -180,6 +180,8 @@ def quaternius(shared):
 def red_robot(shared):
     bpy.ops.wm.open_mainfile(filepath=str(shared / "data/red_robot/red_robot.blend"))
     rig = bpy.data.objects["Armature"]
+    # Nine vertices hang on this bone alone, and are left behind as the file stands.
+    rig.data.bones["Cannon_TrackElevation"].use_deform = True
     actions.assign(rig, bpy.data.actions["Walk-cycle"])
     add_travel(rig)
     return rig
@@ -331,7 +333,6 @@ def test_red_robot_matches_without_its_ik_targets(shared, tmp_path, name):
     assert {"L-RearFoot", "R-RearFoot"} <= set(rig.data.bones.keys())
 
 
-@pytest.mark.slow
 @both_formats
 def test_rigify_matches_as_one_tree_of_deforming_bones(scene, tmp_path, name):
     source, clips = rigify_human.build(scene)

@@ -1,6 +1,7 @@
 """Prints how far each armature's assigned action moves it in a .blend, with no add-on loaded."""
 
 import json
+import os
 import sys
 
 import bpy
@@ -15,4 +16,5 @@ for armature in scene.objects:
             scene.frame_set(frame)
             places.append((armature.matrix_world @ armature.pose.bones[0].head).xy)
         metres.append(max((place - places[0]).length for place in places))
-print("TRAVEL", json.dumps(metres))
+print("TRAVEL", json.dumps(metres), flush=True)
+os._exit(0)  # the bpy wheels can hang on shutdown

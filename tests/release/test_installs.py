@@ -13,10 +13,12 @@ import pytest
 from motion_matching.tools import blender, environments
 from motion_matching.tools.machine import IN_CI, ROOT, Unavailable
 
+HUNG = 600  # seconds
+
 
 def run(*command, cwd=None, env=None):
     env = env or {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=HUNG)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
