@@ -333,6 +333,7 @@ def test_red_robot_matches_without_its_ik_targets(shared, tmp_path, name):
     assert {"L-RearFoot", "R-RearFoot"} <= set(rig.data.bones.keys())
 
 
+@pytest.mark.slow  # also, Debian's 4.3 crashes on any glTF import once Rigify has generated a rig
 @both_formats
 def test_rigify_matches_as_one_tree_of_deforming_bones(scene, tmp_path, name):
     source, clips = rigify_human.build(scene)

@@ -108,8 +108,8 @@ def test_installed_from_the_wheel_it_bakes_the_demo(wheel, tmp_path):
 
 
 def test_installed_from_a_git_url_it_bakes_the_demo(repository, tmp_path):
-    requirement = f"motion-matching[blender] @ git+{repository.as_uri()}"
-    assert_pip_install_bakes_the_demo(requirement, tmp_path)
+    url = repository.as_uri().replace("file://", "file://localhost")  # pip 23 wants a host
+    assert_pip_install_bakes_the_demo(f"motion-matching[blender] @ git+{url}", tmp_path)
 
 
 def test_installed_as_a_zip_in_a_clean_profile_it_bakes_the_demo(executable, archive, tmp_path):
