@@ -39,7 +39,7 @@ def inverse(q: Floats) -> Floats:
 
 
 def normalize(q: Floats) -> Floats:
-    """Unit quaternions. Zero counts as the identity, as it does in Blender."""
+    """Unit quaternions. Zero counts as the identity."""
     size = length(q)[..., None]
     if size.all():
         return q / size

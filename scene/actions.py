@@ -1,5 +1,6 @@
 """Actions and their F-curves, alike in every Blender version, with or without slots."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -106,3 +107,27 @@ def assign(owner: Object, action: Action | None) -> None:
     animation.action = action
     if action and HAS_SLOTS and (bag := _channelbag_for(action, owner)):
         animation.action_slot = bag.slot
+
+
+_BONE_PART = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
+
+
+def bone_part(path: str) -> str:
+    """The `bone_path` that a data path starts with, or nothing."""
+    match = _BONE_PART.match(path)
+    return match.group() if match else ""
+
+
+_KEY_SHAPE = ("interpolation", "easing", "handle_left_type", "handle_right_type", "type")
+
+
+def copy_curve(source: FCurve, action: Action, owner: Object) -> FCurve:
+    """Add an F-curve with another's keys and handles."""
+    frames, values = read_keys(source).T
+    group = source.group.name if source.group else ""
+    curve = write_curve(action, owner, source.data_path, source.array_index, frames, values, group)
+    curve.extrapolation, curve.mute = source.extrapolation, source.mute
+    for key, original in zip(curve.keyframe_points, source.keyframe_points, strict=True):
+        for name in (*_KEY_SHAPE, "handle_left", "handle_right"):
+            setattr(key, name, getattr(original, name))
+    return curve

@@ -1,0 +1,83 @@
+"""The public interface. Operators and the command line go through it too.
+
+The object that a function takes is the character's anchor: its armature, or any parent of one or
+more armatures. Bad input raises `MotionMatchingError` and changes nothing. A function that can
+take long has a twin ending in `_job`, which yields its progress and can be closed to cancel it.
+"""
+
+from ..core.errors import MotionMatchingError
+from ..core.features import MotionMatchingWeights
+from ..core.report import Report
+from ..scene.building import ClipInfo
+from .baking import BakeResult, bake, bake_job, get_report
+from .clips import (
+    DatabaseInfo,
+    MotionMatchingDescriptor,
+    add_demo_character,
+    build_database,
+    build_database_job,
+    import_clips,
+    import_clips_job,
+    set_clip,
+    set_motion_matching,
+)
+from .directing import (
+    add_mark,
+    add_tag_range,
+    clear_marks,
+    clear_tag_ranges,
+    follow_curve,
+    follow_target,
+    set_facing,
+    set_ground,
+    set_tags,
+)
+from .playing import (
+    change_animation,
+    is_motion_matching_enabled,
+    is_root_motion_enabled,
+    set_motion_matching_enabled,
+    set_motion_matching_goal,
+    set_root_motion_enabled,
+    step,
+    stop,
+    walk_to,
+)
+
+__all__ = [
+    "BakeResult",
+    "ClipInfo",
+    "DatabaseInfo",
+    "MotionMatchingDescriptor",
+    "MotionMatchingError",
+    "MotionMatchingWeights",
+    "Report",
+    "add_demo_character",
+    "add_mark",
+    "add_tag_range",
+    "bake",
+    "bake_job",
+    "build_database",
+    "build_database_job",
+    "change_animation",
+    "clear_marks",
+    "clear_tag_ranges",
+    "follow_curve",
+    "follow_target",
+    "get_report",
+    "import_clips",
+    "import_clips_job",
+    "is_motion_matching_enabled",
+    "is_root_motion_enabled",
+    "set_clip",
+    "set_facing",
+    "set_ground",
+    "set_motion_matching",
+    "set_motion_matching_enabled",
+    "set_motion_matching_goal",
+    "set_root_motion_enabled",
+    "set_tags",
+    "step",
+    "stop",
+    "walk_to",
+]

@@ -1,0 +1,86 @@
+"""Checks on what callers pass in."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ..core.arrays import Floats
+from ..core.errors import MotionMatchingError
+from ..core.names import parse_tags
+from ..scene import actions
+from ..scene.character import Character
+from ..scene.transforms import WIDTHS
+
+
+def vector(value: Any, name: str) -> Floats:
+    """Two or three finite numbers, as three."""
+    try:
+        numbers = np.array(value, float)
+    except (TypeError, ValueError):
+        numbers = np.zeros(0)
+    if numbers.shape not in ((2,), (3,)) or not np.isfinite(numbers).all():
+        raise MotionMatchingError(f"The {name} is {value!r}. Give three finite numbers.")
+    return np.append(numbers, 0.0)[:3]
+
+
+def frame(value: Any, name: str) -> int:
+    if not isinstance(value, int | float | np.number) or not abs(value) < 1e6 or value % 1:
+        raise MotionMatchingError(f"The {name} is {value!r}. Give a whole frame number.")
+    return int(value)
+
+
+def choice(value: str, name: str, items: Sequence[Sequence[str]]) -> str:
+    known = [item[0] for item in items]
+    if value not in known:
+        raise MotionMatchingError(f"The {name} is {value!r}. Give one of {', '.join(known)}.")
+    return value
+
+
+def an_action(value: Action | str) -> Action:
+    action = bpy.data.actions.get(value) if isinstance(value, str) else value
+    try:
+        if isinstance(action, Action) and action.name:
+            return action
+    except ReferenceError:
+        raise MotionMatchingError("The action was deleted. Give another.") from None
+    raise MotionMatchingError(
+        f"{value!r} is not an action in this file. Give an action or its name."
+    )
+
+
+def an_object(value: Object, name: str, kind: str | None = None) -> Object:
+    try:
+        if isinstance(value, Object) and value.type == (kind or value.type):
+            return value
+    except ReferenceError:
+        raise MotionMatchingError(f"The {name} was deleted. Give another object.") from None
+    given = f'"{value.name}"' if isinstance(value, Object) else repr(value)
+    wanted = f"a {kind.lower()} object" if kind else "an object"
+    raise MotionMatchingError(f"The {name} {given} is not {wanted}. Give {wanted}.")
+
+
+def bone(character: Character, name: str, role: str) -> str:
+    if not isinstance(name, str) or name not in character.armature.data.bones:
+        raise MotionMatchingError(
+            f'"{character.armature.name}" has no bone "{name}". Choose another {role}.'
+        )
+    return name
+
+
+def tag_text(tags: str | Iterable[str]) -> str:
+    return " ".join(sorted(parse_tags(tags if isinstance(tags, str) else " ".join(tags))))
+
+
+def check_fit(character: Character, action: Action) -> None:
+    """An action must animate this armature: its bones, or failing that the object itself."""
+    armature = character.armature
+    paths = {curve.data_path for curve in actions.fcurves(action, armature)}
+    keyed = {actions.bone_part(path) for path in paths} - {""}
+    own = {actions.bone_path(bone.name) for bone in armature.data.bones}
+    if not (keyed & own or (paths & WIDTHS.keys() and not keyed)):
+        raise MotionMatchingError(
+            f'"{action.name}" animates no bone of "{armature.name}". Choose another action.'
+        )

@@ -1,0 +1,211 @@
+"""A character's clips, its matching settings and its database."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from ..core.errors import MotionMatchingError, checked_number
+from ..core.features import GROUPS, MotionMatchingWeights
+from ..core.jobs import Job, finish
+from ..core.troupe import PREDICTION_HALFLIFE, SEARCH_INTERVAL
+from ..scene import building, demo, importing
+from ..scene.building import Built, ClipInfo
+from ..scene.character import (
+    Character,
+    character_of,
+    clip_settings,
+    listed_clips,
+    stamp,
+)
+from . import arguments
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MotionMatchingDescriptor:
+    actions: Sequence[Action] | None = None  # None: the clip list, else the actions that fit
+    feet: Sequence[str] | None = None  # bone names, left before right; None: detect
+    search_interval: float = SEARCH_INTERVAL
+    prediction_halflife: float = PREDICTION_HALFLIFE
+    weights: MotionMatchingWeights = field(default_factory=MotionMatchingWeights)
+    mirror: bool | None = None  # None: where the rig and its style of moving are symmetric
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatabaseInfo:
+    """What was found in a character's rig and clips. Lengths are in scene units."""
+
+    frames: int
+    features: int
+    feet: tuple[str, ...]  # left before right, front before back
+    toes: tuple[str, ...]  # empty for a foot without one
+    knees: tuple[str, ...]
+    thighs: tuple[str, ...]
+    hips: str
+    leg_length: float
+    walk_speed: float
+    run_speed: float
+    fastest_speed: float
+    mirrored: bool
+    clips: tuple[ClipInfo, ...]
+    warnings: tuple[str, ...]
+
+
+def _three_ways(choice: bool | None) -> str:
+    return "AUTO" if choice is None else "ON" if choice else "OFF"
+
+
+def list_clips(character: Character) -> None:
+    """Write down the clips that a character with an empty list uses."""
+    for action, _ in listed_clips(character):
+        clip_settings(character, action)
+
+
+def import_clips_job(
+    paths: Paths, armature: Object | None = None, *, unit: float | None = None
+) -> Job[importing.ImportResult]:
+    """As `import_clips`, but its result also holds the new actions, the unit and any notes."""
+    character = None if armature is None else character_of(armature)
+    known = [action for action, _ in listed_clips(character)] if character else []
+    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    result = yield from importing.import_clips(files, character and character.armature, unit=unit)
+    character = character or character_of(result.armature)
+    for action in (*known, *result.actions):
+        clip_settings(character, action)
+    return result
+
+
+def import_clips(
+    paths: Paths, armature: Object | None = None, *, unit: float | None = None
+) -> Object:
+    """BVH, FBX or glTF files, or folders of them, as the clips of one armature, new or given.
+
+    `unit` is the metres in a file's unit; None guesses it from the size of the body.
+    """
+    return finish(import_clips_job(paths, armature, unit=unit)).armature
+
+
+def add_demo_character(scene: Scene | None = None) -> Object:
+    """A mannequin with generated clips, set to follow a new curve."""
+    made = demo.add_demo_character(scene or bpy.context.scene)
+    character = character_of(made.armature)
+    for action in made.actions:
+        clip_settings(character, action)
+    character.settings.curve, character.settings.goal = made.curve, "CURVE"
+    return made.armature
+
+
+def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | None = None) -> None:
+    """Configure matching. This switches nothing on."""
+    character, descriptor = character_of(anchor), descriptor or MotionMatchingDescriptor()
+    interval = checked_number(descriptor.search_interval, "search interval")
+    halflife = checked_number(descriptor.prediction_halflife, "prediction halflife", positive=True)
+    weights = descriptor.weights.checked()
+    feet = [descriptor.feet] if isinstance(descriptor.feet, str) else descriptor.feet or ()
+    feet = [arguments.bone(character, name, "foot") for name in feet]
+    chosen = (
+        None if descriptor.actions is None else [arguments.an_action(a) for a in descriptor.actions]
+    )
+    if chosen == []:
+        raise MotionMatchingError(
+            f'No clips were given for "{anchor.name}". Give some actions, or None.'
+        )
+    for action in chosen or ():
+        arguments.check_fit(character, action)
+
+    settings = character.settings
+    stamp(character)
+    if chosen:
+        for action in (*chosen, *(action for action, _ in listed_clips(character))):
+            clip_settings(character, action)
+    for clip in settings.clips:
+        clip.omitted = chosen is not None and clip.action not in chosen
+    settings.feet.clear()
+    for name in feet:
+        settings.feet.add().bone = name
+    settings.search_interval, settings.prediction_halflife = interval, halflife
+    settings.mirror = _three_ways(descriptor.mirror)
+    for name, weight in zip(GROUPS, weights, strict=True):
+        setattr(settings, name, weight)
+
+
+def set_clip(
+    anchor: Object,
+    action: Action | str,
+    *,
+    use: bool | None = None,
+    trim: tuple[float, float] | None = None,
+    loop: bool | None = None,
+    frame_rate: float | None = None,
+    speed: float | None = None,
+    tags: str | Iterable[str] = (),
+    bias: float = 0.0,
+) -> None:
+    """Add a clip if it is not listed, and set all of its options. None means detect.
+
+    `trim` is in the action's frames, `speed` is for an in-place clip, and `bias` runs from -1
+    (avoid) to 1 (prefer).
+    """
+    character, action = character_of(anchor), arguments.an_action(action)
+    arguments.check_fit(character, action)
+    rate = 0.0 if frame_rate is None else checked_number(frame_rate, "frame rate", positive=True)
+    given_speed = 0.0 if speed is None else checked_number(speed, "speed")
+    start, end, _ = arguments.vector(trim or (0, 0), "trim")
+    if trim and start >= end:
+        raise MotionMatchingError(f'The trim of "{action.name}" is {trim}. End it after it starts.')
+    if not -1 <= bias <= 1:
+        raise MotionMatchingError(
+            f'The bias of "{action.name}" is {bias}. Give a number from -1 to 1.'
+        )
+    list_clips(character)
+    clip = clip_settings(character, action)
+    clip.use, clip.loop, clip.frame_rate = _three_ways(use), _three_ways(loop), rate
+    clip.use_trim, clip.trim_start, clip.trim_end = bool(trim), start, end
+    clip.use_speed, clip.speed = speed is not None, given_speed
+    clip.tags, clip.bias = arguments.tag_text(tags), bias
+
+
+def describe(built: Built) -> DatabaseInfo:
+    database, body, names = built.database, built.body, built.rig.names
+    assert database and body
+    proxy, speeds = database.legs.proxy, database.speeds()
+    warnings = [
+        f'No keyed control moves the foot "{names[leg.ankle]}" alone, so it cannot be planted.'
+        for leg, turners in zip(body.legs, proxy.turners, strict=True)
+        if turners.max() < 0
+    ]
+    if not speeds.fastest:
+        warnings.append("No clip travels. Add a walk, or type a speed for an in-place clip.")
+    if any(clip.id.variant == clip.id.variant.STANDING for clip in database.library.clips):
+        warnings.append("No clip stands, so the character stops in a still pose. Add an idle.")
+    if built.not_mirrored not in ("", "switched off"):
+        warnings.append(f"The clips are not mirrored: {built.not_mirrored}.")
+    return DatabaseInfo(
+        frames=len(database.features),
+        features=database.features.shape[1],
+        feet=tuple(names[leg.ankle] for leg in body.legs),
+        toes=tuple(names[leg.toe] if leg.toe != leg.ankle else "" for leg in body.legs),
+        knees=tuple(names[leg.knee] if leg.bends else "" for leg in body.legs),
+        thighs=tuple(names[leg.hip] if leg.bends else "" for leg in body.legs),
+        hips=names[body.pelvis] if body.pelvis >= 0 else "",
+        leg_length=body.leg_length,
+        walk_speed=speeds.walk,
+        run_speed=speeds.run,
+        fastest_speed=speeds.fastest,
+        mirrored=not built.not_mirrored,
+        clips=tuple(built.clips.values()),
+        warnings=tuple(warnings),
+    )
+
+
+def build_database_job(anchor: Object) -> Job[DatabaseInfo]:
+    return describe((yield from building.build_database(character_of(anchor))))
+
+
+def build_database(anchor: Object) -> DatabaseInfo:
+    """Bring the database up to date. Playing and baking do this by themselves."""
+    return finish(build_database_job(anchor))

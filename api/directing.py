@@ -1,0 +1,133 @@
+"""Goals that are known ahead, and how a character should meet them. The latest goal wins."""
+
+from collections.abc import Iterable, Sequence
+
+from bpy.types import Object
+
+from ..core.errors import MotionMatchingError, checked_number
+from ..core.ground import flat, yaw_towards
+from ..scene import changes, goal_sources
+from ..scene.character import Character, character_of, stamp
+from . import arguments
+
+
+def _follow(character: Character, goal: str, speed: float | None) -> None:
+    settings = character.settings
+    if speed is not None:
+        settings.speed = checked_number(speed, "speed")
+    stamp(character)
+    settings.use_speed, settings.goal = speed is not None, goal
+
+
+def _angle(direction: Sequence[float]) -> float:
+    way = flat(arguments.vector(direction, "facing"))
+    if not way:
+        raise MotionMatchingError(
+            f"The facing {direction!r} points nowhere along the ground. Give an X or a Y."
+        )
+    return float(yaw_towards(way))
+
+
+def follow_curve(anchor: Object, curve_object: Object, *, speed: float | None = None) -> None:
+    """Go from a curve's start to its end, then stop.
+
+    `speed` is in scene units a second, and None is the library's walk. Keys on the anchor's
+    `motion_matching.speed` win over it.
+    """
+    character = character_of(anchor)
+    goal_sources.curve_points(arguments.an_object(curve_object, "path", "CURVE"))
+    _follow(character, "CURVE", speed)
+    character.settings.curve = curve_object
+
+
+def follow_target(anchor: Object, target: Object, *, speed: float | None = None) -> None:
+    """Go to an object, at `speed` or the library's walk, and keep up with it if it moves."""
+    character, target = character_of(anchor), arguments.an_object(target, "target")
+    if target == anchor or target in anchor.children_recursive:
+        raise MotionMatchingError(
+            f'"{target.name}" moves with "{anchor.name}". Choose another target.'
+        )
+    _follow(character, "TARGET", speed)
+    character.settings.target = target
+
+
+def add_mark(
+    anchor: Object,
+    frame: int,
+    place: Sequence[float] | Object,
+    *,
+    facing: Sequence[float] | None = None,
+) -> None:
+    """Have the hips over a world point, or an object, on a frame; `facing` is a world direction.
+
+    A character that follows a curve meets its marks on the way. Any other walks from mark to mark.
+    """
+    character, frame = character_of(anchor), arguments.frame(frame, "mark's frame")
+    is_object = isinstance(place, Object)
+    location = (0, 0, 0) if is_object else arguments.vector(place, "mark's place")
+    angle = 0.0 if facing is None else _angle(facing)
+    settings = character.settings
+    stamp(character)
+    mark = settings.marks.add()
+    mark.frame, mark.location, mark.use_facing, mark.facing = (
+        frame,
+        location,
+        facing is not None,
+        angle,
+    )
+    mark.object = place if is_object else None
+    if settings.goal != "CURVE" or not settings.curve:
+        settings.goal = "MARKS"
+
+
+def clear_marks(anchor: Object) -> None:
+    settings = character_of(anchor).settings
+    settings.marks.clear()
+    changes.touch_goal(settings)
+
+
+def set_facing(anchor: Object, facing: Sequence[float] | Object | None) -> None:
+    """Face a world direction, an object, or with None the way of travel."""
+    settings = character_of(anchor).settings
+    if facing is None:
+        settings.facing = "TRAVEL"
+    elif isinstance(facing, Object):
+        settings.facing_object, settings.facing = (
+            arguments.an_object(facing, "object to face"),
+            "OBJECT",
+        )
+    else:
+        settings.facing_angle, settings.facing = _angle(facing), "FIXED"
+
+
+def set_tags(anchor: Object, tags: str | Iterable[str]) -> None:
+    """Require tags, such as "crouch", of every clip that plays."""
+    character_of(anchor).settings.tags = arguments.tag_text(tags)
+
+
+def add_tag_range(
+    anchor: Object, tags: str | Iterable[str], frame_start: int, frame_end: int
+) -> None:
+    """Require tags between two frames."""
+    settings = character_of(anchor).settings
+    start, end = (
+        arguments.frame(frame_start, "first frame"),
+        arguments.frame(frame_end, "last frame"),
+    )
+    if end < start:
+        raise MotionMatchingError(
+            f"The tag range ends on frame {end} but starts on {start}. End it later."
+        )
+    text, span = arguments.tag_text(tags), settings.tag_ranges.add()
+    span.tags, span.frame_start, span.frame_end = text, start, end
+
+
+def clear_tag_ranges(anchor: Object) -> None:
+    settings = character_of(anchor).settings
+    settings.tag_ranges.clear()
+    changes.touch_goal(settings)
+
+
+def set_ground(anchor: Object, ground: Object | None) -> None:
+    """Walk on a mesh, or with None on a level floor."""
+    character_of(anchor).settings.ground = ground and arguments.an_object(ground, "ground", "MESH")

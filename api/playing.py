@@ -1,0 +1,119 @@
+"""Live play: root motion, motion matching, goals and the clock."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from ..core.errors import checked_number
+from ..core.ground import TICK_RATE, flat, yaw_towards
+from ..core.jobs import finish
+from ..core.route import check_length
+from ..scene import building, stage
+from ..scene.character import Character, character_of, stamp
+from ..scene.players import Drive, drives
+from . import arguments
+
+
+def set_root_motion_enabled(anchor: Object, enabled: bool, *, root_bone: str | None = None) -> None:
+    """Let `step` play the assigned action and move the anchor by its travel."""
+    character = character_of(anchor)
+    root = "" if root_bone is None else arguments.bone(character, root_bone, "root")
+    stamp(character)
+    if enabled and character.settings.root_bone != root:
+        character.settings.root_bone = root
+    character.settings.root_motion_enabled = bool(enabled)
+    _leave_if_disabled(anchor)
+
+
+def is_root_motion_enabled(anchor: Object) -> bool:
+    return character_of(anchor).settings.root_motion_enabled
+
+
+def set_motion_matching_enabled(anchor: Object, enabled: bool) -> None:
+    """Let `step` meet the goal. This implies root motion, without changing that switch."""
+    character = character_of(anchor)
+    stamp(character)
+    character.settings.matching_enabled = bool(enabled)
+    _leave_if_disabled(anchor)
+
+
+def is_motion_matching_enabled(anchor: Object) -> bool:
+    return character_of(anchor).settings.matching_enabled
+
+
+def _leave_if_disabled(anchor: Object) -> None:
+    if not stage.is_enabled(anchor):
+        stage.dismiss([anchor], keep_pose=True)
+
+
+def change_animation(anchor: Object, action: Action | str, *, time: float = 0.0) -> None:
+    """On the next step, make an inertialized transition to a time, in seconds, in a clip."""
+    character, action = character_of(anchor), arguments.an_action(action)
+    arguments.check_fit(character, action)
+    stage.requests[anchor.session_uid] = action, checked_number(time, "time")
+
+
+def _yaw(facing: Sequence[float] | None) -> float:
+    direction = 0j if facing is None else complex(flat(arguments.vector(facing, "desired facing")))
+    return float(yaw_towards(direction)) if direction else math.nan
+
+
+def _drive(character: Character, drive: Drive, tags: str | Iterable[str] | None) -> None:
+    settings = character.settings
+    if tags is not None and settings.tags != (text := arguments.tag_text(tags)):
+        settings.tags = text
+    if settings.goal != "LIVE":
+        settings.goal = "LIVE"
+    drives[character.anchor.session_uid] = drive
+
+
+def set_motion_matching_goal(
+    anchor: Object,
+    desired_velocity: Sequence[float] = (0, 0, 0),
+    desired_facing: Sequence[float] | None = None,
+    *,
+    tags: str | Iterable[str] | None = None,
+) -> None:
+    """Travel at a world-space velocity, facing a world-space direction or else the way of travel.
+
+    `tags` are those that clips must have from now on; None leaves them as they are.
+    """
+    velocity = complex(flat(arguments.vector(desired_velocity, "desired velocity")))
+    _drive(character_of(anchor), Drive(velocity, _yaw(desired_facing)), tags)
+
+
+def walk_to(
+    anchor: Object,
+    point: Sequence[float],
+    *,
+    speed: float | None = None,
+    facing: Sequence[float] | None = None,
+) -> None:
+    """In live play, go to a world point and stop there. `speed` None is the library's walk."""
+    character, place = character_of(anchor), complex(flat(arguments.vector(point, "point")))
+    if speed is None:
+        database = (building.latest(anchor) or finish(building.build_database(character))).database
+        speed = database.speeds().walk
+    _drive(character, Drive(checked_number(speed, "speed"), _yaw(facing), place), None)
+
+
+def step(dt: float, *, scene: Scene | None = None) -> None:
+    """Advance, pose and record every enabled character by `dt` seconds.
+
+    A character's own action and NLA are set aside until it is disabled, stopped or baked.
+    """
+    seconds = checked_number(dt, "time step")
+    check_length(seconds * TICK_RATE)
+    scene = scene or bpy.context.scene
+    stage.stage_of(scene).step(scene, seconds)
+
+
+def stop(*, keep: bool = True) -> None:
+    """End live play for everyone, and give them back their own animation.
+
+    With `keep` they stay where they got to, and what they played can be baked. Without it the
+    scene is as it was before the first step.
+    """
+    stage.dismiss(keep_pose=keep, keep_recording=keep)

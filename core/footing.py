@@ -1,0 +1,164 @@
+"""Plants the feet of a whole take: one smooth offset curve a foot, then leg IK."""
+
+import numpy as np
+
+from . import quat
+from .arrays import Bools, Complexes, Floats, clamp, length, runs
+from .contacts import TOUCHING, clearance
+from .ground import TICK_RATE, GroundTransform, flat, limited, raised, to_character, to_world
+from .leg_ik import Legs
+from .route import Terrain
+from .smoothing import around, blur, fit
+
+# Lengths are in leg lengths.
+_GRIP = 1e5  # how hard a planted point is held, beside 1 for staying where the clip has it
+_SMOOTHNESS = 60.0
+_FARTHEST = 0.45
+_MOST_TWIST = 0.5  # radians
+_DEEPEST_DROP = 0.045  # of the pelvis on a level floor, to keep a planted foot within reach
+_FOOTPRINT = np.array([-0.5, 0.0, 1.0, 1.4])  # along the foot, from ankle (0) to toe (1)
+_SIDESTEPS = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) * 0.04
+
+
+def plant_feet(
+    legs: Legs,
+    poses: Floats,
+    root: GroundTransform,
+    height: Floats,
+    contacts: Floats,
+    terrain: Terrain | None,
+) -> None:
+    """Changes the poses, one a tick, in place. `contacts` (ticks, legs, 2) run from 0 to 1."""
+    if len(poses) < 3:
+        return
+    size = legs.size
+    matrices = legs.pose(poses)
+    joints = to_world(legs.joints(matrices), root)
+    feet = joints[:, :, 2:]
+    planted, pivot = _pivots(feet, contacts, size)
+    down = planted.any(2)
+
+    twist = _twist(feet, planted.all(2))
+    turns = quat.about_z(twist)
+    toe = quat.rotate(turns, feet[:, :, 1] - feet[:, :, 0])
+    shift = _shift(feet[:, :, 0], toe, down, pivot, size)
+    if terrain:
+        ankles = feet[:, :, 0] + raised(shift, height[:, None])
+        sidestep, tilt = _footholds(ankles, toe, down, terrain, size)
+        turns, toe = quat.multiply(tilt, turns), quat.rotate(tilt, toe)
+        shift = _shift(feet[:, :, 0], toe, down, pivot, size, shift + sidestep, sidestep != 0)
+        turns[..., 1:] = to_character(turns[..., 1:], GroundTransform(0 * root.position, root.yaw))
+    ankles = feet[:, :, 0] + raised(shift, height[:, None])
+    ankles[..., 2] += _rise(legs, np.stack([ankles, ankles + toe], axis=2), down, height, terrain)
+    ankles[..., 2] -= height[:, None]
+
+    level = terrain is None and not np.ptp(height)
+    drop = _pelvis_drop(joints, ankles, down, size * (_DEEPEST_DROP if level else 0.25))
+    poses -= drop[:, None].astype(np.float32) * legs.lift
+    matrices[..., 2, 3] -= drop[:, None]
+    legs.place_feet(poses, matrices, to_character(ankles, root), turns)
+
+
+def _pivots(feet: Floats, contacts: Floats, size: float) -> tuple[Bools, Bools]:
+    """Which points are planted over each step, and whether the foot then rolls on its toe."""
+    above = clearance(feet[..., 2], TICK_RATE)
+    above = np.maximum(above[1:], above[:-1]) / (TOUCHING * size)
+    planted = (contacts[:-1] > 0.5) | ((contacts[:-1] > 0.1) & (above < 0.7))
+    planted[1:-1] |= planted[2:] & planted[:-2]
+    nearer = above[..., 1] < np.maximum(above[..., 0], 0.5)
+    return planted, planted[..., 1] & (nearer | ~planted[..., 0])
+
+
+def _twist(feet: Floats, flat_down: Bools) -> Floats:
+    """The yaw that stops a flat foot from turning with the steered root."""
+    way = flat(feet[:, :, 1] - feet[:, :, 0])
+    spin = np.angle(way[1:] * way[:-1].conj())
+    twist = fit(
+        np.zeros(way.shape), 1.0, steps=-spin, step_weights=2e3 * flat_down, stiffness=_SMOOTHNESS
+    )
+    return _MOST_TWIST * np.tanh(twist / _MOST_TWIST)
+
+
+def _shift(
+    ankle: Floats,
+    toe: Floats,
+    down: Bools,
+    on_toe: Bools,
+    size: float,
+    wanted: Complexes | None = None,
+    insist: Bools | None = None,
+) -> Complexes:
+    """The offset along the ground that cancels each planted point's motion."""
+    slip = np.diff(flat(ankle), axis=0) + on_toe * np.diff(flat(toe), axis=0)
+    values = np.zeros(ankle.shape[:2], complex) if wanted is None else wanted
+    weights = 1.0 if insist is None else 1 + 300.0 * insist
+    shift = fit(values, weights, steps=-slip, step_weights=_GRIP * down, stiffness=_SMOOTHNESS)
+    return limited(shift, _FARTHEST * size)
+
+
+def _footholds(
+    ankles: Floats, toe: Floats, down: Bools, terrain: Terrain, size: float
+) -> tuple[Complexes, Floats]:
+    """For each footfall, the shift that takes it off a step's edge, and the ground's tilt."""
+    sidestep = np.zeros(ankles.shape[:2], complex)
+    slopes, known = np.zeros_like(sidestep), np.zeros(sidestep.shape)
+    for leg in range(ankles.shape[1]):
+        for start, stop in runs(down[:, leg]):
+            tick = start + (stop - start) // 3
+            foot = flat(toe[tick, leg])
+            way = foot / abs(foot) if abs(foot) > 1e-3 * size else 1 + 0j
+            reach = max(length(toe[tick, leg]), 0.08 * size)
+            places = flat(ankles[tick, leg]) + way * (
+                _SIDESTEPS[:, None] * size + _FOOTPRINT * reach
+            )
+            heights = terrain(raised(places.ravel(), ankles[tick, leg, 2])).reshape(places.shape)
+            rises = np.diff(heights) / (np.diff(_FOOTPRINT) * reach)
+            best = int(np.argmin(np.maximum(np.ptp(rises, axis=1), 0.15)))
+            sides = terrain(
+                raised(
+                    places[best, 1] + way * np.array([0.3j, -0.3j]) * reach, ankles[tick, leg, 2]
+                )
+            )
+            across = (sides[0] - sides[1]) / (0.6 * reach)
+            sidestep[start : stop + 1, leg] = way * _SIDESTEPS[best] * size + 1e-9
+            slopes[start : stop + 1, leg] = way * (
+                np.median(rises[best]) + 1j * across * (abs(across) < 0.7)
+            )
+            known[start : stop + 1, leg] = 1e3
+    slopes = limited(fit(slopes, known + 0.01, step_weights=1.0, stiffness=10.0), 0.7)
+    return sidestep, quat.between(np.broadcast_to([0.0, 0, 1], ankles.shape), raised(-slopes, 1.0))
+
+
+def _rise(legs: Legs, feet: Floats, down: Bools, height: Floats, terrain: Terrain | None) -> Floats:
+    """The lift that rests each footfall on the ground, and keeps a swinging foot out of it."""
+    if terrain:
+        ground = terrain(feet.reshape(-1, 3)).reshape(feet.shape[:-1])
+    else:
+        ground = np.broadcast_to(height[:, None, None], feet.shape[:-1]).copy()
+    wanted, weights = np.zeros((2, *feet.shape[:2]))
+    for leg in range(feet.shape[1]):
+        for start, stop in runs(down[:, leg]):
+            own = slice(start, stop + 1)
+            if not terrain:
+                ground[own, leg] = height[own].mean()
+            # The foot keeps its roll above the clip's floor, but does not ride up with the root.
+            roll = feet[own, leg, :, 2] - height[own, None]
+            gap = around((roll - ground[own, leg]).min(1), TICK_RATE // 2).min(-1)
+            wanted[own, leg] = legs.soles[leg] - height[own] - gap
+            weights[own, leg] = 1e3
+    rise = fit(wanted, weights + 0.05, step_weights=1.0, stiffness=_SMOOTHNESS)
+    sunk = legs.soles - (feet[..., 2] - ground).min(2) - rise
+    sunk = np.maximum(sunk - 0.004 * legs.size, 0)
+    return rise + blur(around(sunk, 2).max(-1), 1.2)
+
+
+def _pelvis_drop(joints: Floats, ankles: Floats, down: Bools, deepest: float) -> Floats:
+    """How far the hips sink so that no planted leg is straighter than its clip allows."""
+    hip = joints[:, :, 0]
+    full = length(np.diff(joints[:, :, :3], axis=2)).sum(-1)
+    reach = np.maximum(length(joints[:, :, 2] - hip), 0.988 * full)
+    across = np.abs(flat(ankles - hip))
+    needed = hip[..., 2] - ankles[..., 2] - np.sqrt(np.maximum(reach**2 - across**2, 0))
+    bends = length(joints[:, :, 2] - joints[:, :, 1]) > 0
+    needed = (clamp(needed, 0, deepest) * bends * np.concatenate([down, down[-1:]])).max(1)
+    return blur(around(needed, 3).max(-1), 2.5)

@@ -1,0 +1,98 @@
+"""Places on the ground. A position is the complex number x + iy; at zero yaw a body faces -Y."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Complexes, Floats
+
+FORWARD = -1j
+TICK_RATE = 30  # Hz: the database's rows, the matcher's clock and a take's frames
+TICK = 1 / TICK_RATE
+
+
+def flat(points: Floats) -> Complexes:
+    """Points (..., 2 or 3) as ground positions."""
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def raised(position: Complexes, height: Floats | float = 0.0) -> Floats:
+    """Ground positions as points (..., 3)."""
+    points = np.empty((*np.shape(position), 3))
+    points[..., 0], points[..., 1], points[..., 2] = position.real, position.imag, height
+    return points
+
+
+def turn(yaw: Floats | float) -> Complexes:
+    """The factor that rotates a ground position."""
+    return np.exp(1j * yaw)
+
+
+def yaw_towards(direction: Complexes | complex) -> Floats:
+    return np.angle(direction / FORWARD)
+
+
+def wrapped(angle: Floats | float) -> Any:
+    """The same angle within half a turn of zero."""
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+def limited(vectors: Complexes, limit: Floats | float) -> Complexes:
+    return vectors * np.minimum(1.0, limit / (np.abs(vectors) + 1e-12))
+
+
+class GroundTransform(NamedTuple):
+    """Positions and yaws of one shape."""
+
+    position: Complexes
+    yaw: Floats
+
+    def pick(self, index: Any) -> "GroundTransform":
+        return GroundTransform(self.position[index], self.yaw[index])
+
+    def then(self, local: "GroundTransform") -> "GroundTransform":
+        """Where a move given in this transform's own heading ends."""
+        return GroundTransform(
+            self.position + turn(self.yaw) * local.position, self.yaw + local.yaw
+        )
+
+    def towards(self, other: "GroundTransform") -> "GroundTransform":
+        """The move to another transform, in this one's heading."""
+        return GroundTransform(
+            (other.position - self.position) * turn(-self.yaw), other.yaw - self.yaw
+        )
+
+    def inverse(self) -> "GroundTransform":
+        return GroundTransform(-self.position * turn(-self.yaw), -self.yaw)
+
+    def repeated(self, count: Floats | float) -> "GroundTransform":
+        """This move made `count` times over. A fraction follows the same arc."""
+        bend = wrapped(self.yaw)
+        chord = count * np.sinc(count * bend / (2 * np.pi)) / np.sinc(bend / (2 * np.pi))
+        return GroundTransform(
+            self.position * chord * turn((count - 1) * bend / 2), self.yaw * count
+        )
+
+    def matrix(self, height: Floats | float = 0.0) -> Floats:
+        """As matrices (..., 4, 4)."""
+        matrix = np.zeros((*np.shape(self.yaw), 4, 4))
+        cosine, sine = np.cos(self.yaw), np.sin(self.yaw)
+        matrix[..., 0, 0], matrix[..., 0, 1], matrix[..., 0, 3] = cosine, -sine, self.position.real
+        matrix[..., 1, 0], matrix[..., 1, 1], matrix[..., 1, 3] = sine, cosine, self.position.imag
+        matrix[..., 2, 2], matrix[..., 2, 3], matrix[..., 3, 3] = 1, height, 1
+        return matrix
+
+
+def _spread(values: Floats, points: Floats) -> Floats:
+    return np.reshape(values, np.shape(values) + (1,) * (points.ndim - 1 - np.ndim(values)))
+
+
+def to_world(points: Floats, root: GroundTransform) -> Floats:
+    """Character-space points (roots, ..., 3) in the space that the roots stand in."""
+    place = _spread(root.position, points) + flat(points) * turn(_spread(root.yaw, points))
+    return raised(place, points[..., 2])
+
+
+def to_character(points: Floats, root: GroundTransform) -> Floats:
+    """World points (roots, ..., 3) as seen from each root."""
+    return to_world(points, root.inverse())

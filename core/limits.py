@@ -1,0 +1,5 @@
+"""The largest inputs accepted. Each is far above real use, and refused before any work starts."""
+
+LONGEST_LIBRARY = 4 * 3600  # seconds of clips
+LONGEST_TAKE = 3600  # seconds
+LARGEST_CROWD = 2000  # characters

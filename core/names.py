@@ -1,0 +1,71 @@
+"""What the words in bone and clip names suggest. Motion has the last word wherever it can."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
+_OTHER_SIDE = {"l": "r", "r": "l", "left": "right", "right": "left", "左": "右", "右": "左"}
+_FOOT = {"foot", "ankle", "paw", "hoof"}
+
+# Each entry matches a word and its -s, -ed and -ing forms.
+_NOT_LOCOMOTION = (
+    "attack punch kick slash stab shoot reload throw spell dodge death die dying dead fall "
+    "sit kneel lying sleep swim dive fly drive climb jump leap hop land roll flip dance"
+)
+# These also turn up in the names of walks: "Walk_fixed", "Run_blocking".
+_DOUBTFUL = "hit hurt block cast knock slide wave interact pickup pick fix eat drink cheer taunt"
+_LOCOMOTION = "idle stand walk jog run sprint trot gallop strafe turn step"
+_GAITS = (
+    "crouch sneak crawl prone limp injured drunk zombie push pull carry formal talk "
+    "pistol rifle gun sword bow torch aim combat"
+)
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def _forms(vocabulary: str) -> dict[str, str]:
+    return {
+        form: stem
+        for stem in vocabulary.split()
+        for base in (stem, stem.removesuffix("e"), stem + stem[-1])
+        for form in (stem, stem + "s", stem + "es", base + "ed", base + "ing")
+    }
+
+
+_NOT_LOCOMOTION_FORMS, _DOUBTFUL_FORMS = _forms(_NOT_LOCOMOTION), _forms(_DOUBTFUL)
+_LOCOMOTION_FORMS, _GAIT_FORMS = _forms(_LOCOMOTION), _forms(_GAITS)
+
+
+def other_activity(clip_words: Sequence[str]) -> str | None:
+    """The word that marks a clip as something other than standing or travelling."""
+    marks = _NOT_LOCOMOTION_FORMS
+    if not any(word in _LOCOMOTION_FORMS for word in clip_words):
+        marks = marks | _DOUBTFUL_FORMS
+    return next((word for word in clip_words if word in marks), None)
+
+
+def special_gaits(clip_words: Iterable[str]) -> frozenset[str]:
+    return frozenset(_GAIT_FORMS[word] for word in clip_words if word in _GAIT_FORMS)
+
+
+def is_foot(bone: str) -> bool:
+    return any(word.removeprefix("left").removeprefix("right") in _FOOT for word in words(bone))
+
+
+def on_other_side(bone: str) -> str:
+    """The name with left and right exchanged."""
+
+    def exchange(match: re.Match[str]) -> str:
+        word = match.group()
+        other = _OTHER_SIDE.get(word.lower())
+        if other is None:
+            return word
+        return other.upper() if word.isupper() else other.title() if word.istitle() else other
+
+    return _WORD.sub(exchange, bone)
+
+
+def parse_tags(text: str) -> frozenset[str]:
+    return frozenset(text.lower().replace(",", " ").split())

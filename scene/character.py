@@ -1,0 +1,133 @@
+"""Finds the armatures and clips of the character that an anchor stands for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from ..core.errors import MotionMatchingError
+from . import actions
+from .settings import FORMAT, settings_of
+from .stored_take import is_take
+
+_FITS = 0.7  # of an action's bones that a rig must have
+
+
+@dataclass(frozen=True)
+class Character:
+    """Holds Blender data, so it must not outlive an undo or a file load."""
+
+    anchor: Object
+    armature: Object  # the one whose clips drive the rest
+    parts: tuple[Object, ...]  # other armatures that share its bones
+
+    @property
+    def settings(self) -> Any:
+        return settings_of(self.anchor)
+
+    @cached_property
+    def objects(self) -> tuple[Object, ...]:
+        return tuple(dict.fromkeys((self.anchor, self.armature, *self.parts)))
+
+    @property
+    def scene(self) -> Scene:
+        scenes = self.anchor.users_scene
+        return bpy.context.scene if bpy.context.scene in scenes or not scenes else scenes[0]
+
+
+def character_of(anchor: Object) -> Character:
+    try:
+        name = anchor.name if isinstance(anchor, Object) else None
+    except ReferenceError:
+        raise MotionMatchingError("The character was deleted. Choose another armature.") from None
+    if name is None:
+        raise MotionMatchingError(f"{anchor!r} is not an object. Give an armature or its parent.")
+    if not hasattr(anchor, "motion_matching"):
+        raise MotionMatchingError("The add-on is not enabled. Call motion_matching.register().")
+    stored = settings_of(anchor).format
+    if stored > FORMAT:
+        raise MotionMatchingError(
+            f'"{name}" was set up in format {stored}, and this version reads format {FORMAT}. '
+            "Update the Motion Matching extension."
+        )
+    rigs = [own for own in (anchor, *anchor.children_recursive) if own.type == "ARMATURE"]
+    if not rigs:
+        raise MotionMatchingError(f'"{name}" has no armature. Choose an armature or its parent.')
+    if anchor.library:
+        raise MotionMatchingError(f'"{name}" is linked and cannot move. Make a library override.')
+    armature = rigs[0] if rigs[0] == anchor else max(rigs, key=_importance)
+    if armature.mode == "EDIT":
+        raise MotionMatchingError(f'"{armature.name}" is in Edit Mode. Leave Edit Mode first.')
+    if len(armature.pose.bones if armature.pose else ()) != len(armature.data.bones):
+        bpy.context.view_layer.update()
+    if not armature.pose or not armature.pose.bones:
+        raise MotionMatchingError(f'"{armature.name}" has no bones. Choose another armature.')
+    bones = set(armature.data.bones.keys())
+    parts = [
+        rig
+        for rig in rigs
+        if rig != armature
+        and rig.pose
+        and not rig.library
+        and rig.parent_type != "BONE"
+        and len(bones.intersection(rig.data.bones.keys())) > len(rig.data.bones) / 2
+    ]
+    return Character(anchor, armature, tuple(parts))
+
+
+def _importance(rig: Object) -> tuple[bool, int, bool]:
+    animated = bool(rig.animation_data and rig.animation_data.action)
+    return bool(settings_of(rig).clips), len(rig.data.bones), animated
+
+
+def stamp(character: Character) -> None:
+    """Record the format of settings that are now in use."""
+    if character.settings.format != FORMAT:
+        character.settings.format = FORMAT
+
+
+def own_action(owner: Object) -> Action | None:
+    """The user's action on an object, even while live play or a preview has displaced it."""
+    settings = settings_of(owner)
+    if settings.suspended_state:
+        return settings.suspended_action
+    return owner.animation_data.action if owner.animation_data else None
+
+
+def fitting_actions(armature: Object) -> list[Action]:
+    """The file's actions that animate this armature's bones, takes aside."""
+    paths = {actions.bone_path(name) for name in armature.data.bones.keys()}  # noqa: SIM118
+    found = []
+    for action in bpy.data.actions:
+        if is_take(action):
+            continue
+        keyed = {
+            actions.bone_part(curve.data_path) for curve in actions.fcurves(action, armature)
+        } - {""}
+        if keyed and len(keyed & paths) >= _FITS * len(keyed):
+            found.append(action)
+    return found
+
+
+def listed_clips(character: Character) -> list[tuple[Action, Any]]:
+    """The clip list's actions with their settings; if it is empty, the actions that fit."""
+    own = character.settings.clips or settings_of(character.armature).clips
+    clips = {clip.action: clip for clip in own if clip.action}
+    return list(clips.items()) or [(action, None) for action in fitting_actions(character.armature)]
+
+
+def clip_settings(character: Character, action: Action) -> Any:
+    """An action's entry in the clip list, added if it has none."""
+    clips = character.settings.clips
+    clip = next((clip for clip in clips if clip.action == action), None)
+    if clip is None:
+        stamp(character)
+        clip = clips.add()
+        clip.action, clip.name = action, action.name
+    return clip
+
+
+def frame_rate(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base

@@ -1,0 +1,126 @@
+"""Reads an action's F-curves once, to fingerprint them and to sample them."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ..core.arrays import Floats
+from ..core.errors import MotionMatchingError
+from . import actions
+
+SETTINGS_PATH = "motion_matching."
+_DENSE_RATE, _FINE_RATE = 20, 96  # samples a second
+_LONGEST_FINE = 30  # seconds
+
+Key = tuple[str, int]  # data path and index
+
+
+class Curve(NamedTuple):
+    fcurve: FCurve
+    keys: Floats  # (keys, 2)
+    linear: bool  # straight lines between the keys and level beyond them
+
+    def sample(self, frames: Floats) -> Floats:
+        times, values = self.keys.T
+        on_keys = len(times) == len(frames) and np.abs(times - frames).max() < 1e-2
+        if on_keys and (self.linear or not self.fcurve.modifiers):
+            return values
+        if self.linear:
+            return np.interp(frames, times, values)
+        return np.fromiter(map(self.fcurve.evaluate, frames.tolist()), float, len(frames))
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Holds Blender data, so it must not outlive an edit."""
+
+    name: str
+    by_key: dict[Key, Curve]
+    fingerprint: int
+    manual_range: tuple[float, float] | None
+    cyclic: bool
+
+    def frame_range(self, trim: tuple[float, float] | None = None) -> tuple[float, float]:
+        keyed = [curve.keys[:, 0] for curve in self.by_key.values() if len(curve.keys)]
+        start, end = self.manual_range or (
+            min((float(times[0]) for times in keyed), default=0.0),
+            max((float(times[-1]) for times in keyed), default=0.0),
+        )
+        if trim:
+            if trim[0] >= trim[1] or trim[0] >= end or trim[1] <= start:
+                raise MotionMatchingError(
+                    f'Clip "{self.name}" is trimmed to frames {trim[0]:g}-{trim[1]:g}, but it '
+                    f"runs from {start:g} to {end:g}. Change the trim."
+                )
+            start, end = max(start, trim[0]), min(end, trim[1])
+        if not np.isfinite(end - start):
+            raise MotionMatchingError(
+                f'Clip "{self.name}" has a key on a frame that is not a number. Delete the key.'
+            )
+        return start, end
+
+    def grid(self, start: float, end: float, rate: float, *, fine: bool) -> tuple[Floats, int]:
+        """The frames to sample, and how many of them make one of the action's own steps.
+
+        Dense keys are sampled where they lie. `fine` follows curved F-curves between frames too.
+        """
+        densest = max(
+            (own.keys[:, 0] for own in self.by_key.values()), key=len, default=np.zeros(0)
+        )
+        step, stride = 1.0, int(np.ceil(_DENSE_RATE / rate))
+        if len(densest) > 3:
+            spacing = float(densest[-1] - densest[0]) / (len(densest) - 1)
+            if np.ptp(np.diff(densest)) < 0.05 * spacing and rate / spacing >= _DENSE_RATE:
+                step, stride = spacing, 1
+        straight = all(curve.linear for curve in self.by_key.values())
+        if fine and not straight and end - start < _LONGEST_FINE * rate:
+            stride = int(np.ceil(_FINE_RATE * step / rate))
+        steps = max(1, round((end - start) / step))
+        return np.linspace(start, max(end, start + step), steps * stride + 1), stride
+
+
+def _modifier_state(modifier: Any) -> list[Any]:
+    values = (
+        getattr(modifier, own.identifier)
+        for own in modifier.bl_rna.properties
+        if own.type != "POINTER"
+    )
+    return [
+        [_modifier_state(item) if hasattr(item, "bl_rna") else item for item in value]
+        if hasattr(value, "__len__") and not isinstance(value, str)
+        else value
+        for value in values
+    ]
+
+
+def read_curves(action: Action, owner: Object) -> Curves:
+    by_key, digest, cyclic = {}, 0, action.use_cyclic and action.use_frame_range
+    for fcurve in actions.fcurves(action, owner):
+        path, points, modifiers = fcurve.data_path, fcurve.keyframe_points, fcurve.modifiers
+        muted = fcurve.mute or (fcurve.group and fcurve.group.mute)
+        if muted or path.startswith(SETTINGS_PATH) or not (points or modifiers):
+            continue
+        keys, kinds = actions.read_keys(fcurve), np.empty(len(points), np.int32)
+        points.foreach_get("interpolation", kinds)
+        linear = bool((kinds[:-1] == actions.LINEAR).all())
+        state = [path, fcurve.array_index, fcurve.extrapolation]
+        digest = zlib.crc32(keys, digest)
+        if not linear:
+            handles = np.stack(
+                [actions.read_keys(fcurve, side) for side in ("handle_left", "handle_right")]
+            )
+            digest = zlib.crc32(handles, zlib.crc32(kinds, digest))
+            linear = not np.ptp(np.append(handles[..., 1], keys[:, 1]))
+        if modifiers:
+            state += [_modifier_state(modifier) for modifier in modifiers]
+            cyclic |= any(modifier.type == "CYCLES" and not modifier.mute for modifier in modifiers)
+        digest = zlib.crc32(repr(state).encode(), digest)
+        by_key[path, state[1]] = Curve(
+            fcurve, keys, linear and not modifiers and state[2] == "CONSTANT"
+        )
+    manual = (action.frame_start, action.frame_end) if action.use_frame_range else None
+    digest = zlib.crc32(repr((manual, cyclic)).encode(), digest)
+    return Curves(action.name, by_key, digest, manual, bool(cyclic))

@@ -1,0 +1,120 @@
+"""The take and report that are stored with a baked action: `Action.motion_matching`."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Action, PropertyGroup
+
+from ..core.errors import MotionMatchingError
+from ..core.library import ClipId, Variant
+from ..core.report import Report, Span, WorstFrame
+from ..core.take import Playback, Take
+from .settings import FORMAT
+
+
+class MotionMatchingTakeClip(PropertyGroup):
+    action: PointerProperty(type=Action, name="Action")
+    variant: IntProperty(name="Variant", description="0 plain, 1 mirrored, 2 its mean pose")
+
+
+class MotionMatchingTake(PropertyGroup):
+    format: IntProperty(name="Format", description="Zero on an action that is not a take")
+    clips: CollectionProperty(type=MotionMatchingTakeClip, name="Clips")
+    frames: StringProperty(name="Frames", description="JSON: what plays on each tick, and where")
+    report: StringProperty(name="Report", description="JSON")
+
+
+def _stored(action: Action) -> Any:
+    return action.motion_matching  # type: ignore[attr-defined]
+
+
+def is_take(action: Action | None) -> bool:
+    return bool(action and _stored(action).format)
+
+
+def mark_as_take(action: Action) -> None:
+    """Keep an action from ever becoming a clip unasked."""
+    _stored(action).format = FORMAT
+
+
+def store(action: Action, take: Take, report: Report) -> None:
+    stored, frames = _stored(action), take.frames
+    mark_as_take(action)
+    stored.clips.clear()
+    sources = {own.session_uid: own for own in bpy.data.actions}
+    used, clip = np.unique(frames.clip, return_inverse=True)
+    for index in used:
+        entry = stored.clips.add()
+        entry.action, entry.variant = (
+            sources.get(take.clips[index].source),
+            int(take.clips[index].variant),
+        )
+    columns = {
+        "seconds": take.seconds,
+        "clip": clip,
+        "time": frames.time,
+        "rate": frames.rate,
+        "cuts": np.flatnonzero(frames.cut),
+        "x": frames.position.real,
+        "y": frames.position.imag,
+        "yaw": frames.yaw,
+        "height": frames.height,
+    }
+    stored.frames = json.dumps(
+        {"planned": take.planned} | {name: own.tolist() for name, own in columns.items()}
+    )
+    stored.report = json.dumps(asdict(report))
+
+
+def _readable(action: Action) -> Any:
+    stored = _stored(action)
+    if stored.format > FORMAT:
+        raise MotionMatchingError(
+            f'The take "{action.name}" is in format {stored.format}, and this version reads '
+            f"format {FORMAT}. Update the Motion Matching extension."
+        )
+    return stored
+
+
+def load_take(action: Action) -> Take | None:
+    stored = _readable(action)
+    if not stored.frames:
+        return None
+    data = {name: np.array(values) for name, values in json.loads(stored.frames).items()}
+    cut = np.isin(np.arange(len(data["clip"])), data["cuts"])
+    position = data["x"] + 1j * data["y"]
+    frames = Playback(
+        data["clip"], data["time"], data["rate"], cut, position, data["yaw"], data["height"]
+    )
+    clips = tuple(
+        ClipId(own.action.session_uid if own.action else 0, Variant(own.variant))
+        for own in stored.clips
+    )
+    return Take(clips, data["seconds"], frames, bool(data["planned"]))
+
+
+def load_report(action: Action) -> Report | None:
+    stored = _readable(action)
+    if not stored.report:
+        return None
+    data = json.loads(stored.report)
+    data["cuts"] = tuple(data["cuts"])
+    data["worst_frames"] = tuple(WorstFrame(*own) for own in data["worst_frames"])
+    data["warning_spans"] = tuple(Span(*own) for own in data["warning_spans"])
+    return Report(**data)
+
+
+def register() -> None:
+    bpy.utils.register_class(MotionMatchingTakeClip)
+    bpy.utils.register_class(MotionMatchingTake)
+    Action.motion_matching = PointerProperty(type=MotionMatchingTake)  # type: ignore[attr-defined]
+
+
+def unregister() -> None:
+    del Action.motion_matching  # type: ignore[attr-defined]
+    bpy.utils.unregister_class(MotionMatchingTake)
+    bpy.utils.unregister_class(MotionMatchingTakeClip)
