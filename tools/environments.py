@@ -28,7 +28,7 @@ MAIN_BPY = "4.5"
 MAIN_PYTHON = PYTHON_FOR_BPY[MAIN_BPY]
 TEST_PACKAGES = ("pytest>=8", "hypothesis")
 # Pinned, since a new release of any of them finds new faults in unchanged code.
-LINT_PACKAGES = ("ruff==0.17.*", "mypy==2.5.*", "fake-bpy-module-4-5==20260730", "numpy==2.4.*")
+LINT_PACKAGES = ("ruff==0.17.*", "mypy==2.5.*", "fake-bpy-module-4-5==20260730", "numpy==1.26.*")
 # The bpy wheels link to these even with no window.
 BPY_LIBRARIES = (
     *("libegl1", "libgl1", "libgl1-mesa-dri", "libsm6", "libx11-6", "libxfixes3"),
