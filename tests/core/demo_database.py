@@ -1,0 +1,80 @@
+"""Core databases and repertoires from the generated clips, built with no Blender.
+
+A clip's id is `ClipId(i)`, where i is its place among the clips given.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from motion_matching.core.assembly import Source, assemble
+from motion_matching.core.body import find_body, survey
+from motion_matching.core.demo import SKELETON, demo_clips
+from motion_matching.core.features import MotionMatchingWeights
+from motion_matching.core.motion import Subject, analyse
+from motion_matching.core.proxy import build_proxy
+from motion_matching.core.rig import Channels, Footage, Rig
+from motion_matching.core.root_motion import gather
+from motion_matching.core.stance import to_character_space
+
+_BONES = len(SKELETON.names)
+RIG = Rig(
+    names=SKELETON.names,
+    parents=SKELETON.parents,
+    rest=SKELETON.rest,
+    lengths=SKELETON.lengths,
+    location_axes=np.tile(np.eye(3), (_BONES, 1, 1)),
+    deforms=np.ones(_BONES, bool),
+    plain=np.ones(_BONES, bool),
+    targets=((),) * _BONES,
+    basis=np.tile(np.eye(4), (_BONES, 1, 1)),
+    controls=np.arange(_BONES),
+    keyed=np.ones(_BONES, bool),
+    properties=(),
+    home=np.eye(4),
+)
+
+
+def footage_of(clip, placement=None):
+    """`placement` (4, 4) puts the clip elsewhere in its world."""
+    parts = clip.locations, clip.rotations, np.ones_like(clip.locations), np.zeros((clip.frames, 0))
+    channels = Channels(*(part.astype(np.float32) for part in parts))
+    placed = np.broadcast_to(np.eye(4) if placement is None else placement, (clip.frames, 4, 4))
+    return Footage(clip.name, clip.duration, channels, placed, cyclic=clip.loop)
+
+
+def analysed(clips, *, matching=True):
+    """The subject, and a source for each `DemoClip` or `Footage`."""
+    footage = [clip if isinstance(clip, Footage) else footage_of(clip) for clip in clips]
+    surveys = [survey(RIG, RIG.evaluate, own) for own in footage]
+    body = find_body(RIG, surveys)
+    rig = replace(RIG, home=to_character_space(RIG, body, surveys))
+    pose, seen = footage[0].channels.pick(slice(1)), np.concatenate(surveys)
+    proxy = build_proxy(rig, body, rig.evaluate, pose, seen) if matching else None
+    subject = Subject(rig, rig.evaluate, body, proxy)
+    placed = [replace(own, placement=rig.home @ own.placement) for own in footage]
+    motions = [analyse(subject, own) for own in placed]
+    return subject, list(map(Source, range(len(motions)), motions, surveys))
+
+
+def database_of(clips, *, mirror=None, weights=None):
+    return assemble(*analysed(clips), weights or MotionMatchingWeights(), mirror).database
+
+
+def repertoire_of(clips):
+    """For root motion alone."""
+    sources = analysed(clips, matching=False)[1]
+    return gather([source.key for source in sources], [source.motion for source in sources])
+
+
+@cache
+def demo_database(*names, mirror=None):
+    """Of the named demo clips, or of all. Tests share it, so leave it unchanged."""
+    clips = {clip.name: clip for clip in demo_clips()}
+    return database_of([clips[name] for name in names or clips], mirror=mirror)
+
+
+def world_bones(library, poses, root, height=0.0):
+    """Every bone's world matrix (frames, bones, 4, 4), for poses that stand on roots."""
+    channels = library.layout.unpack(poses, _BONES)
+    return root.matrix(height)[:, None] @ RIG.evaluate(channels, np.arange(_BONES))
