@@ -1,0 +1,241 @@
+"""What the operators share: the active character, reasons for being disabled, errors and jobs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import bpy
+from bpy.types import Context, Event, Object, Operator
+
+from ..core.errors import MotionMatchingError
+from ..core.jobs import Job, Progress, finish
+from ..scene.character import character_of
+from .active import anchor_of
+
+__all__ = [
+    "CharacterJobOperator",
+    "CharacterOperator",
+    "JobOperator",
+    "ReportingOperator",
+    "anchor_of",
+    "is_navigation",
+    "is_running",
+    "redraw",
+]
+
+Status = Any  # the set of strings that an operator returns
+
+LIVE_PLAY = "MOTION_MATCHING_OT_preview"
+
+_UNNOTICED = 0.3  # seconds that a job runs before it shows progress
+_SLICE = 0.1  # seconds of work between two redraws, at least
+_TICK = 0.01  # seconds between a job's timer events
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF")
+
+
+def is_navigation(event: Event) -> bool:
+    return event.type.startswith(_NAVIGATION)
+
+
+def is_running(context: Context, idname: str) -> bool:
+    """Whether a modal operator, such as `LIVE_PLAY`, is running in any window."""
+    return any(
+        operator and operator.bl_idname == idname
+        for window in context.window_manager.windows
+        for operator in window.modal_operators
+    )
+
+
+def redraw(context: Context) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+class ReportingOperator(Operator):
+    """Subclasses write `perform`, and `obstacle` if they can be disabled."""
+
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        """Why the operator cannot run, or nothing."""
+        return ""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        try:
+            reason = cls.obstacle(context)
+        except MotionMatchingError as error:
+            reason = str(error)
+        if reason:
+            cls.poll_message_set(reason.removesuffix("."))
+        return not reason
+
+    def perform(self, context: Context) -> str | None:
+        """Do the work, and return any message for the status bar."""
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> Status:
+        try:
+            return self.succeed(context, self.perform(context))
+        except MotionMatchingError as error:
+            return self.fail(error)
+
+    def succeed(self, context: Context, message: str | None) -> Status:
+        if message:
+            self.report({"INFO"}, message)
+        redraw(context)
+        return {"FINISHED"}
+
+    def fail(self, error: MotionMatchingError) -> Status:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class CharacterOperator(ReportingOperator):
+    """Acts on the active character. Subclasses write `run`, and may write `unmet`."""
+
+    works_in_play: ClassVar[bool] = False  # whether it may run while live play does
+
+    @classmethod
+    def unmet(cls, context: Context, anchor: Object) -> str:
+        """What this character lacks for the operator, or nothing."""
+        return ""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        anchor = anchor_of(context)
+        if not anchor:
+            return "Select an armature, import clips or add the demo character"
+        if not cls.works_in_play and is_running(context, LIVE_PLAY):
+            return "End live play first, with Enter or Esc"
+        character_of(anchor)
+        return cls.unmet(context, anchor)
+
+    def run(self, context: Context, anchor: Object) -> str | None:
+        """Do the work, and return any message for the status bar."""
+        raise NotImplementedError
+
+    def perform(self, context: Context) -> str | None:
+        return self.run(context, required_anchor(context))
+
+
+def required_anchor(context: Context) -> Object:
+    anchor = anchor_of(context)
+    if not anchor:
+        raise MotionMatchingError("No character is active. Select an armature.")
+    return anchor
+
+
+class JobOperator(ReportingOperator):
+    """Runs `job` at once from a script, and with progress and Esc from the interface.
+
+    A job holds Blender data, so every event but navigation is held back while it runs. Its result
+    is the message for the status bar. After a yield it must read `bpy.context` afresh.
+    """
+
+    _job: Job[str | None]
+    _timer: Any = None
+    _rested = 0.0
+
+    def job(self, context: Context) -> Job[str | None]:
+        raise NotImplementedError
+
+    def perform(self, context: Context) -> str | None:
+        return finish(self.job(context))
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        return self.start(context)
+
+    def start(self, context: Context) -> Status:
+        if bpy.app.background or not context.window:
+            return self.execute(context)
+        self._job = self.job(context)
+        status = self._work(context, _UNNOTICED)
+        if "RUNNING_MODAL" in status:
+            self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+            context.window_manager.modal_handler_add(self)
+            context.window.cursor_modal_set("WAIT")
+            _running_jobs.append(self)
+        return status
+
+    def modal(self, context: Context, event: Event) -> Status:
+        if event.type == "ESC" and event.value == "PRESS":
+            self.cancel(context)
+            self.report({"INFO"}, f"{self.bl_label} was cancelled")
+            return {"CANCELLED"}
+        if event.type == "TIMER":
+            # Work at least as long as the redraw took, or a heavy scene would starve the job.
+            return self._work(context, max(_SLICE, min(time.monotonic() - self._rested, 0.5)))
+        return {"PASS_THROUGH"} if is_navigation(event) else {"RUNNING_MODAL"}
+
+    def cancel(self, context: Context) -> None:
+        if self._timer:
+            _running_jobs.remove(self)
+            context.window_manager.event_timer_remove(self._timer)
+            self._timer = None
+            if context.window:
+                context.window.cursor_modal_restore()
+            show_status(context, None)
+        self._job.close()
+
+    @contextmanager
+    def _cancelled_on_error(self, context: Context) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.cancel(context)
+            raise
+
+    def _work(self, context: Context, seconds: float) -> Status:
+        deadline = time.monotonic() + seconds
+        try:
+            with self._cancelled_on_error(context):
+                progress = next(self._job)
+                while time.monotonic() < deadline:
+                    progress = next(self._job)
+        except StopIteration as stop:
+            return self.succeed(context, stop.value)
+        except MotionMatchingError as error:
+            return self.fail(error)
+        show_progress(context, progress)
+        self._rested = time.monotonic()
+        return {"RUNNING_MODAL"}
+
+
+class CharacterJobOperator(JobOperator, CharacterOperator):
+    """A job on the active character. Subclasses write `work` as a generator."""
+
+    def work(self, context: Context, anchor: Object) -> Job[str | None]:
+        raise NotImplementedError
+
+    def job(self, context: Context) -> Job[str | None]:
+        return (yield from self.work(context, required_anchor(context)))
+
+
+_running_jobs: list[JobOperator] = []
+
+
+def cancel_jobs() -> None:
+    """Blender drops a disabled add-on's modal operators without telling them."""
+    for operator in list(_running_jobs):
+        operator.cancel(bpy.context)
+
+
+def show_status(context: Context, draw: Any) -> None:
+    """Fill the status bar by a draw function, or with None give it back."""
+    workspace = context.workspace or bpy.data.workspaces[0]
+    workspace.status_text_set(draw)
+
+
+def show_progress(context: Context, progress: Progress) -> None:
+    def draw(header: Any, _context: Context) -> None:
+        bar = header.layout.row()
+        bar.ui_units_x = 16
+        bar.progress(factor=progress.share, text=f"{progress.text}  {progress.share:.0%}")
+        header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+    show_status(context, draw)

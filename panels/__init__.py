@@ -1,0 +1,1 @@
+"""The sidebar, its lists and the overlays. They draw, and change nothing."""

@@ -1,0 +1,76 @@
+"""What the sidebar's panels share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import blf
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..core.errors import MotionMatchingError
+from ..operators.base import anchor_of
+from ..scene.character import character_of
+from ..scene.settings import settings_of
+
+TAB = "Motion Matching"
+_MARGINS = 72  # pixels of a sidebar that hold no text, at a scale of one
+_ICON = 22  # pixels
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = TAB
+
+
+class CharacterPanel(SidebarPanel):
+    """Shown only for a usable character. Subclasses write `draw_character`."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        anchor = anchor_of(context)
+        return bool(anchor and not problem_with(anchor) and cls.applies(context, anchor))
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return True
+
+    def draw(self, context: Context) -> None:
+        layout, anchor = self.layout, anchor_of(context)
+        if layout and anchor:
+            layout.use_property_split, layout.use_property_decorate = True, False
+            self.draw_character(context, layout, anchor, settings_of(anchor))
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        raise NotImplementedError
+
+
+def problem_with(anchor: Object) -> str:
+    try:
+        character_of(anchor)
+    except MotionMatchingError as error:
+        return str(error)
+    return ""
+
+
+def _lines(context: Context, text: str, indent: float) -> Iterator[str]:
+    scale = context.preferences.system.ui_scale or 1.0
+    room = context.region.width - (_MARGINS + indent) * scale
+    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    line = ""
+    for word in text.split():
+        if line and blf.dimensions(0, f"{line} {word}")[0] > room:
+            yield line
+            line = ""
+        line = f"{line} {word}".lstrip()
+    yield line
+
+
+def paragraph(context: Context, layout: UILayout, text: str, icon: Any = "NONE") -> None:
+    """Text wrapped to the sidebar's width, since Blender cuts a long label short."""
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    blank: Any = "NONE" if icon == "NONE" else "BLANK1"
+    for index, line in enumerate(_lines(context, text, 0 if icon == "NONE" else _ICON)):
+        column.label(text=line, icon=blank if index else icon)
