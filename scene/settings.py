@@ -277,6 +277,38 @@ class MotionMatchingSettings(PropertyGroup):
         name="Travel", description="What carries the travel", items=TRAVELS, **_PLAIN
     )
 
+    in_crowd: BoolProperty(
+        name="In a Crowd",
+        description="Keep to a place in a crowd, and steer round the others",
+        **_GOAL,
+    )
+    crowd_lane: FloatProperty(
+        name="Lane", description="How far left of the path to walk", subtype="DISTANCE", **_GOAL
+    )
+    crowd_trim: FloatVectorProperty(
+        name="Trim",
+        description="How far along the path to start, and how far short of its end to stop",
+        size=2,
+        min=0,
+        unit="LENGTH",
+        **_GOAL,
+    )
+    crowd_offset: FloatVectorProperty(
+        name="Offset",
+        description="Where to stand, from the target",
+        size=2,
+        subtype="TRANSLATION",
+        **_GOAL,
+    )
+    crowd_delay: FloatProperty(
+        name="Delay",
+        description="How long to wait before setting off",
+        min=0,
+        max=3600,
+        unit="TIME_ABSOLUTE",
+        **_GOAL,
+    )
+
     # JSON: what channels that no clip keys held before a take or live play moved them.
     home: StringProperty(**_HIDDEN)
     # While an object's own animation is suspended: its action, and JSON of all else to restore.
