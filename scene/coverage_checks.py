@@ -1,0 +1,58 @@
+"""A character's library compared with its goal."""
+
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from bpy.types import Object
+
+from ..core.coverage import Comparison, compare, demand_of, supply_of
+from ..core.database import Database
+from ..core.ground import GroundTransform
+from ..core.jobs import Job
+from ..core.route import Route
+from . import building, changes, preview
+from .baking import start_place
+from .character import Character
+from .goals import Goal
+
+
+class _Checked(NamedTuple):
+    revision: int  # of the goal
+    route: Route | None
+
+
+_checked: WeakKeyDictionary[Database, dict[int, _Checked]] = WeakKeyDictionary()  # by anchor
+
+
+@lru_cache(maxsize=1)
+def _compared(database: Database, route: Route | None, unit: float) -> Comparison:
+    demand = demand_of(GroundTransform(route.position, route.yaw)) if route else None
+    return compare(supply_of(database), demand, database.size, unit)
+
+
+def _has_route(character: Character) -> bool:
+    settings = character.settings
+    sources = {"CURVE": settings.curve, "MARKS": settings.marks, "TARGET": settings.target}
+    return bool(sources.get(settings.goal, settings.goal == "KEYED"))
+
+
+def check(character: Character) -> Job[Comparison]:
+    built = yield from building.build_database(character)
+    assert built.database
+    scene, uid, route = character.scene, character.anchor.session_uid, None
+    if _has_route(character):
+        place = start_place(character, built, scene.frame_start)
+        route = Goal(character, built.database, scene.frame_start, *place).route()
+    _checked.setdefault(built.database, {})[uid] = _Checked(changes.goal_revisions[uid], route)
+    return _compared(built.database, route, scene.unit_settings.scale_length)
+
+
+def latest(anchor: Object, unit: float) -> Comparison | None:
+    """With the route of the preview, or else of the last check. It builds nothing: for drawing."""
+    built, shot, uid = building.latest(anchor), preview.shot_of(anchor), anchor.session_uid
+    if not built or not built.database:
+        return None
+    checked = _checked.get(built.database, {}).get(uid)
+    route = checked.route if checked and checked.revision == changes.goal_revisions[uid] else None
+    return _compared(built.database, shot.route if shot else route, unit)
