@@ -1,0 +1,25 @@
+"""Takes written to files for game engines."""
+
+import os
+from pathlib import Path
+
+from bpy.types import Object
+
+from ..core.jobs import Job, finish
+from ..scene import export
+from . import arguments
+
+
+def export_take(anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT") -> Path:
+    """Write what a character plays as .glb, .gltf or .fbx, and give the file's full path.
+
+    `engine` is "GODOT", "UNITY" or "UNREAL", and matters only for FBX.
+    """
+    return finish(export_take_job(anchor, path, engine=engine))
+
+
+def export_take_job(
+    anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT"
+) -> Job[Path]:
+    anchor = arguments.an_object(anchor, "character")
+    return (yield from export.export_take_job(anchor, path, engine=engine))

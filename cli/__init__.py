@@ -1,0 +1,88 @@
+"""The command line. Its help and its checks on arguments need no Blender."""
+
+import atexit
+import importlib
+import json
+import os
+import sys
+import traceback
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..core.errors import MotionMatchingError
+from .console import Console, captured
+from .parser import PROGRAM, build_parser
+from .results import Outcome
+
+DONE, FAULT, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None, *, program: str = PROGRAM) -> int:
+    """Run one command, in place of any open file, and give its exit status.
+
+    With no `argv` it reads `sys.argv`, and takes the process to be its own.
+    """
+    status = _run(sys.argv[1:] if argv is None else argv, program)
+    if argv is None and "bpy" in sys.modules:
+        atexit.register(_leave, status)
+    return status
+
+
+def _run(argv: Sequence[str], program: str) -> int:
+    try:
+        options = build_parser(program).parse_args(argv)
+        with captured(verbose=options.verbose) as console:
+            outcome = _work(options, console)
+    except SystemExit:  # the help or the version was printed
+        return DONE
+    except MotionMatchingError as error:
+        print(f"{program}: {' '.join(str(error).split())}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print(f"{program}: Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        return FAULT
+    _show(outcome, as_json=options.json)
+    return DONE
+
+
+def _work(options: Namespace, console: Console) -> Outcome:
+    try:
+        importlib.import_module("bpy")
+    except ImportError as error:
+        raise MotionMatchingError(
+            f"Blender's Python module cannot be loaded ({error}). Install it with "
+            "`pip install bpy`, or run `blender --command motion_matching`."
+        ) from None
+    # As a program, it has to enable the add-on that it is a part of.
+    importlib.import_module("..", __package__).register()
+    from .commands import COMMANDS
+
+    return console.follow(COMMANDS[options.command](options))
+
+
+def _show(outcome: Outcome, *, as_json: bool) -> None:
+    if as_json:
+        text = json.dumps({**outcome.data, "warnings": outcome.warnings}, indent=2)
+    else:
+        text = "\n".join(outcome.lines)
+        for warning in outcome.warnings:
+            print(f"Warning: {warning}", file=sys.stderr)
+    encoding = sys.stdout.encoding or "utf-8"
+    with suppress(BrokenPipeError):
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def _leave(status: int) -> None:
+    """Skip the shutdown of the bpy module, in which 4.2 can crash and 4.5 can hang."""
+    for last_step in (sys.stdout.flush, sys.stderr.flush, _remove_temporary_folder):
+        with suppress(OSError, ValueError):
+            last_step()
+    os._exit(status)
+
+
+def _remove_temporary_folder() -> None:
+    os.rmdir(sys.modules["bpy"].app.tempdir)

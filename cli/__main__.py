@@ -1,0 +1,8 @@
+"""`python -m motion_matching.cli`."""
+
+import sys
+
+from . import main
+
+if __name__ == "__main__":
+    sys.exit(main())

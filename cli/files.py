@@ -1,0 +1,179 @@
+"""Opens a command's input as a scene with characters, and saves its output."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import bpy
+from bpy.types import Action, Object
+
+from .. import api
+from ..api import exporting
+from ..core.errors import MotionMatchingError
+from ..core.jobs import Job, Progress
+from ..scene import export
+from ..scene.character import character_of, clip_settings, listed_clips
+from ..scene.importing.files import clip_files
+from ..scene.importing.pairing import listed
+from ..scene.output_file import check_writable, whole_file
+from ..scene.settings import settings_of
+from .parser import FRAME_RATE
+
+
+@dataclass(frozen=True)
+class Opened:
+    anchors: list[Object]
+    notes: list[str]  # on how the files were read
+    warnings: list[str]
+
+
+def is_blend(path: Path) -> bool:
+    return path.suffix.lower() == ".blend"
+
+
+def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, what could not or must not be written."""
+    if not is_blend(output) and output.suffix.lower() not in export.SUFFIXES:
+        suffixes = ", ".join((".blend", *export.SUFFIXES))
+        raise MotionMatchingError(f'Cannot write "{output}". End its name in one of {suffixes}.')
+    if not check_writable(output).exists():
+        return
+    for given in inputs:
+        for path in clip_files([given]) if given.is_dir() else [given]:
+            if path.exists() and path.samefile(output):
+                raise MotionMatchingError(f'"{output}" is also an input. Choose another output.')
+
+
+def new_scene(frame_rate: float = FRAME_RATE) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    render = bpy.context.scene.render
+    render.fps = round(frame_rate)
+    render.fps_base = render.fps / frame_rate
+
+
+def open_input(options: Namespace) -> Job[Opened]:
+    """A .blend's characters, or a new one; any clip files become its clips."""
+    blends = [path for path in options.files if is_blend(path)]
+    clips = [path for path in options.files if not is_blend(path)]
+    anchors, notes, warnings = [], [], []
+    if blends:
+        yield Progress(0, f"Opening {blends[0].name}")
+        warnings += _open_blend(blends, options)
+        anchors = _characters(blends[0], options.character)
+    elif options.character:
+        raise MotionMatchingError("--character chooses from a .blend. Give one, or leave it out.")
+    else:
+        new_scene(options.fps or FRAME_RATE)
+    if clips:
+        owner = the_only(anchors, "Clip files") if anchors else None
+        imported = yield from api.import_clips_job(clips, owner, unit=options.unit)
+        anchors, notes = anchors or [imported.armature], list(imported.notes)
+    if options.only:
+        warnings += _keep_only(anchors, options.only, delete=not blends)
+    return Opened(anchors, notes, warnings)
+
+
+def the_only(anchors: Sequence[Object], what: str) -> Object:
+    if len(anchors) > 1:
+        names = listed([anchor.name for anchor in anchors])
+        raise MotionMatchingError(
+            f"{what} can serve only one character. Choose from {names} with --character."
+        )
+    return anchors[0]
+
+
+def _open_blend(paths: list[Path], options: Namespace) -> list[str]:
+    path = paths[0]
+    if len(paths) > 1:
+        raise MotionMatchingError(f"{len(paths)} .blend files were given. Give one at a time.")
+    if not path.is_file():
+        raise MotionMatchingError(f'File "{path}" does not exist. Check the path.')
+    try:
+        bpy.ops.wm.open_mainfile(filepath=os.path.abspath(path), load_ui=False, use_scripts=False)
+    except RuntimeError as error:
+        reason = str(error).strip().splitlines()[0].removeprefix("Error: ").rstrip(".")
+        raise MotionMatchingError(
+            f'Blender {bpy.app.version_string} cannot open "{path}": {reason}. Save it again.'
+        ) from None
+    render = bpy.context.scene.render
+    if options.fps and round(options.fps, 2) != round(render.fps / render.fps_base, 2):
+        raise MotionMatchingError(f'"{path}" has a frame rate of its own. Leave out --fps.')
+    libraries = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
+    if "output" in options:
+        check_output(options.output, libraries)
+    warnings = [f'The linked file "{each}" is missing.' for each in libraries if not each.exists()]
+    if bpy.app.autoexec_fail:
+        warnings.append(f"Scripts in the file were not run: {bpy.app.autoexec_fail_message}.")
+    return warnings
+
+
+def _characters(path: Path, names: Sequence[str]) -> list[Object]:
+    """The named objects, or those that are set up, or failing that the armatures."""
+    objects = bpy.context.scene.objects
+    found = [each for each in objects if settings_of(each).format or has_goal(each)]
+    below = {child for each in found for child in each.children_recursive}
+    found = [each for each in found if each not in below or has_goal(each)]
+    found = found or [each for each in objects if each.type == "ARMATURE"]
+    if not found:
+        raise MotionMatchingError(f'The scene in "{path}" has no armature. Choose another file.')
+    for name in names:
+        if name not in objects:
+            choices = listed([each.name for each in found])
+            raise MotionMatchingError(f'"{path}" has no object "{name}". Choose from {choices}.')
+    return [objects[name] for name in dict.fromkeys(names)] or found
+
+
+def has_goal(anchor: Object) -> bool:
+    return settings_of(anchor).goal != "LIVE"
+
+
+def _keep_only(anchors: list[Object], patterns: list[str], *, delete: bool) -> list[str]:
+    """Leave out the clips that match no pattern. Gives warnings."""
+    names: list[str] = []
+    for character in map(character_of, anchors):
+        actions = [action for action, _ in listed_clips(character)]
+        own = [action.name for action in actions]
+        kept = [each for each in actions if any(fnmatchcase(each.name, p) for p in patterns)]
+        if not kept:
+            raise MotionMatchingError(
+                f"No clip matches --only {' or '.join(patterns)}. The clips are {listed(own)}."
+            )
+        for action in actions:
+            clip_settings(character, action).omitted = action not in kept
+        if delete:
+            _delete_omitted(character.anchor)
+        names += own
+    idle = [each for each in patterns if not any(fnmatchcase(name, each) for name in names)]
+    return [f"No clip matches --only {pattern}." for pattern in idle]
+
+
+def _delete_omitted(anchor: Object) -> None:
+    clips = settings_of(anchor).clips
+    for index in reversed(range(len(clips))):
+        if clips[index].omitted:
+            bpy.data.actions.remove(clips[index].action)
+            clips.remove(index)
+
+
+def kept_clips(anchor: Object) -> list[Action]:
+    clips = listed_clips(character_of(anchor))
+    return [action for action, clip in clips if not (clip and clip.omitted)]
+
+
+def save(anchors: Sequence[Object], options: Namespace) -> Job[Path]:
+    """Write the whole file as a .blend, or one character's take in another format."""
+    path = Path(os.path.abspath(options.output))
+    if not is_blend(path):
+        anchor, engine = the_only(anchors, f"A {path.suffix} file"), options.engine.upper()
+        yield from exporting.export_take_job(anchor, path, engine=engine)
+        return path
+    yield Progress(0, f"Writing {path.name}")
+    with whole_file(path) as partial:
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True, compress=True)
+        except RuntimeError as error:
+            raise OSError(str(error).strip().removeprefix("Error: ")) from None
+    return path
