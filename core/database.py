@@ -102,6 +102,9 @@ class Database:
         stops_soon = np.abs(self.gait.future[:, -1] - self.gait.future[:, -2]) < 0.05 * self.size
         idleness = np.maximum(np.minimum(self._until(~self.stands) / 0.4, 1), stops_soon)
         restlessness = np.maximum(np.minimum(self._until(self.stands) / 1.5, 1), ~stops_soon)
+        # A clip that stands only briefly would have to be cut into again and again.
+        lasting = np.minimum(self._until(~self.stands), self.runway)
+        restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
         return np.stack([idleness, restlessness], axis=1).astype(np.float32)
 
     def allowed(self, tags: Tags) -> Bools:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from . import quat
-from .arrays import Bools, Complexes, Floats, clamp, length, runs
+from .arrays import Bools, Complexes, Floats, clamp, length, runs, smoothstep
 from .contacts import TOUCHING, clearance
-from .ground import TICK_RATE, GroundTransform, flat, limited, raised, to_character, to_world
+from .ground import TICK_RATE, GroundTransform, flat, limited, raised, to_character, to_world, turn
 from .leg_ik import Legs
 from .route import Terrain
 from .smoothing import around, blur, fit
@@ -13,9 +13,14 @@ from .smoothing import around, blur, fit
 # Lengths are in leg lengths.
 _GRIP = 1e5  # how hard a planted point is held, beside 1 for staying where the clip has it
 _SMOOTHNESS = 60.0
+_HOVERING = 60.0  # a second: the speed that counts as much as a height
+_STANCE = 2.0
+_BRUSHING = (0.2, 0.6)  # leg lengths a second faster than the steadiest foot
 _FARTHEST = 0.45
 _MOST_TWIST = 0.5  # radians
-_DEEPEST_DROP = 0.045  # of the pelvis on a level floor, to keep a planted foot within reach
+DEEPEST_DROP = (0.04, 0.25)  # of the pelvis to keep a planted foot in reach: level, uneven ground
+SWING_LIFT = 0.014  # keeps a foot that skims the floor in its clip from scuffing it
+_EASY_REACH = 0.985  # of a straight leg
 _FOOTPRINT = np.array([-0.5, 0.0, 1.0, 1.4])  # along the foot, from ankle (0) to toe (1)
 _SIDESTEPS = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) * 0.04
 
@@ -35,38 +40,52 @@ def plant_feet(
     matrices = legs.pose(poses)
     joints = to_world(legs.joints(matrices), root)
     feet = joints[:, :, 2:]
-    planted, pivot = _pivots(feet, contacts, size)
+    planted, on_toe, above = _pivots(feet, contacts, size)
     down = planted.any(2)
 
-    twist = _twist(feet, planted.all(2))
-    turns = quat.about_z(twist)
+    turns = quat.about_z(_twist(feet, planted.all(2)))
     toe = quat.rotate(turns, feet[:, :, 1] - feet[:, :, 0])
-    shift = _shift(feet[:, :, 0], toe, down, pivot, size)
+
+    def shifted(wanted: Complexes, weights: Floats) -> Complexes:
+        """The offset along the ground that cancels each planted point's motion."""
+        slip = np.diff(flat(feet[:, :, 0]), axis=0) + on_toe * np.diff(flat(toe), axis=0)
+        grip = _GRIP ** bearing(slip, above, down, size) * down
+        shift = fit(wanted, weights, steps=-slip, step_weights=grip, stiffness=_SMOOTHNESS)
+        return limited(shift, _FARTHEST * size)
+
+    # A stance that is not the clip's shows most while the character stands.
+    standing = 1 - smoothstep(np.abs(np.gradient(root.position)) * TICK_RATE / (0.3 * size))
+    keep, heading = 1 + _STANCE * standing[:, None], turn(root.yaw)[:, None]
+    shift = shifted(np.zeros(toe.shape[:2], complex), keep)
+    room = legs.make_room(shift * heading.conj()) * ~np.concatenate([down, down[-1:]])
+    shift = shifted(room * heading, keep + 100 * np.abs(room) / size)
     if terrain:
         ankles = feet[:, :, 0] + raised(shift, height[:, None])
         sidestep, tilt = _footholds(ankles, toe, down, terrain, size)
         turns, toe = quat.multiply(tilt, turns), quat.rotate(tilt, toe)
-        shift = _shift(feet[:, :, 0], toe, down, pivot, size, shift + sidestep, sidestep != 0)
+        shift = shifted(shift + sidestep, keep + 300.0 * (sidestep != 0))
         turns[..., 1:] = to_character(turns[..., 1:], GroundTransform(0 * root.position, root.yaw))
     ankles = feet[:, :, 0] + raised(shift, height[:, None])
     ankles[..., 2] += _rise(legs, np.stack([ankles, ankles + toe], axis=2), down, height, terrain)
     ankles[..., 2] -= height[:, None]
 
-    level = terrain is None and not np.ptp(height)
-    drop = _pelvis_drop(joints, ankles, down, size * (_DEEPEST_DROP if level else 0.25))
+    uneven = terrain is not None or np.ptp(height) > 0.01 * size
+    drop = _pelvis_drop(joints, ankles, down, size * DEEPEST_DROP[int(uneven)])
     poses -= drop[:, None].astype(np.float32) * legs.lift
     matrices[..., 2, 3] -= drop[:, None]
     legs.place_feet(poses, matrices, to_character(ankles, root), turns)
 
 
-def _pivots(feet: Floats, contacts: Floats, size: float) -> tuple[Bools, Bools]:
-    """Which points are planted over each step, and whether the foot then rolls on its toe."""
+def _pivots(feet: Floats, contacts: Floats, size: float) -> tuple[Bools, Bools, Floats]:
+    """Which points are planted over each step, whether the foot rolls on its toe, and how high
+    that pivot is above its planted height."""
     above = clearance(feet[..., 2], TICK_RATE)
     above = np.maximum(above[1:], above[:-1]) / (TOUCHING * size)
     planted = (contacts[:-1] > 0.5) | ((contacts[:-1] > 0.1) & (above < 0.7))
     planted[1:-1] |= planted[2:] & planted[:-2]
     nearer = above[..., 1] < np.maximum(above[..., 0], 0.5)
-    return planted, planted[..., 1] & (nearer | ~planted[..., 0])
+    on_toe = planted[..., 1] & (nearer | ~planted[..., 0])
+    return planted, on_toe, np.where(on_toe, above[..., 1], above[..., 0]) * TOUCHING * size
 
 
 def _twist(feet: Floats, flat_down: Bools) -> Floats:
@@ -79,21 +98,15 @@ def _twist(feet: Floats, flat_down: Bools) -> Floats:
     return _MOST_TWIST * np.tanh(twist / _MOST_TWIST)
 
 
-def _shift(
-    ankle: Floats,
-    toe: Floats,
-    down: Bools,
-    on_toe: Bools,
-    size: float,
-    wanted: Complexes | None = None,
-    insist: Bools | None = None,
-) -> Complexes:
-    """The offset along the ground that cancels each planted point's motion."""
-    slip = np.diff(flat(ankle), axis=0) + on_toe * np.diff(flat(toe), axis=0)
-    values = np.zeros(ankle.shape[:2], complex) if wanted is None else wanted
-    weights = 1.0 if insist is None else 1 + 300.0 * insist
-    shift = fit(values, weights, steps=-slip, step_weights=_GRIP * down, stiffness=_SMOOTHNESS)
-    return limited(shift, _FARTHEST * size)
+def bearing(slip: Complexes, above: Floats, down: Bools, size: float) -> Floats:
+    """From 0 to 1, how surely each foot (n, legs) carries weight. One that moves off while
+    another stands is only brushing the floor, and holding it back would overstretch its leg.
+
+    `above` is the height of each foot's pivot over its planted height.
+    """
+    speed = (np.abs(slip) * TICK_RATE + _HOVERING * np.maximum(above - 0.01 * size, 0)) / size
+    excess = speed - np.where(down, speed, 1e3).min(1, keepdims=True)
+    return down * clamp((_BRUSHING[1] - excess) / (_BRUSHING[1] - _BRUSHING[0]), 0, 1)
 
 
 def _footholds(
@@ -149,16 +162,20 @@ def _rise(legs: Legs, feet: Floats, down: Bools, height: Floats, terrain: Terrai
     rise = fit(wanted, weights + 0.05, step_weights=1.0, stiffness=_SMOOTHNESS)
     sunk = legs.soles - (feet[..., 2] - ground).min(2) - rise
     sunk = np.maximum(sunk - 0.004 * legs.size, 0)
-    return rise + blur(around(sunk, 2).max(-1), 1.2)
+    speed = np.abs(np.gradient(flat(feet), axis=0)).min(2) * TICK_RATE / legs.size
+    swing = SWING_LIFT * legs.size * blur(smoothstep(speed / 2), 0.7)
+    return rise + blur(around(sunk, 2).max(-1), 1.2) + swing
+
+
+def overreach(joints: Floats, ankles: Floats) -> Floats:
+    """How far each hip must sink for its leg to reach a target no straighter than is natural."""
+    hip, knee, ankle = joints[:, :, 0], joints[:, :, 1], joints[:, :, 2]
+    shin, aim = length(ankle - knee), hip - ankles
+    reach = np.maximum(length(ankle - hip), _EASY_REACH * (length(knee - hip) + shin))
+    upright = np.sqrt(np.maximum(reach * reach - aim[..., 0] ** 2 - aim[..., 1] ** 2, 0))
+    return (aim[..., 2] - upright) * (shin > 0)
 
 
 def _pelvis_drop(joints: Floats, ankles: Floats, down: Bools, deepest: float) -> Floats:
-    """How far the hips sink so that no planted leg is straighter than its clip allows."""
-    hip = joints[:, :, 0]
-    full = length(np.diff(joints[:, :, :3], axis=2)).sum(-1)
-    reach = np.maximum(length(joints[:, :, 2] - hip), 0.988 * full)
-    across = np.abs(flat(ankles - hip))
-    needed = hip[..., 2] - ankles[..., 2] - np.sqrt(np.maximum(reach**2 - across**2, 0))
-    bends = length(joints[:, :, 2] - joints[:, :, 1]) > 0
-    needed = (clamp(needed, 0, deepest) * bends * np.concatenate([down, down[-1:]])).max(1)
-    return blur(around(needed, 3).max(-1), 2.5)
+    needed = clamp(overreach(joints, ankles), 0, deepest) * np.concatenate([down, down[-1:]])
+    return blur(around(needed.max(1), 4).max(-1), 3.0)

@@ -1,11 +1,12 @@
 """Moves feet to targets by changing a pose's own controls: two-bone IK, or an IK foot control."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from . import quat
-from .arrays import Floats, Ints, clamp, cross, dot, length, unit
+from .arrays import Complexes, Floats, Ints, clamp, cross, dot, length, unit
 from .layout import Layout
 from .proxy import Proxy
 
@@ -34,6 +35,19 @@ class Legs:
     def joints(self, matrices: Floats) -> Floats:
         """(n, legs, 4, 3): hips, knees, ankles and toes."""
         return matrices[..., :3, 3].take(self.proxy.joints, 1)
+
+    def make_room(self, offsets: Complexes) -> Floats:
+        """How far sideways each foot (n, legs) must swing to clear its twin, where offsets in
+        character space have pushed that one towards it."""
+        twins, sides = self._pairs
+        return sides * np.maximum(sides * offsets.real[:, twins], 0)
+
+    @cached_property
+    def _pairs(self) -> tuple[Ints, Floats]:
+        """Legs are listed left before right; an odd one out has no twin."""
+        legs = np.arange(len(self.soles))
+        paired = legs ^ 1 < len(legs)
+        return np.where(paired, legs ^ 1, legs), (1.0 - 2 * (legs % 2)) * paired
 
     def place_feet(self, poses: Floats, matrices: Floats, ankles: Floats, turns: Floats) -> None:
         """Bring the ankles to targets (n, legs, 3) and turn the feet (n, legs, 4), in place.

@@ -12,7 +12,7 @@ from .arrays import Bools, Floats, Ints, clamp
 from .layout import Layout
 from .smoothing import spline_weights
 
-BLEND_HALFLIFE = 0.1  # seconds, of the spring that hides a cut or a seam
+BLEND_HALFLIFE = 0.12  # seconds, of the spring that hides a cut or a seam
 
 
 class Variant(IntEnum):

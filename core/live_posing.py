@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import quat, spring
-from .arrays import Floats, Ints, clamp
+from .arrays import Complexes, Floats, Ints, clamp
 from .database import Database
-from .ground import TICK, flat, limited, raised, turn
+from .footing import DEEPEST_DROP, SWING_LIFT, bearing, overreach
+from .ground import TICK, TICK_RATE, flat, limited, raised, turn
 from .library import BLEND_HALFLIFE, Library
 from .route import Terrain
 from .take import Playback
@@ -15,6 +16,10 @@ from .take import Playback
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
 _FARTHEST = 0.25  # leg lengths from its clip's place, beyond which a locked foot is dragged
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
+_GIVE, _TOE_DOWN = 0.003, 0.014  # leg lengths under the floor, and above it
+_LEVEL_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest height creeps up
+_KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
+_SINKING = (0.45, 0.06)  # shares of the gap that the pelvis closes each tick, going down and up
 
 
 class Inertializer:
@@ -65,7 +70,15 @@ class FootLock:
         self.points = np.zeros((count, feet, 2), complex)
         self.contacts = np.zeros((count, feet, 2), bool)
         self.offset, self.offset_velocity = np.zeros((2, count, feet), complex)
-        self.rise = np.zeros((count, feet))
+        # What each foot's last stance took back, in the body's frame. The next lands half of it
+        # ahead, so that a stretched stride is shared between the front and the back of the step.
+        self.stretch = np.zeros((count, feet), complex)
+        self.held = np.zeros((count, feet), bool)
+        self.rise, self.drop = np.zeros((count, feet)), np.zeros(count)
+        self._deepest = np.full(count, DEEPEST_DROP[0] * database.size)
+        self._levels = np.full((count, feet, 2), np.inf)
+        self._ground: Floats | float = 0.0  # under each foot, above the root
+        self._unturned = np.broadcast_to(quat.IDENTITY, (count, feet, 4))
 
     def step(
         self, poses: Floats, now: Playback, terrains: Sequence[tuple[int, Terrain]] = ()
@@ -73,32 +86,57 @@ class FootLock:
         """Changes one tick's poses in place. `terrains` pairs characters with their ground."""
         database, legs = self.database, self.database.legs
         matrices = legs.pose(poses)
-        feet = legs.joints(matrices)[:, :, 2:]
-        heading = turn(now.yaw)[:, None]
+        joints = legs.joints(matrices)
+        feet, heading = joints[:, :, 2:], turn(now.yaw)[:, None]
         points = now.position[:, None, None] + flat(feet) * heading[..., None]
-        slip = points - self.points
-        slip = np.where(self.contacts[..., 1], slip[..., 1], slip[..., 0])
-        down = self.contacts.any(2)
-        offset, velocity = spring.decay(self.offset, self.offset_velocity, _RELEASE_HALFLIFE, TICK)
-        held = limited(self.offset - slip, _FARTHEST * legs.size)
-        self.offset_velocity = np.where(down, (held - self.offset) / TICK, velocity)
-        self.offset = np.where(down, held, offset)
+        heights = feet[..., 2] + (self.rise - self._ground)[..., None]
+        self._levels = np.minimum(self._levels + _LEVEL_DRIFT * legs.size, heights)
+        self._hold(points - self.points, heights - self._levels, heading)
 
-        ground = np.zeros(feet.shape[:-1])
-        for index, terrain in terrains:
-            probes = raised(
-                (points[index] + self.offset[index, :, None]).ravel(), now.height[index]
-            )
-            ground[index] = terrain(probes).reshape(-1, 2) - now.height[index]
+        lowest = feet[..., 2]
+        if terrains:
+            ground = np.zeros(lowest.shape)
+            for index, terrain in terrains:
+                places = (points[index] + self.offset[index, :, None]).ravel()
+                ground[index] = terrain(raised(places, now.height[index])).reshape(-1, 2)
+                ground[index] -= now.height[index]
+                self._deepest[index] = DEEPEST_DROP[1] * legs.size
+            lowest, self._ground = lowest - ground, ground.max(2)
         row = database.library.locate(now.clip, now.time).astype(int)
-        gap = legs.soles - (feet[..., 2] - ground).min(2)
-        wanted = np.where(down, gap + np.maximum(database.gait.soles[row], 0), ground.max(2))
+        gap = legs.soles - lowest.min(2)
+        wanted = np.where(
+            self.held,
+            gap + database.gait.soles[row] * _KEPT_ROLL,
+            self._ground + SWING_LIFT * legs.size,
+        )
         self.rise += _SETTLING * (np.maximum(wanted, gap) - self.rise)
+        self.rise = np.maximum(self.rise, gap - _GIVE * legs.size)
         self.points, self.contacts = points, database.gait.contacts[row] > 0.5
+        # The foot rolls on its heel until the toe is really down.
+        toe_down = lowest[..., 1] + self.rise - legs.soles < _TOE_DOWN * legs.size
+        self.contacts[..., 1] &= toe_down | ~self.contacts[..., 0]
 
         ankles = feet[:, :, 0] + raised(self.offset * heading.conj(), self.rise)
-        if terrains:
-            drop = clamp(-self.rise.min(1), 0, 0.25 * legs.size)
-            poses -= drop[:, None].astype(np.float32) * legs.lift
-            matrices[..., 2, 3] -= drop[:, None]
-        legs.place_feet(poses, matrices, ankles, np.broadcast_to(quat.IDENTITY, (*down.shape, 4)))
+        needed = clamp((overreach(joints, ankles) * self.held).max(1), 0, self._deepest)
+        self.drop += (needed - self.drop) * np.where(needed > self.drop, *_SINKING)
+        poses -= self.drop[:, None].astype(np.float32) * legs.lift
+        matrices[..., 2, 3] -= self.drop[:, None]
+        legs.place_feet(poses, matrices, ankles, self._unturned)
+
+    def _hold(self, moves: Complexes, above: Floats, heading: Complexes) -> None:
+        size = self.database.size
+        on_toe = self.contacts[..., 1]
+        slip = np.where(on_toe, moves[..., 1], moves[..., 0])
+        above = np.where(on_toe, above[..., 1], above[..., 0])
+        held = bearing(slip, above, on_toe | self.contacts[..., 0], size) > 0.5
+        lead = limited(0.5 * self.stretch, 0.3 * _FARTHEST * size).imag * 1j
+        lead = (lead + 1.4 * self.database.legs.make_room(self.offset * heading.conj())) * heading
+        free, velocity = spring.decay(
+            self.offset - lead, self.offset_velocity, _RELEASE_HALFLIFE, TICK
+        )
+        locked = limited(self.offset - slip, _FARTHEST * size)
+        self.stretch = np.where(
+            held, self.stretch * self.held + slip * heading.conj(), self.stretch
+        )
+        self.offset_velocity = np.where(held, (locked - self.offset) * TICK_RATE, velocity)
+        self.offset, self.held = np.where(held, locked, free + lead), held

@@ -20,13 +20,15 @@ from .wishes import Wish
 _CLEARLY_BETTER = 0.9  # of the playing row's cost
 _LEAST_GAIN = 0.35
 _SHORTEST_PLAY = 0.3  # seconds, unless the goal changes sharply
-_SAME_PLACE = 0.25  # seconds from the playing row within which a winner is no reason to cut
+_SAME_PLACE = 0.5  # seconds from the playing row within which a winner is no reason to cut
 _RUNNING_OUT = 0.1  # seconds of a clip left when a cut is forced
 _PATIENCE = 0.35  # seconds for which a goal may stay unmet before the pose counts half
-_URGE = 12.0  # the cost, for each second unmet, of a row that stands when it should move
+# The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
+_URGES = np.array([30.0, 5.0])
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = 1.2  # radians a second
-_PULL = 0.25  # of its speed: the most that a root's velocity is corrected by
+_PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
+_HOLD = 0.15  # leg lengths a second of a clip's drift that a root asked to stand ignores
 
 
 class Matcher:
@@ -110,6 +112,8 @@ class Matcher:
             wish.velocity * heading.conj() - motion[:, 0], _PULL * database.speed[row]
         )
         motion[:, 1] = gait.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
+        motion[:, 0] -= limited(motion[:, 0], _HOLD * size * (goal_speed == 0))
+        motion[:, 1] *= wish.held | (goal_speed > 0) | (np.abs(motion[:, 0]) > 1e-3 * size)
         if cut.any():
             self.offset[cut], self.offset_rate[cut] = (self.motion - motion)[cut], 0
         self.offset, self.offset_rate = spring.decay(
@@ -135,7 +139,7 @@ class Matcher:
         self.query[who] = features
         unmet, moves = self.unmet[who], wish.goal[who] != 0
         turns = np.abs(yaw[:, -1]) > 0.4
-        urges = np.stack([moves, ~moves & ~turns], axis=1) * (_URGE * unmet + 1)[:, None]
+        urges = np.stack([moves, ~moves & ~turns], axis=1) * (_URGES * (1 + 3 * unmet[:, None]))
         query = Query(features, 1 / (1 + unmet / _PATIENCE * 0.5), urges)
         best = np.empty_like(row)
         for own in set(tags):

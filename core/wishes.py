@@ -12,6 +12,8 @@ from .ground import FORWARD, TICK, TICK_RATE, GroundTransform, turn, wrapped, ya
 from .route import TURN_RATE, Route
 
 _CATCH_UP = 2.5  # a second: how fast a gap to the route is meant to close
+_NEAR_ENOUGH = 0.35  # leg lengths
+_CRAB = 0.25  # radians by which travel may lead the turning body
 _TIMES = np.concatenate([[0], HORIZONS])
 _AHEAD = np.rint(_TIMES * TICK_RATE).astype(int)
 
@@ -41,13 +43,14 @@ def predict(
         gap * (1 - spring.remaining(lag, _TIMES)), -TURN_RATE * _TIMES, TURN_RATE * _TIMES
     )
     between = (turned[:, 1:] + turned[:, :-1]) / 2
+    between += clamp(gap - between, -_CRAB, _CRAB)
     ways = FORWARD * turn(yaw[:, None] + between) * (0.7 + 0.3 * np.cos(gap - between))
     lengths = spring.lag_distance(speed[:, None], goal_speed[:, None], lag, _TIMES)
     turning = np.cumsum((lengths[:, 1:] - lengths[:, :-1]) * ways, axis=1)
     strafing = spring.lag_distance(velocity[:, None], goal[:, None], lag, HORIZONS)
     straight = held | (goal_speed == 0)
     left = spring.remaining(halflife, TICK)
-    way = FORWARD * turn(yaw + between[:, 0] / 2)
+    way = FORWARD * turn(yaw + clamp(gap[:, 0], -_CRAB, _CRAB))
     now = np.where(
         straight, goal + (velocity - goal) * left, (goal_speed + (speed - goal_speed) * left) * way
     )
@@ -100,6 +103,9 @@ class Follower:
         yaw = self._yaw[rows]
         yaw += (root.yaw + wrapped(yaw[:, 0] - root.yaw) - yaw[:, 0])[:, None]
         future = places[:, 1:] - root.position[:, None]
+        # Near enough to where the route waits, a character stays put rather than shuffling.
+        waits = np.abs(places[:, -1] - places[:, 0]) < 0.01 * size
+        future[waits & (np.abs(gap) < _NEAR_ENOUGH * size)] = 0
         goal = np.where(np.abs(future[:, -1]) > 0.2 * size, future[:, 1] / HORIZONS[1], 0)
         return Wish(
             goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], self._held[rows[:, 0]]
