@@ -1,0 +1,49 @@
+"""Drawing a character's path by hand."""
+
+import numpy as np
+from bpy.types import Context, Event, Object
+
+from ...core.arrays import length
+from ...core.stroke import fit_stroke
+from ...scene.character import character_of, stamp
+from ...scene.drawn_paths import write_path
+from ..base import Status
+from .ground_tool import GroundTool
+
+_SHORTEST = 20  # pixels; less is a click, and the tool waits for a stroke
+_TOLERANCE = 0.015  # of the stroke's extent
+
+
+class MOTION_MATCHING_OT_draw_path(GroundTool):
+    """Drag on the ground to draw a curve for the character to follow"""
+
+    bl_idname = "motion_matching.draw_path"
+    bl_label = "Draw Path"
+    hints = (
+        ("MOUSE_LMB_DRAG", "Draw Path"),
+        ("MOUSE_MMB_DRAG", "Rotate View"),
+        ("EVENT_ESC", "Cancel"),
+    )
+
+    def handle(self, context: Context, event: Event, anchor: Object) -> Status:
+        pixel = complex(event.mouse_x, event.mouse_y)
+        if event.type == "RIGHTMOUSE" and event.value == "PRESS":
+            return {"CANCELLED"}
+        if event.type == "LEFTMOUSE" and event.value == "PRESS" and self.pointer is not None:
+            self.held, self._first, self._reach = True, pixel, 0.0
+        if self.held and self.pointer is not None and "MOUSE" in event.type:
+            self.stroke.append(self.pointer)
+            self._reach = max(self._reach, abs(pixel - self._first))
+        if self.held and event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            if self._reach >= _SHORTEST:
+                self._follow(anchor)
+                return {"FINISHED"}
+            self.held, self.stroke = False, []
+        return {"RUNNING_MODAL"}
+
+    def _follow(self, anchor: Object) -> None:
+        character, stroke = character_of(anchor), np.array(self.stroke)
+        bezier = fit_stroke(stroke, _TOLERANCE * float(length(np.ptp(stroke, axis=0))))
+        stamp(character)
+        character.settings.curve = write_path(character, bezier)
+        character.settings.goal = "CURVE"

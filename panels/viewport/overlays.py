@@ -1,0 +1,121 @@
+"""The 3D view's draw handlers. They change nothing and build nothing."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object, SpaceView3D
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+from ...core.explanation import Explanation, explain
+from ...operators.base import anchor_of
+from ...operators.viewport import ground_tool
+from ...scene import preview, showing
+from ...scene.settings import settings_of
+from ...scene.showing import Showing
+from . import painting, readout, sketches
+from .painting import Layer
+from .shapes import Shape
+from .switches import switches_of
+
+_LIFT = 0.008  # leg lengths above the floor
+_LABEL_RISE = 14  # pixels
+
+_handles: list[tuple[Any, Any]] = []
+# By anchor and switch: what the layers were made from, and the layers.
+_uploaded: dict[tuple[int, str], tuple[tuple[Any, ...], list[Layer]]] = {}
+
+
+def _subjects(context: Context) -> list[Object]:
+    """The active character first, then any other that is being previewed."""
+    overlay: Any = context.space_data.overlay
+    if not (overlay.show_overlays and switches_of(context).show):
+        return []
+    anchors = dict.fromkeys(filter(None, [anchor_of(context), *preview.anchors()]))
+    return [anchor for anchor in anchors if context.scene in anchor.users_scene]
+
+
+@lru_cache(maxsize=1)
+def _why(shown: Showing, tick: int) -> Explanation | None:
+    return shown.database and explain(shown.database, shown.take.frames, tick, shown.wanted(tick))
+
+
+def _sketches(
+    context: Context, anchor: Object, size: float
+) -> Iterator[tuple[str, object, Callable[[], list[Shape]]]]:
+    """Back to front: each overlay's switch, what it depends on, and how to make it."""
+    if shown := showing.showing_of(anchor):
+        tick = int(shown.tick_at(context.scene.frame_current))
+        wanted = showing.wanted_path(anchor, shown)
+        yield "footprints", shown, lambda: sketches.prints(shown, size)
+        yield "actual_path", shown, lambda: sketches.actual_path(shown, size)
+        yield "wanted_path", hash(wanted.tobytes()), lambda: sketches.wanted_path(wanted, size)
+        yield "cuts", shown, lambda: sketches.cuts(shown, size)
+        if why := _why(shown, tick):
+            yield (
+                "trajectories",
+                (shown, tick),
+                lambda: sketches.trajectories(shown, tick, why, size),
+            )
+    marks = sketches.marks_of(settings_of(anchor))
+    yield "marks", marks, lambda: sketches.marks(marks, size)
+
+
+def layers_for(context: Context, anchor: Object) -> list[Layer]:
+    size, switches, layers = showing.size_of(anchor), switches_of(context), []
+    for switch, source, make in _sketches(context, anchor, size):
+        if getattr(switches, switch):
+            slot, key = (anchor.session_uid, switch), (source, size)
+            if slot not in _uploaded or _uploaded[slot][0] != key:
+                _uploaded[slot] = key, painting.upload(make(), _LIFT * size)
+            layers += _uploaded[slot][1]
+    return layers
+
+
+def _draw_in_scene() -> None:
+    context = bpy.context
+    subjects = _subjects(context)
+    for anchor in subjects:
+        painting.paint_in_depth(layers_for(context, anchor))
+    if subjects:
+        _forget({anchor.session_uid for anchor in subjects})
+    for tool in ground_tool.running:
+        if anchor := anchor_of(context):
+            sketch = sketches.tool(tool.pointer, tool.stroke, showing.size_of(anchor))
+            painting.paint(painting.upload(sketch))
+
+
+def _draw_on_screen() -> None:
+    context: Any = bpy.context
+    subjects, switches = _subjects(context), switches_of(context)
+    for anchor in subjects if switches.marks else ():
+        for mark in sketches.marks_of(settings_of(anchor)):
+            if pixel := location_3d_to_region_2d(context.region, context.region_data, mark.place):
+                colour = sketches.WHITE if mark.active else sketches.MARK
+                y = pixel.y + _LABEL_RISE * painting.scale()
+                painting.write(str(mark.frame), pixel.x, y, colour, centred=True)
+    for anchor in subjects:
+        if shown := showing.showing_of(anchor):
+            why = _why(shown, int(shown.tick_at(context.scene.frame_current)))
+            readout.draw(context, anchor, shown, why, switches)
+            break
+
+
+def _forget(except_for: set[int]) -> None:
+    showing.forget(except_for)
+    for slot in [slot for slot in _uploaded if slot[0] not in except_for]:
+        del _uploaded[slot]
+
+
+def register() -> None:
+    if not bpy.app.background:
+        for draw, stage in ((_draw_in_scene, "POST_VIEW"), (_draw_on_screen, "POST_PIXEL")):
+            _handles.append((SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW"))
+
+
+def unregister() -> None:
+    while _handles:
+        SpaceView3D.draw_handler_remove(*_handles.pop())
+    _forget(set())
+    _why.cache_clear()

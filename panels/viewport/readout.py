@@ -1,0 +1,89 @@
+"""The text under the viewport's own: the playing clip, its costs and any warning."""
+
+from typing import Any
+
+from bpy.types import Context, Object
+
+from ...core.explanation import Explanation
+from ...scene import preview
+from ...scene.settings import settings_of
+from ...scene.showing import Showing
+from . import painting
+from .shapes import Colour
+from .sketches import ACTUAL, MATCHED, WHITE
+
+# Pixels, at a scale of one.
+_LINE, _INDENT, _TEXT_WIDTH = 17, 10, 380
+_LABEL_WIDTH, _BAR_WIDTH, _BAR_HEIGHT = 92, 90, 8
+_HALF_BAR = 3.0  # the cost that fills half a bar
+_DIM = (1.0, 1.0, 1.0, 0.7)
+_TRACK = (0.0, 0.0, 0.0, 0.35)
+_ALERT = (1.0, 0.5, 0.45, 1.0)
+
+
+class _Column:
+    """Writes lines downwards, from under whatever Blender has written."""
+
+    def __init__(self, context: Context) -> None:
+        self.scale, region = painting.scale(), context.region
+        overlay: Any = context.space_data.overlay
+        covers = [own for own in context.area.regions if own.width > 1 and own.height > 1]
+        left = max((own.x + own.width for own in covers if own.type == "TOOLS"), default=0)
+        headers = [own.y for own in covers if "HEADER" in own.type and own.alignment == "TOP"]
+        top = min([region.y + region.height, *headers])
+        taken = 1.6 + 3 * overlay.show_text + 6.6 * overlay.show_stats
+        self.x = max(left - region.x, 0) + _INDENT * self.scale
+        self.y = top - region.y - taken * _LINE * self.scale
+
+    def line(self, text: str, colour: Colour = WHITE) -> None:
+        painting.write(text, self.x, self.y, colour)
+        self.y -= _LINE * self.scale
+
+    def paragraph(self, text: str, colour: Colour) -> None:
+        line = ""
+        for word in text.split():
+            if line and painting.text_width(f"{line} {word}") > _TEXT_WIDTH * self.scale:
+                self.line(line, colour)
+                line = ""
+            line = f"{line} {word}".lstrip()
+        self.line(line, colour)
+
+    def cost(self, label: str, cost: float, colour: Colour) -> None:
+        x, width = self.x + _LABEL_WIDTH * self.scale, _BAR_WIDTH * self.scale
+        bars = [
+            painting.bar(x, self.y, width * share, _BAR_HEIGHT * self.scale, own)
+            for share, own in ((1, _TRACK), (cost / (cost + _HALF_BAR), colour))
+        ]
+        painting.paint(painting.upload(bars))
+        painting.write(f"{cost:.1f}", x + width + 6 * self.scale, self.y, _DIM)
+        self.line(label, _DIM)
+
+
+def _clip_text(showing: Showing, tick: int) -> str:
+    frames = showing.take.frames
+    clip, time = frames.clip[tick], frames.time[tick]
+    if showing.database and (own := showing.database.library.clips[clip]).loops:
+        time %= own.duration
+    return f"{showing.names[clip]} | {time:.2f} s | {frames.rate[tick]:.2f}×"
+
+
+def draw(
+    context: Context, anchor: Object, showing: Showing, why: Explanation | None, switches: Any
+) -> None:
+    column, frame = _Column(context), context.scene.frame_current
+    if switches.clip:
+        progress = preview.progress_of(anchor)
+        state = f" (updating, {progress.share:.0%})" if progress else ""
+        column.line(f"{anchor.name} | {showing.source}{state}")
+        column.line(_clip_text(showing, int(showing.tick_at(frame))))
+    if switches.costs and why:
+        properties = settings_of(anchor).bl_rna.properties
+        for group, cost in why.costs.items():
+            column.cost(properties[group].name, cost, MATCHED if "trajectory" in group else ACTUAL)
+    elif switches.costs:
+        column.line("Costs show once the clips have been analysed", _DIM)
+    if error := preview.error_of(anchor):
+        column.paragraph(f"The preview is out of date. {error}", _ALERT)
+    for span in showing.report.warning_spans if showing.report and switches.clip else ():
+        if span.first <= frame <= span.last:
+            column.paragraph(span.text, _ALERT)

@@ -1,0 +1,122 @@
+"""What each overlay looks like. Lengths are in leg lengths, and widths in pixels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.explanation import Explanation
+from ...core.footprints import footprints
+from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
+from ...scene.showing import Showing
+from . import shapes
+from .shapes import ARROWHEAD, CIRCLE, DIAMOND, SOLE, Shape
+
+WHITE = (1.0, 1.0, 1.0, 1.0)
+WANTED = (1.0, 1.0, 1.0, 0.7)
+ACTUAL = (0.28, 0.6, 1.0, 1.0)
+WARNING = (1.0, 0.27, 0.22, 1.0)
+PREDICTED = (0.45, 0.9, 0.35, 1.0)
+MATCHED = (1.0, 0.62, 0.16, 1.0)
+CUT = (1.0, 0.85, 0.3, 1.0)
+MARK = (0.85, 0.55, 1.0, 1.0)
+_FEET = ((0.35, 0.8, 0.85, 0.45), (0.95, 0.6, 0.65, 0.45))  # left and right
+
+MARK_RADIUS = 0.2
+
+
+class PlacedMark(NamedTuple):
+    frame: int
+    place: tuple[float, ...]
+    yaw: float | None
+    active: bool
+
+
+def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
+    """The marks that the goal uses, with their objects as they stand now."""
+    placed = []
+    for index, mark in enumerate(settings.marks if settings.goal in ("CURVE", "MARKS") else ()):
+        place, yaw = mark.location, mark.facing
+        if mark.object:
+            matrix = np.array(mark.object.matrix_world)
+            place, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
+        facing = yaw if mark.use_facing else None
+        placed.append(PlacedMark(mark.frame, tuple(place), facing, index == settings.active_mark))
+    return tuple(placed)
+
+
+def _track(showing: Showing) -> Floats:
+    return raised(showing.take.frames.position, showing.take.frames.height)
+
+
+def wanted_path(points: Floats, size: float) -> list[Shape]:
+    return [shapes.dashes(points, 0.09 * size, WANTED, 1.5)]
+
+
+def actual_path(showing: Showing, size: float) -> list[Shape]:
+    track = _track(showing)
+    sketch = [shapes.line(track, ACTUAL, 2.5)]
+    for span in showing.report.warning_spans if showing.report else ():
+        first, last = showing.tick_at(np.array([span.first, span.last]))
+        sketch.append(shapes.line(track[first : last + 1], WARNING, 4))
+        sketch.append(shapes.filled(CIRCLE, track[[first, last]], 0.04 * size, WARNING))
+    return sketch
+
+
+def cuts(showing: Showing, size: float) -> list[Shape]:
+    places = _track(showing)[showing.take.frames.cut]
+    return [shapes.filled(DIAMOND, places, 0.075 * size, CUT)]
+
+
+def prints(showing: Showing, size: float) -> list[Shape]:
+    if not showing.database:
+        return []
+    steps = footprints(showing.database, showing.take, showing.performance)
+    ways = steps.way * 0.21 * size
+    return [
+        shapes.filled(SOLE, steps.ankle[own], ways[own], colour)
+        for side, colour in enumerate(_FEET)
+        for own in [steps.leg % 2 == side]
+    ]
+
+
+def trajectories(showing: Showing, tick: int, why: Explanation, size: float) -> list[Shape]:
+    track, sketch = _track(showing), []
+    heights = track[np.minimum(tick + 10 * np.arange(1, 4), len(track) - 1), 2]
+    for future, colour, scale in ((why.matched, MATCHED, 0.13), (why.wanted, PREDICTED, 0.09)):
+        places = raised(future.position, heights)
+        sketch.append(shapes.line(np.concatenate([track[[tick]], places]), colour, 2))
+        ways = FORWARD * turn(future.yaw) * scale * size
+        sketch.append(shapes.filled(ARROWHEAD, places, ways, colour))
+    return sketch
+
+
+def _pin(place: Floats, yaw: float | None, size: float, colour: shapes.Colour) -> list[Shape]:
+    radius, places = MARK_RADIUS * size, place[None]
+    sketch = [
+        shapes.filled(CIRCLE, places, radius, (*colour[:3], 0.2)),
+        shapes.outlined(CIRCLE, places, radius, colour, 2),
+    ]
+    if yaw is not None:
+        way = FORWARD * turn(np.array([yaw])) * radius
+        sketch.append(shapes.filled(ARROWHEAD, places + raised(1.5 * way), 0.6 * way, colour))
+    return sketch
+
+
+def marks(placed: tuple[PlacedMark, ...], size: float) -> list[Shape]:
+    return [
+        shape
+        for mark in placed
+        for shape in _pin(np.array(mark.place), mark.yaw, size, WHITE if mark.active else MARK)
+    ]
+
+
+def tool(pointer: Floats | None, stroke: list[Floats], size: float) -> list[Shape]:
+    """A stroke as it is drawn, and the spot on the ground under the mouse."""
+    sketch = []
+    if stroke:
+        sketch.append(shapes.line(np.array(stroke), MATCHED, 3))
+        sketch.append(shapes.filled(CIRCLE, stroke[0][None], 0.06 * size, MATCHED))
+    if pointer is not None:
+        sketch.append(shapes.outlined(CIRCLE, pointer[None], 0.12 * size, WHITE, 1.5))
+    return sketch
