@@ -7,21 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from . import quat
-from .arrays import Floats, Ints
+from .arrays import Floats
 from .body import Landmarks, landmarks
-from .carriers import carry, find_carriers
 from .database import TAIL, Database, Tags
 from .errors import MotionMatchingError
 from .features import MotionMatchingWeights, find_scaling, raw_features
+from .floor import find_clearance, find_lifts, proxy_tracks
 from .gait import Gait, describe_gait
 from .ground import TICK_RATE, GroundTransform, to_character
 from .layout import Layout, find_layout
 from .leg_ik import Legs, find_hinges
-from .legs import body_bones
 from .library import Clip, ClipId, Variant, pack_library
-from .motion import Motion, Subject
-from .rig import Channels, transform
+from .motion import Motion
 from .selection import MOVING, ClipOptions, Verdict, judge
+from .subject import Subject
 from .symmetry import Symmetry, find_symmetry, lopsidedness
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
@@ -63,7 +62,7 @@ def assemble(
     rig, body, proxy = subject.rig, subject.body, subject.proxy
     assert body and proxy
     postures = [_posture(subject, source.survey) for source in sources]
-    visible = body_bones(rig) & ~(
+    visible = rig.visible & ~(
         rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis)
     )
     motions, options = [s.motion for s in sources], [s.options for s in sources]
@@ -83,17 +82,17 @@ def assemble(
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * subject.size:
         symmetry, mirroring = None, "the clips favour one side"
 
-    lifts = _lifts(subject, motions[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
+    lifts = find_lifts(subject, motions[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
     layout = find_layout(
         [motions[index].ranges for index in kept],
-        _proxy_tracks(subject),
+        proxy_tracks(subject),
         np.flatnonzero(lifts.any(1)),
         symmetry.tracks if symmetry else None,
     )
     lift = np.zeros((1, layout.edges[2] + len(rig.properties)), np.float32)
     layout.locations(lift)[0] = lifts[layout.moved]
     entries = [_entry(sources[index], verdicts[index]) for index in kept]
-    clearance = _clearance(subject, [entry.gait for entry in entries])
+    clearance = find_clearance(subject, [entry.gait for entry in entries])
     rows = sum(entry.clip.rows for entry in entries)
     poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
     start = 0
@@ -135,66 +134,6 @@ def _posture(subject: Subject, survey: Floats) -> Floats:
     marks = landmarks(subject.body, survey[:, subject.body.bones])
     local = to_character(survey[..., :3, 3], marks.place).mean(0)
     return local - np.array([0, 0, marks.centre[:, 2].mean()])
-
-
-def _proxy_tracks(subject: Subject) -> Ints:
-    assert subject.proxy
-    controls = subject.proxy.controls
-    return np.where(
-        controls >= 0, controls, len(subject.rig.controls) + np.cumsum(controls < 0) - 1
-    )
-
-
-def _lifts(subject: Subject, pose: Channels, survey: Floats) -> Floats:
-    """(tracks, 3): the change of location that raises the body a metre, leaving a ground root."""
-    rig, proxy, body = subject.rig, subject.proxy, subject.body
-    assert proxy and body
-    count = len(rig.controls)
-    lifts = np.zeros(pose.location.shape[1:])
-    channels = Channels(*(np.array(v[:, :count], float) for v in pose[:3]), pose.properties)
-    trunk = rig.influences[[leg.ankle for leg in body.legs]].all(0)[rig.controls]
-    heights = survey[0, :, 2, 3] - survey[0, [leg.toe for leg in body.legs], 2, 3].min()
-    low = heights[rig.controls] < 0.3 * heights[body.legs[0].hip]
-    usable = rig.keyed | body_bones(rig)[rig.controls]
-    if (trunk & rig.keyed & ~low & rig.location_axes[rig.controls].any((1, 2))).any():
-        usable &= ~(trunk & (low | ~rig.keyed))
-    carriers = find_carriers(rig, subject.evaluate, channels, usable)
-    up = (
-        np.linalg.inv(rig.home)
-        @ GroundTransform(np.array(0j), np.array(0.0)).matrix(1.0)
-        @ rig.home
-    )
-    matrices = subject.evaluate(channels, rig.controls[carriers.controls])
-    lifts[:count] = (
-        carry(rig, channels, carriers, matrices, up[None]).location - channels.location
-    )[0]
-    lifts[np.abs(lifts) < 1e-6 * np.abs(lifts).max()] = 0
-
-    tracks = _proxy_tracks(subject)
-    raised = lifts[tracks].any(1)
-    for node in range(len(tracks) - 1, -1, -1):
-        if proxy.parents[node] >= 0:
-            raised[proxy.parents[node]] |= raised[node]
-    lifts[tracks[(proxy.parents < 0) & (proxy.controls < 0) & ~raised], 2] = 1
-    return lifts
-
-
-def _clearance(subject: Subject, gaits: Sequence[Gait]) -> float:
-    """The height above the floor of a planted foot's lowest joint."""
-    rig, body, size = subject.rig, subject.body, subject.size
-    assert body
-    in_clips = float(np.median([np.median(gait.floor) for gait in gaits]))
-    rest = transform(rig.home, rig.rest[np.array(body.legs), :3, 3])[..., 2]
-    at_rest = float(rest[:, 2:].min())
-    # Only a skin can show that feet sink or hover, and it is modelled standing on the floor.
-    if rig.skinned or not all(leg.toe != leg.ankle and leg.bends for leg in body.legs):
-        if -0.01 * size < at_rest < 0.3 * size and abs(in_clips - at_rest) > 0.02 * size:
-            return at_rest
-        if -0.02 * size < in_clips < 0.3 * size:
-            return in_clips
-    if all(leg.toe == leg.ankle for leg in body.legs):
-        return 0.08 * size
-    return float(np.clip(in_clips, 0.005 * size, 0.02 * size))
 
 
 def _legs(

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .anatomy import anatomy_of
 from .arrays import Floats, Ints, length, unit
 from .ground import GroundTransform, flat, to_character, turn
-from .legs import Leg, body_bones, find_legs
+from .legs import Leg, find_legs
 from .rig import Evaluate, Footage, Rig, transform
 
 SURVEY_FRAMES = 12  # of each clip, to find the body
@@ -18,13 +19,24 @@ class Body:
     sides: tuple[int, ...]  # 1 for a left leg, -1 for a right one
     pelvis: int  # the last bone that all legs hang from, or -1
     hands: tuple[int, ...]  # left and right, on a biped that has arms
-    leg_length: float  # metres: the unit of every threshold
+    leg_length: float  # the unit of every threshold
     pelvis_left: tuple[float, ...] | None  # in the pelvis's axes, where hip joints cannot tell
+    raised: tuple[float, ...] = ()  # each planted foot's lowest joint, above the lowest foot's
 
     @property
     def bones(self) -> Ints:
         """What `Landmarks` needs evaluated."""
-        return np.array([*np.ravel(self.legs), max(self.pelvis, 0), *self.hands])
+        return np.array([*self.leg_bones.ravel(), max(self.pelvis, 0), *self.hands])
+
+    @property
+    def leg_bones(self) -> Ints:
+        """(legs, 4): hip, knee, ankle and toe."""
+        return np.array([leg.bones for leg in self.legs])
+
+    def joints(self, matrices: Floats) -> Floats:
+        """The legs' joints (..., legs, 4, 3) from the matrices of `leg_bones`."""
+        tips = np.array([(0, 0, leg.tip, leg.tip) for leg in self.legs])
+        return matrices[..., :3, 3] + matrices[..., :3, 1] * tips[..., None]
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,7 @@ class Landmarks:
 def landmarks(body: Body, matrices: Floats) -> Landmarks:
     """From the matrices (frames, bones, 4, 4) of `body.bones`."""
     count = 4 * len(body.legs)
-    joints = matrices[:, :count, :3, 3].reshape(len(matrices), -1, 4, 3)
+    joints = body.joints(matrices[:, :count].reshape(len(matrices), -1, 4, 4, 4))
     if body.pelvis_left is None:
         left = flat(joints[:, :, 0]) @ (np.array(body.sides) - np.mean(body.sides))
     else:
@@ -68,21 +80,17 @@ def survey(rig: Rig, evaluate: Evaluate, footage: Footage) -> Floats:
 
 def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Body | None:
     """The body in some clips' surveys, or None for a rig without feet."""
-    visible = body_bones(rig)
-    # A root left on the floor, or at the origin, says nothing about where the feet are.
-    lowest = visible & (rig.parents >= 0) if (visible & (rig.parents >= 0)).any() else visible
-    matrices = np.concatenate(surveys).astype(float)
-    matrices[..., 2, 3] -= np.concatenate(
-        [np.full(len(clip), np.median(clip[:, lowest, 2, 3].min(1))) for clip in surveys]
-    )[:, None]
-    heads = matrices[..., :3, 3]
-    legs = find_legs(rig, heads, feet)
+    anatomy = anatomy_of(rig, surveys)
+    legs = find_legs(rig, anatomy, feet)
     if not legs:
         return None
-    hips, ankles = [leg.hip for leg in legs], [leg.ankle for leg in legs]
-    common = np.flatnonzero(rig.ancestry[ankles].all(0) & ~np.isin(range(len(rig.names)), ankles))
+    matrices, heads = np.concatenate(surveys).astype(float), anatomy.points[:, : anatomy.bones]
+    matrices[..., :3, 3] = heads
+    hips, knees = [leg.hip for leg in legs], [leg.knee for leg in legs]
+    common = np.flatnonzero(rig.ancestry[knees].all(0) & ~np.isin(range(len(rig.names)), knees))
     pelvis = int(common[-1]) if len(common) else -1
-    reach = length(np.diff(heads[: len(surveys[0]), np.array(legs)[:, :3]], axis=2)).sum(-1)
+    limbs = [(leg.hip, leg.knee, leg.ankle + anatomy.bones * bool(leg.tip)) for leg in legs]
+    reach = length(np.diff(anatomy.points[: len(surveys[0]), np.array(limbs)], axis=2)).sum(-1)
     size = float(np.median(reach.mean(1)))
     if not all(leg.bends for leg in legs):
         size = max(size, rig.size / 2)
@@ -109,17 +117,38 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Bo
         _hands(rig, legs, heads, local, size) if len(legs) == 2 else (),
         body.leg_length,
         pelvis_left,
+        _raised(marks.feet[:, order], body.leg_length),
     )
+
+
+def _raised(feet: Floats, size: float) -> tuple[float, ...]:
+    """A front paw's last joint may stand well above a hind one's."""
+    heights = np.percentile(feet[..., 2].min(2), 25, axis=0)
+    steps = np.round((heights - heights.min()) / (0.02 * size)) * (len(heights) > 2)
+    return tuple((steps * 0.02 * size).tolist())
 
 
 def _sides(rig: Rig, legs: list[Leg], hips: Floats) -> tuple[int, ...]:
     """Which legs share a side, taking the first for a left one."""
-    kinship = rig.ancestry[[leg.hip for leg in legs]].astype(int)
-    apart = np.abs(hips[:, 1:] - hips[:, :1]).mean(0)
-    twin = 1 + np.lexsort((apart, -(kinship[1:] @ kinship[0])))[0]
+    twin = 1 if len(legs) < 3 else _twin_of_first(rig, legs)
     across = (hips[:, 0] - hips[:, twin]).conj()[:, None]
     lateral = ((hips - hips.mean(1, keepdims=True)) * across).real.mean(0)
     return tuple(1 if value > 0 else -1 for value in lateral)
+
+
+def _twin_of_first(rig: Rig, legs: list[Leg]) -> int:
+    """The leg whose exchange with the first best reflects the rest pose onto itself."""
+    heads = transform(rig.home, rig.rest[:, :3, 3])
+    ends = heads[[[leg.hip, leg.ankle] for leg in legs]].mean(1)
+    points = heads[rig.visible][:: rig.visible.sum() // 100 + 1]
+    errors = []
+    for end in ends[1:]:
+        normal = unit((ends[0] - end) * (1, 1, 0))
+        image = points - 2 * np.outer((points - (ends[0] + end) / 2) @ normal, normal)
+        gaps = length(image[:, None] - heads).min(1)
+        # A body that is the same at both ends is taken to be modelled facing along Y.
+        errors.append(gaps.mean() / rig.size + 0.003 * abs(normal[1]))
+    return 1 + int(np.argmin(errors))
 
 
 def _sides_at_rest(
@@ -136,7 +165,7 @@ def _sides_at_rest(
 
 def _faces_backwards(body: Body, marks: Landmarks, local: Floats, starts: Ints) -> bool:
     """Toes point forwards. Failing that, swinging feet and most travel go that way."""
-    size, legs = body.leg_length, np.array(body.legs)
+    size, legs = body.leg_length, body.leg_bones
     toes = (local[legs[:, 3], 1] - local[legs[:, 2], 1]).mean() / size
     if abs(toes) > 0.03:
         return bool(toes > 0)
@@ -149,14 +178,14 @@ def _faces_backwards(body: Body, marks: Landmarks, local: Floats, starts: Ints) 
     evidence = np.clip(travel, -0.2, 0.2).sum() + (swing * (lift - lift.mean())).sum()
     if abs(evidence) > 0.05:
         return bool(evidence > 0)
-    knees = local[legs[:, 1], 1] - local[legs[:, [0, 2]], 1].mean(1)
-    return bool(knees.mean() > 0.01 * size)
+    ahead = to_character(marks.joints, marks.place)[..., 1].mean((0, 1))
+    return bool(ahead[1] - ahead[[0, 2]].mean() > 0.01 * size)
 
 
 def _hands(rig: Rig, legs: list[Leg], heads: Floats, local: Floats, size: float) -> tuple[int, ...]:
     """On each side, the joint above the legs that is farthest from the trunk along its bones."""
     links = np.where(rig.parents >= 0, length(heads[0] - heads[0, rig.parents]), 0)
-    upper = body_bones(rig) & ~rig.ancestry[:, [leg.hip for leg in legs]].any(1)
+    upper = rig.visible & ~rig.ancestry[:, [leg.hip for leg in legs]].any(1)
     hands = []
     for side in (1, -1):
         outside = upper & (side * local[:, 0] > 0.08 * size)

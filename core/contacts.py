@@ -13,6 +13,8 @@ PLANTED_SHARE = 0.4  # of the body's speed, on top of that: a running foot lands
 _HIGHEST_ANKLE = 0.3  # above the floor
 _SLOWEST_TRAVEL = 0.12
 _STANDING_SPEED = 0.15
+_LEAST_LIFT = 0.015  # of a foot that steps
+_STANCE_BAND = 0.15  # of a foot's lift: the heights at which a hand-keyed one counts as down
 
 
 def clearance(heights: Floats, rate: float) -> Floats:
@@ -64,17 +66,37 @@ def standing(feet: Floats, rate: float, size: float) -> Bools:
 
 def treadmill_velocity(feet: Floats, rate: float, size: float) -> Complexes:
     """The travel that would keep an in-place clip's planted feet still, or zero."""
-    points = feet.reshape(len(feet), -1, 3)
-    heights = points[..., 2]
-    velocity = -np.diff(flat(points), axis=0) * rate
+    heights = feet[..., 2]
+    velocity = -np.diff(flat(feet), axis=0) * rate
     # Only a foot's lower point bears weight: a sprinter's ankle is lowest in mid-swing.
-    soles = np.repeat(feet[..., 2].min(2), 2, axis=1)
+    soles = heights.min(2, keepdims=True)
     low = (heights < heights.min(0) + TOUCHING * size) & (soles < soles.min(0) + TOUCHING * size)
     seen = velocity[low[1:] & low[:-1]]
-    if len(seen) < 2:
+    if len(seen) >= 2:
+        typical = _median(seen)
+        miss = np.abs(seen - typical) / (abs(typical) + 1e-9 * size)
+        if (miss < 0.1).mean() >= 0.4 and abs(typical) >= _SLOWEST_TRAVEL * size:
+            return np.array(_median(seen[miss < 0.3]))
+    bearing = heights.argmin(2)[:-1, :, None]
+    return _mean_stance_velocity(np.take_along_axis(velocity, bearing, 2)[..., 0], soles[..., 0], size)
+
+
+def _median(values: Complexes) -> complex:
+    return complex(np.median(values.real), np.median(values.imag))
+
+
+def _mean_stance_velocity(velocity: Complexes, soles: Floats, size: float) -> Complexes:
+    """For hand-keyed feet, which keep to no one speed or height: while low, all go one way."""
+    lift = np.ptp(soles, axis=0)
+    if lift.min() < _LEAST_LIFT * size:
         return np.array(0j)
-    typical = np.median(seen.real) + 1j * np.median(seen.imag)
-    agreeing = np.abs(seen - typical) < 0.3 * abs(typical)
-    if abs(typical) < _SLOWEST_TRAVEL * size or agreeing.mean() < 0.4:
-        return np.array(0j)
-    return np.array(np.median(seen[agreeing].real) + 1j * np.median(seen[agreeing].imag))
+    above = np.maximum(soles[1:], soles[:-1]) - soles.min(0)
+    weights = np.exp(-((above / (_STANCE_BAND * lift)) ** 2)) + 1e-30
+    each = (weights * velocity).sum(0) / weights.sum(0)
+    steady = np.abs(each) > 0.6 * (weights * np.abs(velocity)).sum(0) / weights.sum(0)
+    mean = each.mean()
+    together = (each * np.conj(mean)).real > 0.3 * abs(mean) ** 2
+    # A lunge also draws its feet back, but they rest before and after.
+    rests = (np.abs(velocity).max(1) < 0.3 * abs(mean)).mean() > 0.1
+    travels = (steady & together).all() and not rests and abs(mean) > _SLOWEST_TRAVEL * size
+    return np.array(mean if travels else 0j)

@@ -29,7 +29,7 @@ class Gait:
     contacts: Floats  # (rows, legs, 2) ankle and toe: 1 if planted until the next row
     soles: Floats  # (rows, legs) each foot's lowest point
     floor: Floats  # in the clip's world
-    fidget: Floats  # how fast hands and hips move about, in metres a second
+    fidget: Floats  # how fast hands and hips move about, in scene units a second
     arms_out: Floats
     still: Bools  # no foot goes anywhere
     spoilt: Bools  # by a teleport or a dropout
@@ -68,9 +68,15 @@ def continued(root: GroundTransform, rows: Floats, loops: bool) -> GroundTransfo
 
 
 def describe_gait(
-    body: Landmarks, root: GroundTransform, spoilt: Bools, duration: float, size: float, loops: bool
+    body: Landmarks,
+    root: GroundTransform,
+    spoilt: Bools,
+    duration: float,
+    size: float,
+    loops: bool,
+    raised: tuple[float, ...] = (),
 ) -> Gait:
-    """From the body in character space on each row."""
+    """From the body in character space on each row. `raised` is the `Body`'s."""
     count = len(root.yaw)
     rate = (count - 1) / duration
     # A loop is studied in the middle of its repeats, so that its ends are like any other rows.
@@ -79,7 +85,8 @@ def describe_gait(
     source = rows % (count - 1) if loops else rows
     own = slice(margin, margin + count)
     track = continued(root, rows.astype(float), loops)
-    feet, centre = to_world(body.feet[source], track), to_world(body.centre[source], track)
+    level = body.feet - np.multiply.outer(raised or (0.0,), (0, 0, 1))[:, None]
+    feet, centre = to_world(level[source], track), to_world(body.centre[source], track)
 
     def rates(values: Floats) -> Floats:
         steps = np.diff(values, axis=0) * rate
@@ -89,7 +96,7 @@ def describe_gait(
         return to_character(rates(points)[own], GroundTransform(0 * root.position, root.yaw))
 
     planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)[own]
-    floor = contacts.find_floor(body.feet, planted & ~spoilt[:, None, None], rate, size, loops)
+    floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
     lowered = np.array([0, 0, 1]) * floor[:, None]
     here = root.pick((slice(None), None))
     future = here.towards(continued(root, np.arange(count)[:, None] + HORIZONS * rate, loops))

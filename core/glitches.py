@@ -10,6 +10,7 @@ from .smoothing import around
 
 _JUMP = 0.45  # leg lengths: a joint's step beyond its neighbouring steps, at 30 Hz
 _TWIST = 0.7  # radians: the same for the hips' heading
+_SUDDEN = 0.2  # of a limb's step: a neighbouring step this small makes it a pop
 _SHORTEST_PIECE = 0.5  # seconds of motion worth keeping between two jumps
 _ARMS_OUT, _ARMS_PARTLY_OUT = 1.25, 0.85  # leg lengths between the hands
 
@@ -28,8 +29,13 @@ def find_jumps(marks: Landmarks, rate: float, size: float) -> tuple[Bools, Float
     points = np.concatenate([marks.feet[:, :, 0], marks.hands, marks.centre[:, None]], axis=1)
     steps, turns = np.diff(points, axis=0), np.diff(marks.heading)
     usual, usual_turns, slack = _usual(steps), _usual(turns), max(1.0, TICK_RATE / rate)
-    jumps = length(steps - usual).max(1) > _JUMP * size * slack
-    jumps |= np.abs(turns - usual_turns) > _TWIST * slack
+    odd = length(steps - usual) > _JUMP * size * slack
+    jumps = odd[:, -1] | (np.abs(turns - usual_turns) > _TWIST * slack)
+    # A limb that is thrown gathers speed first. One that is lost and found again does not.
+    sizes = np.pad(length(steps), ((1, 1), (0, 0)), "edge")
+    pops = (odd & (np.minimum(sizes[:-2], sizes[2:]) < _SUDDEN * sizes[1:-1])).any(1)
+    spoilt[:-1] |= pops
+    spoilt[1:] |= pops
     # A capture that loses its subject repeats the last frame, with no time to slow down.
     pace = length(steps).max(1) * rate / size
     for start, stop in runs(pace < 1e-4):

@@ -8,12 +8,14 @@ from .arrays import Floats, length
 from .ground import GroundTransform
 
 SEAM = 0.06  # leg lengths: the widest gap at any joint that still counts as a seam
+_TAKE_SEAM = 0.02  # the same in a long travelling clip, which may pass its first pose by chance
 _AT_REST = 0.15  # of the clip's mean speed or turn rate
 _LONGEST_EASED_CYCLE = 2.0  # seconds; hand-keyed travel eases in and out of a true cycle too
 
 
 class Loop(NamedTuple):
     repeats: bool
+    gap: float  # the widest at any joint
     missing: int  # samples to add, where the last frame stops one short of the first pose
 
 
@@ -24,8 +26,15 @@ def find_loop(ends: Floats, size: float, stride: int) -> Loop:
     step = (last - before_last + second - first) / 2
     stepped_gap = length(last + step - first).max()
     if stepped_gap < 0.5 * gap:
-        return Loop(bool(stepped_gap < SEAM * size + 0.25 * length(step).max()), stride)
-    return Loop(bool(gap < SEAM * size), 0)
+        slack = 0.25 * length(step).max()
+        return Loop(bool(stepped_gap < SEAM * size + slack), float(stepped_gap - slack), stride)
+    return Loop(bool(gap < SEAM * size), float(gap), 0)
+
+
+def is_chance(loop: Loop, place: GroundTransform, duration: float, size: float) -> bool:
+    """Whether a clip of several strides merely ends near the pose that it began in."""
+    travels = abs(place.position[-1] - place.position[0]) > size
+    return bool(travels and duration > _LONGEST_EASED_CYCLE and loop.gap > _TAKE_SEAM * size)
 
 
 def starts_and_stops(place: GroundTransform, duration: float, size: float) -> bool:

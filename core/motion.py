@@ -5,31 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import contacts, glitches, loops, quat, roots
-from .arrays import Bools, Floats, Ints, length
-from .body import Body, Landmarks, landmarks
-from .carriers import carry, find_carriers
+from .arrays import Floats, length
+from .body import Landmarks, landmarks
 from .gait import Gait, describe_gait
-from .ground import FORWARD, TICK_RATE, GroundTransform, flat, raised, to_character, turn
+from .ground import FORWARD, TICK_RATE, GroundTransform, to_character, turn
+from .grounding import grounded, raw_root
 from .layout import extremes
-from .legs import body_bones
-from .proxy import Proxy
-from .rig import Channels, Evaluate, Footage, Rig
+from .rig import Channels, Footage
 from .smoothing import resample
-
-
-@dataclass(frozen=True, eq=False)
-class Subject:
-    """A rig, with what its clips showed about it. Root motion alone needs no body or proxy."""
-
-    rig: Rig
-    evaluate: Evaluate
-    body: Body | None = None
-    proxy: Proxy | None = None
-    root_bone: int | None = None
-
-    @property
-    def size(self) -> float:
-        return self.body.leg_length if self.body else self.rig.size / 2
+from .subject import Subject, trunk_controls
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +26,7 @@ class Motion:
     tracks: Channels  # the controls, then the proxy's sampled nodes
     ranges: Channels
     root: GroundTransform  # (rows,) in the clip's own world
-    added_speed: float  # travel given to an in-place clip, in metres a second
+    added_speed: float  # travel given to an in-place clip, a second
     gait: Gait | None = None  # for matching
 
 
@@ -53,7 +37,7 @@ def analyse(
     footage's own samples around its raw root. `loop` and `speed` override what is detected."""
     rig, body, proxy, size = subject.rig, subject.body, subject.proxy, subject.size
     watched = body.bones if body else np.zeros(0, int)
-    spine = _trunk_controls(subject)
+    spine = trunk_controls(subject)
     bones = np.concatenate([watched, rig.controls[spine], proxy.bones if proxy else watched[:0]])
     posed = subject.evaluate(footage.channels, bones)
     world = footage.placement[:, None] @ posed
@@ -68,13 +52,14 @@ def analyse(
                 world = footage.placement[:, None] @ posed
                 marks = landmarks(body, world[:, : len(watched)])
     trunk = world[:, len(watched) : len(watched) + len(spine)]
-    place = marks.place if marks and proxy else _raw_root(subject, footage, spine, trunk, marks)
+    place = marks.place if marks and proxy else raw_root(subject, footage, spine, trunk, marks)
 
-    repeats, missing = _loop_of(subject, footage, marks.place if marks else place)
+    seam = _loop_of(subject, footage, marks.place if marks else place)
+    repeats = seam.repeats and not loops.is_chance(seam, place, footage.duration, size)
     if proxy and repeats and not footage.cyclic:
         repeats = not (spoilt.any() or loops.starts_and_stops(place, footage.duration, size))
     repeats = (repeats or footage.cyclic) if loop is None else loop
-    missing *= repeats
+    missing = seam.missing * repeats
     root = loops.completed(place, missing, size)
     if marks and proxy:
         still = contacts.standing(marks.feet, footage.rate, size)
@@ -108,14 +93,14 @@ def analyse(
     )
     root = GroundTransform(resample(root.position, frames), resample(root.yaw, frames))
     gait = None
-    if marks and proxy:
+    if marks and proxy and body:
         local = Landmarks(
             even(to_character(marks.joints, own_root)),
             even(to_character(marks.hands, own_root)),
             even(marks.heading - own_root.yaw),
         )
         spoilt = np.interp(frames, np.arange(footage.frames), spoilt) > 0
-        gait = describe_gait(local, root, spoilt, duration, size, repeats)
+        gait = describe_gait(local, root, spoilt, duration, size, repeats, body.raised)
     return Motion(
         footage.name,
         duration,
@@ -133,19 +118,6 @@ def _slim(tracks: Channels) -> Channels:
     if (tracks.scale != tracks.scale[:1]).any():
         return tracks
     return tracks._replace(scale=np.broadcast_to(tracks.scale[:1].copy(), tracks.scale.shape))
-
-
-def _trunk_controls(subject: Subject) -> Ints:
-    """The controls that could be the root, nearest the top first: all legs follow them."""
-    rig, body = subject.rig, subject.body
-    if body:
-        carrying = rig.influences[[leg.ankle for leg in body.legs]].all(0)
-    else:
-        carrying = rig.ancestry[:, rig.controls].sum(1) <= 3
-    if subject.root_bone is not None:
-        carrying = carrying | (np.arange(len(carrying)) == subject.root_bone)
-    controls = np.flatnonzero(carrying[rig.controls])
-    return controls[np.argsort(rig.influences[rig.controls[controls]].sum(1), kind="stable")]
 
 
 def _added_travel(
@@ -166,40 +138,12 @@ def _added_travel(
     return GroundTransform(velocity * seconds, 0 * seconds).matrix(), float(abs(velocity))
 
 
-def _object_track(rig: Rig, footage: Footage) -> GroundTransform:
-    moved = footage.placement @ np.linalg.inv(rig.home)
-    return GroundTransform(flat(moved[:, :3, 3]), np.unwrap(np.angle(flat(moved[:, :3, 0]))))
-
-
-def _raw_root(
-    subject: Subject, footage: Footage, spine: Ints, trunk: Floats, marks: Landmarks | None
-) -> GroundTransform:
-    """The track of the chosen bone, or else of the topmost thing that carries the travel."""
-    rig, size = subject.rig, subject.size
-    heading = marks.heading if marks else None
-    bones = rig.controls[spine].tolist()
-    tracks = [roots.bone_track(rig, b, trunk[:, at], heading, size) for at, b in enumerate(bones)]
-    if subject.root_bone in bones:
-        return tracks[bones.index(subject.root_bone)]
-    if marks:
-        tracks.append(_object_track(rig, footage))
-        return next((track for track in tracks if roots.carries(track, marks, size)), marks.place)
-
-    def moves(track: GroundTransform) -> bool:
-        return bool(np.abs(np.diff(track.position)).sum() + np.ptp(track.yaw) * size > 1e-4 * size)
-
-    def travels(track: GroundTransform) -> bool:
-        return bool(abs(track.position[-1] - track.position[0]) > 0.1 * size)
-
-    return tracks[0] if moves(tracks[0]) else next(filter(travels, tracks), tracks[0])
-
-
 def _loop_of(subject: Subject, footage: Footage, place: GroundTransform) -> loops.Loop:
     stride = footage.stride
     frames = np.clip(
         [0, stride, footage.frames - 1 - stride, footage.frames - 1], 0, footage.frames - 1
     )
-    bones = np.flatnonzero(body_bones(subject.rig))
+    bones = np.flatnonzero(subject.rig.visible)
     matrices = footage.matrices(subject.evaluate, bones, frames)
     reach = np.minimum(
         subject.rig.lengths[bones], 0.2 * subject.size / length(matrices[0, :, :3, 1])
@@ -216,63 +160,3 @@ def _loop_of(subject: Subject, footage: Footage, place: GroundTransform) -> loop
     )
 
 
-def grounded(
-    subject: Subject,
-    footage: Footage,
-    root: GroundTransform,
-    proxy_bones: Floats,
-    marks: Landmarks | None,
-    trunk: Floats,
-) -> Channels:
-    """The tracks of the footage as seen from a root. The matrices are in the clip's world."""
-    rig, evaluate, proxy = subject.rig, subject.evaluate, subject.proxy
-    to_root = root.inverse().matrix()
-    move = np.linalg.inv(rig.home) @ to_root @ footage.placement
-    channels = footage.channels
-    if np.abs(rig.home @ move - rig.home).max() > 1e-7 * subject.size:
-        usable = _usable_controls(subject, footage, root, marks, trunk)
-        carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
-        matrices = evaluate(channels, rig.controls[carriers.controls])
-        channels = carry(rig, channels, carriers, matrices, move)
-    if proxy is None:
-        return channels
-    location, rotation = proxy.sample(rig, channels, to_root[:, None] @ proxy_bones)
-    return Channels(
-        np.concatenate([channels.location, location], axis=1, dtype=np.float32),
-        np.concatenate([channels.rotation, rotation], axis=1, dtype=np.float32),
-        np.concatenate([channels.scale, np.ones_like(location)], axis=1, dtype=np.float32),
-        channels.properties,
-    )
-
-
-def _usable_controls(
-    subject: Subject,
-    footage: Footage,
-    root: GroundTransform,
-    marks: Landmarks | None,
-    trunk: Floats,
-) -> Bools:
-    """Every control but the roots that the body walks away from: those ride on the anchor."""
-    rig, channels, size = subject.rig, footage.channels, subject.size
-    spine = _trunk_controls(subject)
-    movable = rig.keyed & rig.location_axes[rig.controls].any((1, 2))
-    usable = rig.keyed | ~rig.influences[rig.controls[rig.keyed]].any(0)[rig.controls]
-    usable &= rig.keyed | body_bones(rig)[rig.controls]
-    for at, control in enumerate(spine):
-        bone = rig.controls[control]
-        below = spine[
-            movable[spine] & rig.influences[rig.controls[spine], bone] & (spine != control)
-        ]
-        track = roots.bone_track(rig, bone, trunk[:, at], None, size)
-        still = not (np.ptp(channels.location[:, control], axis=0).any())
-        still &= not np.ptp(channels.rotation[:, control], axis=0).any()
-        apart = track.towards(root)
-        if marks:
-            away = not roots.carries(track, marks, size) or np.abs(turn(apart.yaw) - 1).max() > 1
-        else:
-            away = bool(length(raised(apart.position)).max() + np.ptp(apart.yaw) > 1e-4 * size)
-        chosen = subject.root_bone == bone
-        usable[control] = chosen or not len(below) or (rig.keyed[control] and not (still and away))
-        if usable[control]:
-            break
-    return usable

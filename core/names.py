@@ -10,10 +10,13 @@ _FOOT = {"foot", "ankle", "paw", "hoof"}
 # Each entry matches a word and its -s, -ed and -ing forms.
 _NOT_LOCOMOTION = (
     "attack punch kick slash stab shoot reload throw spell dodge death die dying dead fall "
-    "sit kneel lying sleep swim dive fly drive climb jump leap hop land roll flip dance"
+    "sit kneel lying sleep swim dive fly drive climb jump leap hop land roll flip dance "
+    "damage recoil flinch stagger stun"
 )
 # These also turn up in the names of walks: "Walk_fixed", "Run_blocking".
-_DOUBTFUL = "hit hurt block cast knock slide wave interact pickup pick fix eat drink cheer taunt"
+_DOUBTFUL = (
+    "hit hurt block cast knock slide wave interact pickup pick fix eat drink cheer taunt fire"
+)
 _LOCOMOTION = "idle stand walk jog run sprint trot gallop strafe turn step"
 _GAITS = (
     "crouch sneak crawl prone limp injured drunk zombie push pull carry formal talk "
@@ -44,6 +47,10 @@ def other_activity(clip_words: Sequence[str]) -> str | None:
     if not any(word in _LOCOMOTION_FORMS for word in clip_words):
         marks = marks | _DOUBTFUL_FORMS
     return next((word for word in clip_words if word in marks), None)
+
+
+def is_idle(clip_words: Iterable[str]) -> bool:
+    return any(_LOCOMOTION_FORMS.get(word) == "idle" for word in clip_words)
 
 
 def special_gaits(clip_words: Iterable[str]) -> frozenset[str]:

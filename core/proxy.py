@@ -29,10 +29,11 @@ class Proxy:
     controls: Ints  # -1 for a sampled node
     parents: Ints
     rest: Floats  # (nodes, 4, 4)
-    location_axes: Floats  # (nodes, 3, 3) location channels to metres along the rest axes
+    location_axes: Floats  # (nodes, 3, 3) location channels to lengths along the rest axes
     joints: Ints  # (legs, 4) the nodes of hip, knee, ankle and toe
     turners: Ints  # (legs, 3) the real nodes that turn thigh, shin and foot, or -1
     movers: Ints  # (legs,) the real node of an IK foot control, or -1
+    tips: Floats  # (nodes,) how far along its bone a sampled node is
 
     @cached_property
     def _levels(self) -> list[tuple[slice, Ints]]:
@@ -62,6 +63,7 @@ class Proxy:
                 posed[:, node] = rigid(matrices[:, node] @ np.linalg.inv(basis))
             else:
                 posed[:, node] = rigid(matrices[:, node])
+                posed[:, node, :3, 3] += matrices[:, node, :3, 1] * self.tips[node]
         nodes = np.flatnonzero(self.controls < 0)
         parents = self.parents[nodes]
         above = np.where(parents[:, None, None] >= 0, posed[:, parents], np.eye(4))
@@ -76,6 +78,7 @@ class _Node(NamedTuple):
     holder: bool = False
     rest: Floats = np.eye(4)
     location_axes: Floats = np.eye(3)
+    tip: float = 0.0
 
 
 def _scale(matrices: Floats) -> float:
@@ -84,7 +87,7 @@ def _scale(matrices: Floats) -> float:
 
 def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, seen: Floats) -> Proxy:
     """`pose` is one frame of a clip, and `seen` every bone's matrix on many frames."""
-    chain = np.flatnonzero(rig.ancestry[np.ravel(body.legs)].any(0))
+    chain = np.flatnonzero(rig.ancestry[body.leg_bones.ravel()].any(0))
     scales = np.linalg.norm(seen[:, chain, :3, :3], axis=-2)
     steady = (np.ptp(scales, axis=(0, 2)) < 1e-3 * scales.mean((0, 2))).all()
     if rig.plain[chain].all() and steady:
@@ -97,7 +100,7 @@ def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, seen: 
         depth.append(depth[node.parent] + 1 if node.parent >= 0 else 0)
     order = np.argsort(depth, kind="stable")
     moved = np.append(np.argsort(order), -1)
-    bones, parents, controls, holders, rest, axes = (
+    bones, parents, controls, holders, rest, axes, tips = (
         np.array(column)[order] for column in zip(*nodes, strict=True)
     )
     table = moved[np.array(links)]
@@ -111,6 +114,7 @@ def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, seen: 
         table[:, :4],
         table[:, 4:7],
         table[:, 7],
+        tips,
     )
 
 
@@ -131,11 +135,14 @@ def _from_hierarchy(
         nodes.append(_Node(bone, node_of[parent], control, False, rest, axes))
     links = []
     for leg in body.legs:
-        joints = [node_of[bone] for bone in leg]
+        joints = [node_of[bone] for bone in leg.bones]
+        if leg.tip:
+            nodes.append(_Node(leg.ankle, joints[2], tip=leg.tip))
+            joints[2:] = [len(nodes) - 1] * 2
         turners = [node if nodes[node].control >= 0 else -1 for node in joints[:3]]
-        if leg.bends and min(turners[:2]) >= 0:
+        if leg.bends and min(turners[:2]) >= 0 and rig.ancestry[leg.ankle, leg.knee]:
             links.append([*joints, *turners, -1])
-        elif turners[2] >= 0 and rig.location_axes[leg.ankle].any() and not leg.bends:
+        elif turners[2] >= 0 and rig.location_axes[leg.ankle].any():
             links.append([*joints, -1, -1, turners[2], turners[2]])
         else:
             links.append([*joints, -1, -1, -1, -1])
@@ -163,11 +170,12 @@ def _from_trials(
         joints, real, above = [], [], -1
         if mover >= 0:
             turners = [-1, -1, mover]
-        for bone, control in zip(leg, [*turners, -1], strict=True):
+        tips = (0, 0, leg.tip, leg.tip)
+        for bone, control, tip in zip(leg.bones, [*turners, -1], tips, strict=True):
             if control >= 0:
                 above = add_control(control, -1 if mover >= 0 else above)
             real.append(above if control >= 0 else -1)
-            above = add(_Node(bone, above))
+            above = add(_Node(bone, above, tip=tip))
             joints.append(above)
         links.append([*joints, *real[:3], real[2] if mover >= 0 else -1])
     return nodes, links
@@ -177,14 +185,15 @@ def _leg_controls(
     rig: Rig, body: Body, leg: Leg, evaluate: Evaluate, pose: Channels
 ) -> tuple[int, list[int]]:
     """The IK control that moves this foot alone, or the FK controls of thigh, shin and foot."""
-    others = [other.ankle for other in body.legs if other != leg]
+    others = [other for other in body.legs if other != leg]
+    tips = np.array([0, 0, leg.tip, *(other.tip for other in others)])[:, None]
     candidates = np.flatnonzero(rig.influences[leg.ankle, rig.controls] & rig.keyed)
-    bones = np.array([*leg[:3], *others, *rig.controls[candidates]])
+    bones = np.array([*leg.bones[:3], *(other.ankle for other in others), *rig.controls[candidates]])
     start = rig.home @ evaluate(pose, bones)[0]
     count, trial = len(candidates), np.arange(len(candidates))
     if not count:
         return -1, [-1, -1, -1]
-    own, joints = start[3 + len(others) :], start[: 3 + len(others), :3, 3]
+    own, joints = start[len(tips) :], start[: len(tips), :3, 3] + start[: len(tips), :3, 1] * tips
 
     shift = np.array([0.0, 0.0, _NUDGE * body.leg_length])
     swing = quat.from_rotation_vector(np.array([_NUDGE, 0.0, 0.0]))
@@ -195,15 +204,18 @@ def _leg_controls(
     local = np.concatenate([np.full((count, 1), swing[0]), swing[1:] @ rigid(own)[:, :3, :3]], -1)
     tried.rotation[count + trial, candidates] = quat.multiply(pose.rotation[0, candidates], local)
     after = rig.home @ evaluate(tried, bones[: len(joints)])
-    moves = after[..., :3, 3] - joints
+    moves = after[..., :3, 3] + after[..., :3, 1] * tips - joints
     close = _FOLLOWS * shift[2]
     alone = (length(moves[:, 3:]) < close).all(1)
 
     shifts = alone[:count] & (length(moves[:count, 2] - shift) < close)
     if leg.bends:
-        shifts &= (length(moves[:count, 0]) < close) & (length(moves[:count, 1]) > close)
+        shifts &= length(moves[:count, 0]) < close
     if shifts.any():
-        return int(candidates[shifts.argmax()]), [-1, -1, -1]
+        # A foot's own bone may move it too, but leaves the knee behind.
+        pull = length(moves[:count, 1]) > 0.1 * close
+        if (shifts & pull).any() or not leg.bends or not rig.ancestry[leg.ankle, leg.knee]:
+            return int(candidates[(shifts * (1 + pull)).argmax()]), [-1, -1, -1]
     foot = quat.multiply(swing, quat.from_matrix(rigid(start[2])[:3, :3]))
     turned = quat.angle_between(quat.from_matrix(rigid(after[count:, 2])[:, :3, :3]), foot)
     turners = []

@@ -54,7 +54,7 @@ def transform(matrix: Floats, points: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    """Bones come after their parents. Character space is in metres, with the floor at zero."""
+    """Bones come after their parents. Character space is in scene units, floor at zero."""
 
     names: tuple[str, ...]
     parents: Ints  # -1 for none
@@ -105,10 +105,22 @@ class Rig:
                 return table
 
     @cached_property
+    def visible(self) -> Bools:
+        """The bones that make the body. IK targets and poles are often left deforming."""
+        marker = np.zeros(len(self.names), bool)
+        marker[[target for targets in self.targets for target in targets]] = True
+        marker &= self.ancestry.sum(0) == 1
+        return next(
+            (own for own in (self.deforms & ~marker, self.deforms) if own.sum() > 2),
+            np.ones(len(self.names), bool),
+        )
+
+    @cached_property
     def size(self) -> float:
-        """The rest pose's extent in metres, for when no leg gives a better measure."""
-        tails = self.rest[:, :3, 3] + self.rest[:, :3, 1] * self.lengths[:, None]
-        points = transform(self.home, np.concatenate([self.rest[:, :3, 3], tails]))
+        """The rest pose's extent in scene units, for when no leg gives a better measure."""
+        rest, lengths = self.rest[self.visible], self.lengths[self.visible]
+        tails = rest[:, :3, 3] + rest[:, :3, 1] * lengths[:, None]
+        points = transform(self.home, np.concatenate([rest[:, :3, 3], tails]))
         return float(length(points - points.mean(0)).max() * 2)
 
     def bases(self, channels: Channels, controls: Ints) -> Floats:
@@ -140,7 +152,7 @@ class Footage:
     name: str
     duration: float  # seconds
     channels: Channels
-    placement: Floats  # (frames, 4, 4) armature space to the clip's world, in metres
+    placement: Floats  # (frames, 4, 4) armature space to the clip's world
     stride: int = 1  # samples in each of the action's own steps
     cyclic: bool = False  # the action says that it repeats
 

@@ -11,6 +11,7 @@ from .smoothing import blur, fit
 
 SWAY = 0.2  # seconds: the blur that takes a gait's sway out of the root
 _STEADY_CYCLE = 2.5  # seconds: a loop this short moves its root at one speed and turn rate
+_LONGEST_STRIDE = 2.5  # leg lengths
 _STRAY, _STRAY_TURN = 0.35, 0.6  # leg lengths and radians between a root and the body it carries
 _UPRIGHT = 0.6  # radians between a bone's rest pose and its usual one
 
@@ -47,8 +48,10 @@ def smoothed_root(
     if abs(cycle.yaw) < 0.05:
         cycle = GroundTransform(cycle.position, np.array(0.0))
     arc = place.pick(0).then(cycle.repeated(np.linspace(0, 1, frames)))
-    steady = frames < _STEADY_CYCLE * rate and abs(cycle.yaw) < 3
     sway = arc.towards(place)
+    # A giant's one stride is as steady a cycle as a small body's, however long it takes.
+    stride = abs(cycle.position) < _LONGEST_STRIDE * size and stays(sway, size)
+    steady = (frames < _STEADY_CYCLE * rate or stride) and abs(cycle.yaw) < 3
 
     def evened(values: Floats) -> Floats:
         if steady:

@@ -8,14 +8,20 @@ import numpy as np
 from . import glitches, names
 from .arrays import Bools, Floats, length, runs
 from .gait import Gait
+from .ground import TICK_RATE, flat
 from .motion import Motion
 
 # Lengths are in leg lengths, and speeds in leg lengths a second.
 MOVING = 0.15
 SHORTEST_CLIP = 0.2  # seconds
+_SHORTEST_IDLE = 1.0  # seconds, where there is a choice
 _CROUCH, _FALLEN, _LEAP = 0.8, 0.55, 1.45  # of the hips' usual height
-_CALM = 0.35  # fidget that no idle is blamed for
+_CALM = 0.2  # fidget that no idle is blamed for
 _RUNNING = 2.3
+_FLAILING = 1.5  # fidget beyond the speed of travel
+_SEATED = 0.25  # from the hips to the middle of the feet, along the floor
+_SHUFFLE = 0.6  # the farthest that a clip which mostly stands may stray
+_TURN = 0.35  # radians that make a standing clip a turn
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class ClipOptions:
 @dataclass(eq=False)
 class Verdict:
     usable: Bools  # (rows,)
-    speed: float  # metres a second while it travels
+    speed: float  # scene units a second while it travels
     tags: set[str]
     special: set[str]  # the clip plays only when one of these tags is asked for
     reason: str = ""  # why the whole clip is left out
@@ -58,7 +64,7 @@ def judge(
     for motion, gait, own, option, moves in zip(
         motions, gaits, words, options, travelling, strict=True
     ):
-        speed = float(np.median(np.abs(gait.velocity[moves]))) if moves.any() else 0.0
+        speed = _speed(motion, gait, moves, size)
         special = set(names.special_gaits([*own, *option.tags]))
         verdict = Verdict(np.ones(len(moves), bool), speed, set(option.tags) | special, special)
         verdict.tags.add("run" if speed > _RUNNING * size else "walk" if speed else "idle")
@@ -71,14 +77,35 @@ def judge(
         verdicts.append(verdict)
 
     automatic = [option.use is None for option in options]
-    _judge_movement(verdicts, gaits, postures, automatic, size)
+    turning = [bool(np.ptp(motion.root.yaw) > _TURN) for motion in motions]
+    _judge_movement(verdicts, gaits, postures, automatic, turning, size)
     for moving in (True, False):
         _keep_one_plain_style([v for v in verdicts if not v.reason and bool(v.speed) == moving])
-    _judge_idles(verdicts, gaits, postures, automatic, size)
+    idles = [
+        index
+        for index, verdict in enumerate(verdicts)
+        if not (verdict.reason or verdict.special or verdict.speed or turning[index])
+    ]
+    named = [index for index in idles if names.is_idle(words[index])]
+    for index in idles:
+        if named and index not in named and automatic[index]:
+            verdicts[index].reason = f'it stands, and "{motions[named[0]].name}" is the idle'
+    idles = [index for index in idles if not verdicts[index].reason]
+    _judge_idles(verdicts, idles, motions, postures, automatic, size)
     for verdict, option in zip(verdicts, options, strict=True):
         if option.use:
             verdict.special.clear()
+        if verdict.reason:
+            verdict.notes.clear()
     return verdicts
+
+
+def _speed(motion: Motion, gait: Gait, moves: Bools, size: float) -> float:
+    """Zero for a clip that stands, even if it shifts its feet or steps off at the end."""
+    reach = np.abs(motion.root.position - motion.root.position[0]).max()
+    if not moves.any() or (reach < _SHUFFLE * size and moves.mean() < 0.3):
+        return 0.0
+    return float(np.median(np.abs(gait.velocity[moves])))
 
 
 def _leave_out_rows(verdict: Verdict, motion: Motion, gait: Gait, find_poses: bool) -> None:
@@ -94,7 +121,6 @@ def _leave_out_rows(verdict: Verdict, motion: Motion, gait: Gait, find_poses: bo
         verdict.reason = (
             "a calibration pose" if posing.any() else "nothing but teleports or dropouts"
         )
-        verdict.notes.clear()
     elif motion.duration < SHORTEST_CLIP:
         verdict.reason = "a pose, too short to be a motion"
 
@@ -104,6 +130,7 @@ def _judge_movement(
     gaits: list[Gait],
     postures: Sequence[Floats],
     automatic: list[bool],
+    turning: list[bool],
     size: float,
 ) -> None:
     kept = [index for index, verdict in enumerate(verdicts) if not verdict.reason]
@@ -130,8 +157,20 @@ def _judge_movement(
             verdict.reason = "not locomotion: the body goes to the floor"
         elif high > _LEAP * usual or (not verdict.speed and planted < 0.9):
             verdict.reason = "not locomotion: it jumps or climbs"
+        elif _sits(gait, hips[index], usual, size):
+            verdict.reason = "not locomotion: it sits, sits down or gets up"
+        elif verdict.speed and gait.fidget.max() > _FLAILING * size + np.abs(gait.velocity).max():
+            verdict.reason = "not locomotion: the arms move far faster than it travels"
         elif not verdict.speed and gait.still.mean() < 0.3 and len(peers) > 1:
-            verdict.reason = "" if gait.turn_rate.any() else "not locomotion: it steps on the spot"
+            verdict.reason = "" if turning[index] else "not locomotion: it steps on the spot"
+
+
+def _sits(gait: Gait, hips: Floats, usual: float, size: float) -> bool:
+    """Low hips that are not above the feet, in a clip that goes nowhere."""
+    if np.abs(gait.velocity).sum() / TICK_RATE > size or hips.min() > _CROUCH * usual:
+        return False
+    lowest = gait.centre[:, 2].argmin()
+    return bool(abs(flat(gait.feet[lowest].mean(0) - gait.centre[lowest])) > _SEATED * size)
 
 
 def _keep_one_plain_style(verdicts: list[Verdict]) -> None:
@@ -145,19 +184,20 @@ def _keep_one_plain_style(verdicts: list[Verdict]) -> None:
 
 def _judge_idles(
     verdicts: list[Verdict],
-    gaits: list[Gait],
+    idles: list[int],
+    motions: Sequence[Motion],
     postures: Sequence[Floats],
     automatic: list[bool],
     size: float,
 ) -> None:
-    """Of the clips that stand, keep those that are calm and hold themselves as the walks do."""
-    plain = [index for index, v in enumerate(verdicts) if not v.reason and not v.special]
-    idles = [i for i in plain if not verdicts[i].speed and not gaits[i].turn_rate.any()]
-    walks = sorted((i for i in plain if verdicts[i].speed), key=lambda i: verdicts[i].speed)
+    """Of the clips that stand, keep those that last, are calm and hold themselves as walks do."""
     if len(idles) < 2:
         return
-    fidget = {index: gaits[index].fidget.mean() / size for index in idles}
-    calm = [index for index in idles if fidget[index] < _CALM + 1.5 * min(fidget.values())]
+    walks = [i for i, v in enumerate(verdicts) if v.speed and not (v.reason or v.special)]
+    walks.sort(key=lambda index: verdicts[index].speed)
+    lasting = [i for i in idles if motions[i].duration >= _SHORTEST_IDLE] or idles
+    fidget = {i: gait.fidget.mean() / size for i in lasting if (gait := motions[i].gait)}
+    calm = [index for index in lasting if fidget[index] < _CALM + 1.5 * min(fidget.values())]
     walking = np.mean([postures[index] for index in walks[: len(walks) // 2 + 1] or calm], axis=0)
     gap = {index: length(postures[index] - walking).mean() / size for index in calm}
     for index in idles:

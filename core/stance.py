@@ -5,7 +5,7 @@ import numpy as np
 from .arrays import Floats
 from .body import Body, landmarks
 from .ground import FORWARD, GroundTransform, flat, turn, wrapped
-from .rig import Rig, transform
+from .rig import Rig
 
 _AGREEMENT = 0.9  # the length of the clips' mean facing, when they all start out one way
 _SQUARE = 0.45  # radians within which a facing is taken to be along an axis
@@ -28,6 +28,6 @@ def to_character_space(rig: Rig, body: Body, surveys: list[Floats]) -> Floats:
 
 def _rest_yaw(rig: Rig, body: Body) -> float:
     """Zero unless the rest pose stands with its toes square to its hips."""
-    rest = flat(transform(rig.home, rig.rest[np.array(body.legs), :3, 3]))
+    rest = flat(body.joints(rig.home @ rig.rest[body.leg_bones]))
     left, toes = rest[:, 0] @ np.array(body.sides), (rest[:, 3] - rest[:, 2]).sum()
     return float(np.angle(left)) if abs(np.angle(toes * np.conj(FORWARD * left))) < 0.5 else 0.0

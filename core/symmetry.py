@@ -91,7 +91,7 @@ def _pair_bones(rig: Rig, body: Body, legs: Ints, ends: Floats, plane: Floats) -
     twins = np.full(len(rig.names), -1)
     family = rig.ancestry.sum(0)
     for leg, other in zip(body.legs, legs, strict=True):
-        twins[list(leg)] = body.legs[other]
+        twins[list(leg.bones)] = body.legs[other].bones
     index = {name: bone for bone, name in enumerate(rig.names)}
     for bone, parent in enumerate(rig.parents):
         named = index.get(names.on_other_side(rig.names[bone]), bone)
@@ -159,7 +159,8 @@ def _track_maps(rig: Rig, proxy: Proxy, legs: Ints, twins: Ints, frames: Floats)
         after[track] = frames[source]
         location[track] = rig.location_axes[bone].T @ before[track] @ rig.location_axes[source]
 
-    node_of = {(proxy.bones[node], proxy.holders[node]): node for node in sampled[::-1]}
+    kinds = proxy.holders + 2 * (proxy.tips > 0)
+    node_of = {(proxy.bones[node], kinds[node]): node for node in sampled[::-1]}
     for track, node in enumerate(sampled, controls):
         bone = proxy.bones[node]
         if (
@@ -168,7 +169,7 @@ def _track_maps(rig: Rig, proxy: Proxy, legs: Ints, twins: Ints, frames: Floats)
             and rig.plain[rig.ancestry[bone]].all()
         ):
             continue
-        source = node_of.get((twins[bone], proxy.holders[node]))
+        source = node_of.get((twins[bone], kinds[node]))
         if source is None:
             return None
         parent = proxy.parents[source]

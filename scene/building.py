@@ -22,12 +22,13 @@ from ..core.features import GROUPS, MotionMatchingWeights
 from ..core.jobs import Job, Progress
 from ..core.library import Library
 from ..core.limits import LONGEST_LIBRARY
-from ..core.motion import Motion, Subject, analyse
+from ..core.motion import Motion, analyse
 from ..core.proxy import Proxy, build_proxy
 from ..core.rig import Evaluate, Footage, Rig
 from ..core.root_motion import Repertoire, gather
 from ..core.selection import ClipOptions
 from ..core.stance import to_character_space
+from ..core.subject import Subject
 from . import changes
 from .actions import FRAME_RATE_KEY
 from .character import Character, frame_rate, listed_clips
