@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import MotionMatchingError
@@ -14,6 +14,8 @@ from ..scene import actions
 from ..scene.character import Character
 from ..scene.transforms import WIDTHS
 
+_LARGEST = 1e9  # scene units: beyond any scene, and safe to square in float32
+
 
 def vector(value: Any, name: str) -> Floats:
     """Two or three finite numbers, as three."""
@@ -21,8 +23,10 @@ def vector(value: Any, name: str) -> Floats:
         numbers = np.array(value, float)
     except (TypeError, ValueError):
         numbers = np.zeros(0)
-    if numbers.shape not in ((2,), (3,)) or not np.isfinite(numbers).all():
-        raise MotionMatchingError(f"The {name} is {value!r}. Give three finite numbers.")
+    if numbers.shape not in ((2,), (3,)) or not (np.abs(numbers) < _LARGEST).all():
+        raise MotionMatchingError(
+            f"The {name} is {value!r}. Give three finite numbers below a billion."
+        )
     return np.append(numbers, 0.0)[:3]
 
 
@@ -62,6 +66,26 @@ def an_object(value: Object, name: str, kind: str | None = None) -> Object:
     raise MotionMatchingError(f"The {name} {given} is not {wanted}. Give {wanted}.")
 
 
+def a_scene(value: Scene | None) -> Scene:
+    scene = bpy.context.scene if value is None else value
+    try:
+        if isinstance(scene, Scene) and scene.name:
+            return scene
+    except ReferenceError:
+        raise MotionMatchingError("The scene was deleted. Give another.") from None
+    raise MotionMatchingError(f"{value!r} is not a scene. Give a scene, or None for the open one.")
+
+
+def several(values: Any, name: str) -> list[Any]:
+    """A list, of which a lone name or action is the only item."""
+    if isinstance(values, str | Action):
+        return [values]
+    try:
+        return list(values)
+    except TypeError:
+        raise MotionMatchingError(f"The {name} are {values!r}. Give a list.") from None
+
+
 def bone(character: Character, name: str, role: str) -> str:
     if not isinstance(name, str) or name not in character.armature.data.bones:
         raise MotionMatchingError(
@@ -71,7 +95,10 @@ def bone(character: Character, name: str, role: str) -> str:
 
 
 def tag_text(tags: str | Iterable[str]) -> str:
-    return " ".join(sorted(parse_tags(tags if isinstance(tags, str) else " ".join(tags))))
+    words = several(tags, "tags")
+    if not all(isinstance(word, str) for word in words):
+        raise MotionMatchingError(f"The tags are {tags!r}. Give words.")
+    return " ".join(sorted(parse_tags(" ".join(words))))
 
 
 def check_fit(character: Character, action: Action) -> None:

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 
-import bpy
 from bpy.types import Action, Object, Scene
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.features import GROUPS, MotionMatchingWeights
 from ..core.jobs import Job, finish
 from ..core.troupe import PREDICTION_HALFLIFE, SEARCH_INTERVAL
-from ..scene import building, demo, importing
+from ..scene import building, demo, importing, stage
 from ..scene.building import Built, ClipInfo
 from ..scene.character import (
     Character,
@@ -71,7 +71,10 @@ def import_clips_job(
     """As `import_clips`, but its result also holds the new actions, the unit and any notes."""
     character = None if armature is None else character_of(armature)
     known = [action for action, _ in listed_clips(character)] if character else []
-    files = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    files = [paths] if isinstance(paths, os.PathLike) else arguments.several(paths, "paths")
+    for path in files:
+        if not isinstance(path, str | os.PathLike):
+            raise MotionMatchingError(f"{path!r} is not a path. Give a file or a folder.")
     result = yield from importing.import_clips(files, character and character.armature, unit=unit)
     character = character or character_of(result.armature)
     for action in (*known, *result.actions):
@@ -91,7 +94,7 @@ def import_clips(
 
 def add_demo_character(scene: Scene | None = None) -> Object:
     """A mannequin with generated clips, set to follow a new curve."""
-    made = demo.add_demo_character(scene or bpy.context.scene)
+    made = demo.add_demo_character(arguments.a_scene(scene))
     character = character_of(made.armature)
     for action in made.actions:
         clip_settings(character, action)
@@ -102,14 +105,22 @@ def add_demo_character(scene: Scene | None = None) -> Object:
 def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | None = None) -> None:
     """Configure matching. This switches nothing on."""
     character, descriptor = character_of(anchor), descriptor or MotionMatchingDescriptor()
+    for value, kind in (
+        (descriptor, MotionMatchingDescriptor),
+        (getattr(descriptor, "weights", None), MotionMatchingWeights),
+    ):
+        if not isinstance(value, kind):
+            raise MotionMatchingError(f"{value!r} is not a {kind.__name__}. Give one.")
     interval = checked_number(descriptor.search_interval, "search interval")
     halflife = checked_number(descriptor.prediction_halflife, "prediction halflife", positive=True)
     weights = descriptor.weights.checked()
-    feet = [descriptor.feet] if isinstance(descriptor.feet, str) else descriptor.feet or ()
-    feet = [arguments.bone(character, name, "foot") for name in feet]
-    chosen = (
-        None if descriptor.actions is None else [arguments.an_action(a) for a in descriptor.actions]
-    )
+    feet = arguments.several(() if descriptor.feet is None else descriptor.feet, "feet")
+    for name in feet:
+        if feet.count(arguments.bone(character, name, "foot")) > 1:
+            raise MotionMatchingError(f'The foot "{name}" is given twice. Name each foot once.')
+    chosen = None
+    if descriptor.actions is not None:
+        chosen = list(map(arguments.an_action, arguments.several(descriptor.actions, "actions")))
     if chosen == []:
         raise MotionMatchingError(
             f'No clips were given for "{anchor.name}". Give some actions, or None.'
@@ -123,6 +134,8 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
         for action in (*chosen, *(action for action, _ in listed_clips(character))):
             clip_settings(character, action)
     for clip in settings.clips:
+        if clip.use == "OFF" and clip.action in (chosen or ()):
+            clip.use = "AUTO"
         clip.omitted = chosen is not None and clip.action not in chosen
     settings.feet.clear()
     for name in feet:
@@ -157,16 +170,17 @@ def set_clip(
     start, end, _ = arguments.vector(trim or (0, 0), "trim")
     if trim and start >= end:
         raise MotionMatchingError(f'The trim of "{action.name}" is {trim}. End it after it starts.')
-    if not -1 <= bias <= 1:
+    if not (isinstance(bias, Real) and abs(bias) <= 1):
         raise MotionMatchingError(
-            f'The bias of "{action.name}" is {bias}. Give a number from -1 to 1.'
+            f'The bias of "{action.name}" is {bias!r}. Give a number from -1 to 1.'
         )
+    text = arguments.tag_text(tags)
     list_clips(character)
     clip = clip_settings(character, action)
     clip.use, clip.loop, clip.frame_rate = _three_ways(use), _three_ways(loop), rate
     clip.use_trim, clip.trim_start, clip.trim_end = bool(trim), start, end
     clip.use_speed, clip.speed = speed is not None, given_speed
-    clip.tags, clip.bias = arguments.tag_text(tags), bias
+    clip.tags, clip.bias = text, bias
 
 
 def describe(built: Built) -> DatabaseInfo:
@@ -203,7 +217,9 @@ def describe(built: Built) -> DatabaseInfo:
 
 
 def build_database_job(anchor: Object) -> Job[DatabaseInfo]:
-    return describe((yield from building.build_database(character_of(anchor))))
+    built = yield from building.build_database(character_of(anchor))
+    stage.check_libraries()
+    return describe(built)
 
 
 def build_database(anchor: Object) -> DatabaseInfo:

@@ -3,44 +3,48 @@
 import math
 from collections.abc import Iterable, Sequence
 
-import bpy
 from bpy.types import Action, Object, Scene
 
-from ..core.errors import checked_number
+from ..core.database import Database
+from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import TICK_RATE, flat, yaw_towards
 from ..core.jobs import finish
+from ..core.library import ClipId
+from ..core.limits import LONGEST_LIBRARY
+from ..core.names import parse_tags
 from ..core.route import check_length
-from ..scene import building, stage
-from ..scene.character import Character, character_of, stamp
+from ..scene import building, preview, stage
+from ..scene.character import Character, character_of, check_registered, checked_settings, stamp
 from ..scene.players import Drive, drives
 from . import arguments
 
 
 def set_root_motion_enabled(anchor: Object, enabled: bool, *, root_bone: str | None = None) -> None:
     """Let `step` play the assigned action and move the anchor by its travel."""
-    character = character_of(anchor)
-    root = "" if root_bone is None else arguments.bone(character, root_bone, "root")
-    stamp(character)
-    if enabled and character.settings.root_bone != root:
-        character.settings.root_bone = root
-    character.settings.root_motion_enabled = bool(enabled)
+    if enabled:
+        character = character_of(anchor)
+        root = "" if root_bone is None else arguments.bone(character, root_bone, "root")
+        stamp(character)
+        if character.settings.root_bone != root:
+            character.settings.root_bone = root
+    checked_settings(anchor).root_motion_enabled = bool(enabled)
     _leave_if_disabled(anchor)
 
 
 def is_root_motion_enabled(anchor: Object) -> bool:
-    return character_of(anchor).settings.root_motion_enabled
+    return checked_settings(anchor).root_motion_enabled
 
 
 def set_motion_matching_enabled(anchor: Object, enabled: bool) -> None:
     """Let `step` meet the goal. This implies root motion, without changing that switch."""
-    character = character_of(anchor)
-    stamp(character)
-    character.settings.matching_enabled = bool(enabled)
+    if enabled:
+        stamp(character_of(anchor))
+    checked_settings(anchor).matching_enabled = bool(enabled)
     _leave_if_disabled(anchor)
 
 
 def is_motion_matching_enabled(anchor: Object) -> bool:
-    return character_of(anchor).settings.matching_enabled
+    return checked_settings(anchor).matching_enabled
 
 
 def _leave_if_disabled(anchor: Object) -> None:
@@ -48,11 +52,35 @@ def _leave_if_disabled(anchor: Object) -> None:
         stage.dismiss([anchor], keep_pose=True)
 
 
+def _driven(anchor: Object) -> Character:
+    """The character to direct: an armature that is part of an enabled parent stands for it."""
+    character = character_of(anchor)
+    driver = stage.driver_of(anchor)
+    if driver and driver != anchor and anchor in (whole := character_of(driver)).objects:
+        return whole
+    return character
+
+
+def _database(character: Character) -> Database:
+    built = None if building.is_outdated(character.anchor) else building.latest(character.anchor)
+    database = (built or finish(building.build_database(character))).database
+    assert database
+    return database
+
+
 def change_animation(anchor: Object, action: Action | str, *, time: float = 0.0) -> None:
     """On the next step, make an inertialized transition to a time, in seconds, in a clip."""
-    character, action = character_of(anchor), arguments.an_action(action)
+    character, action = _driven(anchor), arguments.an_action(action)
     arguments.check_fit(character, action)
-    stage.requests[anchor.session_uid] = action, checked_number(time, "time")
+    if checked_number(time, "time") > LONGEST_LIBRARY:
+        raise MotionMatchingError(f'The time is {time!r}. Give seconds into "{action.name}".')
+    if character.settings.matching_enabled:
+        database = finish(building.build_database(character)).database
+        if all(clip.id != ClipId(action.session_uid) for clip in database.library.clips):
+            raise MotionMatchingError(
+                f'"{action.name}" is not in the database. Add it as a clip, or switch matching off.'
+            )
+    stage.requests[character.anchor.session_uid] = action, float(time)
 
 
 def _yaw(facing: Sequence[float] | None) -> float:
@@ -63,6 +91,8 @@ def _yaw(facing: Sequence[float] | None) -> float:
 def _drive(character: Character, drive: Drive, tags: str | Iterable[str] | None) -> None:
     settings = character.settings
     if tags is not None and settings.tags != (text := arguments.tag_text(tags)):
+        if text:
+            _database(character).allowed(parse_tags(text))
         settings.tags = text
     if settings.goal != "LIVE":
         settings.goal = "LIVE"
@@ -81,7 +111,7 @@ def set_motion_matching_goal(
     `tags` are those that clips must have from now on; None leaves them as they are.
     """
     velocity = complex(flat(arguments.vector(desired_velocity, "desired velocity")))
-    _drive(character_of(anchor), Drive(velocity, _yaw(desired_facing)), tags)
+    _drive(_driven(anchor), Drive(velocity, _yaw(desired_facing)), tags)
 
 
 def walk_to(
@@ -92,10 +122,9 @@ def walk_to(
     facing: Sequence[float] | None = None,
 ) -> None:
     """In live play, go to a world point and stop there. `speed` None is the library's walk."""
-    character, place = character_of(anchor), complex(flat(arguments.vector(point, "point")))
+    character, place = _driven(anchor), complex(flat(arguments.vector(point, "point")))
     if speed is None:
-        database = (building.latest(anchor) or finish(building.build_database(character))).database
-        speed = database.speeds().walk
+        speed = _database(character).speeds().walk
     _drive(character, Drive(checked_number(speed, "speed"), _yaw(facing), place), None)
 
 
@@ -104,10 +133,14 @@ def step(dt: float, *, scene: Scene | None = None) -> None:
 
     A character's own action and NLA are set aside until it is disabled, stopped or baked.
     """
+    check_registered()
     seconds = checked_number(dt, "time step")
     check_length(seconds * TICK_RATE)
-    scene = scene or bpy.context.scene
-    stage.stage_of(scene).step(scene, seconds)
+    scene = arguments.a_scene(scene)
+    live = stage.stage_of(scene)
+    for anchor in stage.enabled_anchors(scene) if live.is_outdated() else ():
+        preview.end(anchor)
+    live.step(scene, seconds)
 
 
 def stop(*, keep: bool = True) -> None:

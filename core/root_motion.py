@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import spring
+from .arrays import Complexes
 from .gait import continued
-from .ground import GroundTransform
+from .ground import TICK, GroundTransform
 from .layout import find_layout
 from .library import BLEND_HALFLIFE, Clip, ClipId, Library, pack_library
 from .motion import Motion
 from .take import Playback
+
+_EASED = 20 * BLEND_HALFLIFE  # seconds after a change when nothing is left of the old motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,32 +51,38 @@ class RootMotionPlayer:
     def __init__(
         self, repertoire: Repertoire, clip: int, time: float, root: GroundTransform, height: float
     ) -> None:
-        self.repertoire, self.clip, self.time, self.root, self.height = (
-            repertoire,
-            clip,
-            time,
-            root,
-            height,
-        )
+        self.repertoire, self.clip, self.time = repertoire, clip, time
+        self.root, self.height = root, height
         self._cut = False
-        # Velocity and turn rate in the root's heading, and their offsets from the playing clip's.
-        self._motion: np.ndarray | None = None
-        self._offset = np.zeros(2, complex)
+        # What the last change left over: velocity and turn rate, less the playing clip's.
+        self._offset: Complexes = np.zeros(2, complex)
+        self._easing = 0.0  # seconds left
+
+    def _clip_motion(self) -> Complexes:
+        """Velocity in the root's heading, and turn rate."""
+        return np.array(self.repertoire.move(self.clip, self.time, self.time + TICK)) / TICK
 
     def change(self, clip: int, time: float) -> None:
         """Jump anywhere. Deltas are taken within one clip, so the jump itself adds none."""
+        motion = self._clip_motion() + self._offset
         self.clip, self.time, self._cut = clip, time, True
+        self._offset, self._easing = motion - self._clip_motion(), _EASED
 
-    def step(self, seconds: float) -> Playback:
+    def _advance(self, seconds: float) -> None:
         move = np.array(self.repertoire.move(self.clip, self.time, self.time + seconds))
-        if seconds > 0:
-            if self._cut and self._motion is not None:
-                self._offset = self._motion - move / seconds
+        if self._easing > 0:
             move += spring.lag_distance(self._offset, 0 * self._offset, BLEND_HALFLIFE, seconds)
             self._offset = self._offset * spring.remaining(BLEND_HALFLIFE, seconds)
-            self._motion = move / seconds
+            self._easing -= seconds
         self.root = self.root.then(GroundTransform(move[0], move[1].real))
         self.time += seconds
+
+    def step(self, seconds: float) -> Playback:
+        # A clip's own move is exact over any time, but the offset bends with the heading.
+        while self._easing > 0 and seconds > 1.5 * TICK:
+            self._advance(TICK)
+            seconds -= TICK
+        self._advance(seconds)
         now = (self.clip, self.time, 1.0, self._cut, *self.root, self.height)
         self._cut = False
         return Playback(*(np.array([value]) for value in now))

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bpy.types import Action
+from bpy.types import ID, Action, Object
+from mathutils import Matrix
 
+from ..core import quat
 from ..core.arrays import Floats
-from ..core.ground import GroundTransform
+from ..core.ground import GroundTransform, flat, wrapped
 from . import suspension, transforms
 from .building import Built
 from .character import Character
 from .keying import keep_home
 from .posing import Placement, PoseWriter, place_of, placement_of, send_armature_home
-from .settings import settings_of
 
 
 class Cast:
@@ -40,7 +41,12 @@ class Cast:
             for index, character in enumerate(characters)
             for part in character.parts
         ]
-        self._shown: list[object] = [None] * len(characters)
+        self._make_ups = [_make_up(character) for character in characters]
+        self._shown = [character.anchor.matrix_basis.copy() for character in characters]
+        self._yaw = self.start.yaw
+
+    def _present(self) -> list[tuple[int, Character]]:
+        return [(index, own) for index, own in enumerate(self.characters) if own]
 
     def show(self, poses: Floats, root: GroundTransform, height: Floats) -> None:
         channels = self.built.library.layout.unpack(poses, len(self.built.rig.controls))
@@ -48,48 +54,71 @@ class Cast:
         for index, part, writer in self._parts:
             if self.characters[index]:
                 writer.write([part], channels.pick(slice(index, index + 1)))
-        locations, turned = (
-            self._placement.location(root, height).tolist(),
-            self._placement.quaternion(root),
-        )
-        rotations: dict[str, list[list[float]]] = {}
-        for index, character in enumerate(self.characters):
-            if character:
-                anchor = character.anchor
-                mode = anchor.rotation_mode
-                if mode not in rotations:
-                    rotations[mode] = transforms.from_quaternion(
-                        turned, mode, continuous=False
-                    ).tolist()
-                anchor.location = locations[index]
-                setattr(anchor, transforms.rotation_channel(mode), rotations[mode][index])
-                self._shown[index] = anchor.matrix_basis.copy()
+        locations = self._placement.location(root, height).tolist()
+        rotations = self._placement.quaternion(root).tolist()
+        for index, character in self._present():
+            character.anchor.location = locations[index]
+            transforms.turn_to(character.anchor, rotations[index])
+            self._shown[index] = character.anchor.matrix_basis.copy()
+        self._yaw = root.yaw
 
     def moved_by_hand(self) -> list[tuple[int, GroundTransform, float]]:
         """The characters whose anchors were moved since they were last shown, and where to."""
+        rig, binding, moved = self.built.rig, self.built.binding, []
+        for index, character in self._present():
+            if character.anchor.matrix_basis != self._shown[index]:
+                placement = placement_of(character, rig, binding)
+                for whole, part in zip(self._placement, placement, strict=True):
+                    whole[index] = part
+                root, height = place_of(character, rig, binding)
+                yaw = self._yaw[index] + wrapped(root.yaw - self._yaw[index])
+                moved.append((index, GroundTransform(root.position, yaw), height))
+        return moved
+
+    def altered(self) -> list[int]:
+        """The characters that were deleted, reparented, rescaled, tilted or given other bones."""
         return [
-            (index, *place_of(character, self.built.rig, self.built.binding))
-            for index, (character, shown) in enumerate(
-                zip(self.characters, self._shown, strict=True)
-            )
-            if character and shown is not None and character.anchor.matrix_basis != shown
+            index
+            for index, character in self._present()
+            if _make_up(character) != self._make_ups[index]
+            or _reshaped(character.anchor, self._shown[index])
         ]
 
     def newly_assigned(self) -> list[tuple[int, Action]]:
         """Sets aside actions that were assigned in mid-play, as the user's new choice."""
         found = []
-        for index, character in enumerate(self.characters):
-            animation = character and character.armature.animation_data
-            if character and animation and animation.action:
+        for index, character in self._present():
+            animation = exists(character.armature) and character.armature.animation_data
+            if animation and animation.action:
                 found.append((index, animation.action))
                 suspension.adopt_action(character.armature)
         return found
 
-    def dismiss(self, index: int, *, keep_pose: bool) -> None:
-        character, self.characters[index] = self.characters[index], None
-        for owner in character.objects if character else ():
-            try:
-                settings_of(owner)
-            except ReferenceError:
-                continue
-            suspension.resume(owner, keep_pose=keep_pose)
+
+def exists(data: ID) -> bool:
+    try:
+        return bool(data.name)
+    except ReferenceError:
+        return False
+
+
+def _make_up(character: Character) -> list[object] | None:
+    try:
+        return [
+            (own.parent, own.mode == "EDIT", own.pose and len(own.pose.bones))
+            for own in character.objects
+        ]
+    except ReferenceError:
+        return None
+
+
+def _reshaped(anchor: Object, shown: Matrix) -> bool:
+    """Whether an anchor has changed by more than a move and a turn about the world's Z."""
+    if anchor.matrix_basis == shown:
+        return False
+    frame = transforms.parent_frame(anchor)
+    before, now = ((frame @ np.array(basis))[:3, :3] for basis in (shown, anchor.matrix_basis))
+    change = now @ np.linalg.pinv(before)
+    return not np.allclose(
+        change, quat.to_matrix(quat.about_z(np.angle(flat(change[:, 0])))), atol=1e-5
+    )

@@ -37,22 +37,36 @@ class Character:
         return bpy.context.scene if bpy.context.scene in scenes or not scenes else scenes[0]
 
 
-def character_of(anchor: Object) -> Character:
+def check_registered() -> None:
+    if not hasattr(Object, "motion_matching"):
+        raise MotionMatchingError("The add-on is not enabled. Call motion_matching.register().")
+
+
+def checked_settings(anchor: Object) -> Any:
+    """An object's settings, whether or not it could play just now."""
     try:
         name = anchor.name if isinstance(anchor, Object) else None
     except ReferenceError:
         raise MotionMatchingError("The character was deleted. Choose another armature.") from None
     if name is None:
         raise MotionMatchingError(f"{anchor!r} is not an object. Give an armature or its parent.")
-    if not hasattr(anchor, "motion_matching"):
-        raise MotionMatchingError("The add-on is not enabled. Call motion_matching.register().")
+    check_registered()
     stored = settings_of(anchor).format
     if stored > FORMAT:
         raise MotionMatchingError(
             f'"{name}" was set up in format {stored}, and this version reads format {FORMAT}. '
             "Update the Motion Matching extension."
         )
-    rigs = [own for own in (anchor, *anchor.children_recursive) if own.type == "ARMATURE"]
+    return settings_of(anchor)
+
+
+def armatures_of(anchor: Object) -> list[Object]:
+    return [own for own in (anchor, *anchor.children_recursive) if own.type == "ARMATURE"]
+
+
+def character_of(anchor: Object) -> Character:
+    checked_settings(anchor)
+    name, rigs = anchor.name, armatures_of(anchor)
     if not rigs:
         raise MotionMatchingError(f'"{name}" has no armature. Choose an armature or its parent.')
     if anchor.library:
@@ -60,7 +74,8 @@ def character_of(anchor: Object) -> Character:
     armature = rigs[0] if rigs[0] == anchor else max(rigs, key=_importance)
     if armature.mode == "EDIT":
         raise MotionMatchingError(f'"{armature.name}" is in Edit Mode. Leave Edit Mode first.')
-    if len(armature.pose.bones if armature.pose else ()) != len(armature.data.bones):
+    # A pose follows its bones only at the next update.
+    if any(len(rig.pose.bones if rig.pose else ()) != len(rig.data.bones) for rig in rigs):
         bpy.context.view_layer.update()
     if not armature.pose or not armature.pose.bones:
         raise MotionMatchingError(f'"{armature.name}" has no bones. Choose another armature.')

@@ -1,25 +1,39 @@
 """Live play: keeps a player for every enabled character of a scene, and steps them."""
 
 from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
 
 import bpy
 from bpy.types import Action, Object, Scene
 
 from ..core.jobs import finish
-from . import building, changes, recordings
+from . import building, changes, recordings, suspension
+from .actors import exists
 from .building import Built
-from .character import Character, character_of, listed_clips, own_action
-from .curves import read_curves
+from .character import Character, armatures_of, character_of, frame_rate, listed_clips, own_action
+from .clip_watch import ClipWatch
 from .players import MatchedGroup, RootMotionSolo, drives
+from .recordings import Recording
 from .settings import settings_of
 from .stored_take import is_take
 
 Player = MatchedGroup | RootMotionSolo
+Cue = tuple[Action, float]  # a clip, and seconds into it
 
-_KEYS_CHECKED = 30_000  # each second of play, to notice edits to clips at little cost
-_LEAST_PAUSE = 0.1  # seconds between two such checks
+requests: dict[int, Cue] = {}  # by anchor: what to change to on the next step
 
-requests: dict[int, tuple[Action, float]] = {}  # by anchor: the clip and time to change to
+
+class Seat(NamedTuple):
+    player: Player
+    place: int  # in the player's cast
+
+
+class _Bookmark(NamedTuple):
+    """Where root motion left off. It holds until the armature is given another action."""
+
+    cue: Cue
+    assigned: Action | None
 
 
 def is_enabled(anchor: Object) -> bool:
@@ -27,162 +41,205 @@ def is_enabled(anchor: Object) -> bool:
     return settings.matching_enabled or settings.root_motion_enabled
 
 
+def driver_of(owner: Object | None) -> Object | None:
+    """The topmost enabled object at or above this one. All below it only ride along."""
+    return owner and (driver_of(owner.parent) or (owner if is_enabled(owner) else None))
+
+
 def enabled_anchors(scene: Scene) -> list[Object]:
-    """One driver for each anchor: an armature under an enabled parent is only its part."""
-
-    def driven(owner: Object | None) -> bool:
-        return bool(owner and (is_enabled(owner) or driven(owner.parent)))
-
-    return [owner for owner in scene.objects if is_enabled(owner) and not driven(owner.parent)]
+    """One driver for each character. One that is linked, or has lost its armature, cannot play."""
+    return [
+        own
+        for own in scene.objects
+        if is_enabled(own)
+        and not (own.library or driver_of(own.parent))
+        and (own.type == "ARMATURE" or armatures_of(own))
+    ]
 
 
 class Stage:
+    """Its tables are by the anchor's `session_uid`."""
+
     def __init__(self) -> None:
         self.players: list[Player] = []
-        self._seen: tuple[int, int] | None = None
-        self._libraries: dict[int, int] = {}
-        self._pause, self._checks = _LEAST_PAUSE, 0
+        self._suspended: dict[int, Character] = {}  # outlasts a player that fails to start
+        self._bookmarks: dict[int, _Bookmark] = {}
+        self._libraries: dict[int, int] = {}  # the revision that each one's build is good for
+        self._seen: tuple[int, int] | None = None  # settings and objects, as last cast
+        self._clips_seen: tuple[int, float] | None = None
+        self._watch = ClipWatch()
 
-    def seats(self) -> dict[int, tuple[Player, int]]:
-        """Each playing anchor's player, and its index there."""
+    def seats(self) -> dict[int, Seat]:
         return {
-            uid: (player, index)
+            uid: Seat(player, index)
             for player in self.players
             for index, uid in enumerate(player.uids)
             if player.cast.characters[index]
         }
 
     def step(self, scene: Scene, seconds: float) -> None:
-        try:
-            self._notice_edits(seconds)
-        except ReferenceError:
-            self._seen = None
-        asked = requests and requests.keys() & self.seats().keys()
-        if asked or self._seen != (changes.revision, len(bpy.data.objects)):
+        self._notice_edits(scene, seconds)
+        if self.is_outdated() or not requests.keys().isdisjoint(self._suspended):
             self.recast(scene)
         for player in self.players:
             player.step(seconds)
 
-    def _notice_edits(self, seconds: float) -> None:
-        """Compares one clip with its fingerprint now and then, taking turns."""
+    def is_outdated(self) -> bool:
+        """Whether the next step may bring characters on or take them off."""
+        return self._seen != (changes.revision, len(bpy.data.objects))
+
+    def check_libraries(self) -> None:
+        """Have the next step compare every build with its clips."""
+        self._libraries.clear()
+        self._seen = None
+
+    def _notice_edits(self, scene: Scene, seconds: float) -> None:
+        self._adopt_actions()
+        clips_seen = len(bpy.data.actions), frame_rate(scene)
+        if clips_seen != self._clips_seen or any(own.cast.altered() for own in self.players):
+            self._clips_seen = clips_seen
+            self.check_libraries()
+        elif self.players and self._watch.is_due(seconds):
+            libraries = {
+                player.built: next(filter(None, player.cast.characters)).armature
+                for player in self.players
+            }
+            if self._watch.finds_edit(list(libraries.items())):
+                self.check_libraries()
+
+    def _adopt_actions(self) -> None:
+        """Assigning an action in mid-play makes root motion change to it."""
         for player in self.players:
-            if isinstance(player, RootMotionSolo):
-                requests.update(
-                    {player.uids[0]: (own, 0.0) for _, own in player.cast.newly_assigned()}
-                )
-        self._pause -= seconds
-        if self._pause > 0 or not self.players:
-            return
-        self._checks += 1
-        player = self.players[self._checks % len(self.players)]
-        uid, fingerprint = list(player.built.fingerprints.items())[
-            self._checks // len(self.players) % len(player.built.fingerprints)
-        ]
-        armature = next(own.armature for own in player.cast.characters if own)
-        action = next((own for own in bpy.data.actions if own.session_uid == uid), None)
-        curves = action and read_curves(action, armature)
-        keys = sum(len(curve.keys) + 20 for curve in curves.by_key.values()) if curves else 0
-        self._pause = max(_LEAST_PAUSE, keys / _KEYS_CHECKED)
-        if not curves or curves.fingerprint != fingerprint:
-            self._libraries.clear()
-            self._seen = None
+            for index, action in player.cast.newly_assigned():
+                if isinstance(player, RootMotionSolo) and not is_take(action):
+                    requests.setdefault(player.uids[index], (action, 0.0))
 
     def recast(self, scene: Scene) -> None:
         """Bring the players in line with the scene. A failed build leaves all as it was."""
         seats = self.seats()
         characters = {own.session_uid: character_of(own) for own in enabled_anchors(scene)}
+        for uid in [uid for uid, (action, _) in requests.items() if not exists(action)]:
+            del requests[uid]
         with building.unchanging_actions():
             builds = {uid: self._build(own, seats.get(uid)) for uid, own in characters.items()}
-        earlier, playing = {}, {}
-        for uid, (player, index) in seats.items():
-            character = characters.get(uid)
-            unchanged = (
-                character
-                and builds[uid] is player.built
-                and character == player.cast.characters[index]
-            )
-            if (
-                character
-                and unchanged
-                and getattr(player, "foot_lock", None) in (None, character.settings.foot_lock)
-            ):
+
+        altered = {Seat(own, index) for own in self.players for index in own.cast.altered()}
+        earlier: dict[int, Recording] = {}
+        for uid, seat in seats.items():
+            if uid not in characters:
+                self._unseat(uid, seat)
+            elif seat not in altered and _suits(seat, characters[uid], builds[uid]):
                 del builds[uid]
-                continue
-            recording = player.recording(index)
-            recordings.sources[uid] = lambda kept=recording: kept  # type: ignore[misc]
-            if not character:
-                player.cast.dismiss(index, keep_pose=True)
-            elif bool(builds[uid].database) == bool(player.built.database):
-                earlier[uid] = recording
-                if isinstance(player, RootMotionSolo) and _exists(player.action):
-                    playing[uid] = player.action, player.player.time
-            player.cast.characters[index] = None
-        self.players = [player for player in self.players if any(player.cast.characters)]
+            else:
+                recording = self._unseat(uid, seat)
+                if bool(builds[uid].database) == bool(recording.built.database):
+                    earlier[uid] = recording
+        wanted = {owner for character in characters.values() for owner in character.objects}
+        for owner in self._release(self._suspended.keys()):
+            if owner not in wanted:
+                suspension.resume(owner, keep_pose=True)
+        self._suspended = characters
+
         for player in self.players:
             player.update()
-
-        groups: dict[tuple[Built, bool], list[Character]] = defaultdict(list)
-        for uid, built in builds.items():
-            character = characters[uid]
-            if built.database:
-                groups[built, character.settings.foot_lock].append(character)
-            else:
-                action, time = (
-                    playing.get(uid) or requests.pop(uid, None) or (_first_action(character), 0.0)
-                )
-                self.players.append(
-                    RootMotionSolo(character, built, action, time, earlier.get(uid))
-                )
-        for (built, _), members in groups.items():
-            self.players.append(MatchedGroup(members, built, earlier))
+        self._add_players(builds, earlier)
         self._libraries = {uid: changes.library_revisions[uid] for uid in characters}
         self._seen = changes.revision, len(bpy.data.objects)
         for uid, (player, index) in self.seats().items():
             if uid in requests:
                 player.change(index, *requests.pop(uid))
 
-    def _build(self, character: Character, seat: tuple[Player, int] | None) -> Built:
+    def _build(self, character: Character, seat: Seat | None) -> Built:
         uid, matching = character.anchor.session_uid, character.settings.matching_enabled
-        asked = [requests[uid][0]] if uid in requests and _exists(requests[uid][0]) else []
-        if not asked:
-            requests.pop(uid, None)
-        if seat and bool(seat[0].built.database) == matching:
-            known = matching or all(action.session_uid in seat[0].built.clips for action in asked)
-            if known and self._libraries.get(uid) == changes.library_revisions[uid]:
-                return seat[0].built
+        asked = [requests[uid][0]] if uid in requests else []
+        if seat and self._libraries.get(uid) == changes.library_revisions[uid]:
+            built = seat.player.built
+            known = all(action.session_uid in built.clips for action in asked)
+            if known and bool(built.database) == matching:
+                return built
         if matching:
             return finish(building.build_database(character))
-        if seat and isinstance(seat[0], RootMotionSolo) and _exists(seat[0].action):
-            asked.append(seat[0].action)
-        first = _first_action(character)
-        return finish(building.build_repertoire(character, asked or ([first] if first else [])))
+        # Whatever it has played stays in the library, so that the recording can carry on.
+        played = seat.player.built.clips if seat and seat.player.built.repertoire else {}
+        kept = [action for action in bpy.data.actions if action.session_uid in played]
+        first = self._first_cue(character)
+        extra = [*kept, *asked, *(first[:1] if first else ())]
+        return finish(building.build_repertoire(character, extra))
+
+    def _first_cue(self, character: Character) -> Cue | None:
+        """What root motion plays until it is told otherwise."""
+        assigned = own_action(character.armature)
+        bookmark = self._bookmarks.get(character.anchor.session_uid)
+        if bookmark and bookmark.assigned == assigned and exists(bookmark.cue[0]):
+            return bookmark.cue
+        if not assigned or is_take(assigned):
+            assigned = next((action for action, _ in listed_clips(character)), assigned)
+        return (assigned, 0.0) if assigned else None
+
+    def _add_players(self, builds: dict[int, Built], earlier: dict[int, Recording]) -> None:
+        groups: dict[tuple[Built, bool], list[Character]] = defaultdict(list)
+        for uid, built in builds.items():
+            character = self._suspended[uid]
+            if built.database:
+                groups[built, character.settings.foot_lock].append(character)
+                self._bookmarks.pop(uid, None)
+                continue
+            # A first clip starts at once; one that follows another blends from it.
+            fresh = uid in requests and uid not in earlier
+            cue = requests.pop(uid) if fresh else self._first_cue(character)
+            assert cue
+            self.players.append(RootMotionSolo(character, built, *cue, earlier.get(uid)))
+            self.players[-1].step(0.0)
+        for (built, _), members in groups.items():
+            self.players.append(MatchedGroup(members, built, earlier))
+
+    def _unseat(self, uid: int, seat: Seat) -> Recording:
+        """Take a character from its player, and keep what it played."""
+        player, index = seat
+        character, recording = player.cast.characters[index], player.recording(index)
+        recordings.sources[uid] = lambda: recording
+        if isinstance(player, RootMotionSolo) and character and exists(character.armature):
+            cue = player.action, player.player.time
+            self._bookmarks[uid] = _Bookmark(cue, own_action(character.armature))
+        player.cast.characters[index] = None
+        if not any(player.cast.characters):
+            self.players.remove(player)
+        return recording
+
+    def _release(self, uids: Collection[int]) -> list[Object]:
+        """Forget some characters, and list those of their objects that remain."""
+        characters = [self._suspended.pop(uid) for uid in list(uids)]
+        return [owner for character in characters for owner in character.objects if exists(owner)]
 
     def dismiss(self, anchors: set[int] | None, *, keep_pose: bool, keep_recording: bool) -> None:
         """End play for some anchors, or for all. Enabled ones start afresh on the next step."""
-        for uid, (player, index) in self.seats().items():
-            if anchors is None or uid in anchors:
-                recording = player.recording(index)
-                recordings.sources[uid] = lambda kept=recording: kept  # type: ignore[misc]
-                if not keep_recording:
-                    del recordings.sources[uid]
-                player.cast.dismiss(index, keep_pose=keep_pose)
-        self.players = [player for player in self.players if any(player.cast.characters)]
+        leaving = {uid for uid in self._suspended if anchors is None or uid in anchors}
+        if not leaving:
+            return
+        self._adopt_actions()
+        for uid, seat in self.seats().items():
+            if uid in leaving:
+                self._unseat(uid, seat)
+        for uid in leaving:
+            if not keep_recording:
+                recordings.sources.pop(uid, None)
+            if not keep_pose:
+                self._bookmarks.pop(uid, None)
+                requests.pop(uid, None)
+        owners = self._release(leaving)
+        if keep_pose:
+            for owner in owners:
+                suspension.resume(owner, keep_pose=True)
+        else:
+            suspension.restore(owners)
         self._seen = None
 
 
-def _exists(action: Action) -> bool:
-    try:
-        return bool(action.name)
-    except ReferenceError:
+def _suits(seat: Seat, character: Character, built: Built) -> bool:
+    player, index = seat
+    if isinstance(player, MatchedGroup) and player.foot_lock != character.settings.foot_lock:
         return False
-
-
-def _first_action(character: Character) -> Action:
-    """What root motion plays until it is told otherwise."""
-    assigned = own_action(character.armature)
-    if assigned and not is_take(assigned):
-        return assigned
-    return next((action for action, _ in listed_clips(character)), assigned)  # type: ignore[arg-type]
+    return built is player.built and character == player.cast.characters[index]
 
 
 _stages: dict[int, Stage] = {}
@@ -194,9 +251,14 @@ def stage_of(scene: Scene) -> Stage:
     return _stages[scene.session_uid]
 
 
-def seat_of(anchor: Object) -> tuple[Player, int] | None:
+def seat_of(anchor: Object) -> Seat | None:
     seats = (stage.seats().get(anchor.session_uid) for stage in _stages.values())
     return next(filter(None, seats), None)
+
+
+def check_libraries() -> None:
+    for stage in _stages.values():
+        stage.check_libraries()
 
 
 def dismiss(

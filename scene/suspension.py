@@ -31,6 +31,7 @@ def is_suspended(owner: Object) -> bool:
 def pose_of(owner: Object, properties: Sequence[Key]) -> dict[str, Any]:
     """An object's transform, its bones' and some properties, as plain data."""
     state: dict[str, Any] = {"object": {name: list(getattr(owner, name)) for name in WIDTHS}}
+    state["home"] = settings_of(owner).home
     if owner.pose:
         bones = owner.pose.bones
         state["names"] = bones.keys()
@@ -47,6 +48,7 @@ def pose_of(owner: Object, properties: Sequence[Key]) -> dict[str, Any]:
 def apply_pose(owner: Object, state: dict[str, Any]) -> None:
     for name, values in state["object"].items():
         setattr(owner, name, values)
+    settings_of(owner).home = state["home"]
     if not owner.pose or "bones" not in state:
         return
     bones = owner.pose.bones
@@ -118,6 +120,19 @@ def resume(owner: Object, *, keep_pose: bool = False) -> None:
     elif animation and not (animation.drivers or animation.nla_tracks):
         owner.animation_data_clear()
     settings.suspended_action, settings.suspended_state = None, ""
+
+
+def restore(owners: Sequence[Object]) -> None:
+    """Resume objects just as they were, down to poses that were never keyed."""
+    saved = ((owner, settings_of(owner).suspended_state) for owner in owners)
+    states = [(owner, json.loads(state)) for owner, state in saved if state]
+    for owner, _ in states:
+        resume(owner)
+    if any("mixing" in state for _, state in states):
+        # An action that comes back overwrites the pose at the next update, so have that now.
+        bpy.context.view_layer.update()
+        for owner, state in states:
+            apply_pose(owner, state)
 
 
 def suspended_objects() -> list[Object]:

@@ -1,9 +1,11 @@
 """Transform channels of objects and pose bones, in any rotation mode."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
+from mathutils import Quaternion
 
 from ..core import quat
 from ..core.arrays import Floats, length, unit
@@ -61,6 +63,19 @@ def from_quaternion(rotation: Floats, mode: str, *, continuous: bool = True) -> 
         values[1:] *= 1 - 2 * flips[..., None]
         values[..., 0] = np.unwrap(values[..., 0], axis=0)
     return values
+
+
+def turn_to(owner: Object, rotation: Sequence[float]) -> None:
+    """Set an object's rotation channel. Euler angles count on from those that it has."""
+    mode: Any = owner.rotation_mode
+    if mode == "QUATERNION":
+        owner.rotation_quaternion = rotation
+    elif mode == "AXIS_ANGLE":
+        owner.rotation_axis_angle = from_quaternion(
+            np.array(rotation), mode, continuous=False
+        ).tolist()
+    else:
+        owner.rotation_euler = Quaternion(rotation).to_euler(mode, owner.rotation_euler)
 
 
 def read_all(items: Any, attribute: str, width: int) -> Floats:
