@@ -1,16 +1,31 @@
 """Takes written to new actions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import bpy
 from bpy.types import Action, Object
 
+from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
 from ..core.report import Report
-from ..scene import keying, stage, stored_take, suspension
-from ..scene.baking import Shot, shoot
-from ..scene.character import Character, character_of, own_action, stamp
+from ..core.seams import Ends
+from ..core.splicing import spliced_report, spliced_take
+from ..scene import finishing, keying, preview, stage, stored_take, suspension
+from ..scene.baking import Shot, check_range, shoot
+from ..scene.building import build_database
+from ..scene.character import Character, character_of, frame_rate, own_action, stamp
+from ..scene.joined_keys import keep_surroundings, wound_alike
+from ..scene.joined_tracks import joined_tracks
+from ..scene.joining import Earlier, shoot_joined
+from ..scene.looping import make_cyclic, shoot_loop
+from ..scene.own_animation import stretches
 from ..scene.settings import METHODS, TRAVELS
+from ..scene.surroundings import Surroundings, asked_seams, expected_seams, read_surroundings
 from . import arguments
+
+_TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action
+
+Tracks = dict[Object, list[keying.Track]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,11 +45,20 @@ def bake(
     travel: str = "OBJECT",
     method: str = "AUTO",
     foot_lock: bool = True,
+    join: bool | None = None,
+    loop: bool = False,
+    push_to_nla: bool = False,
+    tolerance: float | None = None,
 ) -> BakeResult:
     """Write the goal, or else what was last played live, to a new action and assign it.
 
     The range runs from the scene's start until the character has come to rest, or to the scene's
     end for a goal that has no end.
+
+    `join` starts from the character's own animation and, if that goes on after `frame_end`, ends
+    in it; the new action holds a copy of it. None joins whatever lies outside the range, except a
+    clip or a take that the range overlaps. `loop` makes one seamless lap of a closed curve.
+    `tolerance` drops keys while every bone stays within that many scene units.
     """
     return finish(
         bake_job(
@@ -44,6 +68,10 @@ def bake(
             travel=travel,
             method=method,
             foot_lock=foot_lock,
+            join=join,
+            loop=loop,
+            push_to_nla=push_to_nla,
+            tolerance=tolerance,
         )
     )
 
@@ -56,32 +84,185 @@ def bake_job(
     travel: str = "OBJECT",
     method: str = "AUTO",
     foot_lock: bool = True,
+    join: bool | None = None,
+    loop: bool = False,
+    push_to_nla: bool = False,
+    tolerance: float | None = None,
 ) -> Job[BakeResult]:
     character = character_of(anchor)
     arguments.choice(travel, "travel", TRAVELS)
     arguments.choice(method, "method", METHODS)
-    start = (
-        character.scene.frame_start
-        if frame_start is None
-        else arguments.frame(frame_start, "first frame")
-    )
-    end = None if frame_end is None else arguments.frame(frame_end, "last frame")
-    shot = yield from part(shoot(character, start, end, method, bool(foot_lock)), 0, 0.8)
-    tracks = keying.tracks_of(character, shot, travel)
-    written = yield from part(keying.write_actions(character, shot, tracks, "Take"), 0.8, 1)
+    start, end = _range(character, frame_start, frame_end)
+    tolerance, foot_lock = _tolerance(tolerance), bool(foot_lock)
+    if loop and method == "LIVE":
+        raise MotionMatchingError("A loop must be planned. Choose another method than LIVE.")
+    preview.keep_keys(character.anchor)
+    seams, around = _seams(character, start, end, join, travel, method, loop), None
+    if seams.sides():
+        built = yield from part(build_database(character), 0, 0.4)
+        around = read_surroundings(character, built, seams)
+        shot = yield from part(shoot_joined(around, start, end, foot_lock), 0.4, 0.7)
+    elif loop:
+        shot = yield from part(shoot_loop(character, start, end, foot_lock), 0, 0.7)
+    else:
+        shot = yield from part(shoot(character, start, end, method, foot_lock), 0, 0.7)
+    written, tracks = yield from part(_write(character, shot, around, travel, tolerance), 0.7, 1)
     result = deliver(character, shot, written, tracks)
-    scene = character.scene
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    for owner, action in written.items():
+        if loop:
+            make_cyclic(action, owner)
+        if push_to_nla:
+            finishing.push_to_nla(owner, action)
+    _refresh(character)
     return result
 
 
-def deliver(
+def replan(
+    anchor: Object,
+    frame_start: int,
+    frame_end: int,
+    *,
+    foot_lock: bool = True,
+    tolerance: float | None = None,
+) -> BakeResult:
+    """Plan some frames of the assigned take again for the current goal, into a new action.
+
+    Every other frame stays as it is. A range that reaches the take's end runs to the goal's end.
+    The result's range and report are the whole take's.
+    """
+    return finish(
+        replan_job(anchor, frame_start, frame_end, foot_lock=foot_lock, tolerance=tolerance)
+    )
+
+
+def replan_job(
+    anchor: Object,
+    frame_start: int,
+    frame_end: int,
+    *,
+    foot_lock: bool = True,
+    tolerance: float | None = None,
+) -> Job[BakeResult]:
+    character = character_of(anchor)
+    start = arguments.frame(frame_start, "first frame")
+    end = arguments.frame(frame_end, "last frame")
+    check_range(start, end)
+    tolerance, action = _tolerance(tolerance), own_action(character.armature)
+    take = stored_take.load_take(action) if action else None
+    report = stored_take.load_report(action) if action else None
+    if not (action and take and report):
+        raise MotionMatchingError(f'"{anchor.name}" has no take assigned. Bake one first.')
+    if start < report.frame_start or end > report.frame_end:
+        raise MotionMatchingError(
+            f'Frames {start}-{end} are not within the take "{action.name}". '
+            f"Choose some of frames {report.frame_start}-{report.frame_end}."
+        )
+    preview.keep_keys(character.anchor)
+    keyed, loops = stretches(character), action.use_cyclic
+    seams = Ends(
+        start if loops or any(own.first < start for own in keyed) else None,
+        end if loops or any(own.last > end for own in keyed) else None,
+    )
+    travel, fps = action.get(_TRAVEL_KEY, "OBJECT"), frame_rate(character.scene)
+    earlier = Earlier(take, report.frame_start, fps, travel == "IN_PLACE")
+    keep_tail = seams.last is not None
+    built = yield from part(build_database(character), 0, 0.4)
+    around = read_surroundings(character, built, seams, repeat=loops)
+    shooting = shoot_joined(around, start, end if keep_tail else None, bool(foot_lock), earlier)
+    shot = yield from part(shooting, 0.4, 0.7)
+    take = spliced_take(take, shot.take, (start - report.frame_start) / fps, keep_tail=keep_tail)
+    report = spliced_report(report, shot.report, take, built.library, fps, keep_tail=keep_tail)
+    written, tracks = yield from part(_write(character, shot, around, travel, tolerance), 0.7, 1)
+    for owner, new in written.items():
+        if owner in (character.anchor, character.armature):
+            stored_take.store(new, take, report)
+        if loops:
+            make_cyclic(new, owner)
+    result = deliver(character, shot, written, tracks)
+    _refresh(character)
+    return replace(
+        result, frame_start=report.frame_start, frame_end=report.frame_end, report=report
+    )
+
+
+def _range(
+    character: Character, frame_start: int | None, frame_end: int | None
+) -> tuple[int, int | None]:
+    start = character.scene.frame_start if frame_start is None else frame_start
+    start = arguments.frame(start, "first frame")
+    end = None if frame_end is None else arguments.frame(frame_end, "last frame")
+    check_range(start, end)
+    return start, end
+
+
+def _tolerance(tolerance: float | None) -> float | None:
+    """Zero drops no keys."""
+    return None if tolerance is None else checked_number(tolerance, "tolerance") or None
+
+
+def _seams(
+    character: Character,
+    start: int,
+    end: int | None,
+    join: bool | None,
+    travel: str,
+    method: str,
+    loop: bool,
+) -> Ends[int]:
+    obstacles = {
+        "is a loop": loop,
+        "stays in place": travel == "IN_PLACE",
+        "uses the LIVE method": method == "LIVE",
+    }
+    obstacle = next((text for text, applies in obstacles.items() if applies), None)
+    if join and obstacle:
+        raise MotionMatchingError(
+            f"A take that {obstacle} cannot join other animation. Switch one of the two off."
+        )
+    if join:
+        return asked_seams(character, start, end)
+    if join is None and not obstacle and character.settings.goal != "LIVE":
+        return expected_seams(character, start, end)
+    return Ends()
+
+
+def _write(
     character: Character,
     shot: Shot,
-    written: dict[Object, Action],
-    tracks: dict[Object, list[keying.Track]],
+    around: Surroundings | None,
+    travel: str,
+    tolerance: float | None,
+) -> Job[tuple[dict[Object, Action], Tracks]]:
+    """New, unassigned actions, and the tracks in them."""
+    if around:
+        tracks = joined_tracks(around, shot, travel)
+        tracks = {owner: wound_alike(around, owner, own) for owner, own in tracks.items()}
+    else:
+        tracks = keying.tracks_of(character, shot, travel)
+    if tolerance:
+        tracks = yield from part(finishing.reduced(character, shot, tracks, tolerance), 0, 0.6)
+    written = yield from part(keying.write_actions(character, shot, tracks, "Take"), 0.6, 0.8)
+    try:
+        if around:
+            yield from part(keep_surroundings(around, written, shot.timing), 0.8, 1)
+        finishing.add_footsteps(written[character.armature], shot)
+        written[character.armature][_TRAVEL_KEY] = travel
+    except BaseException:
+        bpy.data.batch_remove(list(written.values()))
+        raise
+    return written, tracks
+
+
+def _refresh(character: Character) -> None:
+    scene = character.scene
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def deliver(
+    character: Character, shot: Shot, written: dict[Object, Action], tracks: Tracks
 ) -> BakeResult:
     """End any play or preview, and assign written actions. Nothing here can fail."""
+    preview.end(character.anchor)
     stage.dismiss([character.anchor], keep_pose=False)
     for owner in character.objects:
         suspension.resume(owner)

@@ -49,14 +49,18 @@ def start_place(character: Character, built: Built, frame: int) -> tuple[GroundT
     return place_of(character, built.rig, built.binding, world)
 
 
-def shoot(
-    character: Character, frame_start: int, frame_end: int | None, method: str, foot_lock: bool
-) -> Job[Shot]:
-    """Changes nothing in the file."""
+def check_range(frame_start: int, frame_end: int | None) -> None:
     if frame_end is not None and frame_end <= frame_start:
         raise MotionMatchingError(
             f"The range ends on frame {frame_end} but starts on {frame_start}. End it later."
         )
+
+
+def shoot(
+    character: Character, frame_start: int, frame_end: int | None, method: str, foot_lock: bool
+) -> Job[Shot]:
+    """Changes nothing in the file."""
+    check_range(frame_start, frame_end)
     if character.settings.goal == "LIVE":
         return (yield from _shoot_recording(character, frame_start, frame_end, method, foot_lock))
     built = yield from part(build_database(character), 0, 0.5)
@@ -93,7 +97,8 @@ def _shoot_recording(
     recording = recordings.latest(character.anchor)
     if recording is None:
         raise MotionMatchingError(
-            f'"{character.anchor.name}" has nothing to bake. Give it a curve, a target or marks, or play it first.'
+            f'"{character.anchor.name}" has nothing to bake. '
+            "Give it a curve, a target or marks, or play it first."
         )
     built, take, seconds = recording
     if frame_end is None:

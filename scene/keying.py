@@ -1,12 +1,13 @@
 """Writes a shot into new actions."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.carriers import carry, find_carriers
 from ..core.jobs import Job, Progress
 from ..core.rig import Channels
@@ -19,6 +20,7 @@ from .posing import placement_of, put, send_armature_home, shared_controls
 from .rig_reading import remember_home
 
 _STILL = 1e-6  # a channel that varies less than this gets one key
+OBJECT_GROUP = "Object Transforms"
 
 
 class Track(NamedTuple):
@@ -28,9 +30,10 @@ class Track(NamedTuple):
     index: int
     values: Floats
     group: str
+    keys: Ints | None = None  # which of the values to key; None is all
 
 
-def _tracks(path: str, values: Floats, group: str) -> list[Track]:
+def channel_tracks(path: str, values: Floats, group: str) -> list[Track]:
     return [Track(path, index, values[:, index], group) for index in range(values.shape[1])]
 
 
@@ -41,20 +44,20 @@ def tracks_of(character: Character, shot: Shot, travel: str) -> dict[Object, lis
     if travel == "ROOT_BONE":
         channels = _travelling(character, shot, channels)
     tracks = {
-        own: _bone_tracks(own, built, channels) for own in (character.armature, *character.parts)
+        own: bone_tracks(own, built, channels) for own in (character.armature, *character.parts)
     }
     if travel == "OBJECT":
         anchor, placement = character.anchor, placement_of(character, built.rig, built.binding)
         rotation = transforms.from_quaternion(
             placement.quaternion(performance.root), anchor.rotation_mode
         )
-        moves = _tracks(
+        moves = channel_tracks(
             "location",
             placement.location(performance.root, performance.height),
-            "Object Transforms",
+            OBJECT_GROUP,
         )
-        moves += _tracks(
-            transforms.rotation_channel(anchor.rotation_mode), rotation, "Object Transforms"
+        moves += channel_tracks(
+            transforms.rotation_channel(anchor.rotation_mode), rotation, OBJECT_GROUP
         )
         tracks[anchor] = moves + tracks.get(anchor, [])
     return tracks
@@ -78,18 +81,21 @@ def _travelling(character: Character, shot: Shot, channels: Channels) -> Channel
         )
 
 
-def _bone_tracks(armature: Object, built: Built, channels: Channels) -> list[Track]:
-    """The channels that the clips key, and those that carrying the travel has moved."""
+def bone_tracks(
+    armature: Object, built: Built, channels: Channels, also: Container[str] = ()
+) -> list[Track]:
+    """The channels that the clips key, those that have left their defaults, and `also` these."""
     binding, tracks = built.binding, []
     for control, slot in zip(*shared_controls(armature, built.rig), strict=True):
         bone, path = armature.pose.bones[int(slot)], binding.paths[control]
         for part, name in enumerate(transforms.channels_of(bone.rotation_mode)):
             values = channels[part][:, control].astype(float)
-            if binding.keyed[control, part] or binding.differs(control, part, values):
+            needed = binding.keyed[control, part] or f"{path}.{name}" in also
+            if needed or binding.differs(control, part, values):
                 values = (
                     transforms.from_quaternion(values, bone.rotation_mode) if part == 1 else values
                 )
-                tracks += _tracks(f"{path}.{name}", values, bone.name)
+                tracks += channel_tracks(f"{path}.{name}", values, bone.name)
     for at, (path, index) in enumerate(binding.properties):
         bone = built.rig.properties[at][0]
         name = built.rig.names[bone] if bone >= 0 else ""
@@ -108,10 +114,11 @@ def write_actions(
         for owner, own in tracks.items():
             written[owner] = action = actions.new_action(f"{owner.name} {name}", owner)
             stored_take.mark_as_take(action)
-            for count, (path, index, values, group) in enumerate(own):
+            for count, (path, index, values, group, kept) in enumerate(own):
                 if count % 100 == 0:
                     yield Progress(count / len(own), "Writing keys")
-                keys = slice(None) if np.ptp(values) > _STILL * max(1, abs(values[0])) else slice(1)
+                keys: Ints | slice = slice(None) if kept is None else kept
+                keys = keys if np.ptp(values) > _STILL * max(1, abs(values[0])) else slice(1)
                 actions.write_curve(action, owner, path, index, frames[keys], values[keys], group)
             if owner in (character.anchor, character.armature):
                 stored_take.store(action, shot.take, shot.report)
