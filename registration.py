@@ -1,10 +1,28 @@
 """Everything that the add-on adds to Blender, in one place."""
 
+from typing import Any
+
+import bpy
 from bpy.types import Object
 
+from .cli import blender_command
+from .operators import bake, base, characters, clips, crowds, exporting, goals, options
+from .operators import viewport as viewport_operators
+from .operators.live import play, session
+from .panels import bake as bake_panels
+from .panels import character as character_panels
+from .panels import clips as clip_panels
+from .panels import direct as direct_panels
+from .panels import menus
+from .panels import viewport as viewport_panels
 from .scene import handlers, settings, stored_take
 
-_MODULES = (settings, stored_take, handlers)
+_OPERATORS = (options, characters, clips, goals, play, bake, crowds, exporting)
+_PANELS = (menus, character_panels, clip_panels, direct_panels, bake_panels)
+_CLASSES: list[Any] = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
+_DATA = (settings, stored_take, handlers)
+# These need the classes. Live play comes last, so that it is the first to end.
+_INTERFACE = (options, menus, viewport_operators, viewport_panels, blender_command, session)
 
 
 def _is_registered() -> bool:
@@ -12,12 +30,23 @@ def _is_registered() -> bool:
 
 
 def register() -> None:
-    if not _is_registered():
-        for module in _MODULES:
-            module.register()
+    if _is_registered():
+        return
+    for module in _DATA:
+        module.register()
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    for module in _INTERFACE:
+        module.register()
 
 
 def unregister() -> None:
-    if _is_registered():
-        for module in reversed(_MODULES):
-            module.unregister()
+    if not _is_registered():
+        return
+    base.cancel_jobs()
+    for module in reversed(_INTERFACE):
+        module.unregister()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)
+    for module in reversed(_DATA):
+        module.unregister()

@@ -13,17 +13,6 @@ from ..core.jobs import Job, Progress, finish
 from ..scene.character import character_of
 from .active import anchor_of
 
-__all__ = [
-    "CharacterJobOperator",
-    "CharacterOperator",
-    "JobOperator",
-    "ReportingOperator",
-    "anchor_of",
-    "is_navigation",
-    "is_running",
-    "redraw",
-]
-
 Status = Any  # the set of strings that an operator returns
 
 LIVE_PLAY = "MOTION_MATCHING_OT_preview"
@@ -47,6 +36,10 @@ def is_running(context: Context, idname: str) -> bool:
     )
 
 
+def live_play_obstacle(context: Context) -> str:
+    return "End live play first, with Enter or Esc" if is_running(context, LIVE_PLAY) else ""
+
+
 def redraw(context: Context) -> None:
     for window in context.window_manager.windows:
         for area in window.screen.areas:
@@ -57,7 +50,7 @@ def redraw(context: Context) -> None:
 class ReportingOperator(Operator):
     """Subclasses write `perform`, and `obstacle` if they can be disabled."""
 
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -110,8 +103,8 @@ class CharacterOperator(ReportingOperator):
         anchor = anchor_of(context)
         if not anchor:
             return "Select an armature, import clips or add the demo character"
-        if not cls.works_in_play and is_running(context, LIVE_PLAY):
-            return "End live play first, with Enter or Esc"
+        if not cls.works_in_play and (reason := live_play_obstacle(context)):
+            return reason
         character_of(anchor)
         return cls.unmet(context, anchor)
 
@@ -156,10 +149,7 @@ class JobOperator(ReportingOperator):
         self._job = self.job(context)
         status = self._work(context, _UNNOTICED)
         if "RUNNING_MODAL" in status:
-            self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
             context.window_manager.modal_handler_add(self)
-            context.window.cursor_modal_set("WAIT")
-            _running_jobs.append(self)
         return status
 
     def modal(self, context: Context, event: Event) -> Status:
@@ -201,9 +191,24 @@ class JobOperator(ReportingOperator):
             return self.succeed(context, stop.value)
         except MotionMatchingError as error:
             return self.fail(error)
+        if not self._timer:
+            self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
+            context.window.cursor_modal_set("WAIT")
+            _running_jobs.append(self)
         show_progress(context, progress)
         self._rested = time.monotonic()
         return {"RUNNING_MODAL"}
+
+
+class DialogOperator(JobOperator):
+    """A job that asks for its options first, and shows progress once they are confirmed."""
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        return context.window_manager.invoke_props_dialog(self, confirm_text=self.bl_label)
+
+    def execute(self, context: Context) -> Status:
+        confirmed = self.options.is_invoke and not self.options.is_repeat
+        return self.start(context) if confirmed else super().execute(context)
 
 
 class CharacterJobOperator(JobOperator, CharacterOperator):

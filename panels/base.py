@@ -7,13 +7,14 @@ import blf
 from bpy.types import Context, Object, Panel, UILayout
 
 from ..core.errors import MotionMatchingError
-from ..operators.base import anchor_of
+from ..operators.active import anchor_of
 from ..scene.character import character_of
 from ..scene.settings import settings_of
 
 TAB = "Motion Matching"
 _MARGINS = 72  # pixels of a sidebar that hold no text, at a scale of one
 _ICON = 22  # pixels
+_FOOT = 0.3048  # metres
 
 
 class SidebarPanel(Panel):
@@ -46,6 +47,12 @@ class CharacterPanel(SidebarPanel):
         raise NotImplementedError
 
 
+class Popover(CharacterPanel):
+    """Tuning that opens from a button, so that all four steps fit a small screen."""
+
+    bl_options = {"INSTANCED"}
+
+
 def problem_with(anchor: Object) -> str:
     try:
         character_of(anchor)
@@ -74,3 +81,38 @@ def paragraph(context: Context, layout: UILayout, text: str, icon: Any = "NONE")
     blank: Any = "NONE" if icon == "NONE" else "BLANK1"
     for index, line in enumerate(_lines(context, text, 0 if icon == "NONE" else _ICON)):
         column.label(text=line, icon=blank if index else icon)
+
+
+def figure(layout: UILayout, label: str, value: str) -> None:
+    """A read-only value, lined up with the properties around it."""
+    split = layout.split(factor=0.4)
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    split.label(text=value, translate=False)
+
+
+def quantity(context: Context, value: float, kind: str) -> str:
+    """A LENGTH or a VELOCITY in scene units, as text in the scene's unit system."""
+    units = context.scene.unit_settings
+    size, name = (_FOOT, "ft") if units.system == "IMPERIAL" else (1.0, "m")
+    number = value * units.scale_length / size
+    return f"{number:.{0 if number >= 10 else 1 if number >= 1 else 2}f} {name}" + (
+        "/s" if kind == "VELOCITY" else ""
+    )
+
+
+def switched(layout: UILayout, data: Any, switch: str, value: str, heading: str) -> None:
+    """A value on one row with the checkbox that turns it on."""
+    row = layout.row(align=True, heading=heading)
+    row.prop(data, switch, text="")
+    field = row.row(align=True)
+    field.active = getattr(data, switch)
+    field.prop(data, value, text="")
+
+
+def main_button(layout: UILayout) -> UILayout:
+    """A taller row, for a step's main action."""
+    row = layout.row(align=True)
+    row.scale_y = 1.3
+    return row

@@ -1,0 +1,141 @@
+"""Getting a character: the demo, or clip files."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
+
+from .. import api
+from ..core.jobs import Job
+from ..scene import preview
+from ..scene.importing import SUFFIXES
+from .active import anchor_of
+from .base import DialogOperator, ReportingOperator, Status, live_play_obstacle
+
+import_notes: dict[int, tuple[str, ...]] = {}  # by anchor: what its latest import had to say
+
+_METRES = {"METRES": 1.0, "CENTIMETRES": 0.01, "MILLIMETRES": 0.001, "INCHES": 0.0254}
+_UNITS = [
+    ("AUTO", "Auto", "As the file states, or else judged by the size of the body"),
+    *((key, key.title(), f"A unit in the file is {size:g} m") for key, size in _METRES.items()),
+    ("CUSTOM", "Custom", "Type the length of a unit in the file"),
+]
+
+
+def _analyse_clips() -> None:
+    """Fill in the clip list. If that fails, Build Database is left to say why."""
+    with suppress(RuntimeError):
+        bpy.ops.motion_matching.analyse_clips("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+
+
+def _select_only(anchor: Object) -> None:
+    layer = bpy.context.view_layer
+    if bpy.context.mode == "OBJECT" and anchor.name in layer.objects:
+        for other in list(layer.objects.selected):
+            other.select_set(False)
+        anchor.select_set(True)
+        layer.objects.active = anchor
+
+
+class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
+    """Add a mannequin with its own clips, and a path for it to follow"""
+
+    bl_idname = "motion_matching.add_demo_character"
+    bl_label = "Add Demo Character"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return live_play_obstacle(context)
+
+    def perform(self, context: Context) -> str:
+        anchor = api.add_demo_character(context.scene)
+        if self.options.is_invoke:
+            _analyse_clips()
+        return f'Added "{anchor.name}". Bake it along its path, or drive it'
+
+
+class MOTION_MATCHING_OT_import_clips(DialogOperator):
+    """Import BVH, FBX or glTF files as a character's clips. Choose no file to import the folder"""
+
+    bl_idname = "motion_matching.import_clips"
+    bl_label = "Import Clips"
+    bl_options = {"UNDO"}
+
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(default=";".join(f"*{own}" for own in SUFFIXES), options={"HIDDEN"})
+    onto_active: BoolProperty(
+        name="Add to Character",
+        description="Give the clips to the active character, rather than making a new one",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
+    unit: EnumProperty(name="Unit", description="What the files measure in", items=_UNITS)
+    unit_length: FloatProperty(
+        name="Metres", description="Metres in a unit of the file", default=1, min=1e-6, precision=4
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return live_play_obstacle(context)
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if self.directory and self.files:  # dropped on the viewport
+            title = self.files[0].name if len(self.files) == 1 else f"{len(self.files)} Files"
+            return context.window_manager.invoke_props_dialog(
+                self, title=title, confirm_text=self.bl_label
+            )
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def draw(self, context: Context) -> None:
+        layout, anchor = self.layout, anchor_of(context)
+        layout.use_property_split, layout.use_property_decorate = True, False
+        if anchor:
+            layout.row(heading="Add To").prop(self, "onto_active", text=anchor.name)
+        layout.prop(self, "unit")
+        if self.unit == "CUSTOM":
+            layout.prop(self, "unit_length")
+
+    def job(self, context: Context) -> Job[str]:
+        folder = Path(bpy.path.abspath(self.directory))
+        paths = [folder / file.name for file in self.files if file.name]
+        anchor = anchor_of(context) if self.onto_active else None
+        unit = self.unit_length if self.unit == "CUSTOM" else _METRES.get(self.unit)
+        if anchor:
+            preview.end(anchor)
+        result = yield from api.import_clips_job(
+            paths or ([folder] if self.directory else []), anchor, unit=unit
+        )
+        if not anchor:
+            anchor = result.armature
+            _select_only(anchor)
+        import_notes[anchor.session_uid] = result.notes
+        count = len(result.actions)
+        return f"Imported {count} clip{'s' * (count != 1)}, taking a unit as {result.unit:.4g} m"
+
+    def succeed(self, context: Context, message: str | None) -> Status:
+        if self.options.is_invoke:
+            _analyse_clips()
+        return super().succeed(context, message)
+
+
+class MOTION_MATCHING_FH_clips(FileHandler):
+    bl_idname = "MOTION_MATCHING_FH_clips"
+    bl_label = "Motion Matching Clips"
+    bl_import_operator = MOTION_MATCHING_OT_import_clips.bl_idname
+    bl_file_extensions = ";".join(SUFFIXES)
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D")
+
+
+CLASSES = (
+    MOTION_MATCHING_OT_add_demo_character,
+    MOTION_MATCHING_OT_import_clips,
+    MOTION_MATCHING_FH_clips,
+)

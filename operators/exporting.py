@@ -1,0 +1,75 @@
+"""Writing a take to a file for a game engine."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context, Event, Object
+
+from ..api.exporting import export_take_job
+from ..core.jobs import Job
+from ..scene import preview
+from ..scene.character import character_of, own_action
+from .base import CharacterJobOperator, DialogOperator, Status, required_anchor
+
+_FORMATS = [
+    (".glb", "glTF Binary (.glb)", "One file, for Godot and the web"),
+    (".gltf", "glTF (.gltf)", "The same, as text"),
+    (".fbx", "FBX (.fbx)", "For Unity and Unreal"),
+]
+_SUFFIXES = [suffix for suffix, _, _ in _FORMATS]
+_ENGINES = [
+    (name.upper(), name, f"Suit the file to {name}") for name in ("Godot", "Unity", "Unreal")
+]
+
+
+class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
+    """Write the character and what it plays to a glTF or FBX file, with root motion for a game"""
+
+    bl_idname = "motion_matching.export_take"
+    bl_label = "Export Take"
+    bl_options = {"REGISTER"}
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(
+        default=";".join(f"*{own}" for own in _SUFFIXES), options={"HIDDEN"}
+    )
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    format: EnumProperty(name="Format", description="The kind of file to write", items=_FORMATS)
+    engine: EnumProperty(name="Engine", description="What will read the file", items=_ENGINES)
+
+    @classmethod
+    def unmet(cls, context: Context, anchor: Object) -> str:
+        armature = character_of(anchor).armature
+        layered = armature.animation_data and armature.animation_data.nla_tracks
+        return "" if own_action(armature) or layered else "Bake a take first"
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        name = bpy.path.clean_name(required_anchor(context).name)
+        self.filepath = str(Path(bpy.data.filepath).parent / f"{name}{self.format}")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """Keep the file's name in step with the format."""
+        path = Path(self.filepath)
+        if not path.name or path.suffix.lower() == self.format or path.is_dir():
+            return False
+        stem = path.with_suffix("") if path.suffix.lower() in _SUFFIXES else path
+        self.filepath = f"{stem}{self.format}"
+        return True
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "format")
+        if self.format == ".fbx":
+            layout.prop(self, "engine")
+
+    def work(self, context: Context, anchor: Object) -> Job[str]:
+        preview.end(anchor)
+        path = yield from export_take_job(anchor, self.filepath, engine=self.engine)
+        return f"Exported {path}"
+
+
+CLASSES = (MOTION_MATCHING_OT_export_take,)

@@ -1,0 +1,1 @@
+"""Live play in the viewport: driving, recording and auditioning."""

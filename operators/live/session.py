@@ -1,0 +1,189 @@
+"""One run of live play: its clock, the settings that it borrows, and every way for it to end.
+
+Undo and loading invalidate Blender data, so a session finds its character afresh each time.
+"""
+
+import time
+from enum import Enum, auto
+from typing import Any
+
+import bpy
+from bpy.app import handlers
+from bpy.app.handlers import persistent
+from bpy.types import Context, Object
+
+from ... import api
+from ...scene import players, recordings, stage
+from ...scene.character import frame_rate
+from ...scene.settings import settings_of
+from ..base import redraw, show_status
+
+IDLE_LIMIT = 30.0  # seconds of stillness after which play ends, since it holds off autosave
+_KEPT_STILLNESS = 1.5  # seconds of that which stay in the recording
+_LONGEST_STALL = 1.0  # seconds of a slow redraw that play makes up for
+_STILL = 0.02  # of the character's size: a smaller move is no travel
+_BORROWED = ("matching_enabled", "root_motion_enabled", "goal", "format")
+
+
+def plays_root_motion(anchor: Object) -> bool:
+    settings = settings_of(anchor)
+    return settings.root_motion_enabled and not settings.matching_enabled
+
+
+class Ending(Enum):
+    KEEP = auto()  # the characters stay where they got to, ready to bake
+    DISCARD = auto()  # all is as it was
+    INTERRUPT = auto()  # the scene is as it was, and any travel can still be baked
+
+
+class Session:
+    def __init__(self, context: Context, anchor: Object, size: float, *, auditions: bool) -> None:
+        self.auditions = auditions
+        self.clip = 0  # the session_uid of the action last asked for
+        self.verdict: Ending | None = None  # asked for by a button
+        self.ending: Ending | None = None
+        self.seconds = 0.0  # played
+        self._uid, self._scene, self._size = anchor.session_uid, context.scene.session_uid, size
+        self._owned = {name: getattr(settings_of(anchor), name) for name in _BORROWED}
+        self._recordings = dict(recordings.sources)
+        self._drive = players.drives.get(self._uid)
+        self._places: dict[int, Any] = {}
+        self._moved_at = self._touched_at = 0.0
+        self._clock = time.monotonic()
+        self._timer = context.window_manager.event_timer_add(
+            1 / frame_rate(context.scene), window=context.window
+        )
+
+    @property
+    def anchor(self) -> Object | None:
+        return next((own for own in bpy.data.objects if own.session_uid == self._uid), None)
+
+    @property
+    def has_travelled(self) -> bool:
+        return self._moved_at > 0
+
+    @property
+    def untouched_for(self) -> float:
+        return self.seconds - self._touched_at
+
+    @property
+    def plays_root_motion(self) -> bool:
+        return bool((anchor := self.anchor) and plays_root_motion(anchor))
+
+    @property
+    def is_idle(self) -> bool:
+        return self.seconds - max(self._moved_at, self._touched_at) > IDLE_LIMIT
+
+    def is_in(self, scene: Any) -> bool:
+        anchor = self.anchor
+        return scene.session_uid == self._scene and bool(anchor) and scene in anchor.users_scene
+
+    def touch(self) -> None:
+        self._touched_at = self.seconds
+
+    def advance(self, scene: Any) -> bool:
+        """Play the whole frames that have come due. A slow redraw skips frames, never time."""
+        now, rate = time.monotonic(), frame_rate(scene)
+        self._clock = max(self._clock, now - max(_LONGEST_STALL, 2 / rate))
+        seconds = round((now - self._clock) * rate) / rate
+        if seconds <= 0:
+            return False
+        api.step(seconds, scene=scene)
+        self._clock += seconds
+        self.seconds += seconds
+        for anchor in stage.enabled_anchors(scene):
+            place = self._places.setdefault(anchor.session_uid, anchor.location.copy())
+            if (anchor.location - place).length > _STILL * self._size:
+                place[:], self._moved_at = anchor.location, self.seconds
+        return True
+
+    def swap_settings(self) -> None:
+        """Exchange the settings that play has changed with the user's own."""
+        if anchor := self.anchor:
+            settings = settings_of(anchor)
+            for name, value in self._owned.items():
+                if (shown := getattr(settings, name)) != value:
+                    setattr(settings, name, value)
+                self._owned[name] = shown
+
+    def end(self, ending: Ending) -> None:
+        global current
+        if self.ending:
+            return
+        if self.auditions or (ending is Ending.INTERRUPT and not self.has_travelled):
+            ending = Ending.DISCARD
+        self.ending, current = ending, None
+        bpy.context.window_manager.event_timer_remove(self._timer)
+        show_status(bpy.context, None)
+        try:
+            stage.dismiss(keep_pose=ending is Ending.KEEP)
+        finally:
+            self._settle(ending)
+        redraw(bpy.context)
+
+    def _settle(self, ending: Ending) -> None:
+        players.drives.pop(self._uid, None)
+        stage.requests.pop(self._uid, None)
+        if self._drive:
+            players.drives[self._uid] = self._drive
+        if ending is Ending.DISCARD:
+            recordings.sources.clear()
+            recordings.sources.update(self._recordings)
+        anchor = self.anchor
+        if anchor and ending is Ending.KEEP:
+            self._owned.update(goal="LIVE", format=settings_of(anchor).format)
+            if self.is_idle and (recording := recordings.latest(anchor)):
+                seconds = recording.seconds - (self.seconds - self._moved_at) + _KEPT_STILLNESS
+                recordings.sources[self._uid] = lambda: recording._replace(seconds=seconds)
+        self.swap_settings()
+
+
+current: Session | None = None
+
+
+def begin(context: Context, anchor: Object, size: float, *, auditions: bool) -> Session:
+    global current
+    api.stop()  # a script's own play
+    current = Session(context, anchor, size, auditions=auditions)
+    return current
+
+
+@persistent
+def _interrupt(*_: Any) -> None:
+    if current:
+        current.end(Ending.INTERRUPT)
+
+
+@persistent
+def _before_render(*_: Any) -> None:
+    # A render job calls this from its own thread, so there the operator ends play instead.
+    if not bpy.app.is_job_running("RENDER"):
+        _interrupt()
+
+
+@persistent
+def _around_save(*_: Any) -> None:
+    if current:
+        current.swap_settings()
+
+
+_HANDLERS: list[tuple[Any, Any]] = [
+    (handlers.undo_pre, _interrupt),
+    (handlers.redo_pre, _interrupt),
+    (handlers.load_pre, _interrupt),
+    (handlers.render_init, _before_render),
+    (handlers.save_pre, _around_save),
+    (handlers.save_post, _around_save),
+    (handlers.save_post_fail, _around_save),
+]
+
+
+def register() -> None:
+    for event, handler in _HANDLERS:
+        event.insert(0, handler)  # before the stage's, which drop its players
+
+
+def unregister() -> None:
+    _interrupt()
+    for event, handler in _HANDLERS:
+        event.remove(handler)

@@ -1,0 +1,33 @@
+"""The keys of live play, in the status bar."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from . import session
+
+_DRIVING = (
+    (("EVENT_W", "EVENT_A", "EVENT_S", "EVENT_D"), "Move"),
+    (("EVENT_SHIFT",), "Run"),
+    (("MOUSE_LMB",), "Walk There"),
+    (("EVENT_F",), "Hold Facing"),
+)
+_CHANGING = ((("EVENT_A", "EVENT_D"), "Change Clip"),)
+_FOLLOWING = ((("EVENT_C",), "Follow View"),)
+_RECORDING = ((("EVENT_RETURN",), "Keep"), (("EVENT_ESC",), "Discard"))
+_AUDITIONING = ((("EVENT_ESC",), "Stop"),)
+
+
+def draw_keys(header: Any, _context: Context) -> None:
+    playing = session.current
+    if not playing:
+        return
+    for icons, text in (
+        *(_CHANGING if playing.plays_root_motion else _DRIVING),
+        *_FOLLOWING,
+        *(_AUDITIONING if playing.auditions else _RECORDING),
+    ):
+        row = header.layout.row(align=True)
+        for icon in icons:
+            row.label(icon=icon)
+        row.label(text=text)

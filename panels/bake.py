@@ -1,0 +1,112 @@
+"""The last step: baking, and the take's report."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout
+
+from .. import api
+from ..operators.bake import missing_goal
+from ..operators.crowds import members_of
+from ..operators.live import session
+from ..operators.options import options_of
+from ..scene import preview
+from .base import CharacterPanel, figure, main_button, paragraph
+
+_MOST_WARNINGS = 5
+
+
+def _report(anchor: Object) -> api.Report | None:
+    """The preview's report, or else the assigned take's."""
+    shot = preview.shot_of(anchor)
+    return shot.report if shot else api.get_report(anchor)
+
+
+def _frame_button(layout: UILayout, frame: int, text: str, icon: Any = "NONE") -> None:
+    layout.operator("motion_matching.go_to_frame", text=text, icon=icon).frame = frame
+
+
+class MOTION_MATCHING_PT_bake(CharacterPanel):
+    bl_label = "Bake"
+    bl_order = 3
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        missing = missing_goal(anchor)
+        if settings.goal == "LIVE" and not missing and not session.current:
+            row = layout.row(align=True)
+            driven = "LIVE" if settings.method == "LIVE" else "AUTO"
+            row.use_property_split = False
+            row.prop_enum(settings, "method", driven, text="As Driven")
+            row.prop_enum(settings, "method", "PLANNED", text="Re-planned")
+        main_button(layout).operator("motion_matching.bake", icon="ACTION")
+        if members_of(context.scene):
+            main_button(layout).operator("motion_matching.bake_crowd", icon="COMMUNITY")
+        try:
+            report = _report(anchor)
+        except api.MotionMatchingError as error:
+            paragraph(context, layout, str(error), "ERROR")
+            return
+        if report and not preview.is_active(anchor):
+            layout.operator("motion_matching.export_take", text="Export Take...", icon="EXPORT")
+        elif missing:
+            paragraph(context, layout, f"{missing}.", "INFO")
+
+
+class MOTION_MATCHING_PT_bake_options(CharacterPanel):
+    bl_label = "Options"
+    bl_parent_id = "MOTION_MATCHING_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        options = options_of(context)
+        layout.prop(settings, "method")
+        layout.prop(settings, "travel")
+        layout.prop(settings, "foot_lock")
+        layout.prop(options, "use_range")
+        if options.use_range:
+            column = layout.column(align=True)
+            column.prop(options, "frame_start")
+            column.prop(options, "frame_end")
+
+
+class MOTION_MATCHING_PT_report(CharacterPanel):
+    bl_label = "Report"
+    bl_parent_id = "MOTION_MATCHING_PT_bake"
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        try:
+            return bool(_report(anchor))
+        except api.MotionMatchingError:
+            return False
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        report = _report(anchor)
+        assert report
+        column = layout.column(align=True)
+        column.scale_y = 0.85
+        figure(column, "Frames", f"{report.frame_start}–{report.frame_end}")
+        figure(column, "Cuts", f"{len(report.cuts)}, {report.cuts_per_second:.1f} a second")
+        if report.slide_cm_s is not None:
+            figure(column, "Foot Slide", f"{report.slide_cm_s:.1f} cm/s")
+        if report.path_mean_cm is not None:
+            figure(column, "Off Path", f"{report.path_mean_cm:.1f} cm")
+        for span in report.warning_spans[:_MOST_WARNINGS]:
+            box = layout.box()
+            paragraph(context, box, span.text, "ERROR")
+            _frame_button(box, span.first, f"Go to Frame {span.first}")
+        if (more := len(report.warning_spans) - _MOST_WARNINGS) > 0:
+            layout.label(text=f"And {more} more, marked on the path")
+        if report.worst_frames:
+            column = layout.column(align=True)
+            column.label(text="Worst Frames")
+            for frame, text in report.worst_frames:
+                _frame_button(column, frame, f"{frame}: {text}")
+
+
+CLASSES = (MOTION_MATCHING_PT_bake, MOTION_MATCHING_PT_bake_options, MOTION_MATCHING_PT_report)

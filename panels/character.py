@@ -1,0 +1,76 @@
+"""The first step: who the character is, and what was found in its rig."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from bpy.types import Context, Object, UILayout
+
+from ..api.clips import DatabaseInfo, describe
+from ..operators.active import anchor_of
+from ..scene import building
+from ..scene.character import character_of
+from .base import CharacterPanel, SidebarPanel, figure, paragraph, problem_with, quantity
+
+_described: WeakKeyDictionary[building.Built, DatabaseInfo] = WeakKeyDictionary()
+
+
+def database_info(anchor: Object) -> DatabaseInfo | None:
+    built = building.latest(anchor)
+    if built and built not in _described:
+        _described[built] = describe(built)
+    return _described[built] if built else None
+
+
+class MOTION_MATCHING_PT_character(SidebarPanel):
+    bl_label = "Character"
+    bl_order = 0
+
+    def draw(self, context: Context) -> None:
+        layout, anchor = self.layout, anchor_of(context)
+        assert layout
+        if not anchor:
+            paragraph(context, layout, "Select an armature, or start from clip files or the demo.")
+            column = layout.column()
+            column.scale_y = 1.3
+            column.operator("motion_matching.import_clips", icon="IMPORT")
+            column.operator("motion_matching.add_demo_character", icon="OUTLINER_OB_ARMATURE")
+            return
+        row = layout.row(align=True)
+        row.prop(anchor, "name", text="", icon="OUTLINER_OB_ARMATURE")
+        row.menu("MOTION_MATCHING_MT_character", text="", icon="DOWNARROW_HLT")
+        if problem := problem_with(anchor):
+            paragraph(context, layout, problem, "ERROR")
+
+
+class MOTION_MATCHING_PT_rig(CharacterPanel):
+    bl_label = "Rig"
+    bl_parent_id = "MOTION_MATCHING_PT_character"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        bones, info = character_of(anchor).armature.data, database_info(anchor)
+        layout.prop_search(settings, "root_bone", bones, "bones")
+        column = layout.column(align=True)
+        for index, foot in enumerate(settings.feet):
+            row = column.row(align=True)
+            row.prop_search(foot, "bone", bones, "bones", text=" " if index else "Feet")
+            row.operator("motion_matching.remove_foot", text="", icon="X").index = index
+        layout.operator(
+            "motion_matching.add_foot", text="Add Foot" if settings.feet else "Choose Feet"
+        )
+        if not info:
+            paragraph(context, layout, "Build the database to see what is detected.", "INFO")
+            return
+        column = layout.box().column(align=True)
+        for label, names in (("Hips", (info.hips,)), ("Feet", info.feet), ("Toes", info.toes)):
+            for index, name in enumerate(filter(None, names)):
+                figure(column, "" if index else label, name)
+        figure(column, "Leg", quantity(context, info.leg_length, "LENGTH"))
+        figure(column, "Walk", quantity(context, info.walk_speed, "VELOCITY"))
+        figure(column, "Run", quantity(context, info.run_speed, "VELOCITY"))
+        figure(column, "Mirrored", "Yes" if info.mirrored else "No")
+
+
+CLASSES = (MOTION_MATCHING_PT_character, MOTION_MATCHING_PT_rig)

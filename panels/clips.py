@@ -1,0 +1,222 @@
+"""The second step: the clip list, each clip's settings, and how frames are matched."""
+
+from fnmatch import fnmatch
+from typing import Any
+
+from bpy.props import EnumProperty
+from bpy.types import Context, Object, UILayout, UIList
+
+from ..core.features import GROUPS
+from ..operators.characters import import_notes
+from ..operators.clips import clip_info, is_in_use
+from ..operators.live import session
+from ..scene import building
+from ..scene.settings import settings_of
+from .base import CharacterPanel, Popover, figure, main_button, paragraph, quantity, switched
+from .character import database_info
+
+_ROOM_FOR_TAGS = 380  # pixels of sidebar, at a scale of one
+_SHOWN = [
+    ("ALL", "All", "Show every clip"),
+    ("USED", "Used", "Show the clips that may play"),
+    ("LEFT_OUT", "Left Out", "Show the clips that are left out"),
+]
+
+
+def _name(clip: Any) -> str:
+    return clip.action.name if clip.action else clip.name
+
+
+class MOTION_MATCHING_UL_clips(UIList):
+    shown: EnumProperty(name="Show", description="Which clips to list", items=_SHOWN)
+
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        settings: Any,
+        clip: Any,
+        _icon: int,
+        _active_data: Any,
+        _active_property: str,
+        index: int,
+    ) -> None:
+        if not clip.action:
+            layout.label(text=f"{clip.name} (deleted)", icon="ERROR")
+            return
+        info = clip_info(settings.id_data, clip)
+        used, row = is_in_use(clip, info), layout.row(align=True)
+        box: Any = "CHECKBOX_HLT" if used else "CHECKBOX_DEHLT"
+        row.operator("motion_matching.toggle_clip", text="", icon=box, emboss=False).index = index
+        text = row.row(align=True)
+        text.active = used
+        text.prop(clip.action, "name", text="", emboss=False)
+        facts = text.row(align=True)
+        facts.alignment = "RIGHT"
+        if info and context.region.width > _ROOM_FOR_TAGS * context.preferences.system.ui_scale:
+            facts.label(text=" ".join(info.tags), translate=False)
+        if info and info.speed and used:
+            facts.label(text=quantity(context, info.speed, "VELOCITY"))
+        facts.label(icon=_badge(info))
+        playing = session.current and session.current.clip == clip.action.session_uid
+        play: Any = "PAUSE" if playing else "PLAY"
+        row.operator("motion_matching.audition", text="", icon=play, emboss=False).index = index
+
+    def draw_filter(self, context: Context, layout: UILayout) -> None:
+        row = layout.row(align=True)
+        row.prop(self, "filter_name", text="", icon="VIEWZOOM", placeholder="Name or tag")
+        row.prop(self, "use_filter_sort_alpha", text="")
+        layout.row().prop(self, "shown", expand=True)
+
+    def filter_items(self, context: Context, settings: Any, name: str) -> tuple[Any, Any]:
+        clips, pattern, flags = getattr(settings, name), f"*{self.filter_name.lower()}*", []
+        for clip in clips:
+            info = clip_info(settings.id_data, clip)
+            words = (_name(clip), clip.tags, *(info.tags if info else ()))
+            wanted = self.shown == "ALL" or (self.shown == "USED") == is_in_use(clip, info)
+            found = any(fnmatch(word.lower(), pattern) for word in words)
+            flags.append(self.bitflag_filter_item if wanted and found else 0)
+        if not self.use_filter_sort_alpha:
+            return flags, []
+        ranked = sorted(range(len(clips)), key=lambda index: _name(clips[index]).lower())
+        return flags, sorted(range(len(clips)), key=ranked.__getitem__)
+
+
+def _badge(info: Any) -> Any:
+    if not info:
+        return "BLANK1"
+    if info.notes or info.excluded not in ("", "switched off"):
+        return "INFO"
+    return "BOOKMARKS" if info.only_when_asked else "FILE_REFRESH" if info.loops else "BLANK1"
+
+
+def _active_clip(settings: Any) -> Any:
+    clips = settings.clips
+    return clips[settings.active_clip] if 0 <= settings.active_clip < len(clips) else None
+
+
+def _sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+class MOTION_MATCHING_PT_clips(CharacterPanel):
+    bl_label = "Clips"
+    bl_order = 1
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        if not settings.clips:
+            paragraph(context, layout, "Import clip files, or use the actions in this file.")
+            main_button(layout).operator("motion_matching.import_clips", icon="IMPORT")
+            main_button(layout).operator("motion_matching.build_database", icon="ACTION")
+            return
+        column = layout.column(align=True)
+        column.template_list(
+            "MOTION_MATCHING_UL_clips",
+            "",
+            settings,
+            "clips",
+            settings,
+            "active_clip",
+            rows=4,
+            maxrows=4,
+        )
+        row = column.row(align=True)
+        row.operator("motion_matching.import_clips", icon="IMPORT")
+        row.operator("motion_matching.add_clip", text="", icon="ADD")
+        row.operator("motion_matching.remove_clip", text="", icon="REMOVE")
+        row.menu("MOTION_MATCHING_MT_clips", text="", icon="DOWNARROW_HLT")
+        row.popover("MOTION_MATCHING_PT_matching", text="", icon="PREFERENCES")
+
+        clip = _active_clip(settings)
+        if info := clip and clip_info(anchor, clip):
+            if info.excluded and not is_in_use(clip, info):
+                paragraph(context, layout, f"Left out. {_sentence(info.excluded)}", "INFO")
+            elif info.only_when_asked:
+                paragraph(context, layout, "Plays only when its tag is asked for.", "BOOKMARKS")
+            for note in info.notes:
+                paragraph(context, layout, _sentence(note), "INFO")
+        database = database_info(anchor)
+        if building.is_outdated(anchor):
+            verb = "Update" if database else "Build"
+            layout.operator(
+                "motion_matching.build_database", text=f"{verb} Database", icon="FILE_REFRESH"
+            )
+        elif database:
+            for warning in database.warnings:
+                paragraph(context, layout, warning, "ERROR")
+
+
+class MOTION_MATCHING_PT_clip(CharacterPanel):
+    bl_label = "Selected Clip"
+    bl_parent_id = "MOTION_MATCHING_PT_clips"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return bool(_active_clip(settings_of(anchor)))
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        clip = _active_clip(settings)
+        info = clip_info(anchor, clip)
+        if info and info.seconds:
+            column = layout.box().column(align=True)
+            figure(column, "Length", f"{info.seconds:.1f} s" + ", loops" * info.loops)
+            speed = quantity(context, info.speed, "VELOCITY")
+            figure(column, "In Place" if info.in_place else "Speed", speed)
+            figure(column, "Tags", " ".join(info.tags))
+        layout.prop(clip, "action")
+        layout.prop(clip, "use")
+        layout.prop(clip, "loop")
+        layout.prop(clip, "tags")
+        layout.prop(clip, "bias", slider=True)
+        layout.prop(clip, "frame_rate")
+        switched(layout, clip, "use_speed", "speed", "Speed")
+        layout.prop(clip, "use_trim")
+        if clip.use_trim:
+            column = layout.column(align=True)
+            column.prop(clip, "trim_start")
+            column.prop(clip, "trim_end")
+
+
+class MOTION_MATCHING_PT_import_notes(CharacterPanel):
+    bl_label = "Last Import"
+    bl_parent_id = "MOTION_MATCHING_PT_clips"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return bool(import_notes.get(anchor.session_uid))
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        for note in import_notes[anchor.session_uid]:
+            paragraph(context, layout, note)
+
+
+class MOTION_MATCHING_PT_matching(Popover):
+    bl_label = "Matching"
+    bl_description = "Mirroring, and what counts when frames are compared"
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        layout.prop(settings, "mirror")
+        column = layout.column(align=True)
+        column.use_property_split = False
+        column.label(text="Weights")
+        for name in GROUPS:
+            column.prop(settings, name)
+
+
+CLASSES = (
+    MOTION_MATCHING_UL_clips,
+    MOTION_MATCHING_PT_clips,
+    MOTION_MATCHING_PT_clip,
+    MOTION_MATCHING_PT_import_notes,
+    MOTION_MATCHING_PT_matching,
+)

@@ -1,0 +1,221 @@
+"""The third step: where the character goes, and trying it out."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from ..operators.live import session
+from ..operators.options import options_of
+from ..scene import preview, recordings
+from ..scene.settings import settings_of
+from .base import CharacterPanel, Popover, main_button, paragraph, switched
+
+
+def _keyable(layout: UILayout) -> UILayout:
+    column = layout.column()
+    column.use_property_decorate = True
+    return column
+
+
+def _listed(layout: UILayout, settings: Any, kind: str) -> Any:
+    """Draw the list of marks or tag ranges, and return the selected entry."""
+    row, entries = layout.row(), getattr(settings, f"{kind}s")
+    row.template_list(
+        f"MOTION_MATCHING_UL_{kind}s", "", settings, f"{kind}s", settings, f"active_{kind}", rows=2
+    )
+    column = row.column(align=True)
+    column.operator(f"motion_matching.add_{kind}", text="", icon="ADD")
+    column.operator(f"motion_matching.remove_{kind}", text="", icon="REMOVE")
+    index = getattr(settings, f"active_{kind}")
+    return entries[index] if 0 <= index < len(entries) else None
+
+
+def _draw_marks(layout: UILayout, settings: Any) -> None:
+    layout.operator("motion_matching.place_marks", icon="MARKER_HLT")
+    if mark := _listed(layout, settings, "mark"):
+        layout.prop(mark, "frame")
+        layout.prop(mark, "object")
+        if not mark.object:
+            layout.prop(mark, "location")
+        if mark.object:
+            layout.prop(mark, "use_facing")
+        else:
+            switched(layout, mark, "use_facing", "facing", "Facing")
+
+
+def _draw_playing(layout: UILayout, playing: session.Session) -> None:
+    if playing.auditions:
+        main_button(layout).operator("motion_matching.end_play", text="Stop", icon="PAUSE")
+        return
+    row = main_button(layout)
+    row.operator("motion_matching.end_play", text="Keep", icon="CHECKMARK").keep = True
+    row.operator("motion_matching.end_play", text="Discard", icon="X").keep = False
+    layout.label(text=f"Recording, {playing.seconds:.0f} s", icon="REC")
+
+
+class MOTION_MATCHING_UL_marks(UIList):
+    def draw_item(
+        self,
+        _context: Context,
+        layout: UILayout,
+        _settings: Any,
+        mark: Any,
+        _icon: int,
+        _data: Any,
+        _name: str,
+    ) -> None:
+        row = layout.row(align=True)
+        row.label(text=f"Frame {mark.frame}", icon="MARKER_HLT")
+        if mark.object:
+            row.label(text=mark.object.name, translate=False)
+
+
+class MOTION_MATCHING_UL_tag_ranges(UIList):
+    def draw_item(
+        self,
+        _context: Context,
+        layout: UILayout,
+        _settings: Any,
+        span: Any,
+        _icon: int,
+        _data: Any,
+        _name: str,
+    ) -> None:
+        row = layout.row(align=True)
+        row.label(text=span.tags or "No tags", icon="BOOKMARKS")
+        frames = row.row()
+        frames.alignment = "RIGHT"
+        frames.label(text=f"{span.frame_start}–{span.frame_end}")
+
+
+class MOTION_MATCHING_PT_direct(CharacterPanel):
+    bl_label = "Direct"
+    bl_order = 2
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        layout.prop(settings, "goal")
+        if settings.goal == "CURVE":
+            layout.prop(settings, "curve")
+        elif settings.goal == "TARGET":
+            layout.prop(settings, "target")
+        if settings.goal == "KEYED":
+            column = _keyable(layout).column(align=True)
+            column.prop(settings, "desired_velocity", index=0, text="Velocity X")
+            column.prop(settings, "desired_velocity", index=1, text="Y")
+        else:
+            switched(layout, settings, "use_speed", "speed", "Speed")
+        if settings.goal == "MARKS":
+            _draw_marks(layout, settings)
+        elif settings.goal in ("LIVE", "CURVE"):
+            main_button(layout).operator("motion_matching.draw_path", icon="GREASEPENCIL")
+
+        if session.current:
+            _draw_playing(layout, session.current)
+            return
+        row = layout.row(align=True)
+        if settings.goal != "LIVE" or recordings.exists(anchor):
+            row.operator(
+                "motion_matching.preview_take",
+                text="Preview",
+                icon="TIME",
+                depress=preview.is_active(anchor),
+            )
+        text = "Drive" if settings.goal == "LIVE" else "Play Live"
+        row.operator("motion_matching.preview", text=text, icon="PLAY")
+        row.popover("MOTION_MATCHING_PT_live", text="", icon="PREFERENCES")
+        if error := preview.error_of(anchor):
+            paragraph(context, layout, error, "ERROR")
+        elif progress := preview.progress_of(anchor):
+            layout.progress(factor=progress.share, text=progress.text)
+
+
+class _DirectPanel(CharacterPanel):
+    bl_parent_id = "MOTION_MATCHING_PT_direct"
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class MOTION_MATCHING_PT_marks(_DirectPanel):
+    bl_label = "Marks"
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return settings_of(anchor).goal == "CURVE"
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        _draw_marks(layout, settings)
+
+
+class MOTION_MATCHING_PT_manner(_DirectPanel):
+    bl_label = "Facing, Ground & Tags"
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        layout.prop(settings, "facing")
+        if settings.facing == "FIXED":
+            _keyable(layout).prop(settings, "facing_angle")
+        elif settings.facing == "OBJECT":
+            layout.prop(settings, "facing_object")
+        layout.prop(settings, "ground")
+        layout.prop(settings, "in_crowd")
+        layout.prop(settings, "tags")
+        layout.label(text="Tag Ranges")
+        if span := _listed(layout, settings, "tag_range"):
+            layout.prop(span, "tags")
+            column = layout.column(align=True)
+            column.prop(span, "frame_start")
+            column.prop(span, "frame_end")
+
+
+class MOTION_MATCHING_PT_live(Popover):
+    bl_label = "Live Play"
+    bl_description = "How live play behaves"
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        layout.use_property_split = False
+        layout.prop(options_of(context), "follow_view")
+        column = layout.column(align=True)
+        column.enabled = not session.current
+        column.prop(settings, "matching_enabled")
+        column.prop(settings, "root_motion_enabled")
+        if session.plays_root_motion(anchor):
+            layout.label(text="Plays one clip at a time", icon="INFO")
+            return
+        column = layout.column(align=True)
+        column.prop(settings, "prediction_halflife")
+        column.prop(settings, "search_interval")
+
+
+class MOTION_MATCHING_PT_crowd(_DirectPanel):
+    bl_label = "Crowd"
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return settings_of(anchor).in_crowd
+
+    def draw_character(
+        self, context: Context, layout: UILayout, anchor: Object, settings: Any
+    ) -> None:
+        layout.prop(settings, "crowd_delay")
+        if settings.goal == "CURVE":
+            layout.prop(settings, "crowd_lane")
+            layout.prop(settings, "crowd_trim")
+        elif settings.goal == "TARGET":
+            layout.prop(settings, "crowd_offset")
+
+
+CLASSES = (
+    MOTION_MATCHING_UL_marks,
+    MOTION_MATCHING_UL_tag_ranges,
+    MOTION_MATCHING_PT_direct,
+    MOTION_MATCHING_PT_marks,
+    MOTION_MATCHING_PT_manner,
+    MOTION_MATCHING_PT_live,
+    MOTION_MATCHING_PT_crowd,
+)

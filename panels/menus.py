@@ -1,0 +1,57 @@
+"""The sidebar's menus, and entries in Blender's own."""
+
+from typing import Any
+
+from bpy.types import Context, Menu, TOPBAR_MT_file_export, TOPBAR_MT_file_import
+
+
+class MOTION_MATCHING_MT_character(Menu):
+    bl_label = "Character"
+    bl_description = "Add another character, or a crowd"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        new = layout.operator(
+            "motion_matching.import_clips", text="Import New Character...", icon="IMPORT"
+        )
+        new.onto_active = False
+        layout.operator("motion_matching.add_demo_character", icon="OUTLINER_OB_ARMATURE")
+        layout.separator()
+        layout.operator("motion_matching.add_crowd", text="Add Crowd...", icon="COMMUNITY")
+
+
+class MOTION_MATCHING_MT_clips(Menu):
+    bl_label = "Clips"
+    bl_description = "More ways to get and change clips"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("motion_matching.find_clips", icon="VIEWZOOM")
+        layout.operator("motion_matching.build_database", icon="FILE_REFRESH")
+
+
+def _draw_import(menu: Any, _context: Context) -> None:
+    menu.layout.operator("motion_matching.import_clips", text="Motion Matching Clips")
+
+
+def _draw_export(menu: Any, _context: Context) -> None:
+    menu.layout.operator("motion_matching.export_take", text="Motion Matching Take")
+
+
+_ENTRIES: list[tuple[Any, Any]] = [
+    (TOPBAR_MT_file_import, _draw_import),
+    (TOPBAR_MT_file_export, _draw_export),
+]
+CLASSES = (MOTION_MATCHING_MT_character, MOTION_MATCHING_MT_clips)
+
+
+def register() -> None:
+    for menu, draw in _ENTRIES:
+        menu.append(draw)
+
+
+def unregister() -> None:
+    for menu, draw in _ENTRIES:
+        menu.remove(draw)
