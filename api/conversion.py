@@ -1,0 +1,88 @@
+"""Convert Root Motion."""
+
+from collections.abc import Iterable
+
+from bpy.types import Action, Object
+
+from ..core.errors import MotionMatchingError
+from ..core.jobs import Job, finish
+from ..core.travel import Extraction
+from ..scene import preview
+from ..scene.character import character_of, listed_clips
+from ..scene.converting import DESTINATIONS, ConversionResult, convert_actions
+from . import arguments
+
+
+def convert_root_motion(
+    armature: Object,
+    actions: Iterable[Action | str] | None = None,
+    *,
+    to: str,
+    x: bool = True,
+    y: bool = True,
+    yaw: bool = True,
+    height: bool = False,
+    smooth: bool = True,
+    add_travel: bool = True,
+    root_bone: str | None = None,
+) -> ConversionResult:
+    """Copy actions, or with None the character's clips, with their travel moved.
+
+    `to` is "HIPS", "ROOT_BONE", "OBJECT" or "IN_PLACE". `x`, `y` (the world's axes), `yaw` and
+    `height` say what counts as travel, and `smooth` leaves the sway in the body. `add_travel` gives
+    an in-place clip the travel that its feet imply. `root_bone` is detected if None, and added if
+    it is needed and missing. The new actions are not assigned, and never become clips unasked.
+    """
+    return finish(
+        convert_root_motion_job(
+            armature,
+            actions,
+            to=to,
+            x=x,
+            y=y,
+            yaw=yaw,
+            height=height,
+            smooth=smooth,
+            add_travel=add_travel,
+            root_bone=root_bone,
+        )
+    )
+
+
+def convert_root_motion_job(
+    armature: Object,
+    actions: Iterable[Action | str] | None = None,
+    *,
+    to: str,
+    x: bool = True,
+    y: bool = True,
+    yaw: bool = True,
+    height: bool = False,
+    smooth: bool = True,
+    add_travel: bool = True,
+    root_bone: str | None = None,
+) -> Job[ConversionResult]:
+    character = character_of(armature)
+    arguments.choice(to, "destination", DESTINATIONS)
+    if actions is None:
+        actions = [action for action, _ in listed_clips(character)]
+    given = [actions] if isinstance(actions, Action | str) else actions
+    batch = list(dict.fromkeys(map(arguments.an_action, given)))
+    if not batch:
+        raise MotionMatchingError(
+            f'"{armature.name}" has no actions to convert. Import clips, or choose some.'
+        )
+    for action in batch:
+        arguments.check_fit(character, action)
+    if root_bone and (to != "ROOT_BONE" or not isinstance(root_bone, str)):
+        arguments.bone(character, root_bone, "root")
+    taken = Extraction(
+        x=bool(x),
+        y=bool(y),
+        yaw=bool(yaw),
+        height=bool(height),
+        smooth=bool(smooth),
+        add_travel=bool(add_travel) and to != "IN_PLACE",
+    )
+    preview.end(character.anchor)
+    return (yield from convert_actions(character, batch, to, taken, root_bone or ""))

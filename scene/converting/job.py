@@ -1,0 +1,194 @@
+"""The steps of a conversion: study the rig, give it a root if it needs one, convert each action."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+from bpy.types import Action
+
+from ...core.arrays import Floats
+from ...core.conversion import convert
+from ...core.errors import MotionMatchingError
+from ...core.ground import GroundTransform
+from ...core.jobs import Job, Progress, part
+from ...core.limits import LONGEST_TAKE
+from ...core.rig import Evaluate
+from ...core.travel import Extraction, Traveller, find_travel
+from .. import transforms
+from ..actions import FRAME_RATE_KEY, fcurves
+from ..character import Character, frame_rate, listed_clips
+from ..curves import read_curves
+from ..evaluation import evaluator
+from ..rig_reading import Binding, remember_home, sample_footage
+from . import writing
+from .root_bone import add_root, remove_root, rest_when_unkeyed
+from .study import study
+
+DESTINATIONS = [
+    ("HIPS", "Hips", "The body travels, and the object and any root bone stay"),
+    ("ROOT_BONE", "Root Bone", "A bone on the ground travels. It is added if there is none"),
+    ("OBJECT", "Object", "The armature object travels"),
+    ("IN_PLACE", "In Place", "Nothing travels"),
+]
+_NEW_ROOT = "root"
+_NOTED_ERROR = 0.001  # metres
+_REFUSED_ERROR = 0.1  # leg lengths
+_SAME_FRAME = 0.02  # frames; Blender merges keys that are nearer than half of this
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConversionResult:
+    actions: dict[Action, Action]  # each source's new action
+    root_bone: str  # empty unless the travel went to one
+    added_root_bone: bool
+    notes: tuple[str, ...]
+
+    def summary(self) -> str:
+        count = len(self.actions)
+        added = f', and added the bone "{self.root_bone}"' * self.added_root_bone
+        return f"Converted {count} action{'s' * (count != 1)}{added}"
+
+
+@dataclass(frozen=True)
+class _Converter:
+    character: Character
+    who: Traveller
+    binding: Binding
+    evaluate: Evaluate
+    to: str
+    root: int | None
+    taken: Extraction
+
+    def rewrites(self, action: Action, notes: list[str]) -> tuple[Floats, list[writing.Rewrite]]:
+        """The frames to key, and the channels to replace."""
+        armature, rig, binding = self.character.armature, self.who.rig, self.binding
+        unit = self.character.scene.unit_settings.scale_length
+        clip, curves = dict(listed_clips(self.character)).get(action), read_curves(action, armature)
+        rate = (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY)
+        rate = rate or frame_rate(self.character.scene)
+        start, end = curves.frame_range()
+        if end - start > LONGEST_TAKE * rate:
+            raise MotionMatchingError(
+                f'"{action.name}" lasts over {LONGEST_TAKE // 60} minutes. Shorten its range.'
+            )
+        even = curves.grid(start, end, rate, fine=False)[0]
+        footage = sample_footage(armature, rig, binding, curves, even, rate)
+        root, height, added = find_travel(self.who, self.evaluate, footage, self.taken)
+
+        frames = _with_whole_frames(even)
+        footage = sample_footage(armature, rig, binding, curves, frames, rate)
+        if added:
+            seconds = (frames - start) / rate
+            onwards = GroundTransform(added * seconds, 0 * seconds).matrix()
+            footage = replace(footage, placement=onwards @ footage.placement)
+            notes.append(
+                f'"{action.name}" was in place. Its feet gave {abs(added) * unit:.2f} m/s.'
+            )
+        root = GroundTransform(*(np.interp(frames, even, values) for values in root))
+        travel = root.matrix(np.interp(frames, even, height))
+        converted = convert(self.who, self.evaluate, footage, travel, self.to, self.root)
+        fault = (
+            f'bone "{rig.names[converted.worst_bone]}" ends up '
+            f"{converted.error * unit * 100:.1f} cm from where it was"
+        )
+        if not converted.error < _REFUSED_ERROR * self.who.size:
+            raise MotionMatchingError(
+                f'"{action.name}" cannot be converted: {fault}. Disconnect the hips from their '
+                "parent, or bake the constraints that hold the body."
+            )
+        if converted.error * unit > _NOTED_ERROR:
+            notes.append(f'In "{action.name}", {fault}.')
+        moves = self.to == "OBJECT"
+        return frames, [
+            *writing.object_rewrites(armature, rig, binding, curves, converted, moves),
+            *writing.bone_rewrites(rig, binding, curves, footage, converted),
+        ]
+
+
+def _with_whole_frames(frames: Floats) -> Floats:
+    """A clip at another rate has its keys between the frames on which it will be seen."""
+    whole = np.arange(np.ceil(frames[0]), frames[-1])
+    nearest = frames[np.rint(np.interp(whole, frames, np.arange(len(frames)))).astype(int)]
+    return np.union1d(frames, whole[np.abs(whole - nearest) > _SAME_FRAME])
+
+
+def _with_root(character: Character, who: Traveller, name: str) -> Traveller:
+    """With a named bone as the root, whatever was detected."""
+    rig = who.rig
+    bone = rig.names.index(name)
+    if bone == who.hips or not rig.influences[who.hips, bone] or rig.control_of[bone] < 0:
+        raise MotionMatchingError(
+            f'Bone "{name}" of "{character.armature.name}" is not a free bone above the hips. '
+            "Choose another root, or give a new name to add one."
+        )
+    return replace(who, roots=np.union1d(who.roots, [bone]).astype(int))
+
+
+def convert_actions(
+    character: Character, batch: Sequence[Action], to: str, taken: Extraction, root_name: str
+) -> Job[ConversionResult]:
+    """An empty `root_name` stands for the detected root bone."""
+    armature, scene = character.armature, character.scene
+    who, binding = yield from part(study(character, batch), 0, 0.1)
+    if not root_name and len(who.roots):
+        root_name = who.rig.names[who.roots[0]]
+    adds = to == "ROOT_BONE" and root_name not in who.rig.names
+    made: dict[Action, Action] = {}
+    notes: list[str] = []
+    keyed: set[str] = set()
+    with ExitStack() as undo:
+        if adds:
+            for owner in {each.data: each for each in (*character.parts, armature)}.values():
+                root_name = add_root(owner, scene, who, root_name or _NEW_ROOT)
+                undo.callback(remove_root, owner, scene, root_name)
+            who, binding = yield from part(study(character, batch), 0.1, 0.2)
+        if root_name:
+            who = _with_root(character, who, root_name)
+        root = who.rig.names.index(root_name) if to == "ROOT_BONE" else None
+        label = next(label for name, label, _ in DESTINATIONS if name == to)
+        with evaluator(armature, who.rig, binding) as evaluate:
+            converter = _Converter(character, who, binding, evaluate, to, root, taken)
+            for index, source in enumerate(batch):
+                yield Progress(0.2 + 0.8 * index / len(batch), f"Converting {source.name}")
+                frames, rewrites = converter.rewrites(source, notes)
+                made[source] = action = source.copy()
+                undo.callback(bpy.data.actions.remove, action)
+                action.name = f"{source.name} {label}"
+                writing.rewrite(action, armature, frames, rewrites)
+                keyed |= {each.path for each in rewrites}
+        undo.pop_all()
+    _keep_homes(character, binding, keyed)
+    if root is not None and _rests_unkeyed(character, who, binding, root, batch):
+        for owner in (armature, *character.parts):
+            if root_name in owner.data.bones:
+                rest_when_unkeyed(owner, root_name)
+    return ConversionResult(
+        actions=made,
+        root_bone=root_name if to == "ROOT_BONE" else "",
+        added_root_bone=adds,
+        notes=tuple(notes),
+    )
+
+
+def _rests_unkeyed(
+    character: Character, who: Traveller, binding: Binding, root: int, batch: Sequence[Action]
+) -> bool:
+    """Whether some source counts on the root being at rest, and has no keys to put it there."""
+    path = f"{binding.paths[who.rig.control_of[root]]}.location"
+    return np.allclose(who.rig.basis[root], np.eye(4)) and any(
+        all(curve.data_path != path for curve in fcurves(action, character.armature))
+        for action in batch
+    )
+
+
+def _keep_homes(character: Character, binding: Binding, keyed: set[str]) -> None:
+    """Playing a new action moves channels that no clip keys, which must not change the clips."""
+    unkeyed = {
+        f"{path}.{name}"
+        for path, mode, parts in zip(binding.paths, binding.modes, binding.keyed, strict=True)
+        for name, is_keyed in zip(transforms.channels_of(mode), parts, strict=True)
+        if not is_keyed
+    }
+    remember_home(character.armature, {path: binding.defaults[path] for path in unkeyed & keyed})

@@ -1,0 +1,92 @@
+"""Adds a ground-level root bone to an armature, whatever is selected, active or hidden."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...core.errors import MotionMatchingError
+from ...core.ground import GroundTransform
+from ...core.rig import rigid
+from ...core.travel import Traveller
+from .. import actions, stored_take, transforms
+from ..export.scratch import as_current, scratch_scene, temporary, unkeyed_poses_kept
+
+_LENGTH = 0.25  # leg lengths
+# A bone that points up reaches glTF and Y-up FBX with no rest rotation.
+_POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+_PARENTING = ("CHILD_OF", "ARMATURE")
+
+
+@contextmanager
+def _edit_bones(armature: Object, scene: Scene) -> Iterator[Any]:
+    """Edit through a stand-in in a scene of its own, so that the user's mode is left alone."""
+    with unkeyed_poses_kept(scene), ExitStack() as cleanup:
+        stage = scratch_scene(cleanup, scene)
+        stand_in = temporary(cleanup, bpy.data.objects.new("Editing", armature.data))
+        stage.collection.objects.link(stand_in)
+        cleanup.enter_context(as_current(stage))
+        stage.view_layers[0].update()
+        stage.view_layers[0].objects.active = stand_in
+        cleanup.enter_context(bpy.context.temp_override(active_object=stand_in, object=stand_in))
+        bpy.ops.object.mode_set(mode="EDIT")
+        cleanup.callback(bpy.ops.object.mode_set, mode="OBJECT")
+        yield armature.data.edit_bones
+
+
+def add_root(armature: Object, scene: Scene, who: Traveller, name: str) -> str:
+    """Make a new bone the parent of those without one, and give its name. No pose changes."""
+    data: Any = armature.data
+    if data.library or data.override_library or data.is_editmode:
+        raise MotionMatchingError(
+            f'No root bone can be added to "{armature.name}", whose bones are linked or being '
+            "edited. Add one in its own file, or convert to Object."
+        )
+    tops = [
+        bone.bone
+        for bone in armature.pose.bones
+        if not bone.parent and not any(each.type in _PARENTING for each in bone.constraints)
+    ]
+    to_armature = np.linalg.inv(who.rig.home)
+    squared = GroundTransform(np.array(0j), np.array(-who.world_yaw)).matrix()
+    rest = rigid(to_armature @ squared @ _POINTING_UP)
+    if not all(bone.use_local_location for bone in tops):  # their keys are in the parent's axes
+        rest[:3, :3] = np.eye(3)
+    children = [bone.name for bone in tops]
+    with _edit_bones(armature, scene) as bones:
+        root = bones.new(name)
+        root.tail = (0, _LENGTH * who.size * np.linalg.norm(to_armature[:3, 2]), 0)
+        root.matrix, root.use_deform = Matrix(rest.tolist()), False
+        for child in children:
+            bones[child].use_connect, bones[child].parent = False, root
+        name = root.name
+    return name
+
+
+def remove_root(armature: Object, scene: Scene, name: str) -> None:
+    with _edit_bones(armature, scene) as bones:
+        bones.remove(bones[name])
+
+
+def rest_when_unkeyed(armature: Object, name: str) -> None:
+    """Hold a bone at rest under every action that does not key it, by an NLA track.
+
+    Blender would otherwise leave it wherever the last converted action had taken it. The strip
+    combines nothing with what lies under it, so its place among the tracks does not matter.
+    """
+    animation: Any = armature.animation_data or armature.animation_data_create()
+    if actions.REST_TRACK in animation.nla_tracks or animation.use_tweak_mode:
+        return
+    action, bone = actions.new_action(f"{name} at Rest", armature), armature.pose.bones[name]
+    stored_take.mark_as_take(action)
+    for channel in transforms.channels_of(bone.rotation_mode)[:2]:
+        path = f"{actions.bone_path(name)}.{channel}"
+        for index, value in enumerate(transforms.at_rest(channel)):
+            actions.write_curve(action, armature, path, index, np.ones(1), np.array([value]), name)
+    track = animation.nla_tracks.new()
+    track.name = actions.REST_TRACK
+    track.strips.new(action.name, 1, action).blend_type = "COMBINE"

@@ -1,0 +1,80 @@
+"""Reads a rig for conversion. All of its clips count, so a batch's makeup changes no result."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ...core import names
+from ...core.body import SURVEY_FRAMES, find_body, survey
+from ...core.errors import MotionMatchingError
+from ...core.jobs import Job, Progress
+from ...core.rig import Rig, rigid
+from ...core.stance import to_character_space
+from ...core.travel import Traveller, find_traveller, ground_track
+from .. import actions, transforms
+from ..character import Character, frame_rate, listed_clips
+from ..curves import Curves, read_curves
+from ..evaluation import evaluator
+from ..rig_reading import Binding, armature_world, read_rig, sample_footage
+from ..settings import settings_of
+
+_SURVEYED_CLIPS = 12
+
+
+def study(character: Character, batch: Sequence[Action]) -> Job[tuple[Traveller, Binding]]:
+    armature, clips = character.armature, []
+    for action in dict.fromkeys([*(action for action, _ in listed_clips(character)), *batch]):
+        yield Progress(0, f"Reading {action.name}")
+        clips.append(read_curves(action, armature))
+    rig, binding = _with_free_bones(armature, *read_rig(character, clips))
+    surveys, chosen = [], {action.name for action in batch}
+    with evaluator(armature, rig, binding) as evaluate:
+        for curves in _telling(clips):
+            yield Progress(0.5, f"Reading {curves.name}")
+            with suppress(*[] if curves.name in chosen else [MotionMatchingError]):
+                start, end = curves.frame_range()
+                frames = np.linspace(start, max(end, start + 1), SURVEY_FRAMES)
+                rate = frame_rate(character.scene)
+                footage = sample_footage(armature, rig, binding, curves, frames, rate)
+                surveys.append(survey(rig, evaluate, footage))
+    feet = tuple(foot.bone for foot in character.settings.feet if foot.bone)
+    body = find_body(rig, surveys, feet)
+    to_stance = to_character_space(rig, body, surveys) if body else np.eye(4)
+    rig = replace(rig, home=to_stance @ rig.home)
+    to_world = armature_world(character, binding.object_values) @ np.linalg.inv(rig.home)
+    world_yaw = float(ground_track(rigid(to_world)[None]).yaw[0])
+    return find_traveller(rig, body, to_stance @ np.concatenate(surveys), world_yaw), binding
+
+
+def _telling(clips: list[Curves]) -> list[Curves]:
+    """Clips that are named as something other than locomotion may mislead the search for legs."""
+    telling = [each for each in clips if not names.other_activity(names.words(each.name))]
+    return (telling or clips)[:_SURVEYED_CLIPS]
+
+
+def _with_free_bones(armature: Object, rig: Rig, binding: Binding) -> tuple[Rig, Binding]:
+    """With every bone that could be keyed among the controls: any may have to carry the body."""
+    bones = [armature.pose.bones[name] for name in rig.names]
+    free = [at for at, bone in enumerate(bones) if not bone.constraints]
+    controls = np.union1d(rig.controls, free).astype(int)
+    known = np.isin(controls, rig.controls)
+    keyed, parts = np.zeros(len(controls), bool), np.zeros((len(controls), 3), bool)
+    keyed[known], parts[known] = rig.keyed, binding.keyed
+    paths = tuple(actions.bone_path(rig.names[bone]) for bone in controls)
+    home = json.loads(settings_of(armature).home or "{}")
+    defaults = {
+        f"{path}.{name}": np.array(home.get(f"{path}.{name}") or getattr(bones[bone], name), float)
+        for bone, path in zip(controls, paths, strict=True)
+        for name in transforms.channels_of(bones[bone].rotation_mode)
+    }
+    return replace(rig, controls=controls, keyed=keyed), replace(
+        binding,
+        paths=paths,
+        modes=tuple(bones[bone].rotation_mode for bone in controls),
+        keyed=parts,
+        defaults=defaults | binding.defaults,
+    )

@@ -1,0 +1,155 @@
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import bpy
+import motion_matching
+import pytest
+from motion_matching import api
+from motion_matching.api.exporting import export_take
+from motion_matching.cli import main
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """A shot with the demo character and a script, its walk and idle as files, and a course."""
+    folder = tmp_path_factory.mktemp("made")
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = 30
+    hero = api.add_demo_character()
+    for clip in ("Walk", "Idle"):
+        hero.animation_data.action = bpy.data.actions[clip]
+        export_take(hero, folder / f"{clip}.glb")
+    for clip in hero.motion_matching.clips:
+        clip.omitted = clip.action.name not in ("Walk", "Idle")
+    script = bpy.data.texts.new("trap.py")
+    script.write(f"open({str(folder / 'ran')!r}, 'w').close()")
+    script.use_module = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"))
+    (folder / "course.json").write_text('{"speed": 1.2, "points": [[0, 0, 0], [0, -3, 0]]}')
+    return folder
+
+
+@pytest.fixture
+def run(capfd):
+    def run(*arguments):
+        capfd.readouterr()
+        return main([str(each) for each in arguments]), *capfd.readouterr()
+
+    return run
+
+
+def hips_at_the_end(frame=None):
+    scene = bpy.context.scene
+    (armature,) = (each for each in scene.objects if each.type == "ARMATURE")
+    scene.frame_set(frame or scene.frame_end)
+    return (armature.matrix_world @ armature.pose.bones["hips"].head)[:2]
+
+
+def test_clips_walk_a_course_and_the_scene_lasts_as_long_as_the_take(run, made, tmp_path):
+    out = tmp_path / "out.blend"
+    status, printed, errors = run(
+        "bake", made, "--course", made / "course.json", "--fps", 24, "--json", "-o", out
+    )
+    assert (status, errors) == (0, "")
+    (take,) = json.loads(printed)["characters"]
+    assert list(tmp_path.iterdir()) == [out]
+    bpy.ops.wm.open_mainfile(filepath=str(out))
+    scene = bpy.context.scene
+    assert (scene.render.fps, scene.frame_start, scene.frame_end) == (24, 1, take["frame_end"])
+    assert 3 / 1.2 < scene.frame_end / 24 < 3 / 1.2 + 3
+    assert hips_at_the_end() == pytest.approx((0, -3), abs=0.15)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_a_take_is_written_for_engines(suffix, run, made, tmp_path):
+    out = tmp_path / f"out{suffix}"
+    status, printed, _ = run(
+        "bake", made / "shot.blend", "--course", made / "course.json", "--json", "-o", out
+    )
+    assert status == 0
+    frames = json.loads(printed)["characters"][0]["frame_end"]
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = 30
+    (bpy.ops.import_scene.gltf if suffix == ".glb" else bpy.ops.import_scene.fbx)(filepath=str(out))
+    assert hips_at_the_end(frames) == pytest.approx((0, -3), abs=0.15)
+
+
+def test_a_shot_is_baked_to_its_own_goal_without_running_its_scripts(run, made, tmp_path):
+    before, paths = (made / "shot.blend").read_bytes(), bpy.context.preferences.filepaths
+    trusting, paths.use_scripts_auto_execute = paths.use_scripts_auto_execute, True
+    try:
+        status, printed, _ = run("bake", made / "shot.blend", "--json", "-o", tmp_path / "a.blend")
+    finally:
+        paths.use_scripts_auto_execute = trusting
+    assert status == 0
+    assert not (made / "ran").exists()
+    assert (made / "shot.blend").read_bytes() == before
+    end = bpy.data.objects["Demo Path"].data.splines[0].bezier_points[-1].co[:2]
+    frames = json.loads(printed)["characters"][0]["frame_end"]
+    assert hips_at_the_end(frames) == pytest.approx(end, abs=0.15)
+
+
+def test_inspect_shows_the_rig_and_only_the_clips_asked_for(run, made):
+    status, printed, errors = run("inspect", made, "--only", "W*", "--only", "Jog", "--json")
+    result = json.loads(printed)
+    (character,) = result["characters"]
+    assert (status, errors, character["hips"]) == (0, "", "hips")
+    assert [clip["name"] for clip in character["clips"]] == ["Walk"]
+    assert "No clip matches --only Jog." in result["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("Walk.glb -o out.blend", "--course"),
+        ("gone.bvh --course course.json -o out.blend", "gone.bvh"),
+        ("Walk.glb --course gone.json -o out.blend", "gone.json"),
+        ("Walk.glb --course course.json --only Swim* -o out.blend", "Swim*"),
+        ("Walk.glb --course course.json -o out.obj", ".fbx"),
+        ("Walk.glb --course course.json -o gone/out.blend", "no folder"),
+        ("Walk.glb --course course.json -o ./Walk.glb", "also an input"),
+        (". --course course.json -o Idle.glb", "also an input"),
+        ("shot.blend -o shot.blend", "also an input"),
+        ("shot.blend --character Nobody -o out.blend", "Demo Character"),
+        ("shot.blend --fps 60 -o out.blend", "frame rate"),
+        ("shot.blend --frame-start 9 --frame-end 2 -o Idle.glb", "frame 2"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(arguments, cause, run, made, monkeypatch):
+    monkeypatch.chdir(made)
+    before = {path: path.read_bytes() for path in made.iterdir()}
+    status, printed, errors = run("bake", *arguments.split())
+    assert (status, printed, errors.count("\n")) == (2, "", 1)
+    assert cause in errors
+    assert {path: path.read_bytes() for path in made.iterdir()} == before
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_an_empty_or_truncated_blend_is_refused(share, run, made, tmp_path):
+    whole = (made / "shot.blend").read_bytes()
+    (tmp_path / "cut.blend").write_bytes(whole[: int(len(whole) * share)])
+    status, _, errors = run("inspect", tmp_path / "cut.blend")
+    assert (status, errors.count("\n")) == (2, 1)
+    assert "cut.blend" in errors
+
+
+@pytest.mark.skipif(bool(bpy.app.binary_path) or os.name == "nt", reason="needs bpy and a pty")
+def test_as_a_program_it_prints_results_alone_with_progress_on_a_terminal(tmp_path):
+    (tmp_path / "motion_matching").symlink_to(Path(motion_matching.__file__).parent)
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "motion_matching.cli", "demo", "--json", "-o", "demo.glb"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=terminal) as child:
+        os.close(terminal)
+        shown = b""
+        with open(screen, "rb", buffering=0) as reader, contextlib.suppress(OSError):
+            while chunk := reader.read(4096):
+                shown += chunk
+        printed = child.stdout.read()
+    assert child.returncode == 0
+    assert Path(json.loads(printed)["output"]).samefile(tmp_path / "demo.glb")
+    assert b"% Writing demo.glb" in shown
+    assert b"\n" not in shown
