@@ -11,7 +11,7 @@ from .smoothing import blur
 _SAMPLES = 240
 _TREMBLE = 1.5  # samples over which a hand's jitter is averaged
 _CLOSEST_KNOTS = 4  # samples
-_END_WEIGHT = 1e3
+_END_WEIGHT = 1e6
 
 
 class Bezier(NamedTuple):
@@ -38,11 +38,14 @@ def fit_stroke(stroke: Floats, tolerance: float) -> Bezier:
 
     knots = np.array([0, _SAMPLES - 1])
     while True:
-        errors = _fit(samples, knots)[1]
-        errors[np.abs(np.arange(_SAMPLES)[:, None] - knots).min(1) < _CLOSEST_KNOTS] = 0
+        errors = np.maximum.reduceat(_fit(samples, knots)[1], knots[:-1])
+        errors[np.diff(knots) < 2 * _CLOSEST_KNOTS] = 0
         if errors.max() < tolerance:
             break
-        knots = np.sort(np.append(knots, errors.argmax()))
+        at = int(errors.argmax()) + 1
+        knots = np.insert(knots, at, (knots[at - 1] + knots[at]) // 2)
+        for near in (at, at - 1, at + 1):
+            knots = _slid(samples, knots, near)
     # An early knot is often made needless by later ones.
     for knot in knots[1:-1]:
         if _fit(samples, knots[knots != knot])[1].max() < tolerance:
@@ -53,8 +56,18 @@ def fit_stroke(stroke: Floats, tolerance: float) -> Bezier:
     return Bezier(points, points - tangents * spans[:-1], points + tangents * spans[1:])
 
 
+def _slid(samples: Floats, knots: Ints, index: int) -> Ints:
+    """The knots with an inner one moved to where the curve fits best."""
+    if not 0 < index < len(knots) - 1:
+        return knots
+    places = np.linspace(knots[index - 1] + _CLOSEST_KNOTS, knots[index + 1] - _CLOSEST_KNOTS, 9)
+    trials = np.tile(knots, (len(places) + 1, 1))
+    trials[1:, index] = np.rint(places)
+    return min(trials, key=lambda trial: np.square(_fit(samples, trial)[1]).sum())
+
+
 def _fit(samples: Floats, knots: Ints) -> tuple[Floats, Floats]:
-    """The best Hermite spline's points and then its tangents, and each sample's distance from it."""
+    """The best Hermite spline (points, then tangents), and each sample's distance from it."""
     rows, count = np.arange(len(samples)), len(knots)
     segment = np.minimum(np.searchsorted(knots, rows, "right") - 1, count - 2)
     span = np.diff(knots)[segment]
@@ -66,5 +79,5 @@ def _fit(samples: Floats, knots: Ints) -> tuple[Floats, Floats]:
     basis[rows, count + segment + 1] = span * share**2 * (share - 1)
     weights = np.ones((len(samples), 1))
     weights[[0, -1]] = _END_WEIGHT
-    solution = np.linalg.lstsq(basis * weights, samples * weights, rcond=None)[0]
+    solution = np.linalg.solve(basis.T @ (basis * weights), basis.T @ (samples * weights))
     return solution, length(basis @ solution - samples)

@@ -11,10 +11,12 @@ from ..core.database import Database
 from ..core.ground import GroundTransform
 from ..core.jobs import Job
 from ..core.route import Route
-from . import building, changes, preview
+from ..core.take import Take
+from . import building, changes
 from .baking import start_place
 from .character import Character
 from .goals import Goal
+from .showing import showing_of
 
 
 class _Checked(NamedTuple):
@@ -26,8 +28,9 @@ _checked: WeakKeyDictionary[Database, dict[int, _Checked]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=1)
-def _compared(database: Database, route: Route | None, unit: float) -> Comparison:
-    demand = demand_of(GroundTransform(route.position, route.yaw)) if route else None
+def _compared(database: Database, goal: Route | Take | None, unit: float) -> Comparison:
+    track = goal.frames if isinstance(goal, Take) else goal
+    demand = demand_of(GroundTransform(track.position, track.yaw)) if track else None
     return compare(supply_of(database), demand, database.size, unit)
 
 
@@ -49,10 +52,12 @@ def check(character: Character) -> Job[Comparison]:
 
 
 def latest(anchor: Object, unit: float) -> Comparison | None:
-    """With the route of the preview, or else of the last check. It builds nothing: for drawing."""
-    built, shot, uid = building.latest(anchor), preview.shot_of(anchor), anchor.session_uid
+    """With the route that plays, else the last check's, else a baked take's. It builds nothing."""
+    built, shown, uid = building.latest(anchor), showing_of(anchor), anchor.session_uid
     if not built or not built.database:
         return None
     checked = _checked.get(built.database, {}).get(uid)
     route = checked.route if checked and checked.revision == changes.goal_revisions[uid] else None
-    return _compared(built.database, shot.route if shot else route, unit)
+    if shown and shown.report:
+        return _compared(built.database, shown.route or route or shown.take, unit)
+    return _compared(built.database, (shown and shown.route) or route, unit)

@@ -46,9 +46,9 @@ def _picture_of(comparison: Comparison, unit: float, by_direction: bool) -> _Pic
 
 
 def _spread(layout: UILayout, *texts: str) -> None:
-    """Dim labels: one in the middle, or one at each side."""
+    """Labels: one in the middle, or one at each side."""
     row = layout.row(align=True)
-    row.active, row.scale_y = False, 0.8
+    row.scale_y = 0.9
     sides: Any = ("LEFT", "RIGHT") if len(texts) > 1 else ("CENTER",)
     for text, side in zip(texts, sides, strict=True):
         cell = row.row()
@@ -90,9 +90,7 @@ class MOTION_MATCHING_PT_coverage(CharacterPanel):
         if coverage.covered_share is None:
             paragraph(context, layout, "The clips are blue.")
         else:
-            text = f"The clips (blue) cover {coverage.covered_share:.0%} of the goal (white"
-            paragraph(
-                context, layout, text + (")." if comparison.met.all() else ", or red if not).")
-            )
+            text = f"The clips (blue) cover {coverage.covered_share:.0%} of the goal (white)."
+            paragraph(context, layout, text + " The rest is red." * (not comparison.met.all()))
         for advice in coverage.advice[:_MOST_ADVICE]:
             paragraph(context, layout, advice, "INFO")

@@ -20,9 +20,10 @@ PREDICTED = (0.45, 0.9, 0.35, 1.0)
 MATCHED = (1.0, 0.62, 0.16, 1.0)
 CUT = (1.0, 0.85, 0.3, 1.0)
 MARK = (0.85, 0.55, 1.0, 1.0)
-_FEET = ((0.35, 0.8, 0.85, 0.45), (0.95, 0.6, 0.65, 0.45))  # left and right
+_SHADOW = (0.0, 0.0, 0.0, 0.4)  # keeps a line visible on a light ground
+_FEET = ((0.25, 0.85, 0.8, 0.6), (1.0, 0.55, 0.65, 0.6))  # left and right
 
-MARK_RADIUS = 0.2
+_MARK_RADIUS = 0.25
 
 
 class PlacedMark(NamedTuple):
@@ -55,7 +56,7 @@ def wanted_path(points: Floats, size: float) -> list[Shape]:
 
 def actual_path(showing: Showing, size: float) -> list[Shape]:
     track = _track(showing)
-    sketch = [shapes.line(track, ACTUAL, 2.5)]
+    sketch = [shapes.line(track, _SHADOW, 4), shapes.line(track, ACTUAL, 2.5)]
     for span in showing.report.warning_spans if showing.report else ():
         first, last = showing.tick_at(np.array([span.first, span.last]))
         sketch.append(shapes.line(track[first : last + 1], WARNING, 4))
@@ -72,7 +73,7 @@ def prints(showing: Showing, size: float) -> list[Shape]:
     if not showing.database:
         return []
     steps = footprints(showing.database, showing.take, showing.performance)
-    ways = steps.way * 0.21 * size
+    ways = steps.way * 0.23 * size
     return [
         shapes.filled(SOLE, steps.ankle[own], ways[own], colour)
         for side, colour in enumerate(_FEET)
@@ -92,9 +93,10 @@ def trajectories(showing: Showing, tick: int, why: Explanation, size: float) -> 
 
 
 def _pin(place: Floats, yaw: float | None, size: float, colour: shapes.Colour) -> list[Shape]:
-    radius, places = MARK_RADIUS * size, place[None]
+    radius, places = _MARK_RADIUS * size, place[None]
     sketch = [
         shapes.filled(CIRCLE, places, radius, (*colour[:3], 0.2)),
+        shapes.outlined(CIRCLE, places, radius, _SHADOW, 4),
         shapes.outlined(CIRCLE, places, radius, colour, 2),
     ]
     if yaw is not None:

@@ -1,4 +1,4 @@
-"""Which overlays show: `WindowManager.motion_matching_view`, which is no part of a file's format."""
+"""Which overlays show: `WindowManager.motion_matching_view`, no part of the stored format."""
 
 from typing import Any
 
