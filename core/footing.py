@@ -14,6 +14,7 @@ from .smoothing import around, blur, fit
 _GRIP = 1e5  # how hard a planted point is held, beside 1 for staying where the clip has it
 _SMOOTHNESS = 60.0
 _HOVERING = 60.0  # a second: the speed that counts as much as a height
+_RESTING = 0.12  # leg lengths a second, up or down, of a sole that lies on the floor
 _STANCE = 2.0
 _BRUSHING = (0.2, 0.6)  # leg lengths a second faster than the steadiest foot
 _FARTHEST = 0.45
@@ -42,6 +43,10 @@ def plant_feet(
     feet = joints[:, :, 2:]
     planted, on_toe, above = _pivots(feet, contacts, size)
     down = planted.any(2)
+    lowest = feet[..., 2].min(2)
+    resting = np.abs(np.gradient(lowest, axis=0)) * TICK_RATE < _RESTING * size
+    resting[:-1] &= planted[..., 1] & (clearance(lowest, TICK_RATE)[:-1] < 1.5 * TOUCHING * size)
+    resting[-1] = resting[-2]
 
     turns = quat.about_z(_twist(feet, planted.all(2)))
     toe = quat.rotate(turns, feet[:, :, 1] - feet[:, :, 0])
@@ -66,14 +71,21 @@ def plant_feet(
         shift = shifted(shift + sidestep, keep + 300.0 * (sidestep != 0))
         turns[..., 1:] = to_character(turns[..., 1:], GroundTransform(0 * root.position, root.yaw))
     ankles = feet[:, :, 0] + raised(shift, height[:, None])
-    ankles[..., 2] += _rise(legs, np.stack([ankles, ankles + toe], axis=2), down, height, terrain)
+    ankles[..., 2] += _rise(
+        legs, np.stack([ankles, ankles + toe], axis=2), down, resting, height, terrain
+    )
     ankles[..., 2] -= height[:, None]
 
     uneven = terrain is not None or np.ptp(height) > 0.01 * size
     drop = _pelvis_drop(joints, ankles, down, size * DEEPEST_DROP[int(uneven)])
     poses -= drop[:, None].astype(np.float32) * legs.lift
     matrices[..., 2, 3] -= drop[:, None]
-    legs.place_feet(poses, matrices, to_character(ankles, root), turns)
+    targets = to_character(ankles, root)
+    legs.place_feet(poses, matrices, targets, turns)
+    if uneven:  # A nearly straight knee answers softly, and a step asks much of it.
+        legs.place_feet(
+            poses, legs.pose(poses), targets, np.broadcast_to(quat.IDENTITY, turns.shape)
+        )
 
 
 def _pivots(feet: Floats, contacts: Floats, size: float) -> tuple[Bools, Bools, Floats]:
@@ -142,7 +154,9 @@ def _footholds(
     return sidestep, quat.between(np.broadcast_to([0.0, 0, 1], ankles.shape), raised(-slopes, 1.0))
 
 
-def _rise(legs: Legs, feet: Floats, down: Bools, height: Floats, terrain: Terrain | None) -> Floats:
+def _rise(
+    legs: Legs, feet: Floats, down: Bools, resting: Bools, height: Floats, terrain: Terrain | None
+) -> Floats:
     """The lift that rests each footfall on the ground, and keeps a swinging foot out of it."""
     if terrain:
         ground = terrain(feet.reshape(-1, 3)).reshape(feet.shape[:-1])
@@ -156,7 +170,8 @@ def _rise(legs: Legs, feet: Floats, down: Bools, height: Floats, terrain: Terrai
                 ground[own, leg] = height[own].mean()
             # The foot keeps its roll above the clip's floor, but does not ride up with the root.
             roll = feet[own, leg, :, 2] - height[own, None]
-            gap = around((roll - ground[own, leg]).min(1), TICK_RATE // 2).min(-1)
+            gap, known = (roll - ground[own, leg]).min(1), np.flatnonzero(resting[own, leg])
+            gap = np.interp(np.arange(len(gap)), known, gap[known]) if len(known) else gap.min()
             wanted[own, leg] = legs.soles[leg] - height[own] - gap
             weights[own, leg] = 1e3
     rise = fit(wanted, weights + 0.05, step_weights=1.0, stiffness=_SMOOTHNESS)

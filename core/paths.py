@@ -139,7 +139,8 @@ def route_along(
             notices.append(Notice(max(mark.tick - time, 0) * TICK, mark.tick * TICK, text))
         else:
             met.append(mark)
-    while distance[-1] < path.distance[-1] - (0.1 * size if marks else 0):
+    ends_on_mark = bool(marks) and path.distance[-1] - distance[-1] < 0.1 * size
+    while distance[-1] < path.distance[-1] and not ends_on_mark:
         tick = len(distance)
         if tick >= len(asked) and asked[-1] == 0:
             notices.append(

@@ -1,0 +1,108 @@
+"""Prints the quality of takes baked from real clips with default settings, as Markdown.
+
+python run.py quality [LIBRARY...]
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import bpy
+import motion_matching
+import numpy as np
+from motion_matching import api
+from motion_matching.scene import actions
+
+TESTS = Path(__file__).resolve().parents[1]
+SHARED = Path(os.environ.get("MOTION_MATCHING_SHARED", TESTS.parents[1] / "shared"))
+sys.path.insert(0, str(TESTS / "blender"))
+
+import staging  # noqa: E402
+import yardstick  # noqa: E402
+
+METHODS = {
+    "planned": {},
+    "live": {"method": "LIVE"},
+    "live, no lock": {"method": "LIVE", "foot_lock": False},
+}
+COLUMNS = {
+    "Slide mean / p75, cm/s": "{slide_cm_s:.1f} / {slide_p75_cm_s:.1f}",
+    "Path mean / max / skipped, cm": "{path_mean_cm:.1f} / {path_max_cm:.0f} / {skipped_cm:.0f}",
+    "End, cm": "{end_cm:.1f}",
+    "Late, s": "{late_s:.1f}",
+    "Cuts a second": "{cuts_per_s:.2f}",
+    "Jolt p99 / max, m/s²": "{jolt_p99_m_s2:.0f} / {jolt_max_m_s2:.0f}",
+    "Hips, legs": "{hip_height_legs:.2f}",
+    "Drag": "{drag_share:.2f}",
+    "Grounded": "{grounded_share:.2f}",
+    "Facing p90, °": "{facing_p90_deg:.0f}",
+    "Floor, cm": "{floor_low_cm:.1f} to {floor_high_cm:.1f}",
+    "Stretch, %": "{stretch_pct:.1f}",
+}
+
+
+def row(*cells):
+    return f"| {' | '.join(cells)} |"
+
+
+def figure_row(library, course, method, figures):
+    return row(library, course, method, *(cell.format(**figures) for cell in COLUMNS.values()))
+
+
+def follow_path(course_name):
+    """Blender's own way: one `ozz` cycle, in place, carried along at its own speed."""
+    hero = yardstick.load_library(SHARED, "ozz")
+    found, scene = api.build_database(hero), bpy.context.scene
+    cycle = bpy.data.actions["jog" if course_name == yardstick.RUN else "walk"]
+    actions.assign(hero, cycle)
+    start, end = (round(frame) for frame in cycle.frame_range)
+    for curve in actions.fcurves(cycle, hero):
+        modifier = curve.modifiers.new("CYCLES")
+        modifier.mode_after = "REPEAT_OFFSET" if "location" in curve.data_path else "REPEAT"
+    hips = staging.heads(hero, found.thighs, range(start, end + 1)).mean(1) * [1, 1, 0]
+    step = (hips[-1] - hips[0]) / (end - start)
+
+    points = yardstick.load_course(SHARED, course_name)["points"]
+    last = start + round(
+        np.linalg.norm(np.diff(points, axis=0), axis=1).sum() / np.linalg.norm(step)
+    )
+    carrier, heading, treadmill = (staging.link(name) for name in ("Carrier", "Heading", "Belt"))
+    heading.parent, treadmill.parent, hero.parent = carrier, heading, treadmill
+    heading.rotation_euler.z = -np.pi / 2 - np.arctan2(step[1], step[0])
+    constraint = carrier.constraints.new("FOLLOW_PATH")
+    constraint.target, constraint.forward_axis = staging.path(points), "TRACK_NEGATIVE_Y"
+    constraint.use_curve_follow = constraint.use_fixed_location = True
+    constraint.target.data.use_path, constraint.target.data.twist_mode = True, "Z_UP"
+    frames = np.array([start, last])
+    belt = step * (end - start) / 2 - hips.mean(0) - step * (frames[:, None] - start)
+    moves = [(treadmill, "location", axis, belt[:, axis]) for axis in range(2)]
+    moves.append((carrier, f'constraints["{constraint.name}"].offset_factor', 0, np.array([0, 1])))
+    for owner in (treadmill, carrier):
+        actions.assign(owner, actions.new_action(owner.name, owner))
+    for owner, data_path, index, values in moves:
+        actions.write_curve(owner.animation_data.action, owner, data_path, index, frames, values)
+    scene.frame_set(start)
+    speed = float(np.linalg.norm(step)) * 30
+    figures = yardstick.measure(SHARED, hero, found.feet, range(start, last + 1), points, speed)
+    return figures | {"cuts_per_s": 0}
+
+
+def main(libraries):
+    motion_matching.register()
+    rows = [row("Library", "Course", "Method", *COLUMNS), row(*["---"] * (3 + len(COLUMNS)))]
+    for library in libraries:
+        hero = yardstick.load_library(SHARED, library)
+        for course in yardstick.courses_for(library):
+            for method, options in METHODS.items():
+                figures, _ = yardstick.bake_and_measure(SHARED, hero, course, **options)
+                rows.append(figure_row(library, course, method, figures))
+        for course in yardstick.courses_for(library) if library == "ozz" else ():
+            rows.append(figure_row(library, course, "Follow Path", follow_path(course)))
+    print("\n".join(rows), flush=True)
+
+
+if __name__ == "__main__":
+    if not (SHARED / "data").is_dir():
+        sys.exit(f"The real clips are not at {SHARED}. Set MOTION_MATCHING_SHARED.")
+    main(sys.argv[1:] or yardstick.LIBRARIES)
+    os._exit(0)  # Some bpy wheels hang while they shut down.

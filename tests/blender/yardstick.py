@@ -1,0 +1,57 @@
+"""Bakes real clips along courses, and measures the takes with the shared yardstick.
+
+The yardstick reads only the evaluated scene, so it knows nothing of how a take was made.
+"""
+
+import importlib.util
+import json
+import sys
+from functools import cache
+
+import bpy
+from motion_matching import api
+from staging import path
+
+LIBRARIES = {
+    "accad": ["accad"],
+    "ozz": [f"ozz/{name}.fbx" for name in ("crossarms", "walk", "jog", "run")],
+    "quaternius": ["quaternius/AnimationLibrary_Godot_Standard.gltf"],
+    "100style": ["100style"],
+}
+WALKS, RUN = ("figure_eight", "corners"), "slalom_run"
+
+
+def courses_for(library):
+    return WALKS if library == "100style" else (*WALKS, RUN)
+
+
+@cache
+def tool(shared):
+    spec = importlib.util.spec_from_file_location("measure_take", shared / "tools/measure_take.py")
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+    return sys.modules[spec.name]
+
+
+def load_library(shared, library):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = 30
+    return api.import_clips([shared / "data" / name for name in LIBRARIES[library]])
+
+
+def load_course(shared, name):
+    return json.loads((shared / "courses" / f"{name}.json").read_text())
+
+
+def measure(shared, hero, feet, frames, points, speed=None):
+    take = tool(shared).sample(hero, feet, frames, 30)
+    return tool(shared).body_figures([take]) | tool(shared).course_figures(take, points, speed)
+
+
+def bake_and_measure(shared, hero, course_name, **options):
+    course = load_course(shared, course_name)
+    api.follow_curve(hero, path(course["points"]), speed=course["speed"])
+    result = api.bake(hero, **options)
+    frames, feet = range(result.frame_start, result.frame_end + 1), api.build_database(hero).feet
+    figures = measure(shared, hero, feet, frames, course["points"], course["speed"])
+    return figures | {"cuts_per_s": result.report.cuts_per_second}, result.report
