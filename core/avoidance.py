@@ -15,11 +15,12 @@ FORESIGHT = 2.5  # seconds
 REACTION = 0.25  # seconds in which a walker mostly takes up a new swerve
 _COMFORT = 1.0  # leg lengths between two roots, where there is room
 _SIGHT = 4.0  # leg lengths, at the least
-_WATCHED = 10  # neighbours
+_WATCHED = 6  # neighbours
 _SOONEST = 0.3  # seconds: what happens sooner cannot be helped
+_URGENCY = 0.8  # seconds over which a threat fades to about a third
 
 # Costs, beside one for waiting when the way is free.
-_CROWDING, _BUMPING, _WAVERING, _KEEPING_LEFT = 1.2, 9.0, 0.5, 0.04
+_CROWDING, _BUMPING, _WAVERING, _KEEPING_LEFT = 2.0, 3.0, 0.8, 0.1
 
 _TURNS = np.radians([0, 8, -8, 18, -18, 32, -32, 50, -50, 75, -75])
 _SLOW_TURNS = np.radians([0, 30, -30, 60, -60, 90, -90])
@@ -70,7 +71,7 @@ def best_swerves(
         touches = when - np.sqrt(np.maximum(CLEARANCE**2 - miss**2, 0)) / speed
         threat = _CROWDING * np.maximum(1 - miss / _COMFORT, 0) ** 2
         threat += _BUMPING * clamp(1 - miss / CLEARANCE, 0, 0.2 + 0.1 * (1 - miss))
-        threat *= 1 / (_SOONEST + np.maximum(touches, 0)) - 1 / (2 * _SOONEST + FORESIGHT)
+        threat *= np.exp(-np.maximum(touches, 0) / _URGENCY)
         watchers, firsts = np.unique(own, return_index=True)
         cost[watchers] += np.add.reduceat(threat, firsts)
     return np.where(foresight > 0, options[np.arange(len(aim)), cost.argmin(1)], aim)

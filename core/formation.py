@@ -15,6 +15,7 @@ from .smoothing import blur
 
 SPACING = 1.6  # leg lengths between neighbours
 _DISORDER = 0.11  # of the spacing: how far anyone stands from a perfect pattern
+_STAGGER = 0.4  # of the spacing: how far a whole row is shifted, so that no files form
 _LONGEST_COLUMN = 0.4  # of its path, unless a width is given
 _PACE = 0.1  # of the crowd's speed: how much faster or slower a member may be
 _LONGEST_DELAY = 1.3  # seconds: more than a stride, so that every phase of it occurs
@@ -49,7 +50,7 @@ def lanes(
     spacing = SPACING * size
     if width is None:
         most_rows = int(_LONGEST_COLUMN * length / spacing) + 1
-        abreast = max(round(np.sqrt(count / 2)), -(-count // most_rows))
+        abreast = max(int(np.ceil(np.sqrt(count / 2))), -(-count // most_rows))
     else:
         abreast = int(min(width / spacing + 1, count))
     row, file = np.divmod(np.arange(count), abreast)
@@ -59,8 +60,9 @@ def lanes(
             "Make the crowd wider or the path longer."
         )
     aside, along = _DISORDER * random.uniform(-1, 1, (2, count))
+    aside += _STAGGER * random.uniform(-1, 1, count)[row]
     left = file - (np.bincount(row)[row] - 1) / 2 + aside * (abreast > 1)
-    behind = row + along + _DISORDER
+    behind = row + along + _STAGGER * random.uniform(-1, 1, count)[file] / 2
     places = np.stack([left, behind.max() - behind, behind - behind.min()], axis=1) * spacing
     return [Lane(*place) for place in places.tolist()]
 
@@ -79,16 +81,18 @@ def lane_points(path: Path, lane: Lane) -> Floats:
     step = max(length / (len(path.distance) - 1), abs(lane.left) / 16)
     distance = np.linspace(0, length, int(length / step) + 3)
     middle, height = path.at(distance)
-    middle = blur(middle, min(0.7 * abs(lane.left), length / 4) / distance[1], extend=True)
+    rounding = min(0.7 * abs(lane.left), length / 4) / distance[1]
+    middle = blur(middle, rounding, extend=True)
     forward = np.gradient(middle)
     line = middle + 1j * lane.left * forward / (np.abs(forward) + 1e-12)
     # Inside a tight bend a parallel line runs backwards for a while.
     onward = (np.gradient(line) * forward.conj()).real > 0
     onward[[0, -1]] = True
+    line = blur(np.interp(distance, distance[onward], line[onward]), 1.5 * rounding, extend=True)
     # A path that was shortened since must still leave some way to walk.
     fits = min(1.0, 0.9 * length / (lane.head_start + lane.stops_short + 1e-12))
     own = np.linspace(fits * lane.head_start, length - fits * lane.stops_short, len(distance))
-    return raised(np.interp(own, distance[onward], line[onward]), np.interp(own, distance, height))
+    return raised(np.interp(own, distance, line), np.interp(own, distance, height))
 
 
 def joining(points: Floats, start: Floats, size: float) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from .arrays import Complexes, Floats, clamp, smoothstep
 from .avoidance import CLEARANCE, FORESIGHT, REACTION, best_swerves
 from .errors import MotionMatchingError
-from .ground import TICK, TICK_RATE, limited
+from .ground import TICK, TICK_RATE, limited, turn
 from .jobs import Job, Progress
 from .limits import LONGEST_CROWD_TAKES
 from .neighbours import overlaps, spread
@@ -24,9 +24,12 @@ from .take import Notice
 STANDING_ROOM = 1.2  # leg lengths between two that wait to start, or have arrived
 _STEP = 3  # ticks
 _RETURN = 2.5  # leg lengths of walking in which an offset is meant to close
-_SMOOTHING = 0.22  # seconds
+_STEEPEST = 1.0  # radians at which a walker heads back to its route
+_SMOOTHING = 0.27  # seconds
 _EASING_ROUNDS = 12
-_PATIENCE = 30  # seconds that a walker may be held up, besides its route's own length
+_PATIENCE = 15  # seconds that a walker waits for a way through before it gives up
+_NEAR_ENOUGH = 2.0  # leg lengths short of its end at which a blocked walker has arrived
+_LOOKS = np.array([0, _STEP, TICK_RATE / 2, FORESIGHT * TICK_RATE])  # ticks ahead
 
 
 class Walker(NamedTuple):
@@ -48,6 +51,12 @@ class _Tracks:
         self.last = np.array([len(track) - 1 for track in tracks])
         self._starts = np.cumsum(self.last + 2) - self.last - 2
         self._position = np.concatenate([np.append(track, track[-1]) for track in tracks])
+        self._walked = np.cumsum(np.abs(np.diff(self._position, prepend=0)))
+
+    def way_left(self, clock: Floats) -> Floats:
+        return (
+            self._walked[self._starts + self.last] - self._walked[self._starts + clock.astype(int)]
+        )
 
     def at(self, clock: Floats) -> Complexes:
         clock = np.minimum(clock, self.last)
@@ -106,25 +115,30 @@ def _rehearse(tracks: _Tracks, size: Floats, count: int) -> Job[tuple[Floats, Co
     """Everyone's clock and offset on each step (steps, n)."""
     clock, offset = np.zeros(len(size)), np.zeros(len(size), complex)
     swerve, walks = np.ones(len(size), complex), np.arange(len(size)) < count
+    held_up, last = np.zeros(len(size)), tracks.last
     clocks, offsets = [clock], [offset]
-    most_steps = (2 * tracks.last[:count].max() + _PATIENCE * TICK_RATE) // _STEP
-    while (clock < tracks.last)[:count].any() and len(clocks) < most_steps:
+    most_steps = (3 * last[:count].max() + _PATIENCE * TICK_RATE) // _STEP
+    while (clock < last)[:count].any() and len(clocks) < most_steps:
         if len(clocks) % 16 == 1:
-            yield Progress(float((clock / tracks.last.clip(1))[:count].min()), "Steering")
-        here = tracks.at(clock)
-        stride = tracks.at(clock + _STEP) - here
-        alone = (tracks.at(clock + TICK_RATE // 2) - here) * 2
-        way = alone / (np.abs(alone) + 1e-9 * size)
-        aside = offset * way.conj() / size
-        aim = np.exp(-1j * np.arctan(clamp(aside.imag / _RETURN, -0.6, 0.6)))
-        left = np.abs(tracks.at(clock + FORESIGHT * TICK_RATE) - here) / (np.abs(alone) + 1e-9)
-        foresight = np.minimum(left, FORESIGHT) * (walks & (np.abs(alone) > 0.02 * size))
+            yield Progress(float((clock / last.clip(1))[:count].min()), "Steering")
+        here, next_step, soon, later = tracks.at(np.minimum(clock + _LOOKS[:, None], last))
+        stride, alone = next_step - here, (soon - here) * TICK_RATE / _LOOKS[2]
+        speed, ahead = np.abs(alone) + 1e-9 * size, np.abs(later - here)
+        aside = offset * alone.conj() / speed / size
+        bend = np.arctan(aside.imag / clamp(0.7 * ahead / size, 0.3, _RETURN))
+        aim = turn(-clamp(bend, -_STEEPEST, _STEEPEST))
+        foresight = np.minimum(ahead / speed, FORESIGHT) * (walks & (speed > 0.02 * size))
         best = best_swerves(here + offset, alone * swerve, alone, swerve, aim, foresight, size)
         swerve = swerve + (best - swerve) * (1 - np.exp(-_STEP * TICK / REACTION))
         # A route's own waits run on whatever the swerve, or a blocked start would never come.
         moving = smoothstep(np.abs(stride) * TICK_RATE / _STEP / (0.25 * size))
-        clock = np.minimum(clock + _STEP * (1 + moving * (swerve.real.clip(0) - 1)), tracks.last)
+        pace = 1 + moving * (swerve.real.clip(0) - 1)
+        clock = np.minimum(clock + _STEP * pace, last)
         offset = offset + stride * (1j * swerve.imag - clamp(aside.real / _RETURN, -0.1, 0.1))
+        # Someone whose own spot is taken settles for one close by.
+        held_up = (held_up + _STEP * TICK) * (np.abs(swerve) < 0.3)
+        patience = np.where(tracks.way_left(clock) < _NEAR_ENOUGH * size, 0.3, _PATIENCE)
+        last = np.where(held_up > patience, clock, last)
         clocks.append(clock)
         offsets.append(offset)
     rest = round(3 * _SMOOTHING * TICK_RATE / _STEP)
@@ -153,7 +167,7 @@ def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:
         return float(ticks[np.argmax(clock >= min(seconds * TICK_RATE, clock[-1]))] * TICK)
 
     notices = [Notice(retimed(start), retimed(end), text) for start, end, text in given.notices]
-    if clock[-1] < len(given) - 2:
+    if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * walker.size:
         text = "stop short: others block the way. Widen the crowd, or move its end"
         notices.append(Notice(retimed(np.inf), ticks[-1] * TICK, text))
     return replace(route, notices=tuple(notices))
