@@ -3,14 +3,17 @@
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
 from bpy.types import Object
 
 from .. import api
+from ..api import conversion, crowds, previewing
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, part
+from ..scene.actions import assign
 from ..scene.settings import settings_of
 from . import files, results
 from .course import Course, read_course
@@ -44,10 +47,10 @@ def bake(options: Namespace) -> Job[Outcome]:
         )
     if not files.is_blend(options.output):
         files.the_only(anchors, f"A {options.output.suffix} file")
-    takes, share = {}, (_WORKED - _READ) / len(anchors)
-    for index, anchor in enumerate(_leaders_first(anchors)):
-        start = _READ + index * share
-        takes[anchor] = yield from part(_bake_one(anchor, options), start, start + share)
+    takes: dict[Object, api.BakeResult] = {}
+    groups = _groups(anchors)
+    for group, (start, end) in zip(groups, _shares(len(groups), _READ, _WORKED), strict=True):
+        takes |= yield from part(_bake_group(group, options), start, end)
     if course:
         _show_frames(takes[anchors[0]].frame_start, takes[anchors[0]].frame_end)
     path = yield from part(files.save(anchors, options), _WORKED, 1)
@@ -59,16 +62,39 @@ def _constant(word: str) -> str:
     return word.upper().replace("-", "_")
 
 
-def _bake_one(anchor: Object, options: Namespace) -> Job[api.BakeResult]:
-    settings = settings_of(anchor)
-    return api.bake_job(
-        anchor,
-        frame_start=options.frame_start,
-        frame_end=options.frame_end,
-        travel=_constant(options.travel or settings.travel),
-        method=_constant(options.method or settings.method),
-        foot_lock=settings.foot_lock and not options.no_foot_lock,
-    )
+def _shares(count: int, start: float, end: float) -> list[tuple[float, float]]:
+    return list(pairwise(start + (end - start) * index / count for index in range(count + 1)))
+
+
+def _groups(anchors: list[Object]) -> list[list[Object]]:
+    """Each character alone, and then all that are in crowds, which must avoid each other."""
+    crowd = [anchor for anchor in anchors if settings_of(anchor).in_crowd]
+    alone = _leaders_first([anchor for anchor in anchors if anchor not in crowd])
+    return [[anchor] for anchor in alone] + [crowd] * bool(crowd)
+
+
+def _bake_group(group: list[Object], options: Namespace) -> Job[dict[Object, api.BakeResult]]:
+    first, unit = group[0], bpy.context.scene.unit_settings.scale_length
+    settings = settings_of(first)
+    choices = {
+        "frame_start": options.frame_start,
+        "frame_end": options.frame_end,
+        "travel": _constant(options.travel or settings.travel),
+        "method": _constant(options.method or settings.method),
+        "foot_lock": settings.foot_lock and not options.no_foot_lock,
+    }
+    finish = {
+        "loop": options.loop,
+        "push_to_nla": options.push_to_nla,
+        "tolerance": options.tolerance and options.tolerance / unit,
+    }
+    if len(group) == 1:
+        return {first: (yield from api.bake_job(first, **choices, **finish))}
+    if any(finish.values()):
+        raise MotionMatchingError(
+            f'"{first.name}" is in a crowd. Leave out --loop, --push-to-nla and --tolerance.'
+        )
+    return (yield from crowds.bake_crowd_job(group, **choices))
 
 
 def _leaders_first(anchors: list[Object]) -> list[Object]:
@@ -114,27 +140,74 @@ def _baked(path: Path, takes: dict[Object, api.BakeResult], opened: files.Opened
     lines = [f"{anchor.name}: {take.report.summary()}" for anchor, take in takes.items()]
     warnings = [f"{own['name']}: {text}" for own in characters for text in own["warnings"]]
     return Outcome(
-        {"output": str(path), "characters": characters, "notes": opened.notes},
+        {"outputs": [str(path)], "characters": characters, "notes": opened.notes},
         [*lines, f"Wrote {path}"],
         [*opened.warnings, *warnings],
     )
 
 
 def inspect(options: Namespace) -> Job[Outcome]:
+    course = options.course and read_course(options.course)
     opened = yield from part(files.open_input(options), 0, _READ)
+    if course:
+        _follow(files.the_only(opened.anchors, "A course"), course)
     unit = bpy.context.scene.unit_settings.scale_length
     characters, lines, warnings = [], list(opened.notes), list(opened.warnings)
-    for anchor in opened.anchors:
-        info = yield from part(api.build_database_job(anchor), _READ, 1)
-        characters.append({"name": anchor.name, **asdict(info)})
+    for anchor, share in zip(opened.anchors, _shares(len(opened.anchors), _READ, 1), strict=True):
+        info = yield from part(api.build_database_job(anchor), *share)
+        coverage = previewing.coverage(anchor)
+        characters.append({"name": anchor.name, **asdict(info), "coverage": asdict(coverage)})
         lines += [""] * bool(lines) + results.database_lines(anchor.name, info, unit)
+        lines += ["", f"  {coverage.summary()}", *(f"  {text}" for text in coverage.advice[1:])]
         warnings += [f"{anchor.name}: {text}" for text in info.warnings]
     data = {"metres_per_unit": unit, "characters": characters, "notes": opened.notes}
     return Outcome(data, lines, warnings)
+
+
+def convert(options: Namespace) -> Job[Outcome]:
+    exports = not files.is_blend(options.output)
+    if exports and options.to == "hips":
+        raise MotionMatchingError(
+            "An exported file has its travel on its root bone. Write a .blend to use --to hips."
+        )
+    files.check_output(options.output, options.files)
+    opened = yield from part(files.open_input(options), 0, _READ)
+    anchor = files.the_only(opened.anchors, "A conversion")
+    sources = files.kept_clips(anchor)
+    paths = files.clip_outputs(sources, options) if exports else []
+    job = conversion.convert_root_motion_job(
+        anchor,
+        sources,
+        to=_constant(options.to),
+        x=not options.no_x,
+        y=not options.no_y,
+        yaw=not options.no_yaw,
+        height=options.height,
+        smooth=not options.no_smooth,
+        add_travel=not options.no_add_travel,
+        root_bone=options.root_bone,
+    )
+    result = yield from part(job, _READ, (_READ + _WORKED) / 2)
+    names = {source.name: action.name for source, action in result.actions.items()}
+    character = {"name": anchor.name, **vars(result), "actions": names}
+    if exports:
+        saving = files.export_clips(anchor, result.actions, paths, options.engine)
+        yield from part(saving, (_READ + _WORKED) / 2, 1)
+    else:
+        if not any(map(files.is_blend, options.files)):
+            assign(anchor, first := result.actions[sources[0]])
+            _show_frames(*(round(frame) for frame in first.frame_range))
+        paths = [(yield from part(files.save([anchor], options), _WORKED, 1))]
+    return Outcome(
+        {"outputs": list(map(str, paths)), "characters": [character], "notes": opened.notes},
+        [f"{anchor.name}: {result.summary()}", *result.notes, *(f"Wrote {each}" for each in paths)],
+        opened.warnings,
+    )
 
 
 COMMANDS: dict[str, Callable[[Namespace], Job[Outcome]]] = {
     "demo": demo,
     "bake": bake,
     "inspect": inspect,
+    "convert": convert,
 }

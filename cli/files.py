@@ -1,8 +1,10 @@
 """Opens a command's input as a scene with characters, and saves its output."""
 
 import os
+import re
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,12 +17,15 @@ from ..api import exporting
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress
 from ..scene import export
+from ..scene.actions import assign
 from ..scene.character import character_of, clip_settings, listed_clips
 from ..scene.importing.files import clip_files
 from ..scene.importing.pairing import listed
 from ..scene.output_file import check_writable, whole_file
 from ..scene.settings import settings_of
 from .parser import FRAME_RATE
+
+_UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]')
 
 
 @dataclass(frozen=True)
@@ -177,3 +182,35 @@ def save(anchors: Sequence[Object], options: Namespace) -> Job[Path]:
         except RuntimeError as error:
             raise OSError(str(error).strip().removeprefix("Error: ")) from None
     return path
+
+
+def clip_outputs(clips: Sequence[Action], options: Namespace) -> list[Path]:
+    """A file for each clip, named by `{clip}` in the output's name."""
+    output = Path(os.path.abspath(options.output))
+    names = [_UNSAFE_IN_NAMES.sub("_", clip.name) for clip in clips]
+    paths = [output.with_name(output.name.replace("{clip}", name)) for name in names]
+    if len({path.name.casefold() for path in paths}) < len(paths):
+        raise MotionMatchingError(
+            f"A {output.suffix} file holds one clip, and {len(clips)} clips need names of their "
+            "own. Put {clip} in the output's name, choose clips with --only, or write a .blend."
+        )
+    for path in paths:
+        check_output(path, options.files)
+    return paths
+
+
+def export_clips(
+    anchor: Object, converted: dict[Action, Action], paths: list[Path], engine: str
+) -> Job[None]:
+    """Write each converted action under its source's name. No file appears until all are ready."""
+    armature = character_of(anchor).armature
+    with ExitStack() as pending:
+        for index, ((source, action), path) in enumerate(
+            zip(converted.items(), paths, strict=True)
+        ):
+            yield Progress(index / len(paths), f"Writing {path.name}")
+            name, source.name = source.name, "Source"
+            action.name = name
+            assign(armature, action)
+            partial = pending.enter_context(whole_file(path))
+            exporting.export_take(armature, partial, engine=engine.upper())

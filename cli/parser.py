@@ -64,11 +64,11 @@ def build_parser(program: str = PROGRAM) -> ArgumentParser:
             "clips/ --course path.json -o walk.glb",
             _bake,
         ),
-        ("inspect", "show the detected rig, the clips and what they cover", "clips/", _inputs),
+        ("inspect", "show the detected rig, the clips and what they cover", "clips/", _inspect),
         (
             "convert",
             "move the travel of clips between the hips, a root bone and the object",
-            "Walking.fbx --to root-bone -o walking.glb",
+            "clips/ --to root-bone -o 'game/{clip}.glb'",
             _convert,
         ),
     ):
@@ -141,6 +141,13 @@ def _demo(command: ArgumentParser) -> None:
     _output(command, "demo.blend")
 
 
+def _inspect(command: ArgumentParser) -> None:
+    _inputs(command)
+    command.add_argument(
+        "--course", type=Path, metavar="COURSE.json", help="a path to check the clips against"
+    )
+
+
 def _bake(command: ArgumentParser) -> None:
     _inputs(command)
     add = command.add_argument_group(
@@ -162,6 +169,14 @@ def _bake(command: ArgumentParser) -> None:
     add("--no-foot-lock", action="store_true", help="leave the feet as the clips have them")
     add("--frame-start", type=int, metavar="FRAME", help="default: the scene's start")
     add("--frame-end", type=int, metavar="FRAME", help="default: once the character is at rest")
+    add("--loop", action="store_true", help="make one seamless lap of a closed curve")
+    add("--push-to-nla", action="store_true", help="put the take on an NLA track")
+    add(
+        "--tolerance",
+        type=_positive,
+        metavar="METRES",
+        help="drop keys while every joint stays this near, such as 0.002",
+    )
     _output(command)
 
 
@@ -174,5 +189,6 @@ def _convert(command: ArgumentParser) -> None:
     add("--no-yaw", action="store_true", help="leave turning in the body")
     add("--height", action="store_true", help="take the rise of jumps and stairs too")
     add("--no-smooth", action="store_true", help="take the sway of the hips too")
+    add("--no-add-travel", action="store_true", help="leave in-place clips in place")
     add("--root-bone", metavar="NAME", help="the root bone, added if missing (default: detect)")
     _output(command)

@@ -21,7 +21,8 @@ from ..actions import FRAME_RATE_KEY, fcurves
 from ..character import Character, frame_rate, listed_clips
 from ..curves import read_curves
 from ..evaluation import evaluator
-from ..rig_reading import Binding, remember_home, sample_footage
+from ..rig_reading import Binding, remember_home
+from ..sampling import sample_footage
 from . import writing
 from .root_bone import add_root, remove_root, rest_when_unkeyed
 from .study import study

@@ -19,7 +19,8 @@ from .. import actions, transforms
 from ..character import Character, frame_rate, listed_clips
 from ..curves import Curves, read_curves
 from ..evaluation import evaluator
-from ..rig_reading import Binding, armature_world, read_rig, sample_footage
+from ..rig_reading import Binding, armature_world, read_rig
+from ..sampling import sample_footage
 from ..settings import settings_of
 
 _SURVEYED_CLIPS = 12

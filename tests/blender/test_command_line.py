@@ -11,6 +11,7 @@ import pytest
 from motion_matching import api
 from motion_matching.api.exporting import export_take
 from motion_matching.cli import main
+from motion_matching.core.demo.clips import WALK_SPEED
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +65,7 @@ def test_clips_walk_a_course_and_the_scene_lasts_as_long_as_the_take(run, made, 
     assert hips_at_the_end() == pytest.approx((0, -3), abs=0.15)
 
 
-@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("suffix", [".glb", pytest.param(".fbx", marks=pytest.mark.slow)])
 def test_a_take_is_written_for_engines(suffix, run, made, tmp_path):
     out = tmp_path / f"out{suffix}"
     status, printed, _ = run(
@@ -99,7 +100,36 @@ def test_inspect_shows_the_rig_and_only_the_clips_asked_for(run, made):
     (character,) = result["characters"]
     assert (status, errors, character["hips"]) == (0, "", "hips")
     assert [clip["name"] for clip in character["clips"]] == ["Walk"]
+    assert character["coverage"]["top_speeds_m_s"]["forwards"] == pytest.approx(WALK_SPEED, abs=0.1)
     assert "No clip matches --only Jog." in result["warnings"]
+
+
+def test_convert_writes_a_file_for_each_clip(run, made, tmp_path):
+    assert run("convert", made, "--to", "in-place", "-o", tmp_path / "all.glb")[0] == 2
+    assert run("convert", made, "--to", "in-place", "-o", tmp_path / "{clip}.glb")[0] == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["Idle.glb", "Walk.glb"]
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "Walk.glb"))
+    assert hips_at_the_end(20) == pytest.approx((0, 0), abs=0.1)
+
+
+@pytest.mark.slow
+def test_a_follower_is_baked_after_the_character_that_it_follows(run, made, tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(made / "shot.blend"), use_scripts=False)
+    scene, leader = bpy.context.scene, bpy.data.objects["Demo Character"]
+    follower = leader.copy()
+    follower.name, follower.location = "A Follower", (0, 2, 0)
+    scene.collection.objects.unlink(leader)
+    for each in (follower, leader):
+        scene.collection.objects.link(each)
+    api.follow_target(follower, leader)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "pair.blend"))
+    assert (
+        run("bake", tmp_path / "pair.blend", "--frame-end", 90, "-o", tmp_path / "o.blend")[0] == 0
+    )
+    bpy.context.scene.frame_set(90)
+    assert bpy.data.objects["A Follower"].location.y < 0.5
+    assert bpy.data.objects["Demo Character"].location.y < -2
 
 
 @pytest.mark.parametrize(
@@ -137,6 +167,7 @@ def test_an_empty_or_truncated_blend_is_refused(share, run, made, tmp_path):
     assert "cut.blend" in errors
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(bool(bpy.app.binary_path) or os.name == "nt", reason="needs bpy and a pty")
 def test_as_a_program_it_prints_results_alone_with_progress_on_a_terminal(tmp_path):
     (tmp_path / "motion_matching").symlink_to(Path(motion_matching.__file__).parent)
@@ -150,6 +181,6 @@ def test_as_a_program_it_prints_results_alone_with_progress_on_a_terminal(tmp_pa
                 shown += chunk
         printed = child.stdout.read()
     assert child.returncode == 0
-    assert Path(json.loads(printed)["output"]).samefile(tmp_path / "demo.glb")
+    assert Path(json.loads(printed)["outputs"][0]).samefile(tmp_path / "demo.glb")
     assert b"% Writing demo.glb" in shown
     assert b"\n" not in shown
