@@ -54,11 +54,10 @@ def _leave_if_disabled(anchor: Object) -> None:
 
 def _driven(anchor: Object) -> Character:
     """The character to direct: an armature that is part of an enabled parent stands for it."""
-    character = character_of(anchor)
-    driver = stage.driver_of(anchor)
-    if driver and driver != anchor and anchor in (whole := character_of(driver)).objects:
-        return whole
-    return character
+    checked_settings(anchor)
+    driver = stage.driver_of(anchor) or anchor
+    whole = stage.playing(driver) or character_of(driver)
+    return whole if anchor in whole.objects else character_of(anchor)
 
 
 def _database(character: Character) -> Database:

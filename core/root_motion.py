@@ -1,6 +1,6 @@
 """Root motion on its own: one clip plays at a time, and its root's deltas move the character."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from .library import BLEND_HALFLIFE, Clip, ClipId, Library, pack_library
 from .motion import Motion
 from .take import Playback
 
+_UNDER_WAY = 0.5  # of a clip's mean speed
 _EASED = 20 * BLEND_HALFLIFE  # seconds after a change when nothing is left of the old motion
 
 
@@ -35,11 +36,28 @@ class Repertoire:
         return root.pick(0).towards(root.pick(1))
 
 
-def gather(keys: Sequence[int], motions: Sequence[Motion]) -> Repertoire:
+def _keeps_going(root: GroundTransform) -> bool:
+    """Whether a root travels about as fast at both ends of its clip as it does overall."""
+    steps = np.abs(np.diff(root.position))
+    net = abs(root.position[-1] - root.position[0])
+    return bool(min(steps[0], steps[-1]) > _UNDER_WAY * steps.mean() and net > steps.sum() / 4)
+
+
+def gather(
+    keys: Sequence[int], motions: Sequence[Motion], undecided: Collection[int] = ()
+) -> Repertoire:
+    """A clip among the `undecided` keys also repeats if it starts and ends under way: a walk cut
+    from mocap seldom ends in its first pose, and the seam is blended away."""
     none = np.zeros(0, int)
     layout = find_layout([motion.ranges for motion in motions], none, none, None)
     clips = [
-        Clip(ClipId(key), motion.name, motion.duration, motion.loops, len(motion.root.yaw))
+        Clip(
+            ClipId(key),
+            motion.name,
+            motion.duration,
+            motion.loops or (key in undecided and _keeps_going(motion.root)),
+            len(motion.root.yaw),
+        )
         for key, motion in zip(keys, motions, strict=True)
     ]
     poses = np.concatenate([layout.pack(motion.tracks) for motion in motions])

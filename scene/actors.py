@@ -117,8 +117,7 @@ def _reshaped(anchor: Object, shown: Matrix) -> bool:
     if anchor.matrix_basis == shown:
         return False
     frame = transforms.parent_frame(anchor)
-    before, now = ((frame @ np.array(basis))[:3, :3] for basis in (shown, anchor.matrix_basis))
-    change = now @ np.linalg.pinv(before)
-    return not np.allclose(
-        change, quat.to_matrix(quat.about_z(np.angle(flat(change[:, 0])))), atol=1e-5
-    )
+    before, now = frame @ np.array(shown), frame @ np.array(anchor.matrix_basis)
+    change = now[:3, :3] @ np.linalg.pinv(before[:3, :3])
+    turned = quat.to_matrix(quat.about_z(np.angle(flat(change[:, 0]))))
+    return not (np.isfinite(now).all() and np.allclose(change, turned, atol=1e-5))

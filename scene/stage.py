@@ -62,7 +62,7 @@ class Stage:
 
     def __init__(self) -> None:
         self.players: list[Player] = []
-        self._suspended: dict[int, Character] = {}  # outlasts a player that fails to start
+        self.characters: dict[int, Character] = {}  # suspended, even if a player failed to start
         self._bookmarks: dict[int, _Bookmark] = {}
         self._libraries: dict[int, int] = {}  # the revision that each one's build is good for
         self._seen: tuple[int, int] | None = None  # settings and objects, as last cast
@@ -79,7 +79,7 @@ class Stage:
 
     def step(self, scene: Scene, seconds: float) -> None:
         self._notice_edits(scene, seconds)
-        if self.is_outdated() or not requests.keys().isdisjoint(self._suspended):
+        if self.is_outdated() or not requests.keys().isdisjoint(self.characters):
             self.recast(scene)
         for player in self.players:
             player.step(seconds)
@@ -135,10 +135,9 @@ class Stage:
                 if bool(builds[uid].database) == bool(recording.built.database):
                     earlier[uid] = recording
         wanted = {owner for character in characters.values() for owner in character.objects}
-        for owner in self._release(self._suspended.keys()):
-            if owner not in wanted:
-                suspension.resume(owner, keep_pose=True)
-        self._suspended = characters
+        released = self._release(self.characters.keys())
+        suspension.restore([owner for owner in released if owner not in wanted], keep_pose=True)
+        self.characters = characters
 
         for player in self.players:
             player.update()
@@ -179,7 +178,7 @@ class Stage:
     def _add_players(self, builds: dict[int, Built], earlier: dict[int, Recording]) -> None:
         groups: dict[tuple[Built, bool], list[Character]] = defaultdict(list)
         for uid, built in builds.items():
-            character = self._suspended[uid]
+            character = self.characters[uid]
             if built.database:
                 groups[built, character.settings.foot_lock].append(character)
                 self._bookmarks.pop(uid, None)
@@ -191,7 +190,7 @@ class Stage:
             self.players.append(RootMotionSolo(character, built, *cue, earlier.get(uid)))
             self.players[-1].step(0.0)
         for (built, _), members in groups.items():
-            self.players.append(MatchedGroup(members, built, earlier))
+            self.players.append(MatchedGroup(members, built, earlier, self.players))
 
     def _unseat(self, uid: int, seat: Seat) -> Recording:
         """Take a character from its player, and keep what it played."""
@@ -208,12 +207,12 @@ class Stage:
 
     def _release(self, uids: Collection[int]) -> list[Object]:
         """Forget some characters, and list those of their objects that remain."""
-        characters = [self._suspended.pop(uid) for uid in list(uids)]
+        characters = [self.characters.pop(uid) for uid in list(uids)]
         return [owner for character in characters for owner in character.objects if exists(owner)]
 
     def dismiss(self, anchors: set[int] | None, *, keep_pose: bool, keep_recording: bool) -> None:
         """End play for some anchors, or for all. Enabled ones start afresh on the next step."""
-        leaving = {uid for uid in self._suspended if anchors is None or uid in anchors}
+        leaving = {uid for uid in self.characters if anchors is None or uid in anchors}
         if not leaving:
             return
         self._adopt_actions()
@@ -226,12 +225,7 @@ class Stage:
             if not keep_pose:
                 self._bookmarks.pop(uid, None)
                 requests.pop(uid, None)
-        owners = self._release(leaving)
-        if keep_pose:
-            for owner in owners:
-                suspension.resume(owner, keep_pose=True)
-        else:
-            suspension.restore(owners)
+        suspension.restore(self._release(leaving), keep_pose=keep_pose)
         self._seen = None
 
 
@@ -254,6 +248,12 @@ def stage_of(scene: Scene) -> Stage:
 def seat_of(anchor: Object) -> Seat | None:
     seats = (stage.seats().get(anchor.session_uid) for stage in _stages.values())
     return next(filter(None, seats), None)
+
+
+def playing(anchor: Object) -> Character | None:
+    """The character as it is on stage, which is quicker than searching its anchor's children."""
+    found = (stage.characters.get(anchor.session_uid) for stage in _stages.values())
+    return next((own for own in found if own and exists(own.armature)), None)
 
 
 def check_libraries() -> None:

@@ -122,17 +122,19 @@ def resume(owner: Object, *, keep_pose: bool = False) -> None:
     settings.suspended_action, settings.suspended_state = None, ""
 
 
-def restore(owners: Sequence[Object]) -> None:
-    """Resume objects just as they were, down to poses that were never keyed."""
-    saved = ((owner, settings_of(owner).suspended_state) for owner in owners)
-    states = [(owner, json.loads(state)) for owner, state in saved if state]
-    for owner, _ in states:
-        resume(owner)
-    if any("mixing" in state for _, state in states):
+def restore(owners: Sequence[Object], *, keep_pose: bool = False) -> None:
+    """As `resume`, but the pose lasts until the frame changes, even where the action keys it."""
+    owners = [owner for owner in owners if is_suspended(owner)]
+    for owner in owners if not keep_pose else ():
+        apply_pose(owner, json.loads(settings_of(owner).suspended_state))
+    poses = [pose_of(owner, saved_properties(owner)) for owner in owners]
+    for owner in owners:
+        resume(owner, keep_pose=True)
+    if any(owner.animation_data for owner in owners):
         # An action that comes back overwrites the pose at the next update, so have that now.
         bpy.context.view_layer.update()
-        for owner, state in states:
-            apply_pose(owner, state)
+        for owner, pose in zip(owners, poses, strict=True):
+            apply_pose(owner, pose)
 
 
 def suspended_objects() -> list[Object]:

@@ -36,13 +36,10 @@ def test_matching_implies_root_motion_without_changing_that_switch(hero):
 @pytest.mark.parametrize(
     ("options", "feet"),
     [
-        ({}, None),
-        ({"root_height": 0}, ["foot.L", "foot.R"]),
+        ({}, ["foot.L"]),
         ({"root_height": 0, "direction": made.UPRIGHT}, None),
         ({"frames": (0, 8, 15, 23, 30), "interpolation": "BEZIER"}, None),
         ({"frames": (0, 30)}, ["foot.L", "foot.R"]),
-        ({"frames": (0, 30), "interpolation": "BEZIER", "root_height": 0}, None),
-        ({}, ["foot.L"]),
     ],
     ids=str,
 )

@@ -77,6 +77,28 @@ def test_stopping_without_keeping_restores_the_scene_exactly(walker, prepare):
         api.bake(walker)
 
 
+def test_stopping_leaves_the_character_as_it_is_even_over_an_earlier_take(walker):
+    run(0.5)
+    take = api.bake(walker).action
+    run(1.3)
+    shown = made.bones_of(walker)
+    api.stop()
+    assert walker.animation_data.action == take
+    assert_allclose(made.bones_of(walker), shown)
+
+
+def test_an_undo_step_made_in_mid_play_holds_the_users_own_action(walker):
+    bpy.ops.ed.undo_push(message="Start")
+    run(0.5)
+    bpy.ops.ed.undo_push(message="Playing")
+    made.linked("Lamp")
+    bpy.ops.ed.undo_push(message="Lamp")
+    bpy.ops.ed.undo()
+    assert "Lamp" not in bpy.data.objects
+    assert named("Hero").animation_data.action.name == "Idle"
+    assert_allclose(velocity(named("Hero"), 0.2), 0, atol=0.01)
+
+
 def test_a_frame_change_does_not_overwrite_a_stepped_pose(walker, scene):
     with_nla(walker)
     run(0.7)
@@ -173,6 +195,14 @@ def test_a_rebuild_that_fails_in_mid_play_can_still_be_undone(hero):
     api.stop(keep=False)
     assert hero.animation_data.action.name == "Idle"
     assert_allclose(hero.location, 0)
+
+
+@pytest.mark.parametrize(("channel", "value"), [("location", math.nan), ("scale", 0)])
+def test_an_anchor_spoilt_in_mid_play_is_named(walker, channel, value):
+    run(0.2)
+    getattr(walker, channel).x = value
+    with pytest.raises(api.MotionMatchingError, match='"Hero" has a scale of zero or a transform'):
+        api.step(0.1)
 
 
 def test_live_play_ends_a_preview(hero):

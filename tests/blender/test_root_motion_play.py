@@ -230,3 +230,17 @@ def test_a_parent_and_its_child_both_enabled_move_once(hero):
     assert_allclose(hero.location, 0)
     api.stop()
     assert hero.animation_data.action == idle
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pattern", ["accad/*WalkTurnLeft45.bvh", "ozz/walk.fbx"])
+def test_anchor_times_grounded_pose_is_a_real_clip_moved_to_the_anchor(shared, pattern):
+    rig = api.import_clips(list((shared / "data").glob(pattern)))
+    action = next(own for own in bpy.data.actions if "walk" in own.name.lower())
+    actions.assign(rig, action)
+    first, last = map(int, action.frame_range)
+    source = made.animated(rig, range(first, last + 1))[:, -20:]
+    shown = made.played(enabled(rig), last - first, action[actions.FRAME_RATE_KEY])[:, -20:]
+    move = shown[0, 0] @ np.linalg.inv(source[0, 0])
+    assert_allclose(move[2], (0, 0, 1, 0), atol=1e-3)
+    assert_allclose(shown, move @ source, atol=2e-3)

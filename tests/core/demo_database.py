@@ -64,7 +64,8 @@ def database_of(clips, *, mirror=None, weights=None):
 def repertoire_of(clips):
     """For root motion alone."""
     sources = analysed(clips, matching=False)[1]
-    return gather([source.key for source in sources], [source.motion for source in sources])
+    keys = [source.key for source in sources]
+    return gather(keys, [source.motion for source in sources], undecided=keys)
 
 
 @cache
