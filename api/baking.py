@@ -18,7 +18,7 @@ from ..scene.joined_keys import keep_surroundings, wound_alike
 from ..scene.joined_tracks import joined_tracks
 from ..scene.joining import Earlier, shoot_joined
 from ..scene.looping import make_cyclic, shoot_loop
-from ..scene.own_animation import stretches
+from ..scene.own_animation import playing_take, stretches
 from ..scene.settings import METHODS, TRAVELS
 from ..scene.surroundings import Surroundings, asked_seams, expected_seams, read_surroundings
 from . import arguments
@@ -151,7 +151,9 @@ def replan_job(
     take = stored_take.load_take(action) if action else None
     report = stored_take.load_report(action) if action else None
     if not (action and take and report):
-        raise MotionMatchingError(f'"{anchor.name}" has no take assigned. Bake one first.')
+        raise MotionMatchingError(
+            f'"{anchor.name}" has no take assigned. Bake one, or make one its active action.'
+        )
     if start < report.frame_start or end > report.frame_end:
         raise MotionMatchingError(
             f'Frames {start}-{end} are not within the take "{action.name}". '
@@ -278,6 +280,6 @@ def deliver(
 
 
 def get_report(anchor: Object) -> Report | None:
-    """The report of the take that is assigned to a character, if one is."""
-    action = own_action(character_of(anchor).armature)
+    """The report of the take that a character plays, as its action or from the NLA."""
+    action = playing_take(character_of(anchor).armature)
     return stored_take.load_report(action) if action else None

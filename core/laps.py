@@ -11,6 +11,7 @@ from .ground import TICK, TICK_RATE, GroundTransform
 from .jobs import Job, part
 from .paths import path_from, route_along
 from .performance import Performance, perform
+from .phasing import played_at
 from .route import Route, Terrain
 from .settling import plan
 from .smoothing import blur, resample
@@ -106,19 +107,10 @@ def _closing(database: Database, frames: Playback, count: int) -> tuple[int, int
 def _repeated(frames: Playback, start: int, stop: int, count: int, ticks: Ints) -> Playback:
     """What plays from `start` to `stop`, fitted to a lap of `count` ticks and played over again."""
     pace = (stop - start) / count
-    place = start + ticks % count * pace
-    before = place.astype(int)
-    segment = np.cumsum(frames.cut)[before]
-    cut = (np.diff(segment, prepend=segment[0]) != 0) | (ticks % count == 0)
+    clip, time, rate, cut = played_at(frames, start + ticks % count * pace)
     own = slice(start, start + count + 1)
     root = GroundTransform(
         _repeating(frames.position[own], ticks), _repeating(frames.yaw[own], ticks, winds=True)
     )
-    return Playback(
-        frames.clip[before],
-        frames.time[before] + (place - before) * frames.rate[before] * TICK,
-        frames.rate[before] * pace,
-        cut,
-        *root,
-        _repeating(frames.height[own], ticks),
-    )
+    height = _repeating(frames.height[own], ticks)
+    return Playback(clip, time, rate * pace, cut | (ticks % count == 0), *root, height)

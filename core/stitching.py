@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from . import quat
-from .arrays import Bools, Floats
+from .arrays import Bools, Floats, clamp, smoothstep
+from .footing import overreach
 from .ground import TICK_RATE, flat, raised, to_character, to_world
 from .leg_ik import Legs
 from .performance import Performance
 from .seams import Ends, meet
-from .smoothing import fit
+from .smoothing import around, blur, fit
 
 _BLEND = 0.5 * TICK_RATE  # ticks over which a difference in pose fades
-_LANDING = 7  # ticks that a foot, in the air on a seam, has to come down
+_LANDING = 7  # ticks at most that a foot, in the air on a seam, has to come down
 _PINNED, _GRIP = 1e9, 1e5  # beside 1 for staying where the take has the foot
 _SMOOTHNESS = 100.0
+_BRAKING = 20.0  # leg lengths a second squared, of a foot that lands sooner than it would have
+_DEEPEST_DROP = 0.04  # leg lengths
 
 
 def stitched(
@@ -56,8 +59,11 @@ def _hold_feet(legs: Legs, performance: Performance, blend: Floats, planted: End
     blended_feet, blended_rotation = _feet(legs, matrices, performance)
     contacts = performance.contacts[:-1] > 0.5
     down, pinned = contacts.any(2), np.zeros(feet.shape[:2], bool)
+    gap = (blended_feet - feet)[:, :, 0]
     for inwards, stands in planted.sides():
-        down[inwards][:_LANDING] &= stands
+        haste = np.abs(flat(gap[inwards][1] - gap[inwards][0])) * TICK_RATE**2 / legs.size
+        landing = clamp(np.ceil(haste / _BRAKING), 1, _LANDING) * ~stands
+        down[inwards] &= np.arange(len(down))[:, None] >= landing
         pinned[inwards][0] = True
         pinned[inwards][1] = ~down[inwards][0]
 
@@ -72,10 +78,21 @@ def _hold_feet(legs: Legs, performance: Performance, blend: Floats, planted: End
     turned = quat.from_rotation_vector(twist)
     toe = feet[:, :, 1] - feet[:, :, 0]
     toe_slip = np.diff(flat(quat.rotate(turned, toe) - toe), axis=0) * contacts[..., 1]
-    gap = (blended_feet - feet)[:, :, 0]
     ankles = feet[:, :, 0] + raised(faded(flat(gap), _GRIP * down, -toe_slip), faded(gap[..., 2]))
 
     heading = quat.about_z(performance.root.yaw)[:, None]
     turns = quat.multiply(quat.multiply(turned, rotation), quat.inverse(blended_rotation))
     turns = quat.multiply(quat.multiply(quat.inverse(heading), turns), heading)
+    drop = _pelvis_drop(legs, to_world(legs.joints(matrices), performance.root), ankles, down)
+    for inwards, _ in planted.sides():
+        drop[inwards] *= smoothstep(np.arange(len(drop)) / _LANDING)
+    blend -= drop[:, None].astype(np.float32) * legs.lift
+    matrices[..., 2, 3] -= drop[:, None]
     legs.place_feet(blend, matrices, to_character(ankles, performance.root), turns)
+
+
+def _pelvis_drop(legs: Legs, joints: Floats, ankles: Floats, down: Bools) -> Floats:
+    """How far the hips sink so that no planted leg is straighter than the blend has it."""
+    needed = clamp(overreach(joints, ankles), 0, _DEEPEST_DROP * legs.size)
+    needed *= np.concatenate([down, down[-1:]])
+    return blur(around(needed.max(1), 3).max(-1), 2.5)

@@ -11,6 +11,7 @@ from ..core.errors import MotionMatchingError
 from ..core.ground import TICK_RATE, GroundTransform, flat, raised
 from ..core.jobs import Job, part
 from ..core.performance import Performance, perform
+from ..core.phasing import in_step
 from ..core.reseating import find_roots, reseated
 from ..core.rig import Channels, Evaluate
 from ..core.route import Route, route_through
@@ -46,9 +47,15 @@ class Earlier:
         return np.interp((frames - self.frame_start) / self.fps, seconds, np.arange(len(seconds)))
 
     def root(self, frames: Floats) -> tuple[GroundTransform, Floats]:
-        played, ticks = self.take.frames, self.ticks(frames)
-        root = GroundTransform(resample(played.position, ticks), resample(played.yaw, ticks))
-        return root, resample(played.height, ticks)
+        """With its height. Beyond the take's ends it carries on as it was going."""
+        played, last = self.take.frames, self.frame_start + self.take.seconds[-1] * self.fps
+        inside = np.clip(frames, self.frame_start, last)
+        ticks, mirrored = self.ticks(inside), self.ticks(2 * inside - frames)
+        position, yaw, height = (
+            2 * resample(own, ticks) - resample(own, mirrored)
+            for own in (played.position, played.yaw, played.height)
+        )
+        return GroundTransform(position, yaw), height
 
     def share(self, frame: float) -> float:
         """How much of its way the take has come by a frame."""
@@ -98,7 +105,7 @@ def shoot_joined(
     route = _route(goal, seams, earlier)
     features = seams.map(lambda own: own.features)
     take = yield from part(plan(database, route, features.first, features.last), 0, 0.7)
-    take = _on_stored_roots(take, contexts)
+    take = _on_stored_roots(in_step(database, take, seams), contexts)
     performance = yield from part(perform(database, take, foot_lock, goal.terrain), 0.7, 1)
     with evaluator(character.armature, built.rig, built.binding) as evaluate:
         poses = Ends(

@@ -96,13 +96,16 @@ class OwnAnimation:
 
 @contextmanager
 def _awake(owner: Object, *, always_copy: bool = False) -> Iterator[Object]:
-    """The object or, while a preview has displaced its animation, a copy that has it back."""
-    if not (always_copy or suspension.is_suspended(owner)):
+    """The object or, while a preview or tweak mode displaces its action, a copy with it back."""
+    tweaking = owner.animation_data and owner.animation_data.use_tweak_mode
+    if not (always_copy or tweaking or suspension.is_suspended(owner)):
         yield owner
         return
     copy = owner.copy()
     try:
         suspension.resume(copy)
+        if copy.animation_data:
+            copy.animation_data.use_tweak_mode = False
         yield copy
     finally:
         bpy.data.objects.remove(copy)
@@ -140,6 +143,12 @@ def stretches(character: Character) -> list[Stretch]:
                 take = _baked_range(strip.action, strip.frame_start - strip.action_frame_start)
                 found.append(Stretch(strip.frame_start, strip.frame_end, take, False))
     return found
+
+
+def playing_take(owner: Object) -> Action | None:
+    """The take that is an object's action or, failing that, its topmost NLA strip's."""
+    played = [own_action(owner), *(strip.action for strip in reversed(_strips(owner)))]
+    return next(filter(stored_take.is_take, played), None)
 
 
 def _baked_range(action: Action, shift: float) -> tuple[float, float] | None:
@@ -196,7 +205,7 @@ def _mixed(owner: Object, keys: list[Key], frames: Floats) -> dict[Key, Floats]:
     try:
         with _awake(owner, always_copy=True) as copy:
             scene.collection.objects.link(copy)
-            copy.hide_viewport, copy.animation_data.use_tweak_mode = False, False
+            copy.hide_viewport = False
             rows: dict[str, list[Any]] = {}
             for path, _ in keys:
                 with suppress(ValueError, TypeError):
