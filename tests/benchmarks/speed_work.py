@@ -1,0 +1,142 @@
+"""Playing, baking and building, beside Blender's own ways of doing the same."""
+
+import bpy
+import numpy as np
+from motion_matching import api
+from motion_matching.api import crowds, previewing
+from motion_matching.scene import actions, building, preview
+from speed_measuring import Side, cost_row, faster_row
+from speed_subjects import FPS, SPEED, clips_of, path_through, winding_path
+
+_FRAMES = 30  # timed together, so that frames with a search count as often as they occur
+_ROUNDS = 9
+
+
+def play(frames):
+    for _ in range(frames):
+        api.step(1 / FPS)
+        bpy.context.view_layer.update()
+
+
+def _baked_copies(hero, count):
+    """Work that plays a take on armatures with an action each, in a scene of their own."""
+    api.follow_curve(hero, winding_path(15), speed=SPEED)
+    take, scene = api.bake(hero).action, bpy.data.scenes.new("Baked")
+    for _ in range(count):
+        copy = hero.copy()
+        actions.assign(copy, take.copy())
+        scene.collection.objects.link(copy)
+    actions.assign(hero, None)
+    scene.frame_set(2 * FPS)
+
+    def work():
+        for _ in range(_FRAMES):
+            scene.frame_set(scene.frame_current + 1)
+
+    return Side(work)
+
+
+def _live_row(bench, work, baked, beside, most):
+    play(2 * FPS)
+    own, other = bench.medians(work, Side(lambda: play(_FRAMES)), baked, rounds=_ROUNDS)
+    return cost_row(work, own / _FRAMES, beside, other / _FRAMES, most)
+
+
+def one_live_character(bench):
+    hero = bench.subjects.with_fingers()
+    baked = _baked_copies(hero, 1)
+    api.set_motion_matching_enabled(hero, True)
+    yield _live_row(bench, "A frame of one live character", baked, "playing its baked action", 4)
+
+
+def hundred_live_characters(bench):
+    hero = bench.subjects.with_fingers()
+    baked = _baked_copies(hero, 100)
+    crowds.add_crowd(hero, 100, curves=path_through([0j, 25 + 0j, 45 + 10j]), speed=SPEED)
+    yield _live_row(bench, "A frame of a live crowd of 100", baked, "playing 100 baked actions", 1)
+
+
+def bake(bench):
+    hero, seconds = bench.subjects.with_fingers(), bench.size(60, 20)
+    api.follow_curve(hero, winding_path(seconds), speed=SPEED)
+    take = api.bake(hero)
+    bpy.context.view_layer.objects.active = hero
+    hero.select_set(True)
+
+    def resample():
+        bpy.ops.nla.bake(
+            frame_start=take.frame_start,
+            frame_end=take.frame_end,
+            only_selected=False,
+            bake_types={"POSE", "OBJECT"},
+        )
+
+    work = f"Plan, lock and write a {seconds} s take"
+    own, other = bench.medians(
+        work,
+        Side(lambda: api.bake(hero), lambda: actions.assign(hero, None)),
+        Side(resample, lambda: actions.assign(hero, take.action)),
+        rounds=3,
+    )
+    yield faster_row(work, own, "`nla.bake` of the same frames", other, 3)
+
+
+def replan(bench):
+    hero = bench.subjects.accad()
+    curve = winding_path(30)
+    api.follow_curve(hero, curve, speed=SPEED)
+    previewing.start_preview(hero)
+
+    def edit():
+        for point in curve.data.splines[0].points[60:]:
+            point.co.y += 0.02
+
+    def show():
+        earlier = preview.shot_of(hero)
+        for _ in range(1000):
+            preview.update()
+            if preview.shot_of(hero) is not earlier:
+                return
+        raise RuntimeError(f"The preview did not follow the edit. {preview.error_of(hero)}")
+
+    work = "Re-plan and show a 30 s take after a curve edit"
+    (own,) = bench.medians(work, Side(show, edit), rounds=7)
+    length = float(preview.shot_of(hero).take.seconds[-1])
+    previewing.end_preview(hero)
+    yield faster_row(work, own, "the take's length", length, 100)
+
+
+def full_build(hero):
+    return Side(lambda: api.build_database(hero), building.forget)
+
+
+def build(bench):
+    hero, scene = bench.subjects.accad(), bpy.context.scene
+    matrices = np.empty(16 * len(hero.pose.bones), np.float32)
+
+    def sample():
+        for action in clips_of(hero):
+            actions.assign(hero, action)
+            first, last = action.curve_frame_range
+            for frame in range(round(first), round(last) + 1):
+                scene.frame_set(frame)
+                hero.pose.bones.foreach_get("matrix", matrices)
+
+    work = "Build from `accad`, analysis included"
+    own, other = bench.medians(work, full_build(hero), Side(sample), rounds=5)
+    yield faster_row(work, own, "sampling its actions with `frame_set`", other, 2)
+
+
+def rebuild(bench):
+    hero = bench.subjects.accad()
+    api.build_database(hero)
+    walk = next(action for action in clips_of(hero) if action.name.endswith("_Walk"))
+    curve = next(own for own in actions.fcurves(walk, hero) if "LeftArm" in own.data_path)
+
+    def edit():
+        curve.keyframe_points[len(curve.keyframe_points) // 2].co.y += 0.002
+
+    work = f"Rebuild after editing one clip of {len(clips_of(hero))}"
+    edited = Side(lambda: api.build_database(hero), edit)
+    own, other = bench.medians(work, edited, full_build(hero), rounds=5)
+    yield faster_row(work, own, "the full build", other, 5)
