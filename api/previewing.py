@@ -7,19 +7,44 @@ from ..core.jobs import Job, finish
 from ..core.report import Report
 from ..scene import coverage_checks, preview
 from ..scene.character import character_of
+from ..scene.preview_takes import Request
 from . import arguments
 
 
-def start_preview(anchor: Object) -> Report:
-    """Play what a bake with the character's stored settings would write, without keeping it.
+def start_preview(
+    anchor: Object,
+    *,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+    join: bool | None = None,
+    loop: bool = False,
+) -> Report:
+    """Play what `bake` would write, without keeping it. In a window it follows edits by itself.
 
-    In a window the preview follows edits by itself. It is never saved.
+    The travel, method and foot lock are those stored in the anchor's `motion_matching`.
     """
-    return finish(start_preview_job(anchor))
+    return finish(
+        start_preview_job(
+            anchor, frame_start=frame_start, frame_end=frame_end, join=join, loop=loop
+        )
+    )
 
 
-def start_preview_job(anchor: Object) -> Job[Report]:
-    return (yield from preview.start(character_of(anchor))).report
+def start_preview_job(
+    anchor: Object,
+    *,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+    join: bool | None = None,
+    loop: bool = False,
+) -> Job[Report]:
+    request = Request(
+        None if frame_start is None else arguments.frame(frame_start, "first frame"),
+        None if frame_end is None else arguments.frame(frame_end, "last frame"),
+        join,
+        bool(loop),
+    )
+    return (yield from preview.start(character_of(anchor), lambda: request)).report
 
 
 def end_preview(anchor: Object | None = None) -> None:

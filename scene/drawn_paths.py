@@ -11,7 +11,7 @@ _DRAWN = "_motion_matching_drawn"
 
 def _redrawable(curve: Object | None) -> bool:
     """Whether a path was drawn before, and only its collection and one character use it."""
-    if not curve or _DRAWN not in curve or not curve.is_editable or curve.mode != "OBJECT":
+    if not curve or not curve.get(_DRAWN) or not curve.is_editable or curve.mode != "OBJECT":
         return False
     plain = not (curve.parent or curve.constraints or curve.animation_data)
     return plain and curve.users == 2 and len(curve.users_collection) == curve.data.users == 1

@@ -21,7 +21,7 @@ def _set(scene: Scene, used: int, start: int, end: int) -> None:
 
 def restore(scene: Scene) -> None:
     """A range that the user has set since then stays."""
-    if _KEY in scene and not scene.library:
+    if scene.get(_KEY) and not scene.library:
         stored = list(scene[_KEY])
         del scene[_KEY]
         if _current(scene) == stored[3:]:

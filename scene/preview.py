@@ -5,23 +5,23 @@ plan in progress holds Blender data, and undo, saving and loading drop that.
 """
 
 import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 from bpy.app import handlers
 from bpy.app.handlers import persistent
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import Object, Scene
 
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress, finish, part
-from . import changes, playback_range, preview_actions, stage
-from .baking import Shot, shoot
+from . import changes, playback_range, preview_actions, preview_edits, stage
+from .baking import Shot
 from .building import build_database
-from .character import Character, character_of, frame_rate, stamp
+from .character import Character, character_of, stamp
+from .preview_takes import Draft, Request, draft
 from .settings import settings_of
 
 IDLE_LIMIT = 600.0  # seconds without an edit or a change of frame, after which a preview ends
@@ -34,15 +34,19 @@ class _Preview:
     name: str  # the anchor's, only to find it quickly
     scene: int  # session_uids
     owners: set[int]
-    shot: Shot
+    draft: Draft
+    ask: Callable[[], Request]
     seen: object = None  # the inputs at the last check
     stale: bool = False
     undone: bool = False  # the latest change was an undo, which may have taken the goal away
-    job: Job[Shot] | None = None
+    job: Job[Draft] | None = None
     progress: Progress | None = None
     error: str = ""
     frame: int = 0
     last_used: float = 0.0
+
+    def inputs(self, anchor: Object, scene: Scene) -> object:
+        return self.ask(), preview_edits.inputs_of(anchor, scene)
 
     def drop_job(self) -> None:
         if self.job:
@@ -52,8 +56,6 @@ class _Preview:
 
 
 _previews: dict[int, _Preview] = {}  # by anchor
-_edits: Counter[int] = Counter()  # by object or action
-_working = False  # updates are the preview's own doing, and no edits
 
 
 def is_active(anchor: Object) -> bool:
@@ -61,7 +63,7 @@ def is_active(anchor: Object) -> bool:
 
 
 def shot_of(anchor: Object) -> Shot | None:
-    return _previews[anchor.session_uid].shot if is_active(anchor) else None
+    return _previews[anchor.session_uid].draft.shot if is_active(anchor) else None
 
 
 def error_of(anchor: Object) -> str:
@@ -78,25 +80,24 @@ def anchors() -> list[Object]:
     return [anchor for uid in _previews if (anchor := _anchor(uid)) and is_active(anchor)]
 
 
-def start(character: Character) -> Job[Shot]:
-    """Show what a bake with the character's own settings would write."""
+def start(character: Character, ask: Callable[[], Request] = Request) -> Job[Shot]:
+    """Show what a bake would write. `ask` is called again and again, to follow its changes."""
     anchor = character.anchor
     keep_keys(anchor)
-    shot = yield from part(_shoot(character), 0, 0.9)
+    made = yield from part(draft(character, ask()), 0, 0.9)
     stamp(character)
     if earlier := _previews.get(anchor.session_uid):
         earlier.drop_job()
-    preview = _Preview(anchor.name, character.scene.session_uid, set(), shot)
-    with _own_work():
-        _show(preview, character, shot)
-    preview.seen, preview.last_used = _inputs(anchor, character.scene), time.monotonic()
+    preview = _Preview(anchor.name, character.scene.session_uid, set(), made, ask)
+    with preview_edits.own_work():
+        _show(preview, character, made)
+    preview.seen, preview.last_used = preview.inputs(anchor, character.scene), time.monotonic()
     _previews[anchor.session_uid] = preview
     _fit_ranges()
-    if _note_edits not in handlers.depsgraph_update_post:
-        handlers.depsgraph_update_post.append(_note_edits)
+    preview_edits.watch()
     if not bpy.app.timers.is_registered(update):
         bpy.app.timers.register(update, first_interval=_POLL)
-    return shot
+    return made.shot
 
 
 def keep_keys(anchor: Object) -> None:
@@ -122,8 +123,9 @@ def _take_off(uid: int) -> None:
     preview, anchor = _previews[uid], _anchor(uid)
     preview.drop_job()
     if not (anchor and stage.seat_of(anchor)):  # Live play has taken the suspension over.
-        for owner in [own for own in bpy.data.objects if own.session_uid in preview.owners]:
-            preview_actions.take_off(owner)
+        preview_actions.take_off(
+            [own for own in bpy.data.objects if own.session_uid in preview.owners]
+        )
 
 
 def _tidy() -> None:
@@ -134,9 +136,7 @@ def _tidy() -> None:
 
 
 def _stop_watching() -> None:
-    _edits.clear()
-    if _note_edits in handlers.depsgraph_update_post:
-        handlers.depsgraph_update_post.remove(_note_edits)
+    preview_edits.stop_watching()
     if bpy.app.timers.is_registered(update):
         bpy.app.timers.unregister(update)
 
@@ -150,12 +150,19 @@ def _anchor(uid: int) -> Object | None:
 
 def _fit_ranges() -> None:
     for scene in bpy.data.scenes:
-        timings = [own.shot.timing for own in _previews.values() if own.scene == scene.session_uid]
+        timings = [
+            own.draft.shot.timing for own in _previews.values() if own.scene == scene.session_uid
+        ]
         if timings:
             first, last = min(t.frame_start for t in timings), max(t.frame_end for t in timings)
             playback_range.cover(scene, first, last)
         else:
             playback_range.restore(scene)
+
+
+def _restore_ranges() -> None:
+    for scene in bpy.data.scenes:
+        playback_range.restore(scene)
 
 
 def _redraw() -> None:
@@ -165,53 +172,15 @@ def _redraw() -> None:
                 area.tag_redraw()
 
 
-def _shoot(character: Character) -> Job[Shot]:
-    settings = character.settings
-    for source in (settings.curve, settings.ground):
-        if source and source.mode == "EDIT":
-            source.update_from_editmode()
-    return shoot(character, character.scene.frame_start, None, settings.method, settings.foot_lock)
-
-
-def _show(preview: _Preview, character: Character, shot: Shot) -> None:
-    preview_actions.show(character, shot)
-    preview.shot, preview.owners = shot, {owner.session_uid for owner in character.objects}
+def _show(preview: _Preview, character: Character, made: Draft) -> None:
+    preview_actions.show(character, made)
+    preview.draft, preview.owners = made, {owner.session_uid for owner in character.objects}
     preview.error, preview.name = "", character.anchor.name
-
-
-@contextmanager
-def _own_work() -> Iterator[None]:
-    global _working
-    _working = True
-    try:
-        yield
-    finally:
-        bpy.context.view_layer.update()
-        _working = False
-
-
-def _note_edits(_scene: Scene, depsgraph: Depsgraph) -> None:
-    for own in () if _working else depsgraph.updates:
-        if own.is_updated_transform or own.is_updated_geometry or isinstance(own.id, Action):
-            _edits[own.id.original.session_uid] += 1
-
-
-def _inputs(anchor: Object, scene: Scene) -> object:
-    """Differs whenever the take might."""
-    settings = settings_of(anchor)
-    sources = [settings.curve, settings.target, settings.ground, settings.facing_object]
-    sources += [anchor.parent, *(mark.object for mark in settings.marks)]
-    sources += [clip.action for clip in settings.clips]
-    edits = [own and (own.session_uid, own.users, _edits[own.session_uid]) for own in sources]
-    timing = scene.frame_start, scene.frame_end, frame_rate(scene)
-    return changes.revision, edits, len(settings.tag_ranges), timing, anchor.mode == "EDIT"
 
 
 def update() -> float | None:
     """The timer: follows edits a slice at a time, and returns when to be called again."""
-    windows = bpy.context.window_manager.windows
-    running = [own.bl_idname for window in windows for own in window.modal_operators]
-    if bpy.app.is_job_running("RENDER") or any(own.startswith("TRANSFORM") for own in running):
+    if preview_edits.blender_is_busy():
         return _POLL
     for uid in list(_previews):
         try:
@@ -227,22 +196,25 @@ def update() -> float | None:
 def _update(uid: int) -> None:
     preview, anchor, now = _previews[uid], _anchor(uid), time.monotonic()
     scene = bpy.context.scene
-    present = anchor and scene.session_uid == preview.scene and scene in anchor.users_scene
-    if not (anchor and present and is_active(anchor)) or now - preview.last_used > IDLE_LIMIT:
+    present = anchor and scene in anchor.users_scene and scene.session_uid == preview.scene
+    if (
+        not (anchor and scene and present and is_active(anchor))
+        or now - preview.last_used > IDLE_LIMIT
+    ):
         _end(uid)
         return
     keep_keys(anchor)
     bpy.context.view_layer.update()
-    inputs = _inputs(anchor, scene)
+    inputs = preview.inputs(anchor, scene)
     if inputs != preview.seen or scene.frame_current != preview.frame:
         preview.frame, preview.last_used = scene.frame_current, now
     if inputs != preview.seen:
         preview.drop_job()
         preview.seen, preview.stale = inputs, True
     elif preview.stale or preview.job:
-        with _own_work():
+        with preview_edits.own_work():
             _plan(preview, anchor)
-        preview.seen = _inputs(anchor, scene)
+        preview.seen = preview.inputs(anchor, scene)
         if preview.error and preview.undone:
             _end(uid)
         _redraw()
@@ -255,7 +227,7 @@ def _plan(preview: _Preview, anchor: Object) -> None:
             preview.error, character = "", character_of(anchor)
             # A build holds scratch objects, which an undo step must never see.
             finish(build_database(character))
-            preview.job = _shoot(character)
+            preview.job = draft(character, preview.ask())
         try:
             while True:
                 preview.progress = next(preview.job)
@@ -279,7 +251,7 @@ def _before_undo(*_: Any) -> None:
         _take_off(uid)
     if _previews:
         preview_actions.sweep(set())
-        playback_range.restore(bpy.context.scene)
+        _restore_ranges()
 
 
 @persistent
@@ -287,13 +259,14 @@ def _after_undo(*_: Any) -> None:
     preview_actions.keep_all_keys()
     preview_actions.sweep(set())
     for uid, preview in list(_previews.items()):
-        with suppress(MotionMatchingError), _own_work():
-            character = (anchor := _anchor(uid)) and character_of(anchor)
-            if (
-                character
-                and finish(build_database(character)).rig.names == preview.shot.built.rig.names
-            ):
-                _show(preview, character, preview.shot)
+        if anchor := _anchor(uid):
+            with suppress(MotionMatchingError), preview_edits.own_work():
+                character = character_of(anchor)
+                if (
+                    finish(build_database(character)).rig.names
+                    == preview.draft.shot.built.rig.names
+                ):
+                    _show(preview, character, preview.draft)
         preview.stale = preview.undone = True
     _fit_ranges()
 
@@ -305,8 +278,7 @@ def _before_save(*_: Any) -> None:
     for anchor in anchors():
         keep_keys(anchor)
     _tidy()
-    for scene in bpy.data.scenes:
-        playback_range.restore(scene)
+    _restore_ranges()
 
 
 @persistent

@@ -1,11 +1,11 @@
 """The temporary actions of a preview: puts them on a character, and takes them off again."""
 
+from collections.abc import Sequence
+
 import bpy
 from bpy.types import Action, FCurve, Object
 
-from ..core.jobs import finish
-from . import actions, keying, stage, stored_take, suspension
-from .baking import Shot
+from . import actions, keying, preview_takes, stage, stored_take, suspension
 from .character import Character, own_action
 from .curves import SETTINGS_PATH
 from .posing import put, send_armature_home
@@ -16,7 +16,7 @@ _HOLDS_SETTINGS = "_motion_matching_settings"  # on the anchor's, which inherits
 
 
 def is_temporary(action: Action | None) -> bool:
-    return action is not None and _OWNER in action
+    return action is not None and action.get(_OWNER) is not None
 
 
 def shown_on(owner: Object) -> Action | None:
@@ -24,46 +24,46 @@ def shown_on(owner: Object) -> Action | None:
     return action if is_temporary(action) else None
 
 
-def show(character: Character, shot: Shot) -> None:
-    """Play a shot in place of the character's own animation, or of an earlier shot."""
-    built, anchor = shot.built, character.anchor
-    tracks = keying.tracks_of(character, shot, character.settings.travel)
-    written = finish(keying.write_actions(character, shot, tracks, "Preview"))
+def show(character: Character, made: preview_takes.Draft) -> None:
+    """Play a draft in place of the character's own animation, or of an earlier draft."""
+    built, anchor = made.shot.built, character.anchor
+    written, moved = preview_takes.write(character, made)
     if anchor not in written:  # Keys on its settings need somewhere to land.
         written[anchor] = actions.new_action(f"{anchor.name} Preview", anchor)
         stored_take.mark_as_take(written[anchor])
     written[anchor][_HOLDS_SETTINGS] = True
     stage.dismiss([anchor], keep_pose=False)
+    take_off(character.objects)
     for owner in character.objects:
-        take_off(owner)
         suspension.suspend(owner, built.binding.properties)
-    keying.keep_home(character, built, {track.path for track in tracks[character.armature]})
+    keying.keep_home(character, built, moved)
     send_armature_home(character, built.binding)
-    put(character, built.rig, built.binding, *shot.stand)
+    put(character, built.rig, built.binding, *made.shot.stand)
     for owner, action in written.items():
         action[_OWNER], action.use_fake_user = owner.session_uid, False
         action.name = f"{owner.name} Preview"
         actions.assign(owner, action)
 
 
-def take_off(owner: Object) -> None:
-    """Give an object its own animation back. An action chosen meanwhile becomes its own."""
-    shown, animation = shown_on(owner), owner.animation_data
-    if shown:
-        keep_keys(owner, shown)
-        animation.action = None
-    elif animation and animation.action and suspension.is_suspended(owner):
-        suspension.adopt_action(owner)
-    suspension.resume(owner)
-    if shown and not shown.users:
-        bpy.data.actions.remove(shown)
+def take_off(owners: Sequence[Object]) -> None:
+    """Give objects their own animation back. An action chosen meanwhile becomes their own."""
+    for owner in owners:
+        shown, animation = shown_on(owner), owner.animation_data
+        if shown:
+            keep_keys(owner, shown)
+            animation.action = None
+            if not shown.users:
+                bpy.data.actions.remove(shown)
+        elif animation and animation.action and suspension.is_suspended(owner):
+            suspension.adopt_action(owner)
+    suspension.restore(owners)
 
 
 def sweep(previewed: set[int]) -> None:
     """Remove every temporary action, except from the objects with these session_uids."""
-    for owner in bpy.data.objects:
-        if owner.session_uid not in previewed and shown_on(owner):
-            take_off(owner)
+    take_off(
+        [own for own in bpy.data.objects if own.session_uid not in previewed and shown_on(own)]
+    )
     for action in [own for own in bpy.data.actions if is_temporary(own) and not own.library]:
         if action.users == action.use_fake_user:
             bpy.data.actions.remove(action)
@@ -123,7 +123,7 @@ def _shapes(curves: list[FCurve]) -> dict[tuple[str, int], object]:
             curve.mute,
             curve.extrapolation,
             [
-                (*key.co, *key.handle_left, *key.handle_right, key.interpolation, key.easing)
+                (key.co[:], key.handle_left[:], key.handle_right[:], key.interpolation, key.easing)
                 for key in curve.keyframe_points
             ],
         )

@@ -155,4 +155,4 @@ def size_of(anchor: Object) -> float:
     if built and built.database:
         return built.database.size
     rigs = [own for own in (anchor, *anchor.children_recursive) if own.type == "ARMATURE"]
-    return max((max(rig.dimensions) for rig in rigs), default=0) / 2 or 1.0
+    return max((max(rig.dimensions[:]) for rig in rigs), default=0) / 2 or 1.0

@@ -103,7 +103,7 @@ class GroundTool(CharacterOperator):
         redraw(context)
 
     def _ground_under(self, context: Context, event: Event, anchor: Object) -> Floats | None:
-        region = _region_under(context, event)
+        region: Any = _region_under(context, event)
         if not region:
             return None
         pixel = event.mouse_x - region.x, event.mouse_y - region.y

@@ -82,7 +82,7 @@ def _frame_for(anchor: Object, place: complex) -> int:
     settings, scene, shot = character.settings, character.scene, preview.shot_of(anchor)
     speed = settings.speed * settings.use_speed
     speed = speed or (built and built.database and built.database.speeds().walk) or _WALK * size
-    since, here = scene.frame_start, complex(*anchor.matrix_world.translation.xy)
+    since, here = scene.frame_start, complex(flat(np.array(anchor.matrix_world.translation)))
     if built:
         here = complex(start_place(character, built, since)[0].position)
     seconds = None

@@ -24,7 +24,7 @@ class _Picture:
         self.key = comparison, by_direction
         self.chart = paint(comparison, unit, by_direction=by_direction)
         self.icons = bpy.utils.previews.new()
-        icon = self.icons.new("coverage")
+        icon: Any = self.icons.new("coverage")
         icon.image_size = PIXELS, PIXELS
         icon.image_pixels_float.foreach_set(self.chart.pixels.ravel())
         self.icon_id = icon.icon_id

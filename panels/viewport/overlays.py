@@ -38,7 +38,9 @@ def _subjects(context: Context) -> list[Object]:
 
 @lru_cache(maxsize=1)
 def _why(shown: Showing, tick: int) -> Explanation | None:
-    return shown.database and explain(shown.database, shown.take.frames, tick, shown.wanted(tick))
+    if not shown.database:
+        return None
+    return explain(shown.database, shown.take.frames, tick, shown.wanted(tick))
 
 
 def _sketches(
@@ -81,8 +83,8 @@ def _draw_in_scene() -> None:
     if subjects:
         _forget({anchor.session_uid for anchor in subjects})
     for tool in ground_tool.running:
-        if anchor := anchor_of(context):
-            sketch = sketches.tool(tool.pointer, tool.stroke, showing.size_of(anchor))
+        if directed := anchor_of(context):
+            sketch = sketches.tool(tool.pointer, tool.stroke, showing.size_of(directed))
             painting.paint(painting.upload(sketch))
 
 

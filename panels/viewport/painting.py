@@ -36,16 +36,17 @@ def upload(sketch: list[Shape], lift: float = 0.0) -> list[Layer]:
 
 
 def paint(layers: list[Layer], opacity: float = 1.0) -> None:
-    gpu.state.blend_set("ALPHA")
+    state: Any = gpu.state
+    state.blend_set("ALPHA")
     for batch, colour, width in layers:
         shader = _shader(width)
         shader.bind()
         shader.uniform_float("color", (*colour[:3], colour[3] * opacity))
         if width:
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            shader.uniform_float("viewportSize", state.viewport_get()[2:])
             shader.uniform_float("lineWidth", width * scale())
         batch.draw(shader)
-    gpu.state.blend_set("NONE")
+    state.blend_set("NONE")
 
 
 def paint_in_depth(layers: list[Layer]) -> None:

@@ -82,8 +82,7 @@ class MOTION_MATCHING_PT_overlays(CharacterPanel):
 
 def register() -> None:
     bpy.utils.register_class(MotionMatchingView)
-    pointer = PointerProperty(type=MotionMatchingView)
-    WindowManager.motion_matching_view = pointer  # type: ignore[attr-defined]
+    WindowManager.motion_matching_view = PointerProperty(type=MotionMatchingView)  # type: ignore[attr-defined, func-returns-value]
 
 
 def unregister() -> None:

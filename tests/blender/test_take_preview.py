@@ -67,7 +67,9 @@ def assert_no_trace():
     assert (scene.use_preview_range, scene.frame_end) == (False, 40)
     assert not any("motion_matching" in key for key in scene.keys())  # noqa: SIM118
     assert not bpy.app.timers.is_registered(preview.update)
-    assert preview._note_edits not in bpy.app.handlers.depsgraph_update_post
+    assert not any(
+        "motion_matching" in own.__module__ for own in bpy.app.handlers.depsgraph_update_post
+    )
 
 
 def speed_keys(action, owner):
@@ -85,6 +87,17 @@ def test_scrubbing_either_way_shows_exactly_the_bake(hero, travel):
     api.bake(hero, travel=travel)
     assert np.ptp(previewed[:, 1, 1, 3]) > 2
     np.testing.assert_allclose(previewed, poses(hero, frames), atol=1e-6)
+
+
+def test_a_range_that_joins_an_earlier_take_is_previewed_as_it_is_baked(hero):
+    api.bake(hero)
+    hero.motion_matching.curve.data.splines[0].points[1].co.x = 1
+    frames = [10, 39, 42, 60, 90]
+    previewing.start_preview(hero, frame_start=40)
+    previewed = poses(hero, frames)
+    api.bake(hero, frame_start=40)
+    np.testing.assert_allclose(previewed, poses(hero, frames), atol=1e-5)
+    assert_no_trace()
 
 
 def test_ending_gives_back_the_action_the_place_and_the_range(hero):
