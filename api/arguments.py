@@ -31,9 +31,10 @@ def vector(value: Any, name: str) -> Floats:
 
 
 def frame(value: Any, name: str) -> int:
-    if not isinstance(value, int | float | np.number) or not abs(value) < 1e6 or value % 1:
+    number = float(value) if isinstance(value, int | float | np.number) else np.nan
+    if not abs(number) < 1e6 or number % 1:
         raise MotionMatchingError(f"The {name} is {value!r}. Give a whole frame number.")
-    return int(value)
+    return int(number)
 
 
 def choice(value: str, name: str, items: Sequence[Sequence[str]]) -> str:

@@ -75,7 +75,8 @@ def import_clips_job(
     for path in files:
         if not isinstance(path, str | os.PathLike):
             raise MotionMatchingError(f"{path!r} is not a path. Give a file or a folder.")
-    result = yield from importing.import_clips(files, character and character.armature, unit=unit)
+    rig = character.armature if character else None
+    result = yield from importing.import_clips(files, rig, unit=unit)
     character = character or character_of(result.armature)
     for action in (*known, *result.actions):
         clip_settings(character, action)

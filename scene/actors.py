@@ -50,7 +50,7 @@ class Cast:
 
     def show(self, poses: Floats, root: GroundTransform, height: Floats) -> None:
         channels = self.built.library.layout.unpack(poses, len(self.built.rig.controls))
-        self._writer.write([own and own.armature for own in self.characters], channels)
+        self._writer.write([own.armature if own else None for own in self.characters], channels)
         for index, part, writer in self._parts:
             if self.characters[index]:
                 writer.write([part], channels.pick(slice(index, index + 1)))

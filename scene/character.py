@@ -33,8 +33,8 @@ class Character:
 
     @property
     def scene(self) -> Scene:
-        scenes = self.anchor.users_scene
-        return bpy.context.scene if bpy.context.scene in scenes or not scenes else scenes[0]
+        scenes, current = self.anchor.users_scene, bpy.context.scene
+        return current if current and (current in scenes or not scenes) else scenes[0]
 
 
 def check_registered() -> None:
