@@ -9,7 +9,7 @@ from ..core.errors import MotionMatchingError
 from ..core.features import MotionMatchingWeights
 from ..core.report import Report
 from ..scene.building import ClipInfo
-from .baking import BakeResult, bake, bake_job, get_report
+from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
     DatabaseInfo,
     MotionMatchingDescriptor,
@@ -21,6 +21,8 @@ from .clips import (
     set_clip,
     set_motion_matching,
 )
+from .conversion import ConversionResult, convert_root_motion, convert_root_motion_job
+from .crowds import add_crowd, add_crowd_job, bake_crowd, bake_crowd_job
 from .directing import (
     add_mark,
     add_tag_range,
@@ -32,6 +34,7 @@ from .directing import (
     set_ground,
     set_tags,
 )
+from .exporting import export_take, export_take_job
 from .playing import (
     change_animation,
     is_motion_matching_enabled,
@@ -43,32 +46,57 @@ from .playing import (
     stop,
     walk_to,
 )
+from .previewing import (
+    Coverage,
+    coverage,
+    coverage_job,
+    end_preview,
+    is_previewing,
+    start_preview,
+    start_preview_job,
+)
 
 __all__ = [
     "BakeResult",
     "ClipInfo",
+    "ConversionResult",
+    "Coverage",
     "DatabaseInfo",
     "MotionMatchingDescriptor",
     "MotionMatchingError",
     "MotionMatchingWeights",
     "Report",
+    "add_crowd",
+    "add_crowd_job",
     "add_demo_character",
     "add_mark",
     "add_tag_range",
     "bake",
+    "bake_crowd",
+    "bake_crowd_job",
     "bake_job",
     "build_database",
     "build_database_job",
     "change_animation",
     "clear_marks",
     "clear_tag_ranges",
+    "convert_root_motion",
+    "convert_root_motion_job",
+    "coverage",
+    "coverage_job",
+    "end_preview",
+    "export_take",
+    "export_take_job",
     "follow_curve",
     "follow_target",
     "get_report",
     "import_clips",
     "import_clips_job",
     "is_motion_matching_enabled",
+    "is_previewing",
     "is_root_motion_enabled",
+    "replan",
+    "replan_job",
     "set_clip",
     "set_facing",
     "set_ground",
@@ -77,6 +105,8 @@ __all__ = [
     "set_motion_matching_goal",
     "set_root_motion_enabled",
     "set_tags",
+    "start_preview",
+    "start_preview_job",
     "step",
     "stop",
     "walk_to",

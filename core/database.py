@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Bools, Complexes, Floats, Ints
 from .errors import MotionMatchingError
 from .features import Scaling
 from .gait import Gait
+from .ground import wrapped
 from .leg_ik import Legs
 from .library import Library
 from .search import Index
@@ -18,6 +19,8 @@ from .selection import MOVING
 TAIL = 0.3  # seconds before a clip runs out in which no cut may land
 RETIME = (0.7, 1.3)  # the slowest and fastest that a clip is played
 STRIDE = (0.45, 1.15)  # the shortest and longest that its steps are made
+CRAB = 0.45  # radians that a body may face away from the way its clip travels
+_DIRECTIONS = 48
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -75,6 +78,11 @@ class Database:
     def stands(self) -> Bools:
         return (self.speed < MOVING * self.size / 3) & (np.abs(self.gait.turn_rate) < 0.15)
 
+    @cached_property
+    def planted(self) -> Floats:
+        """(rows, legs): 1 where any part of a foot is planted."""
+        return np.maximum(self.gait.contacts[..., 0], self.gait.contacts[..., 1])
+
     def _until(self, flags: Bools) -> Floats:
         """Seconds to the next flagged row of the same clip; infinite if there is none."""
         rows = np.arange(len(flags))
@@ -107,13 +115,32 @@ class Database:
         restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
         return np.stack([idleness, restlessness], axis=1).astype(np.float32)
 
+    @cached_property
+    def _yields(self) -> Floats:
+        directions = np.linspace(-np.pi, np.pi, _DIRECTIONS + 1)
+        rows = self.usable & (self.speed > 2 * MOVING * self.size)
+        seen = np.rint((np.angle(self.gait.velocity[rows]) + np.pi) / (2 * np.pi) * _DIRECTIONS)
+        known = directions[np.bincount(seen.astype(int), minlength=_DIRECTIONS + 1) >= 8]
+        if not len(known):
+            return 0 * directions
+        gaps = wrapped(directions[:, None] - known)
+        gap = gaps[np.arange(len(gaps)), np.abs(gaps).argmin(1)]
+        return gap - np.clip(gap, -CRAB, CRAB)
+
+    def facing_yield(self, travel: Complexes) -> Floats:
+        """How far a facing must give way before some clip can travel this way from it."""
+        return self._yields[
+            ((np.angle(travel) / (2 * np.pi) + 0.5) * _DIRECTIONS + 0.5).astype(int)
+        ]
+
     def allowed(self, tags: Tags) -> Bools:
         """The rows that may play when a goal requires these tags."""
         if tags not in self._allowed:
-            pairs = list(zip(self.tags, self.special, strict=True))
-            fits = np.array(
-                [tags <= own and (not special or bool(special & tags)) for own, special in pairs]
-            )
+            tagged = np.array([tags <= own for own in self.tags])
+            # Asked to crouch, a plain crouch goes before one that also pushes a crate.
+            fits = tagged & [special <= tags for special in self.special]
+            if not fits.any():
+                fits = tagged & [bool(special & tags) for special in self.special]
             rows = self.usable & fits[self.clip]
             if not (rows & (self.runway > TAIL)).any():
                 known = ", ".join(sorted(frozenset().union(*self.tags)))

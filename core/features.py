@@ -10,6 +10,7 @@ from .gait import HORIZONS, Gait
 from .ground import FORWARD, turn
 
 TRAJECTORY = 4 * len(HORIZONS)  # the last features: future positions, then future facings
+_HEAVIEST = 1000  # far larger weights overflow the search
 _LEAST_SHARE = 0.5  # of its group's deviation, for a dimension that barely varies
 # The least deviation of each group, in leg lengths where it has a unit.
 _LEAST_DEVIATION = (0.05, 0.3, 0.2, 0.15, 0.25)
@@ -27,6 +28,8 @@ class MotionMatchingWeights:
 
     def checked(self) -> tuple[float, ...]:
         weights = tuple(checked_number(getattr(self, name), f"weight {name}") for name in GROUPS)
+        if max(weights) > _HEAVIEST:
+            raise MotionMatchingError(f"A weight is {max(weights):g}. Keep them below {_HEAVIEST}.")
         if not any(weights):
             raise MotionMatchingError("Every weight is zero. Raise at least one.")
         return weights
@@ -53,7 +56,7 @@ def trajectory_features(position: Complexes, yaw: Floats) -> Floats:
 
 
 def raw_features(gait: Gait) -> Floats:
-    """(rows, features) in metres and seconds."""
+    """(rows, features) before scaling."""
     pose = pose_features(gait.feet, gait.foot_velocity, gait.centre_velocity)
     trajectory = trajectory_features(gait.future, gait.future_yaw)
     return np.concatenate([pose, trajectory], axis=1, dtype=np.float32)

@@ -8,6 +8,7 @@ from .contacts import TOUCHING, clearance
 from .ground import TICK_RATE, GroundTransform, flat, limited, raised, to_character, to_world, turn
 from .leg_ik import Legs
 from .route import Terrain
+from .shuffling import shuffles
 from .smoothing import around, blur, fit
 
 # Lengths are in leg lengths.
@@ -42,6 +43,8 @@ def plant_feet(
     joints = to_world(legs.joints(matrices), root)
     feet = joints[:, :, 2:]
     planted, on_toe, above = _pivots(feet, contacts, size)
+    lifted, lift = shuffles(legs.joints(matrices)[:, :, 2], root, planted.any(2), size)
+    planted[lifted] = False
     down = planted.any(2)
     lowest = feet[..., 2].min(2)
     resting = np.abs(np.gradient(lowest, axis=0)) * TICK_RATE < _RESTING * size
@@ -74,7 +77,7 @@ def plant_feet(
     ankles[..., 2] += _rise(
         legs, np.stack([ankles, ankles + toe], axis=2), down, resting, height, terrain
     )
-    ankles[..., 2] -= height[:, None]
+    ankles[..., 2] += lift - height[:, None]
 
     uneven = terrain is not None or np.ptp(height) > 0.01 * size
     drop = _pelvis_drop(joints, ankles, down, size * DEEPEST_DROP[int(uneven)])
@@ -132,7 +135,7 @@ def _footholds(
             tick = start + (stop - start) // 3
             foot = flat(toe[tick, leg])
             way = foot / abs(foot) if abs(foot) > 1e-3 * size else 1 + 0j
-            reach = max(length(toe[tick, leg]), 0.08 * size)
+            reach = max(float(length(toe[tick, leg])), 0.08 * size)
             places = flat(ankles[tick, leg]) + way * (
                 _SIDESTEPS[:, None] * size + _FOOTPRINT * reach
             )

@@ -19,9 +19,9 @@ _SOFT_KNEE = 0.22  # radians of bend below which a knee answers more slowly, so 
 class Legs:
     proxy: Proxy
     layout: Layout
-    size: float  # a leg's length in metres
+    size: float  # a leg's length
     hinges: Floats  # (legs, 3) each knee's axis in its own frame; turning about it bends the knee
-    lift: Floats  # (width,) added to a pose, raises the whole body by a metre
+    lift: Floats  # (width,) added to a pose, raises the whole body by one unit
     soles: Floats  # (legs,) the height of a planted foot's lowest joint
 
     def pose(self, poses: Floats) -> Floats:
@@ -52,7 +52,7 @@ class Legs:
     def place_feet(self, poses: Floats, matrices: Floats, ankles: Floats, turns: Floats) -> None:
         """Bring the ankles to targets (n, legs, 3) and turn the feet (n, legs, 4), in place.
 
-        A target out of reach is met from above, since a hovering foot shows less than a sliding one.
+        A target out of reach is met from above: a hovering foot shows less than a sliding one.
         """
         joints = self.joints(matrices)
         swing, bend, ankles = self._solve(matrices, joints, ankles)
@@ -80,7 +80,8 @@ class Legs:
         axis = dot(matrices.take(self.proxy.joints[:, 1], 1)[..., :3, :3], self.hinges[:, None])
         axial = dot(thigh, axis) * dot(shin, axis)
         sideways = cross(axis, shin)
-        cosine, sine = dot(thigh, shin) - axial, -dot(thigh, sideways)
+        cosine: Floats = dot(thigh, shin) - axial
+        sine = -dot(thigh, sideways)
         radius = np.hypot(cosine, sine) + 1e-9 * self.size**2
         base = dot(thigh, thigh) + dot(shin, shin) + 2 * axial
         full = np.sqrt(base + 2 * radius)
@@ -92,7 +93,7 @@ class Legs:
         eased = np.minimum(wanted, ease) + room * np.tanh(np.maximum(wanted - ease, 0) / room)
         bent = np.arccos(clamp((eased * eased - base) / (2 * radius), -0.97, 1))
         current = np.arctan2(sine, cosine)
-        change = np.hypot(bent, _SOFT_KNEE) - np.hypot(np.maximum(np.abs(current), 0), _SOFT_KNEE)
+        change = np.hypot(bent, _SOFT_KNEE) - np.hypot(current, _SOFT_KNEE)
         change *= radius > 1e-3 * self.size**2
         bend = quat.from_rotation_vector(axis * change[..., None])
         reached = thigh + quat.rotate(bend, shin)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import quat, spring
-from .arrays import Complexes, Floats, Ints, clamp
+from .arrays import Bools, Complexes, Floats, Ints, clamp
 from .database import Database
 from .footing import DEEPEST_DROP, SWING_LIFT, bearing, overreach
 from .ground import TICK, TICK_RATE, flat, limited, raised, turn
 from .library import BLEND_HALFLIFE, Library
 from .route import Terrain
+from .shuffling import ARC, STEP_TICKS, STRAIN
 from .take import Playback
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
@@ -18,6 +19,7 @@ _FARTHEST = 0.25  # leg lengths from its clip's place, beyond which a locked foo
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _GIVE, _TOE_DOWN = 0.003, 0.014  # leg lengths under the floor, and above it
 _LEVEL_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest height creeps up
+_TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the feet go with it
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
 _SINKING = (0.45, 0.06)  # shares of the gap that the pelvis closes each tick, going down and up
 
@@ -78,6 +80,7 @@ class FootLock:
         self._deepest = np.full(count, DEEPEST_DROP[0] * database.size)
         self._levels = np.full((count, feet, 2), np.inf)
         self._ground: Floats | float = 0.0  # under each foot, above the root
+        self._stepping, self._standing = np.zeros((count, feet), int), np.zeros(count, bool)
         self._unturned = np.broadcast_to(quat.IDENTITY, (count, feet, 4))
 
     def step(
@@ -91,7 +94,9 @@ class FootLock:
         points = now.position[:, None, None] + flat(feet) * heading[..., None]
         heights = feet[..., 2] + (self.rise - self._ground)[..., None]
         self._levels = np.minimum(self._levels + _LEVEL_DRIFT * legs.size, heights)
-        self._hold(points - self.points, heights - self._levels, heading)
+        moves = points - self.points
+        self.contacts &= np.abs(moves) < _TELEPORT * legs.size
+        self._hold(moves, heights - self._levels, heading)
 
         lowest = feet[..., 2]
         if terrains:
@@ -112,16 +117,28 @@ class FootLock:
         self.rise += _SETTLING * (np.maximum(wanted, gap) - self.rise)
         self.rise = np.maximum(self.rise, gap - _GIVE * legs.size)
         self.points, self.contacts = points, database.gait.contacts[row] > 0.5
+        self._standing = database.gait.still[row]
         # The foot rolls on its heel until the toe is really down.
         toe_down = lowest[..., 1] + self.rise - legs.soles < _TOE_DOWN * legs.size
         self.contacts[..., 1] &= toe_down | ~self.contacts[..., 0]
 
-        ankles = feet[:, :, 0] + raised(self.offset * heading.conj(), self.rise)
+        ankles = feet[:, :, 0] + raised(
+            self.offset * heading.conj(), self.rise + ARC[self._stepping] * legs.size
+        )
         needed = clamp((overreach(joints, ankles) * self.held).max(1), 0, self._deepest)
         self.drop += (needed - self.drop) * np.where(needed > self.drop, *_SINKING)
         poses -= self.drop[:, None].astype(np.float32) * legs.lift
         matrices[..., 2, 3] -= self.drop[:, None]
         legs.place_feet(poses, matrices, ankles, self._unturned)
+
+    def _shuffle(self, held: Bools) -> Bools:
+        """Lets a standing character's most strained foot step back under it."""
+        strain = np.abs(self.offset) / self.database.size
+        begins = self._standing & ~self._stepping.any(1) & (strain.max(1) > STRAIN)
+        self._stepping = np.maximum(self._stepping - 1, 0)
+        self._stepping[begins, strain[begins].argmax(1)] = STEP_TICKS
+        self.stretch[self._stepping > 0] = 0
+        return held & (self._stepping == 0)
 
     def _hold(self, moves: Complexes, above: Floats, heading: Complexes) -> None:
         size = self.database.size
@@ -129,6 +146,8 @@ class FootLock:
         slip = np.where(on_toe, moves[..., 1], moves[..., 0])
         above = np.where(on_toe, above[..., 1], above[..., 0])
         held = bearing(slip, above, on_toe | self.contacts[..., 0], size) > 0.5
+        if self._stepping.any() or np.abs(self.offset).max() > STRAIN * size:
+            held = self._shuffle(held)
         lead = limited(0.5 * self.stretch, 0.3 * _FARTHEST * size).imag * 1j
         lead = (lead + 1.4 * self.database.legs.make_room(self.offset * heading.conj())) * heading
         free, velocity = spring.decay(

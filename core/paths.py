@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _CORNER = 0.1  # leg lengths: the blur that rounds a sharp corner
 _CORNERING = 8.0  # leg lengths a second squared, sideways
 _CORNER_TURN_RATE = 3.2  # radians a second
 _BRAKING = 2.5  # leg lengths a second squared
+_ON_MARK = 0.1  # leg lengths
 _HURRY = 1.25  # times the fastest clip's speed
 
 
@@ -43,6 +45,8 @@ def _lengths(position: Complexes) -> Floats:
 def path_from(points: Floats, size: float) -> Path:
     """From a polyline (points, 3) of some length on the ground."""
     given = _lengths(flat(points))
+    if given[-1] < 1e-6 * size:  # Marks on the spot still need a path to wait on.
+        return path_from(points[0] + np.array([[0, 0, 0], [0, -1e-5 * size, 0]]), size)
     even = np.linspace(0, given[-1], min(int(given[-1] / (_SPACING * size)), 1_000_000) + 3)
     position = blur(np.interp(even, given, flat(points)), _CORNER / _SPACING, extend=True)
     return Path(position, np.interp(even, given, points[:, 2]), _lengths(position))
@@ -94,6 +98,65 @@ def eased(track: Floats, ticks: int) -> Floats:
     return track
 
 
+class _Pacer:
+    """Walks a path tick by tick, before any easing, within what the gaits and corners allow."""
+
+    def __init__(self, path: Path, speeds: Speeds, size: float, lead: int) -> None:
+        self.speeds, self.size, self.lead = speeds, size, lead
+        self.slowest, fastest = reachable(speeds)
+        self._caps = np.minimum(_corner_speeds(path, speeds.walk, size), fastest).tolist()
+        self.length = float(path.distance[-1])
+        self.distance, self.asked = [0.0] * lead, [0.0] * lead
+        self.notices: list[Notice] = []
+
+    def _advance(self, speed: float, end: float) -> None:
+        here = self.distance[-1]
+        cap = self._caps[int(here / self.length * (len(self._caps) - 1))]
+        self.asked.append(speed)
+        self.distance.append(min(end, here + min(speed and max(speed, self.slowest), cap) * TICK))
+
+    def to_mark(self, tick: int, station: float, *, final: bool) -> bool:
+        """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
+        distance, walk = self.distance, self.speeds.walk
+        span, time = station - distance[-1], tick - len(distance) + 1
+        # With time to spare it walks at an easy pace and waits, rather than creeping.
+        waits = final or span < 0.5 * walk * time * TICK
+        due = tick - (self.lead if waits else 0)
+        while distance[-1] < station and (len(distance) <= tick or waits):
+            left = max(due - len(distance) + 1, 1) * TICK
+            self._advance(max((station - distance[-1]) / left, 0.7 * walk * waits), station)
+        late = (
+            len(distance) - 1 > due + self.lead / 2 or station - distance[-1] > _ON_MARK * self.size
+        )
+        while len(distance) <= tick:
+            self._advance(0.0, station)
+        self.asked = [0.0] * len(distance)
+        if late:
+            needed = self.speeds.text(span / max(time, 1) * TICK_RATE)
+            text = f"cannot reach the mark on time: it needs {needed} m/s"
+            self.notices.append(Notice(max(tick - max(time, 0), 0) * TICK, tick * TICK, text))
+        return not late
+
+    def to_end(self, asked: Floats) -> None:
+        speeds = asked.tolist()
+        while self.distance[-1] < self.length:
+            tick = len(self.distance)
+            if tick >= len(speeds) and speeds[-1] == 0:
+                text = "stop short of the path's end: the speed stays zero"
+                self.notices.append(Notice(tick * TICK, tick * TICK, text))
+                break
+            check_length(tick)
+            self._advance(speeds[min(tick, len(speeds) - 1)], self.length)
+        wishes, shown = np.array(self.asked), self.speeds.text
+        self.notices += speed_notices(wishes, self.speeds)
+        for start, stop in runs((wishes > 0) & (wishes < self.slowest)):
+            if stop - start > TICK_RATE:
+                slow = f"ask for {shown(wishes[start:stop].min())} m/s; the slowest walk is "
+                self.notices.append(
+                    Notice(start * TICK, (stop - 1) * TICK, slow + shown(self.slowest))
+                )
+
+
 def route_along(
     path: Path,
     asked: Floats,
@@ -107,67 +170,26 @@ def route_along(
     Marks, in the order of their ticks, set the speed up to the last of them.
     """
     path, stations = _through_marks(path, marks, size)
-    slowest, fastest = reachable(speeds)
-    check_length(path.distance[-1] / np.clip(asked.max(), slowest, fastest) * TICK_RATE)
-    caps = np.minimum(_corner_speeds(path, speeds.walk, size), fastest)
-    ease = ease_ticks(min(float(asked.max()), fastest), size)
-    lead = int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2
-    distance, wanted = [0.0] * lead, [0.0] * lead
-    notices: list[Notice] = []
-
-    def advance(speed: float, end: float) -> None:
-        wanted.append(speed)
-        cap = caps[min(int(distance[-1] / path.distance[-1] * (len(caps) - 1)), len(caps) - 1)]
-        distance.append(min(end, distance[-1] + min(speed and max(speed, slowest), cap) * TICK))
-
-    met = []
-    for mark, station in zip(marks, stations, strict=True):
-        last = mark is marks[-1] and path.distance[-1] - station < 0.1 * size
-        span, time = station - distance[-1], mark.tick - len(distance) + 1
-        # With time to spare it walks at an easy pace and waits, rather than creeping.
-        waits = last or span < 0.5 * speeds.walk * time * TICK
-        due = mark.tick - (lead if waits else 0)
-        while distance[-1] < station - 1e-9 and (len(distance) <= mark.tick or waits):
-            left = max(due - len(distance) + 1, 1) * TICK
-            advance(max((station - distance[-1]) / left, 0.7 * speeds.walk * waits), station)
-        late = len(distance) - 1 > due + lead / 2 or station - distance[-1] > 0.1 * size
-        while len(distance) <= mark.tick:
-            advance(0.0, station)
-        if late:
-            needed = span / max(time, 1) * TICK_RATE
-            text = f"cannot reach the mark on time: it needs {speeds.text(needed)} m/s from the last one"
-            notices.append(Notice(max(mark.tick - time, 0) * TICK, mark.tick * TICK, text))
-        else:
-            met.append(mark)
-    ends_on_mark = bool(marks) and path.distance[-1] - distance[-1] < 0.1 * size
-    while distance[-1] < path.distance[-1] and not ends_on_mark:
-        tick = len(distance)
-        if tick >= len(asked) and asked[-1] == 0:
-            notices.append(
-                Notice(
-                    tick * TICK, tick * TICK, "stop short of the path's end: the speed stays zero"
-                )
-            )
-            break
-        check_length(tick)
-        advance(float(asked[min(tick, len(asked) - 1)]), path.distance[-1])
-
-    wishes = np.array(wanted)
-    notices += [] if marks else speed_notices(wishes, speeds)
-    notices += [
-        Notice(
-            a * TICK,
-            (b - 1) * TICK,
-            f"ask for {speeds.text(wishes[a:b].min())} m/s; the slowest walk is {speeds.text(slowest)}",
-        )
-        for a, b in runs((wishes > 0) & (wishes < slowest))
-        if b - a > TICK_RATE
+    top_speed = float(np.clip(asked.max(), *reachable(speeds)))
+    check_length(path.distance[-1] / top_speed * TICK_RATE)
+    ease = ease_ticks(top_speed, size)
+    pacer = _Pacer(path, speeds, size, lead=int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2)
+    ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < _ON_MARK * size
+    met = [
+        (mark, station)
+        for mark, station in zip(marks, stations.tolist(), strict=True)
+        if pacer.to_mark(mark.tick, station, final=ends_on_mark and mark is marks[-1])
     ]
-    tail = max(lead + round(REST * TICK_RATE) - 4, 2)
-    along = eased(np.array(distance + distance[-1:] * tail), ease)
-    along = _on_time(along, [(m.tick, s) for m, s in zip(marks, stations, strict=True) if m in met])
+    if not ends_on_mark:
+        pacer.to_end(asked)
+    along = _on_time(coming_to_rest(pacer.distance, ease), [(m.tick, s) for m, s in met])
     route = route_through(*path.at(along), size, start_yaw)
-    return replace(route, marks=tuple(met), notices=tuple(sorted(notices)))
+    return replace(route, marks=tuple(mark for mark, _ in met), notices=tuple(pacer.notices))
+
+
+def coming_to_rest(track: list[Any], ease: int) -> Floats:
+    """A track eased, and run on at its last place until the take should end."""
+    return eased(np.array(track + track[-1:] * (ease // 2 + round(REST * TICK_RATE) - 2)), ease)
 
 
 def _corner_speeds(path: Path, walk: float, size: float) -> Floats:

@@ -34,6 +34,10 @@ _RETIMING = 3.0
 _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
+_RESTLESS = 1.0  # moving while the route waits
+_GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
+_STUTTER, _RUN_OUT = 50.0, 1e3
+_WAITING, _TOO_FAST_TO_SHUFFLE = 0.02, 0.25  # leg lengths a second
 
 
 class Choice(NamedTuple):
@@ -66,122 +70,127 @@ def stretch(wanted_speed: Floats, clip_speed: Floats, size: float) -> tuple[Floa
     return rate, clamp(wanted_speed / (clip_speed * rate + 1e-6 * size), *STRIDE)
 
 
+class _Demands:
+    """What a route asks for on each step."""
+
+    def __init__(self, database: Database, route: Route) -> None:
+        last = len(route) - 1
+        self.steps = -(-last // STEP)
+        ticks = np.minimum(np.arange(self.steps + 1) * STEP, last)
+        ahead = np.minimum(ticks[:, None] + np.rint(HORIZONS * TICK_RATE).astype(int), last)
+        middles = np.minimum(ticks + STEP // 2, last)
+        wanted = GroundTransform(route.position, route.yaw)
+        future = wanted.pick(ticks[:, None]).towards(wanted.pick(ahead))
+        self.trajectories = database.scaling.trajectory(*future)
+        self.velocity, self.yaw = route.velocity[middles], route.yaw[ticks]
+        self.turns = np.diff(self.yaw) * STEP / np.diff(ticks)
+        # Turns an error into its parts along the way of travel and across it, in leg lengths.
+        self.to_way = turn(-np.angle(self.velocity)) / database.size
+        self.tags = route.tag_index[middles]
+        self.tag_costs = [_WRONG_TAGS * ~database.allowed(own) for own in route.tag_sets]
+
+
 def choose(
     database: Database, route: Route, first: Floats | None = None, last: Floats | None = None
 ) -> Job[Choice]:
     """`first` and `last` are scaled pose features that the take should start and end close to."""
-    library, gait, size = database.library, database.gait, database.size
-    steps = -(-(len(route) - 1) // STEP)
-    ticks = np.minimum(np.arange(steps + 1) * STEP, len(route) - 1)
-    ahead = np.minimum(ticks[:, None] + np.rint(HORIZONS * TICK_RATE).astype(int), len(route) - 1)
-    wanted = GroundTransform(route.position, route.yaw)
-    future = wanted.pick(ticks[:, None]).towards(wanted.pick(ahead))
-    trajectories = database.scaling.trajectory(*future)
-    velocity = route.velocity[np.minimum(ticks + STEP // 2, len(route) - 1)]
-    speed, way = np.abs(velocity), turn(-np.where(velocity, np.angle(velocity), route.yaw[ticks]))
-    turns = np.diff(route.yaw[ticks]) * STEP / np.diff(ticks)
-    tags = route.tag_index[np.minimum(ticks + STEP // 2, len(route) - 1)]
-    barred = [~database.allowed(own) for own in route.tag_sets]
+    demands = _Demands(database, route)
     candidates = [_Candidates(database, database.entries(own)) for own in route.tag_sets]
-    poses = database.features[:, :-TRAJECTORY]
-    touch = _CUT_CONTACT**0.5 * gait.contacts.max(2)
-    seconds = STEP * TICK
 
-    def signature(rows: Ints) -> Floats:
-        return np.concatenate([_CUT_POSE**0.5 * poses[rows], touch[rows]], axis=1)
+    def pose_cost(rows: Ints, pose: Floats | None) -> Floats:
+        gap = database.features[rows, :-TRAJECTORY] - (0 if pose is None else pose)
+        return _CUT_POSE * dot(gap, gap).astype(float) * (pose is not None)
 
-    history: list[tuple[Ints, Floats, Floats, Ints, Ints]] = []
-    for step in range(steps):
+    rows = candidates[demands.tags[0]].best(demands.trajectories[0])
+    none = np.zeros(len(rows), int)
+    states = _States(
+        database.clip[rows],
+        database.time[rows],
+        pose_cost(rows, first),
+        none * 0j,
+        none * 0.0,
+        none,
+        none,
+    )
+    history: list[tuple[Choice, Ints]] = []
+    for step in range(demands.steps):
         if step % 64 == 0:
-            yield Progress(step / steps, "Planning")
-        entries = candidates[tags[step]].best(trajectories[step])
+            yield Progress(step / demands.steps, "Planning")
         if step:
-            states = _with_cuts(
-                database, states, rows, entries, signature(rows), signature(entries)
-            )
-        else:
-            start = (
-                np.zeros(len(entries))
-                if first is None
-                else _CUT_POSE * dot(*[poses[entries] - first] * 2)
-            )
-            zeros = np.zeros(len(entries), int)
-            states = _States(
-                database.clip[entries],
-                database.time[entries],
-                start,
-                0j * start,
-                0 * start,
-                zeros,
-                zeros,
-            )
-
-        middle = library.row(states.clip, states.time + seconds / 2)
-        rate, stride = stretch(speed[step], database.speed[middle], size)
-        turned = gait.turn_rate[middle] * rate * seconds
-        yaw = route.yaw[ticks[step]] + states.yaw_error + turned / 2
-        moved = turn(yaw) * gait.velocity[middle] * (rate * stride)
-        error = _KEPT_ERROR * (states.error + (moved - velocity[step]) * seconds)
-        yaw_error = _KEPT_ERROR * wrapped(states.yaw_error + turned - turns[step])
-        seen = error * (way[step] / size)
-        stretched = np.log(rate * stride) * np.minimum(database.speed[middle] / size, 1)
-        cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
-        cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
-        cost += _WRONG_TAGS * barred[tags[step]][middle]
-        if speed[step] < 0.02 * size:
-            cost += 1.0 * ~database.stands[middle]
-        cost[database.runway[middle] < rate * seconds / 2] += 1e3
-
-        time = states.time + rate * seconds
-        rows = library.row(states.clip, time)
-        gap = database.features[rows, -TRAJECTORY:] - trajectories[step + 1]
-        order = np.argsort(cost + _LOOKAHEAD * dot(gap, gap), kind="stable")
-        fresh = states.age[order] + 1 < _SHORTEST_PLAY
-        keep = order[np.sort(np.unique(2 * rows[order] + fresh, return_index=True)[1])[:_BEAM]]
-        history.append(
-            (
-                states.clip[keep],
-                states.time[keep],
-                rate[keep],
-                states.age[keep],
-                states.parent[keep],
-            )
+            entries = candidates[demands.tags[step]].best(demands.trajectories[step])
+            states = _with_cuts(database, states, rows, entries)
+        played, rate = _played(database, demands, step, states)
+        rows = database.library.row(played.clip, played.time)
+        gap = database.features[rows, -TRAJECTORY:] - demands.trajectories[step + 1]
+        order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
+        # States on one row have one future, unless one of them may not cut yet.
+        kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
+        keep = order[np.sort(np.unique(kinds, return_index=True)[1])[:_BEAM]]
+        step_choices = Choice(
+            states.clip[keep], states.time[keep], rate[keep], states.age[keep] == 0
         )
-        states = _States(
-            states.clip, time, cost, error, yaw_error, states.age + 1, states.parent
-        ).pick(keep)
-        rows = rows[keep]
+        history.append((step_choices, states.parent[keep]))
+        states, rows = played.pick(keep), rows[keep]
 
-    closing = 0 if last is None else _CUT_POSE * dot(*[poses[rows] - last] * 2)
-    state, picked = int(np.argmin(states.cost + closing)), []
-    for clip, time, rate, age, parent in reversed(history):
-        picked.append((clip[state], time[state], rate[state], age[state] == 0))
+    state, picked = int(np.argmin(states.cost + pose_cost(rows, last))), []
+    for step_choices, parent in reversed(history):
+        picked.append([values[state] for values in step_choices])
         state = parent[state]
     choice = Choice(*(np.array(column[::-1]) for column in zip(*picked, strict=True)))
     choice.cut[0] = False
     return choice
 
 
-def _with_cuts(
-    database: Database, states: _States, rows: Ints, entries: Ints, leaving: Floats, landing: Floats
-) -> _States:
-    """The states playing on, and one more for each entry."""
+def _played(
+    database: Database, demands: _Demands, step: int, states: _States
+) -> tuple[_States, Floats]:
+    """The states a step later, with that step's cost, and the rate at which each played."""
+    gait, size, seconds = database.gait, database.size, STEP * TICK
+    velocity = demands.velocity[step]
+    middle = database.library.row(states.clip, states.time + seconds / 2)
+    own_speed, pace = database.speed[middle], abs(velocity) / size
+    rate, stride = stretch(abs(velocity), own_speed, size)
+    turned = gait.turn_rate[middle] * rate * seconds
+    yaw = demands.yaw[step] + states.yaw_error + turned / 2
+    moved = turn(yaw) * gait.velocity[middle] * (rate * stride)
+    error = _KEPT_ERROR * (states.error + (moved - velocity) * seconds)
+    yaw_error = _KEPT_ERROR * wrapped(states.yaw_error + turned - demands.turns[step])
+
+    seen = error * demands.to_way[step]
+    stretched = np.log(rate * stride) * np.minimum(own_speed / size, 1)
+    cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
+    cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
+    cost += demands.tag_costs[demands.tags[step]][middle]
+    if pace < _WAITING:
+        cost += _RESTLESS * ~database.stands[middle]
+    elif pace > _TOO_FAST_TO_SHUFFLE:
+        cost += _GLIDING * pace**2 * database.stands[middle]
+    cost[database.runway[middle] < rate * seconds / 2] += _RUN_OUT
+    time = states.time + rate * seconds
+    return _States(states.clip, time, cost, error, yaw_error, states.age + 1, states.parent), rate
+
+
+def _with_cuts(database: Database, states: _States, rows: Ints, entries: Ints) -> _States:
+    """The states playing on from their rows, and one more for each entry."""
+    both = np.concatenate([rows, entries])
+    feet = _CUT_CONTACT**0.5 * database.planted[both]
+    poses = np.concatenate([_CUT_POSE**0.5 * database.features[both, :-TRAJECTORY], feet], axis=1)
+    norms, count, least = dot(poses, poses), len(rows), states.cost.min()
     # A clip that is running out may be left at once; nothing else may stutter.
     hasty = (states.age < _SHORTEST_PLAY) & (database.runway[rows] > STEP * TICK)
-    base = states.cost - states.cost.min() + dot(leaving, leaving) + 50.0 * hasty
-    costs = (-2 * landing) @ leaving.T + base.astype(np.float32)
+    costs = (-2 * poses[count:]) @ poses[:count].T
+    costs += (states.cost - least + norms[:count] + _STUTTER * hasty).astype(np.float32)
     parent = costs.argmin(1)
-    cost = costs[np.arange(len(entries)), parent] + dot(landing, landing) + states.cost.min() + _CUT
     cuts = _States(
         database.clip[entries],
         database.time[entries],
-        cost,
+        costs[np.arange(len(entries)), parent] + norms[count:].astype(float) + (least + _CUT),
         states.error[parent],
         states.yaw_error[parent],
         np.zeros(len(entries), int),
         parent,
     )
-    staying = states._replace(parent=np.arange(len(rows)))
+    staying = states._replace(parent=np.arange(count))
     return _States(*(np.concatenate(pair) for pair in zip(staying, cuts, strict=True)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Complexes
 from .database import Speeds
 from .ground import FORWARD, TICK, TICK_RATE, limited
-from .paths import REST, ease_ticks, eased, reachable, speed_notices
+from .paths import coming_to_rest, ease_ticks, eased, reachable, speed_notices
 from .route import TURN_RATE, Route, check_length, route_through
 
 ARRIVED = 0.02  # leg lengths from a target
@@ -50,8 +50,8 @@ def route_after(
             speed *= 1 if abs(bend) <= free else max(np.cos(bend), 0.35)
         track.append(track[-1] + heading * speed * TICK)
     moved = np.flatnonzero(np.abs(np.diff(track)) > 0)
-    track = track[: moved[-1] + 1] + [places[-1]] if len(moved) else track[:1]
-    position = eased(np.array(track + track[-1:] * (lead + round(REST * TICK_RATE) - 4)), ease)
+    track = [*track[: moved[-1] + 1], places[-1]] if len(moved) else track
+    position = coming_to_rest(track, ease)
     route = route_through(position, np.full(len(position), height), size, yaw)
     return replace(route, notices=tuple(speed_notices(np.abs(velocity), speeds)))
 

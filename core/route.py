@@ -31,7 +31,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Arrays have one entry a tick, in metres, in the world."""
+    """Arrays have one entry a tick, in the world."""
 
     position: Complexes
     height: Floats

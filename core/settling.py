@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import Bools, Complexes, Floats, clamp, runs, smoothstep
 from .crossfade import Crossfade, crossfade
-from .database import Database
+from .database import CRAB, Database
 from .ground import TICK, TICK_RATE, GroundTransform, flat, turn, wrapped
 from .jobs import Job
 from .planner import choose, stretch, timeline
@@ -16,7 +16,6 @@ from .take import Notice, Playback, Take
 _ALONG, _ACROSS, _TURNING = 0.45, 0.09, 0.2
 _STANDING = 400.0  # how much more a standing root resists correction
 _PINNED = 1e7
-_CRAB = 0.45  # radians that a body may face away from the way its clip travels
 
 
 def plan(
@@ -106,7 +105,7 @@ def _settle_yaw(
 ) -> Floats:
     """Travelling, the root turns so that its clip walks along the line; standing, as asked."""
     crab = np.angle(blur(np.gradient(line) * (velocity * turn(route.yaw)).conj(), 2))
-    slack = _CRAB * blur(route.held * 1.0, 6)
+    slack = CRAB * blur(route.held * 1.0, 6)
     target = route.yaw + moving * (crab - clamp(crab, -slack, slack))
     pinned = np.zeros(len(route), bool)
     wanted = target.copy()

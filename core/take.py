@@ -18,7 +18,7 @@ class Playback(NamedTuple):
     time: Floats  # seconds into the clip; a loop's keeps counting
     rate: Floats  # clip seconds a second, since the frame before
     cut: Bools  # playback jumped just before this frame
-    position: Complexes  # of the root, in metres, in the world
+    position: Complexes  # of the root, in the world
     yaw: Floats
     height: Floats
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .database import NO_TAGS, Database, Tags
-from .ground import TICK, TICK_RATE, GroundTransform, raised, wrapped
+from .ground import TICK, TICK_RATE, GroundTransform, limited, raised, wrapped
 from .jobs import Job, Progress
 from .library import Library
 from .live_posing import FootLock, Inertializer
@@ -58,9 +58,8 @@ class Steering:
         matcher, follower, on_route = self.matcher, self.follower, self.followers
         wish = None
         if len(on_route) < len(self.goal):
-            wish = predict(
-                self.velocity, matcher.yaw, self.goal.copy(), self.goal_yaw, self.halflife
-            )
+            goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
+            wish = predict(self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife)
         height, tags = matcher.height.copy(), self.tags
         if follower:
             root = GroundTransform(matcher.position[on_route], matcher.yaw[on_route])

@@ -105,8 +105,8 @@ class Follower:
         future = places[:, 1:] - root.position[:, None]
         # Near enough to where the route waits, a character stays put rather than shuffling.
         waits = np.abs(places[:, -1] - places[:, 0]) < 0.01 * size
-        future[waits & (np.abs(gap) < _NEAR_ENOUGH * size)] = 0
+        waits &= np.abs(gap) < _NEAR_ENOUGH * size
+        held = self._held[rows[:, 0]]
+        future[waits], yaw[waits & ~held] = 0, root.yaw[waits & ~held, None]
         goal = np.where(np.abs(future[:, -1]) > 0.2 * size, future[:, 1] / HORIZONS[1], 0)
-        return Wish(
-            goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], self._held[rows[:, 0]]
-        )
+        return Wish(goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], held)

@@ -117,7 +117,7 @@ def object_matrices(owner: Object, scene: Scene, frames: Floats) -> Floats:
     """An object's world matrices (frames, 4, 4)."""
     if _needs_scene(owner):
         current = scene.frame_current, scene.frame_subframe
-        matrices = np.empty((len(frames), 4, 4))
+        matrices: Floats = np.empty((len(frames), 4, 4))
         for row, frame in enumerate(frames):
             scene.frame_set(int(frame // 1), subframe=frame % 1)
             matrices[row] = owner.matrix_world
@@ -125,7 +125,7 @@ def object_matrices(owner: Object, scene: Scene, frames: Floats) -> Floats:
     else:
         animation = _animation_of(owner)
         curves = read_curves(animation.action, owner).by_key if animation else {}
-        values = [
+        values: list[Floats] = [
             np.stack(
                 [
                     _sampled(curves.get((name, at)), value, frames)
@@ -148,7 +148,7 @@ def _sampled(curve: Curve | None, value: float, frames: Floats) -> Floats:
 
 
 def setting_curves(anchor: Object) -> list[Any]:
-    """The F-curves of keyed settings. They live in the anchor's action, and each take inherits them."""
+    """The F-curves of keyed settings. They are in the anchor's action, and takes inherit them."""
     action = own_action(anchor)
     return [
         own
@@ -197,9 +197,8 @@ def terrain_of(ground: Object | None, size: float) -> Terrain | None:
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
     evaluated.to_mesh_clear()
-    tree = BVHTree.FromPolygons(
-        points.tolist(), corners.reshape(-1, 3).tolist(), all_triangles=True
-    )
+    make_tree: Any = BVHTree.FromPolygons
+    tree = make_tree(points.tolist(), corners.reshape(-1, 3).tolist(), all_triangles=True)
     down, top = Vector((0, 0, -1)), points[:, 2].max() + size
 
     def height(x: float, y: float, z: float) -> float:

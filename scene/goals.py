@@ -54,16 +54,38 @@ class Goal:
     def frames(self, ticks: int) -> Floats:
         return self.frame_start + np.arange(ticks) * frame_rate(self.character.scene) / TICK_RATE
 
+    def required_tags(self, ticks: int) -> list[Tags]:
+        settings = self.character.settings
+        tags = [parse_tags(settings.tags)] * ticks
+        for span in settings.tag_ranges:
+            own = slice(max(self.tick(span.frame_start), 0), max(self.tick(span.frame_end) + 1, 0))
+            tags[own] = [before | parse_tags(span.tags) for before in tags[own]]
+        return tags
+
     def asked_speeds(self) -> Floats:
-        """One a tick, up to the speed's last key."""
+        """One a tick, until the speed last changes. Unless it is set, each gait keeps its own."""
         anchor, settings = self.character.anchor, self.character.settings
         curve = sources.setting_curve(anchor, "speed")
+        changes = [span.frame_end + 2 for span in settings.tag_ranges]
+        changes += [float(curve.keys[-1, 0])] if curve else []
+        ticks = self.ticks_until(max(changes, default=self.frame_start))
         if not curve and not settings.use_speed:
-            return np.array([self.speeds.walk])
-        ticks = self.ticks_until(float(curve.keys[-1, 0])) if curve else 1
+            return np.array([self.database.speeds(own).walk for own in self.required_tags(ticks)])
         asked = np.maximum(sources.setting_values(anchor, "speed", self.frames(ticks)), 0)
         asked[asked < 1e-3 * self.database.size] = 0
         return asked
+
+    def _along(self, path: paths.Path, marks: list[Mark], start_yaw: float | None) -> Route:
+        """A path's route, no faster in a tag range than the tagged clips can go."""
+        asked, notices = self.asked_speeds(), []
+        tags = self.required_tags(len(asked))
+        for required in set(tags) - {parse_tags(self.character.settings.tags)}:
+            within = np.array([own == required for own in tags])
+            speeds = self.database.speeds(required)._replace(unit=self.speeds.unit)
+            notices += paths.speed_notices(asked * within, speeds)
+            asked = np.where(within, np.minimum(asked, paths.reachable(speeds)[1]), asked)
+        route = paths.route_along(path, asked, self.speeds, self.database.size, marks, start_yaw)
+        return replace(route, notices=(*route.notices, *notices))
 
     def marks(self) -> list[tuple[Mark, float]]:
         """The marks after the first frame in order, each with its height."""
@@ -91,42 +113,39 @@ class Goal:
         """With `walk_to_curve`, a character away from its curve's start goes there first."""
         return self.directed(self._bare_route(walk_to_curve))
 
-    def _required(self, name: str) -> object:
+    def _require(self, name: str) -> None:
         value = getattr(self.character.settings, name)
-        if not value or (name != "marks" and not value.users_collection and value.users < 2):
+        # Deleting an object in the viewport leaves it in the file while a setting points at it.
+        if not value or not (value.users_collection or value.library):
             raise MotionMatchingError(
                 f'"{self.character.anchor.name}" has no {name} to follow. Choose or add one.'
             )
-        return value
 
     def _bare_route(self, walk_to_curve: bool) -> Route:
         settings, scene, size = self.character.settings, self.character.scene, self.database.size
         here, yaw = complex(self.start.position), float(self.start.yaw)
         start = raised(np.array([here]), self.height)
         if settings.goal == "CURVE":
-            self._required("curve")
+            self._require("curve")
             points = sources.curve_points(settings.curve)
             path = paths.path_from(
                 np.concatenate([start, points]) if walk_to_curve else points, size
             )
             marks = [mark for mark, _ in self.marks()]
-            return paths.route_along(
-                path, self.asked_speeds(), self.speeds, size, marks, yaw if walk_to_curve else None
-            )
+            return self._along(path, marks, yaw if walk_to_curve else None)
         if settings.goal == "MARKS":
             if not (placed := self.marks()):
                 raise MotionMatchingError(
-                    f'"{self.character.anchor.name}" has no mark after frame {self.frame_start}. Add one.'
+                    f'"{self.character.anchor.name}" has no mark after frame '
+                    f"{self.frame_start}. Add one."
                 )
             stops = np.concatenate(
                 [start, [raised(np.array(mark.position), height) for mark, height in placed]]
             )
             path = paths.path_between(stops, size)
-            return paths.route_along(
-                path, self.asked_speeds(), self.speeds, size, [mark for mark, _ in placed], yaw
-            )
+            return self._along(path, [mark for mark, _ in placed], yaw)
         if settings.goal == "TARGET":
-            self._required("target")
+            self._require("target")
             last = (
                 sources.last_moving_frame(settings.target, scene)
                 if self.frame_end is None
@@ -168,11 +187,7 @@ class Goal:
                 route,
                 np.where(np.abs(sight) > 0.2 * self.database.size, yaw_towards(sight), np.nan),
             )
-        tags: list[Tags] = [parse_tags(settings.tags)] * len(route)
-        for span in settings.tag_ranges:
-            own = slice(max(self.tick(span.frame_start), 0), max(self.tick(span.frame_end) + 1, 0))
-            tags[own] = [before | parse_tags(span.tags) for before in tags[own]]
-        route = routes.tagged(routes.facing_marks(route), tags)
+        route = routes.tagged(routes.facing_marks(route), self.required_tags(len(route)))
         for required in route.tag_sets:
             self.database.allowed(required)
         if self.terrain:

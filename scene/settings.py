@@ -127,7 +127,7 @@ class MotionMatchingMark(PropertyGroup):
     object: PointerProperty(
         type=Object,
         name="Object",
-        description="Take the mark's place from an object, and its facing from the object's -Y axis",
+        description="Take the mark's place from an object, and its facing from that object's -Y",
         **_GOAL,
     )
 
@@ -332,7 +332,7 @@ def settings_of(owner: Object) -> Any:
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
-    pointer = PointerProperty(
+    pointer = PointerProperty(  # type: ignore[func-returns-value]
         type=MotionMatchingSettings, name="Motion Matching", override=_OVERRIDABLE
     )
     Object.motion_matching = pointer  # type: ignore[attr-defined]

@@ -111,7 +111,7 @@ def load_report(action: Action) -> Report | None:
 def register() -> None:
     bpy.utils.register_class(MotionMatchingTakeClip)
     bpy.utils.register_class(MotionMatchingTake)
-    Action.motion_matching = PointerProperty(type=MotionMatchingTake)  # type: ignore[attr-defined]
+    Action.motion_matching = PointerProperty(type=MotionMatchingTake)  # type: ignore[attr-defined, func-returns-value]
 
 
 def unregister() -> None:

@@ -179,7 +179,7 @@ STEPS = [(-2, 0), *_UP, *((9 - distance, height) for distance, height in reverse
 
 
 def planted_heights(hero, feet, toes, profile, method):
-    """How far the lowest joint of each still foot is from the ground, beyond its level-floor gap."""
+    """How far each still foot's lowest joint is from the ground, beyond its level-floor gap."""
     api.follow_curve(hero, path([(0, 0), (0.3, -9)]))
     gaps = []
     for ground in (None, profile_ground(profile)):
