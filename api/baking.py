@@ -106,7 +106,9 @@ def bake_job(
         shot = yield from part(shoot_loop(character, start, end, foot_lock), 0, 0.7)
     else:
         shot = yield from part(shoot(character, start, end, method, foot_lock), 0, 0.7)
-    written, tracks = yield from part(_write(character, shot, around, travel, tolerance), 0.7, 1)
+    written, tracks = yield from part(
+        write_take(character, shot, around, travel, tolerance), 0.7, 1
+    )
     result = deliver(character, shot, written, tracks)
     for owner, action in written.items():
         if loop:
@@ -166,7 +168,7 @@ def replan_job(
         end if loops or any(own.last > end for own in keyed) else None,
     )
     travel, fps = action.get(_TRAVEL_KEY, "OBJECT"), frame_rate(character.scene)
-    earlier = Earlier(take, report.frame_start, fps, travel == "IN_PLACE")
+    earlier = Earlier(take, report.frame_start, report.frame_end, fps, travel == "IN_PLACE")
     keep_tail = seams.last is not None
     built = yield from part(build_database(character), 0, 0.4)
     around = read_surroundings(character, built, seams, repeat=loops)
@@ -174,7 +176,9 @@ def replan_job(
     shot = yield from part(shooting, 0.4, 0.7)
     take = spliced_take(take, shot.take, (start - report.frame_start) / fps, keep_tail=keep_tail)
     report = spliced_report(report, shot.report, take, built.library, fps, keep_tail=keep_tail)
-    written, tracks = yield from part(_write(character, shot, around, travel, tolerance), 0.7, 1)
+    written, tracks = yield from part(
+        write_take(character, shot, around, travel, tolerance), 0.7, 1
+    )
     for owner, new in written.items():
         if owner in (character.anchor, character.armature):
             stored_take.store(new, take, report)
@@ -228,7 +232,7 @@ def _seams(
     return Ends()
 
 
-def _write(
+def write_take(
     character: Character,
     shot: Shot,
     around: Surroundings | None,

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Complexes, Floats, runs, smoothstep
 from .database import Speeds
-from .ground import TICK, TICK_RATE, flat, raised, wrapped
+from .ground import TICK, TICK_RATE, flat, raised, turn, wrapped
 from .paths import reachable
 from .route import Mark, Route, route_through
 from .seams import Ends, Seam, meet
@@ -18,6 +18,9 @@ _NEAR = 1.5  # a character this close to a path takes it up where it is
 _SPACING = 0.05
 _SWERVE = 1.0  # of path given to each radian between a seam's travel and the path's
 _MERGE = 2.5  # of path given to each leg length between a seam and the path
+_AHEAD = 0.9  # radians to either side within which a point is reached without an arc
+_TURN_RATE, _TIGHTEST = 2.0, 0.4  # radians a second on that arc, and its least radius
+_BRIEF = 1.5 * TICK_RATE  # ticks between two seams that leave no time for a pace of their own
 _LONGEST_RAMP = round(2.5 * TICK_RATE)  # ticks in which a route gets up to speed
 _SETTLING = 1.0 * TICK_RATE  # ticks over which what is left of a difference fades
 
@@ -76,14 +79,28 @@ def _led_from(seam: Seam, points: Floats, size: float) -> Floats:
     swerve = abs(np.angle(seam.step / ways[0])) * moves
     merge = _MERGE * min(aside, _NEAR * size) + (0.2 + _SWERVE * swerve) * size
     at = min(int(np.searchsorted(distance, min(merge, 0.45 * distance[-1]))), len(line) - 1)
-    chord = line[at] - here
+    arc = _arc(seam, line[at], size) if moves else np.array([here])
+    here, chord = arc[-1], line[at] - arc[-1]
     reach = min(abs(chord), 4 * size)
-    leaving = reach * np.exp(1j * np.angle(seam.step if moves else chord))
+    leaving = reach * np.exp(1j * np.angle(seam.step if moves and len(arc) == 1 else chord))
     share = np.linspace(0, 1, 40)[:-1]
     lead = here + chord * smoothstep(share)
     lead += share * (1 - share) * (leaving * (1 - share) - reach * ways[at] * share)
     height = seam.floor + (points[at, 2] - seam.floor) * smoothstep(share)
-    return np.concatenate([raised(lead, height), points[at:]])
+    return np.concatenate([raised(arc[:-1], seam.floor), raised(lead, height), points[at:]])
+
+
+def _arc(seam: Seam, aim: complex, size: float) -> Complexes:
+    """The turn that a moving body makes to head for a point that is not ahead of it."""
+    here, way = complex(seam.place.position), seam.step / abs(seam.step)
+    bearing = float(np.angle((aim - here) / way))
+    radius = max(abs(seam.step) * TICK_RATE / _TURN_RATE, _TIGHTEST * size)
+    centre = here + 1j * way * np.sign(bearing) * radius
+    if abs(bearing) < _AHEAD or abs(aim - centre) < 1.05 * radius:
+        return np.array([here])
+    turns = turn(np.sign(bearing) * np.arange(0, 2 * np.pi, 0.05))
+    arc = centre + (here - centre) * turns
+    return arc[: int((np.abs(np.angle((aim - arc) / (way * turns))) < 0.06).argmax()) + 1]
 
 
 def _ramp(steps: Floats, size: float) -> int:
@@ -125,6 +142,8 @@ def retimed(
         elif len(wait) and not marks and not _moves(seams.first, size):
             rest = np.concatenate([wait, rest])
         rest = np.interp(np.linspace(0, len(rest) - 1, count), np.arange(len(rest)), rest)
+        if seams.first and ticks < _BRIEF and not marks:
+            rest = np.linspace(abs(seams.first.step), abs(seams.last.step), count) + 1e-6 * size
         steps = np.concatenate([steps[:kept], rest])
 
     # Strides stretch or shrink to keep every appointment, but not next to one.

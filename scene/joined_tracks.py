@@ -23,6 +23,7 @@ from .surroundings import Surroundings, armature_matrices
 _GLIDE = 1.0  # seconds that a glide takes at least
 _GLIDE_PER_LEG = 0.6  # more seconds for each leg length
 _LAST_FADE = 0.4  # seconds, for what the library's poses cannot hold
+_STILL = 1e-6  # of a channel
 
 
 def joined_tracks(around: Surroundings, shot: Shot, travel: str) -> dict[Object, list[Track]]:
@@ -113,14 +114,11 @@ def _armature_values(around: Surroundings, shot: Shot) -> list[Floats]:
 def _object_tracks(around: Surroundings, owner: Object, values: list[Floats]) -> list[Track]:
     names = transforms.channels_of(owner.rotation_mode)[:2]
     keyed = {path for path, _ in around.animations[owner].curves}
-    if owner != around.character.anchor and not keyed.intersection(names):
-        still = not any(np.ptp(own, axis=0).max() > 1e-6 for own in values)
-        names = names[: 0 if still else 2]
-    return [
-        track
-        for name, own in zip(names, values, strict=False)
-        for track in channel_tracks(name, own, OBJECT_GROUP)
-    ]
+    moves = any(np.ptp(own, axis=0).max() > _STILL for own in values)
+    if not (owner == around.character.anchor or keyed.intersection(names) or moves):
+        return []
+    pairs = zip(names, values, strict=False)
+    return [track for name, own in pairs for track in channel_tracks(name, own, OBJECT_GROUP)]
 
 
 def _landed(channels: Channels, others: Ends[Channels], span: float) -> Channels:
@@ -132,6 +130,6 @@ def _landed(channels: Channels, others: Ends[Channels], span: float) -> Channels
             own = parts[at][inwards]
             # A channel that moves has been given the seam's velocity already.
             step = own[1] - own[0]
-            outside = np.where(np.abs(step) > 1e-6, on_seam - step, outside)
+            outside = np.where(np.abs(step) > _STILL, on_seam - step, outside)
             parts[at] = meet(own, Ends(np.stack([on_seam, outside])), span)[inwards]
     return Channels(parts[0], quat.normalize(parts[1]), parts[2], parts[3])

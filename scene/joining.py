@@ -39,6 +39,7 @@ class Earlier:
 
     take: Take
     frame_start: int
+    frame_end: int
     fps: float
     in_place: bool
 
@@ -110,7 +111,7 @@ def shoot_joined(
     with evaluator(character.armature, built.rig, built.binding) as evaluate:
         poses = Ends(
             *(
-                context and _poses(around, evaluate, context, performance, ticks)
+                _poses(around, evaluate, context, performance, ticks) if context else None
                 for context, ticks in ((contexts.first, [0, 1]), (contexts.last, [-1, -2]))
             )
         )
@@ -163,6 +164,8 @@ def _route(goal: Goal, seams: Ends[Seam], earlier: Earlier | None) -> Route:
         keyed = goal_sources.setting_curve(goal.character.anchor, "speed") is not None
         timed = bool(route.marks) or settings.goal != "CURVE" or keyed
         route = approach.retimed(route, seams, ticks, size, timed=timed)
+    if earlier and not ticks:
+        ticks = max(len(route), goal.ticks_until(earlier.frame_end))
     route = route.lasting(ticks) if ticks else route
     route = goal.directed(approach.between_seams(route, seams, goal.speeds, size))
     return approach.facing_from(route, seams.first) if seams.first else route
@@ -192,8 +195,8 @@ def _whole_route(goal: Goal, seams: Ends[Seam], earlier: Earlier | None) -> Rout
 def _played_route(goal: Goal, earlier: Earlier | None) -> Route:
     """With no goal but live play: the way that the earlier take, or the recording, went."""
     if earlier:
-        last = earlier.frame_start + earlier.take.seconds[-1] * earlier.fps
-        frames = goal.frames(goal.ticks_until(last if goal.frame_end is None else goal.frame_end))
+        last = earlier.frame_end if goal.frame_end is None else goal.frame_end
+        frames = goal.frames(goal.ticks_until(last))
         root, height = earlier.root(frames)
         return route_through(root.position, height, goal.database.size, None)
     recording = recordings.latest(goal.character.anchor)
@@ -253,5 +256,7 @@ def _poses(
     nodes = rig.home @ evaluate(channels, legs.proxy.bones)
     location, rotation = legs.proxy.sample(rig, channels, nodes)
     added = (location, rotation, np.ones_like(location))
-    tracks = (np.concatenate(pair, axis=1) for pair in zip(channels[:3], added, strict=True))
-    return legs.layout.pack(Channels(*tracks, channels.properties))
+    location, rotation, scale = (
+        np.concatenate(pair, axis=1) for pair in zip(channels[:3], added, strict=True)
+    )
+    return legs.layout.pack(Channels(location, rotation, scale, channels.properties))

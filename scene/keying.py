@@ -27,7 +27,7 @@ class Track(NamedTuple):
     """One F-curve to be, with a value for each frame."""
 
     path: str
-    index: int
+    index: int  # type: ignore[assignment]
     values: Floats
     group: str
     keys: Ints | None = None  # which of the values to key; None is all
@@ -91,6 +91,8 @@ def bone_tracks(
         for part, name in enumerate(transforms.channels_of(bone.rotation_mode)):
             values = channels[part][:, control].astype(float)
             needed = binding.keyed[control, part] or f"{path}.{name}" in also
+            # Another take may leave its travel on a topmost bone, so each take sets those.
+            needed |= part < 2 and not bone.parent
             if needed or binding.differs(control, part, values):
                 values = (
                     transforms.from_quaternion(values, bone.rotation_mode) if part == 1 else values

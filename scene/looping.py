@@ -70,6 +70,6 @@ def make_cyclic(action: Action, owner: Object) -> None:
     for curve in actions.fcurves(action, owner):
         if len(curve.keyframe_points) > 1 and not curve.data_path.startswith(SETTINGS_PATH):
             # Each curve repeats between its own outer keys.
-            for frame in set(action.frame_range) - set(curve.range()):
+            for frame in {action.frame_start, action.frame_end} - set(curve.range()):
                 curve.keyframe_points.insert(frame, curve.evaluate(frame))
             curve.modifiers.new("CYCLES")

@@ -155,7 +155,7 @@ def _baked_range(action: Action, shift: float) -> tuple[float, float] | None:
     if not stored_take.is_take(action):
         return None
     report = stored_take.load_report(action)
-    first, last = (report.frame_start, report.frame_end) if report else action.frame_range
+    first, last = (report.frame_start, report.frame_end) if report else action.frame_range[:]
     return first + shift, last + shift
 
 
@@ -201,7 +201,7 @@ def _resting(owner: Object) -> dict[str, Floats]:
 
 def _mixed(owner: Object, keys: list[Key], frames: Floats) -> dict[Key, Floats]:
     """What Blender makes of an NLA stack, played on a copy in a scene of its own."""
-    scene = bpy.data.scenes.new("Motion Matching Sampling")
+    scene: Any = bpy.data.scenes.new("Motion Matching Sampling")
     try:
         with _awake(owner, always_copy=True) as copy:
             scene.collection.objects.link(copy)

@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+import rigify_human
 import yardstick
 from motion_matching import api
 from motion_matching.api.baking import replan_job
@@ -20,7 +21,7 @@ def hero():
 
 def check_travels(hero):
     played = {}
-    for travel in ("OBJECT", "ROOT_BONE", "IN_PLACE"):
+    for travel in ("ROOT_BONE", "OBJECT", "IN_PLACE"):
         action = api.bake(hero, travel=travel, frame_end=100).action
         body = [bone.name for bone in hero.data.bones if bone.use_deform and bone.parent]
         played[travel] = heads(hero, body, range(1, 101, 9))
@@ -87,13 +88,13 @@ def test_a_job_closed_at_any_step_leaves_the_file_as_it_was(hero, kind):
     api.bake(hero, frame_end=40)
     hero.pose.bones["head"].location.x = 0.1
     before = state(hero)
-    for stop in np.linspace(0, 0.95, 6):
+    # Planning, writing the take's keys, and copying the keys around it.
+    for stop in (0, 0.5, 0.87, 0.93)[: 3 if kind == "plain" else 4]:
         if kind == "replan":
             job = replan_job(hero, 10, 30)
         else:
             job = api.bake_job(hero, frame_start=10, frame_end=30, join=kind == "join")
-        last = 0.94 if kind != "plain" else 0.88
-        next(progress for progress in job if progress.share >= min(stop, last - 1e-6))
+        next(progress for progress in job if progress.share >= stop)
         job.close()
         assert state(hero) == before
 
@@ -107,3 +108,10 @@ def test_a_bake_that_fails_while_writing_leaves_the_file_as_it_was(hero, monkeyp
     with pytest.raises(MemoryError):
         api.bake(hero, frame_end=30)
     assert state(hero) == before
+
+
+@pytest.mark.slow
+def test_travel_is_the_same_motion_on_rigify(scene):
+    hero, _ = rigify_human.build(scene)
+    api.follow_curve(hero, path(BEND), speed=1.2)
+    check_travels(hero)
