@@ -68,6 +68,16 @@ def test_two_keys_make_a_loop(interpolation):
     assert_allclose(where(rig), (0, -3, 0), atol=1e-4)
 
 
+@pytest.mark.parametrize(("loop", "distance"), [(None, 3), (False, 1)])
+def test_a_walk_that_ends_in_another_pose_repeats_unless_told_not_to(loop, distance):
+    rig = made.armature([("root", "", (0, 0, 0)), ("arm", "root", (0, 0, 1))])
+    made.clip(rig, "Walk", lambda t: {"root": place((0, -t, 0)), "arm": place(pitch=t)})
+    api.set_clip(rig, "Walk", loop=loop)
+    enabled(rig)
+    run(3)
+    assert_allclose(where(rig), (0, -distance, 0), atol=1e-3)
+
+
 def test_the_pose_is_grounded_with_its_height_and_pitch_kept():
     def bob(t):
         return 1 + 0.1 * math.sin(math.tau * t)
