@@ -58,7 +58,7 @@ class GroundTool(CharacterOperator):
 
         def draw_hints(header: Any, _context: Context) -> None:
             for icon, text in hints:
-                header.layout.label(text=text, icon=icon)
+                header.layout.label(text=f"  {text}", icon=icon)  # A key's icon can be wide.
 
         running.append(self)
         show_status(context, draw_hints)

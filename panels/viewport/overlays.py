@@ -20,7 +20,7 @@ from .shapes import Shape
 from .switches import switches_of
 
 _LIFT = 0.008  # leg lengths above the floor
-_LABEL_RISE = 14  # pixels
+_LABEL_RISE = 7  # pixels
 
 _handles: list[tuple[Any, Any]] = []
 # By anchor and switch: what the layers were made from, and the layers.
@@ -88,15 +88,26 @@ def _draw_in_scene() -> None:
             painting.paint(painting.upload(sketch))
 
 
+def _label_marks(context: Any, anchor: Object) -> None:
+    size = showing.size_of(anchor)
+    for mark in sketches.marks_of(settings_of(anchor)):
+        rim = [
+            pixel
+            for point in sketches.rim(mark, size).tolist()
+            if (pixel := location_3d_to_region_2d(context.region, context.region_data, point))
+        ]
+        if rim:
+            x, y = sum(pixel.x for pixel in rim) / len(rim), max(pixel.y for pixel in rim)
+            colour = sketches.WHITE if mark.active else sketches.MARK
+            y += _LABEL_RISE * painting.scale()
+            painting.write(str(mark.frame), x, y, colour, centred=True)
+
+
 def _draw_on_screen() -> None:
     context: Any = bpy.context
     subjects, switches = _subjects(context), switches_of(context)
     for anchor in subjects if switches.marks else ():
-        for mark in sketches.marks_of(settings_of(anchor)):
-            if pixel := location_3d_to_region_2d(context.region, context.region_data, mark.place):
-                colour = sketches.WHITE if mark.active else sketches.MARK
-                y = pixel.y + _LABEL_RISE * painting.scale()
-                painting.write(str(mark.frame), pixel.x, y, colour, centred=True)
+        _label_marks(context, anchor)
     for anchor in subjects:
         if shown := showing.showing_of(anchor):
             why = _why(shown, int(shown.tick_at(context.scene.frame_current)))

@@ -113,6 +113,11 @@ def marks(placed: tuple[PlacedMark, ...], size: float) -> list[Shape]:
     ]
 
 
+def rim(mark: PlacedMark, size: float) -> Floats:
+    """Points around a mark's ring."""
+    return np.array(mark.place) + raised(CIRCLE[::3] * _MARK_RADIUS * size)
+
+
 def tool(pointer: Floats | None, stroke: list[Floats], size: float) -> list[Shape]:
     """A stroke as it is drawn, and the spot on the ground under the mouse."""
     sketch = []

@@ -134,7 +134,7 @@ def test_it_follows_the_curve_a_mark_the_ground_and_a_setting(hero):
     assert poses(hero, [100])[0, 1, :2, 3] == pytest.approx((2, -1), abs=0.1)
 
 
-def test_it_follows_an_edit_to_a_clip_but_not_scrubbing(hero):
+def test_it_follows_edits_to_a_clip_and_a_target_but_not_scrubbing(hero):
     target = bpy.data.objects.new("Target", None)
     bpy.context.scene.collection.objects.link(target)
     for frame, y in ((1, -1), (30, -2)):
@@ -143,12 +143,16 @@ def test_it_follows_an_edit_to_a_clip_but_not_scrubbing(hero):
     api.follow_target(hero, target)
     previewing.start_preview(hero)
     shot = preview.shot_of(hero)
-    poses(hero, [10, 20])
+    bpy.context.scene.frame_current = 20  # as scrubbing does
     let_the_timer_run()
     assert preview.shot_of(hero) is shot
     actions.fcurves(bpy.data.actions["Walk"], hero)[-1].keyframe_points[0].co.y += 0.01
     let_the_timer_run()
     assert preview.shot_of(hero).built is not shot.built
+    target.location = (1, -2, 0)
+    target.keyframe_insert("location", frame=30)
+    let_the_timer_run()
+    assert preview.shot_of(hero).take.frames.position[-1].real > 0.5
 
 
 def test_a_bad_edit_shows_an_error_until_it_is_mended(hero):
