@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Object
 
 from .cli import blender_command
-from .operators import bake, base, characters, clips, crowds, exporting, goals, options
+from .operators import bake, base, characters, clips, conversion, crowds, exporting, goals, options
 from .operators import viewport as viewport_operators
 from .operators.live import play, session
 from .panels import bake as bake_panels
@@ -17,7 +17,7 @@ from .panels import menus
 from .panels import viewport as viewport_panels
 from .scene import handlers, settings, stored_take
 
-_OPERATORS = (options, characters, clips, goals, play, bake, crowds, exporting)
+_OPERATORS = (options, characters, clips, goals, play, bake, crowds, conversion, exporting)
 _PANELS = (menus, character_panels, clip_panels, direct_panels, bake_panels)
 _CLASSES: list[Any] = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
 _DATA = (settings, stored_take, handlers)

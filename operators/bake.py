@@ -4,17 +4,20 @@ from typing import Any
 
 import bpy
 from bpy.props import IntProperty
-from bpy.types import Context, Object, Scene
+from bpy.types import Context, Event, Object, Scene
 
 from .. import api
+from ..api.baking import replan_job
 from ..core.jobs import Job
-from ..scene import preview, recordings
-from ..scene.character import character_of
-from ..scene.settings import settings_of
-from .base import CharacterJobOperator, ReportingOperator
+from ..scene import recordings
+from ..scene.character import character_of, frame_rate, own_action
+from ..scene.settings import decided, settings_of
+from ..scene.stored_take import is_take
+from .base import CharacterJobOperator, DialogOperator, ReportingOperator, Status, scene_of
 from .options import options_of
 
 _FACTORY_RANGE = (1, 250)
+_REPLANNED = 2.0  # seconds either side of the current frame, unless the user sets a range
 
 
 def missing_goal(anchor: Object) -> str:
@@ -64,6 +67,12 @@ def show_take(scene: Scene, owners: set[Object], first: int, last: int, before: 
         scene.frame_set(first)
 
 
+def _shown(anchor: Object, result: api.BakeResult, before: int | None) -> str:
+    owners = set(character_of(anchor).objects)
+    show_take(scene_of(bpy.context), owners, result.frame_start, result.frame_end, before)
+    return result.report.summary()
+
+
 class MOTION_MATCHING_OT_bake(CharacterJobOperator):
     """Write the character's motion to a new action, which plays without this extension"""
 
@@ -75,12 +84,50 @@ class MOTION_MATCHING_OT_bake(CharacterJobOperator):
         return missing_goal(anchor)
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
+        options, before = options_of(context), earlier_end(anchor)
+        result = yield from api.bake_job(
+            anchor,
+            **bake_options(context, anchor),
+            join=decided(options.join),
+            loop=options.loop,
+            push_to_nla=options.push_to_nla,
+            tolerance=options.tolerance,
+        )
+        return _shown(anchor, result, before)
+
+
+class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):
+    """Plan some frames of the take again for the current goal, and keep all the others"""
+
+    bl_idname = "motion_matching.replan"
+    bl_label = "Re-plan Range"
+
+    frame_start: IntProperty(name="Start", description="The first frame to plan again")
+    frame_end: IntProperty(name="End", description="The last frame to plan again")
+
+    @classmethod
+    def unmet(cls, context: Context, anchor: Object) -> str:
+        return "" if is_take(own_action(character_of(anchor).armature)) else "Bake a take first"
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        scene, reach = context.scene, round(_REPLANNED * frame_rate(scene_of(context)))
+        if scene.use_preview_range:
+            self.frame_start, self.frame_end = scene.frame_preview_start, scene.frame_preview_end
+        else:
+            self.frame_start = max(scene.frame_current - reach, scene.frame_start)
+            self.frame_end = scene.frame_current + reach
+        return super().invoke(context, event)
+
+    def work(self, context: Context, anchor: Object) -> Job[str]:
         before = earlier_end(anchor)
-        result = yield from api.bake_job(anchor, **bake_options(context, anchor))
-        preview.end(anchor)
-        owners = set(character_of(anchor).objects)
-        show_take(bpy.context.scene, owners, result.frame_start, result.frame_end, before)
-        return result.report.summary()
+        result = yield from replan_job(
+            anchor,
+            self.frame_start,
+            self.frame_end,
+            foot_lock=settings_of(anchor).foot_lock,
+            tolerance=options_of(context).tolerance,
+        )
+        return _shown(anchor, result, before)
 
 
 class MOTION_MATCHING_OT_go_to_frame(ReportingOperator):
@@ -96,4 +143,4 @@ class MOTION_MATCHING_OT_go_to_frame(ReportingOperator):
         context.scene.frame_set(self.frame)
 
 
-CLASSES = (MOTION_MATCHING_OT_bake, MOTION_MATCHING_OT_go_to_frame)
+CLASSES = (MOTION_MATCHING_OT_bake, MOTION_MATCHING_OT_replan, MOTION_MATCHING_OT_go_to_frame)

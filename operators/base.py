@@ -1,12 +1,12 @@
 """What the operators share: the active character, reasons for being disabled, errors and jobs."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 import bpy
-from bpy.types import Context, Event, Object, Operator
+from bpy.types import Context, Event, Object, Operator, Scene, UILayout, Window
 
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress, finish
@@ -17,23 +17,32 @@ Status = Any  # the set of strings that an operator returns
 
 LIVE_PLAY = "MOTION_MATCHING_OT_preview"
 
-_UNNOTICED = 0.3  # seconds that a job runs before it shows progress
 _SLICE = 0.1  # seconds of work between two redraws, at least
 _TICK = 0.01  # seconds between a job's timer events
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF")
+
+
+def scene_of(context: Context) -> Scene:
+    assert context.scene
+    return context.scene
 
 
 def is_navigation(event: Event) -> bool:
     return event.type.startswith(_NAVIGATION)
 
 
+def modal_names(window: Window) -> list[str]:
+    """The class names of a window's modal operators, the topmost first."""
+    names = []
+    for operator in window.modal_operators:
+        with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
+            names.append(operator.bl_idname)
+    return names
+
+
 def is_running(context: Context, idname: str) -> bool:
     """Whether a modal operator, such as `LIVE_PLAY`, is running in any window."""
-    return any(
-        operator and operator.bl_idname == idname
-        for window in context.window_manager.windows
-        for operator in window.modal_operators
-    )
+    return any(idname in modal_names(window) for window in context.window_manager.windows)
 
 
 def live_play_obstacle(context: Context) -> str:
@@ -130,6 +139,8 @@ class JobOperator(ReportingOperator):
     is the message for the status bar. After a yield it must read `bpy.context` afresh.
     """
 
+    unnoticed: ClassVar[float] = 0.3  # seconds that the job runs before it shows progress
+
     _job: Job[str | None]
     _timer: Any = None
     _rested = 0.0
@@ -147,7 +158,7 @@ class JobOperator(ReportingOperator):
         if bpy.app.background or not context.window:
             return self.execute(context)
         self._job = self.job(context)
-        status = self._work(context, _UNNOTICED)
+        status = self._work(context, self.unnoticed)
         if "RUNNING_MODAL" in status:
             context.window_manager.modal_handler_add(self)
         return status
@@ -236,11 +247,20 @@ def show_status(context: Context, draw: Any) -> None:
     workspace.status_text_set(draw)
 
 
+def draw_hint(layout: UILayout, icons: Sequence[Any], text: str) -> None:
+    row = layout.row(align=True)
+    for icon in icons:
+        row.label(icon=icon)
+        if icon == "EVENT_ESC" and bpy.app.version >= (4, 3):
+            row.separator(factor=1.5)  # its key is drawn wider than an icon
+    row.label(text=text)
+
+
 def show_progress(context: Context, progress: Progress) -> None:
     def draw(header: Any, _context: Context) -> None:
         bar = header.layout.row()
         bar.ui_units_x = 16
         bar.progress(factor=progress.share, text=f"{progress.text}  {progress.share:.0%}")
-        header.layout.label(text="Cancel", icon="EVENT_ESC")
+        draw_hint(header.layout, ("EVENT_ESC",), "Cancel")
 
     show_status(context, draw)

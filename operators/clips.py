@@ -10,7 +10,7 @@ from .. import api
 from ..api.arguments import check_fit
 from ..api.clips import describe, list_clips
 from ..core.errors import MotionMatchingError
-from ..core.jobs import Job
+from ..core.jobs import Job, Progress
 from ..scene import building, changes
 from ..scene.character import character_of, clip_settings, fitting_actions
 from ..scene.settings import settings_of
@@ -42,8 +42,11 @@ class MOTION_MATCHING_OT_analyse_clips(CharacterJobOperator):
     bl_idname = "motion_matching.analyse_clips"
     bl_label = "Analyse Clips"
     bl_options = {"INTERNAL"}
+    unnoticed = 0.0
 
     def work(self, context: Context, anchor: Object) -> Job[None]:
+        # The caller's undo step comes first, since it must not see a build's scratch objects.
+        yield Progress(0, "Analysing clips")
         yield from api.build_database_job(anchor)
 
 

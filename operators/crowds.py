@@ -12,7 +12,7 @@ from ..scene.character import character_of
 from ..scene.settings import settings_of
 from .active import anchor_containing
 from .bake import bake_options, earlier_end, missing_goal, show_take
-from .base import CharacterJobOperator, DialogOperator
+from .base import CharacterJobOperator, DialogOperator, scene_of
 
 
 def members_of(scene: Scene) -> list[Object]:
@@ -74,11 +74,11 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if members_of(context.scene) else "Add a crowd first"
+        return "" if members_of(scene_of(context)) else "Add a crowd first"
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
         selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
-        members = members_of(context.scene)
+        members = members_of(scene_of(context))
         anchors = [*members, *(own for own in selected if not missing_goal(own))]
         options, before = bake_options(context, anchor), earlier_end(members[0])
         preview.end()
@@ -86,7 +86,7 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
         first = min(result.frame_start for result in results.values())
         last = max(result.frame_end for result in results.values())
         owners = {owner for own in results for owner in character_of(own).objects}
-        show_take(bpy.context.scene, owners, first, last, before)
+        show_take(scene_of(bpy.context), owners, first, last, before)
         return f"Baked {len(results)} characters, frames {first}-{last}"
 
 

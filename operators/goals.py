@@ -6,7 +6,7 @@ from .. import api
 from ..scene import changes
 from ..scene.character import frame_rate
 from ..scene.settings import settings_of
-from .base import CharacterOperator
+from .base import CharacterOperator, scene_of
 from .entries import remove_active
 
 _SPACING = 3.0  # seconds: the length of a new tag range, and the time to a new mark
@@ -19,7 +19,7 @@ class MOTION_MATCHING_OT_add_mark(CharacterOperator):
     bl_label = "Add Mark"
 
     def run(self, context: Context, anchor: Object) -> None:
-        scene, settings = context.scene, settings_of(anchor)
+        scene, settings = scene_of(context), settings_of(anchor)
         frame, taken = scene.frame_current, [mark.frame for mark in settings.marks]
         if frame <= scene.frame_start or frame in taken:
             frame = max([scene.frame_start, *taken]) + round(_SPACING * frame_rate(scene))
@@ -51,7 +51,9 @@ class MOTION_MATCHING_OT_add_tag_range(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         start, settings = context.scene.frame_current, settings_of(anchor)
-        api.add_tag_range(anchor, "", start, start + round(_SPACING * frame_rate(context.scene)))
+        api.add_tag_range(
+            anchor, "", start, start + round(_SPACING * frame_rate(scene_of(context)))
+        )
         settings.active_tag_range = len(settings.tag_ranges) - 1
 
 

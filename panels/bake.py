@@ -6,6 +6,7 @@ from bpy.types import Context, Object, UILayout
 
 from .. import api
 from ..operators.bake import missing_goal
+from ..operators.base import scene_of
 from ..operators.crowds import members_of
 from ..operators.live import session
 from ..operators.options import options_of
@@ -40,7 +41,7 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
             row.prop_enum(settings, "method", driven, text="As Driven")
             row.prop_enum(settings, "method", "PLANNED", text="Re-planned")
         main_button(layout).operator("motion_matching.bake", icon="ACTION")
-        if members_of(context.scene):
+        if members_of(scene_of(context)):
             main_button(layout).operator("motion_matching.bake_crowd", icon="COMMUNITY")
         try:
             report = _report(anchor)
@@ -48,7 +49,9 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
             paragraph(context, layout, str(error), "ERROR")
             return
         if report and not preview.is_active(anchor):
-            layout.operator("motion_matching.export_take", text="Export Take...", icon="EXPORT")
+            row = layout.row(align=True)
+            row.operator("motion_matching.replan", text="Re-plan...", icon="FILE_REFRESH")
+            row.operator("motion_matching.export_take", text="Export...", icon="EXPORT")
         elif missing:
             paragraph(context, layout, f"{missing}.", "INFO")
 
@@ -70,6 +73,11 @@ class MOTION_MATCHING_PT_bake_options(CharacterPanel):
             column = layout.column(align=True)
             column.prop(options, "frame_start")
             column.prop(options, "frame_end")
+        layout.prop(options, "join")
+        column = layout.column(align=True)
+        column.prop(options, "loop")
+        column.prop(options, "push_to_nla")
+        layout.prop(options, "tolerance")
 
 
 class MOTION_MATCHING_PT_report(CharacterPanel):

@@ -30,6 +30,8 @@ class MOTION_MATCHING_MT_clips(Menu):
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("motion_matching.find_clips", icon="VIEWZOOM")
         layout.operator("motion_matching.build_database", icon="FILE_REFRESH")
+        layout.separator()
+        layout.operator("motion_matching.convert_root_motion", text="Convert Root Motion...")
 
 
 def _draw_import(menu: Any, _context: Context) -> None:

@@ -19,8 +19,10 @@ from ..base import (
     CharacterOperator,
     ReportingOperator,
     Status,
+    modal_names,
     redraw,
     required_anchor,
+    scene_of,
     show_status,
 )
 from ..clips import listed_clip
@@ -49,7 +51,7 @@ def _change_clip(playing: Session, anchor: Object, action: Action) -> None:
 
 
 class MOTION_MATCHING_OT_preview(CharacterJobOperator):
-    """Play live and record. Steer with W, A, S and D, or click the ground. Enter keeps the recording"""
+    """Play live and record. Steer with W, A, S and D, or click the ground"""
 
     bl_idname = "motion_matching.preview"
     bl_label = "Play Live"
@@ -64,6 +66,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     )
 
     _session: Session | None = None
+    _last_place: Vector | None = None
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
@@ -76,7 +79,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         """Build for everyone first, so that the wait shows its progress."""
         self._area = _viewport(context).as_pointer()
         character = character_of(anchor)
-        others = [own for own in stage.enabled_anchors(context.scene) if own != anchor]
+        others = [own for own in stage.enabled_anchors(scene_of(context)) if own != anchor]
         with building.unchanging_actions():
             for index, other in enumerate(others):
                 if not plays_root_motion(other):
@@ -101,7 +104,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         preview.end()
         playing = session.begin(context, anchor, self._built.rig.size, auditions=self.clip >= 0)
         self._session, self._steering, self._mode = playing, Steering(), context.mode
-        self._followed, self._last_place, self._covered = Vector(), None, False
+        self._followed, self._covered = Vector(), False
         try:
             if playing.auditions:
                 api.set_root_motion_enabled(anchor, True, root_bone=_root_of(anchor))
@@ -111,7 +114,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
                 api.set_motion_matching_enabled(anchor, True)
             api.step(0, scene=context.scene)
         except BaseException as error:
-            playing.end(Ending.DISCARD)
+            playing.close(Ending.DISCARD)
             if isinstance(error, MotionMatchingError):
                 return self.fail(error)
             raise
@@ -121,7 +124,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
 
     def cancel(self, context: Context) -> None:
         if self._session:
-            self._session.end(Ending.INTERRUPT)
+            self._session.close(Ending.INTERRUPT)
         else:
             super().cancel(context)
 
@@ -137,7 +140,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             self.report({"WARNING"}, str(error))
             return self._end(context, Ending.INTERRUPT)
         except BaseException:
-            playing.end(Ending.INTERRUPT)
+            playing.close(Ending.INTERRUPT)
             raise
 
     def _view(self, context: Context) -> Any:
@@ -151,12 +154,12 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             playing.is_in(context.scene)
             and context.mode == self._mode
             and self._view(context) is not None
-            and not bpy.app.is_job_running("RENDER")
+            and not session.is_rendering()
         )
 
     def _end(self, context: Context, ending: Ending) -> Status:
         playing, view = self._session, self._view(context)
-        playing.end(ending)
+        playing.close(ending)
         if playing.ending is Ending.KEEP:
             self.report({"INFO"}, "The recording is ready to bake")
             return {"FINISHED"}
@@ -216,8 +219,8 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         elif playing.is_idle:
             return self._end(context, Ending.KEEP if playing.has_travelled else Ending.DISCARD)
         # An operator on top, such as an orbit, swallows releases. A held key comes back by repeat.
-        top = context.window.modal_operators[0]
-        covered = bool(top) and top.bl_idname != LIVE_PLAY
+        assert context.window
+        covered = modal_names(context.window)[:1] != [LIVE_PLAY]
         if self._covered and not covered:
             self._steering.release_keys()
         self._covered = covered

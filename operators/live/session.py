@@ -1,4 +1,4 @@
-"""One run of live play: its clock, the settings that it borrows, and every way for it to end.
+"""One run of live play: its clock, and every way for it to end.
 
 Undo and loading invalidate Blender data, so a session finds its character afresh each time.
 """
@@ -15,19 +15,24 @@ from bpy.types import Context, Object
 from ... import api
 from ...scene import players, recordings, stage
 from ...scene.character import frame_rate
-from ...scene.settings import settings_of
-from ..base import redraw, show_status
+from ...scene.settings import FORMAT, settings_of
+from ..base import redraw, scene_of, show_status
+from . import borrowing
 
 IDLE_LIMIT = 30.0  # seconds of stillness after which play ends, since it holds off autosave
 _KEPT_STILLNESS = 1.5  # seconds of that which stay in the recording
 _LONGEST_STALL = 1.0  # seconds of a slow redraw that play makes up for
 _STILL = 0.02  # of the character's size: a smaller move is no travel
-_BORROWED = ("matching_enabled", "root_motion_enabled", "goal", "format")
 
 
 def plays_root_motion(anchor: Object) -> bool:
     settings = settings_of(anchor)
     return settings.root_motion_enabled and not settings.matching_enabled
+
+
+def is_rendering() -> bool:
+    app: Any = bpy.app
+    return app.is_job_running("RENDER")
 
 
 class Ending(Enum):
@@ -44,15 +49,16 @@ class Session:
         self.ending: Ending | None = None
         self.seconds = 0.0  # played
         self._uid, self._scene, self._size = anchor.session_uid, context.scene.session_uid, size
-        self._owned = {name: getattr(settings_of(anchor), name) for name in _BORROWED}
         self._recordings = dict(recordings.sources)
         self._drive = players.drives.get(self._uid)
         self._places: dict[int, Any] = {}
         self._moved_at = self._touched_at = 0.0
         self._clock = time.monotonic()
         self._timer = context.window_manager.event_timer_add(
-            1 / frame_rate(context.scene), window=context.window
+            1 / frame_rate(scene_of(context)), window=context.window
         )
+        _ticking.append(self)
+        borrowing.borrow(anchor)
 
     @property
     def anchor(self) -> Object | None:
@@ -97,14 +103,12 @@ class Session:
                 place[:], self._moved_at = anchor.location, self.seconds
         return True
 
-    def swap_settings(self) -> None:
-        """Exchange the settings that play has changed with the user's own."""
-        if anchor := self.anchor:
-            settings = settings_of(anchor)
-            for name, value in self._owned.items():
-                if (shown := getattr(settings, name)) != value:
-                    setattr(settings, name, value)
-                self._owned[name] = shown
+    def close(self, ending: Ending) -> None:
+        """End, and stop the timer. Until then it wakes the operator, so that it can leave."""
+        if self in _ticking:
+            _ticking.remove(self)
+            bpy.context.window_manager.event_timer_remove(self._timer)
+        self.end(ending)
 
     def end(self, ending: Ending) -> None:
         global current
@@ -113,7 +117,6 @@ class Session:
         if self.auditions or (ending is Ending.INTERRUPT and not self.has_travelled):
             ending = Ending.DISCARD
         self.ending, current = ending, None
-        bpy.context.window_manager.event_timer_remove(self._timer)
         show_status(bpy.context, None)
         try:
             stage.dismiss(keep_pose=ending is Ending.KEEP)
@@ -130,15 +133,17 @@ class Session:
             recordings.sources.clear()
             recordings.sources.update(self._recordings)
         anchor = self.anchor
+        borrowing.give_back()
         if anchor and ending is Ending.KEEP:
-            self._owned.update(goal="LIVE", format=settings_of(anchor).format)
+            settings_of(anchor).goal, settings_of(anchor).format = "LIVE", FORMAT
             if self.is_idle and (recording := recordings.latest(anchor)):
                 seconds = recording.seconds - (self.seconds - self._moved_at) + _KEPT_STILLNESS
                 recordings.sources[self._uid] = lambda: recording._replace(seconds=seconds)
-        self.swap_settings()
 
 
 current: Session | None = None
+_ticking: list[Session] = []
+_while_saving: dict[str, Any] = {}
 
 
 def begin(context: Context, anchor: Object, size: float, *, auditions: bool) -> Session:
@@ -157,24 +162,41 @@ def _interrupt(*_: Any) -> None:
 @persistent
 def _before_render(*_: Any) -> None:
     # A render job calls this from its own thread, so there the operator ends play instead.
-    if not bpy.app.is_job_running("RENDER"):
+    if not is_rendering():
         _interrupt()
 
 
 @persistent
-def _around_save(*_: Any) -> None:
-    if current:
-        current.swap_settings()
+def _before_save(*_: Any) -> None:
+    if current and (anchor := current.anchor):
+        _while_saving.update(borrowing.values_of(anchor))
+        borrowing.give_back()
+
+
+@persistent
+def _after_save(*_: Any) -> None:
+    if current and (anchor := current.anchor):
+        borrowing.borrow(anchor)
+        borrowing.apply(anchor, _while_saving)
+    _while_saving.clear()
+
+
+@persistent
+def _give_back(*_: Any) -> None:
+    borrowing.give_back()
 
 
 _HANDLERS: list[tuple[Any, Any]] = [
     (handlers.undo_pre, _interrupt),
     (handlers.redo_pre, _interrupt),
     (handlers.load_pre, _interrupt),
+    (handlers.undo_post, _give_back),
+    (handlers.redo_post, _give_back),
+    (handlers.load_post, _give_back),
     (handlers.render_init, _before_render),
-    (handlers.save_pre, _around_save),
-    (handlers.save_post, _around_save),
-    (handlers.save_post_fail, _around_save),
+    (handlers.save_pre, _before_save),
+    (handlers.save_post, _after_save),
+    (handlers.save_post_fail, _after_save),
 ]
 
 
@@ -184,6 +206,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    _interrupt()
+    for playing in list(_ticking):
+        playing.close(Ending.INTERRUPT)
     for event, handler in _HANDLERS:
         event.remove(handler)

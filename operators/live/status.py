@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Context
 
+from ..base import draw_hint
 from . import session
 
 _DRIVING = (
@@ -27,7 +28,4 @@ def draw_keys(header: Any, _context: Context) -> None:
         *_FOLLOWING,
         *(_AUDITIONING if playing.auditions else _RECORDING),
     ):
-        row = header.layout.row(align=True)
-        for icon in icons:
-            row.label(icon=icon)
-        row.label(text=text)
+        draw_hint(header.layout, icons, text)

@@ -63,6 +63,7 @@ def _speeds(anchor: Object) -> Speeds:
 
 def _ground_point(context: Context, anchor: Object, region: Region, event: Event) -> Vector | None:
     pixel = event.mouse_x - region.x, event.mouse_y - region.y
+    assert region.data
     origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
     way = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
     ground = settings_of(anchor).ground

@@ -1,6 +1,7 @@
-"""Finds the sidebar's buttons as a user does, by moving the mouse over them."""
+"""What scenarios share: finding the sidebar's buttons by hovering, and watching live play."""
 
 import bpy
+from bl_ext.user_default.motion_matching.operators.live import session
 from mathutils import Quaternion, Vector
 
 TAB = "Motion Matching"
@@ -37,3 +38,73 @@ def look_from_above(user, centre=(0, 0, 0), distance=14):
     view = user.area.spaces.active.region_3d
     view.view_rotation = Quaternion((1, 0, 0), 0.6)
     view.view_location, view.view_distance = Vector(centre), distance
+
+
+def draw_cheaply(user):
+    """Software drawing of the grid and the other editors takes most of a test's time."""
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    overlay = user.area.spaces.active.overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = False
+    overlay.show_outline_selected = False
+    for area in user.window.screen.areas:
+        if area.type == "PROPERTIES":
+            area.type = "INFO"
+
+
+def add_hero(user):
+    """The demo character, as an undo step of its own."""
+    draw_cheaply(user)
+    look_from_above(user)
+    with user.in_viewport():
+        bpy.ops.motion_matching.add_demo_character()
+        bpy.context.object.name = "Hero"
+        bpy.ops.ed.undo_push(message="Set up")
+    return hero()
+
+
+def hero():
+    return bpy.data.objects["Hero"]
+
+
+def call(user, operator, **options):
+    """As a button in the viewport calls an operator: with its progress and its undo step."""
+    with user.in_viewport():
+        return operator("INVOKE_DEFAULT", True, **options)
+
+
+def wait_for_play(user):
+    yield from user.wait_until(lambda: session.current, "live play to start")
+
+
+def play_for(user, seconds):
+    """Wait on live play's own clock."""
+    until = session.current.seconds + seconds
+    yield from user.wait_until(lambda: session.current.seconds >= until, "play to go on")
+
+
+def walk_until(user, anchor, distance):
+    start = anchor.location.copy()
+    yield from user.wait_until(lambda: (anchor.location - start).length > distance, "a walk")
+
+
+def state_of(anchor):
+    """All that play must put back."""
+    animation, settings = anchor.animation_data, anchor.motion_matching
+    return {
+        "action": animation.action and animation.action.name,
+        "mixing": (animation.use_nla, animation.use_tweak_mode, animation.action_influence),
+        "place": [round(value, 5) for row in anchor.matrix_basis for value in row],
+        "pose": [
+            round(v, 5) for bone in anchor.pose.bones for row in bone.matrix_basis for v in row
+        ],
+        "settings": (settings.goal, settings.matching_enabled, settings.root_motion_enabled),
+        "suspended": settings.suspended_state,
+        "actions": sorted(bpy.data.actions.keys()),
+        "objects": sorted(bpy.data.objects.keys()),
+    }
+
+
+def assert_state(anchor, expected):
+    found = state_of(anchor)
+    changed = [name for name in found if found[name] != expected[name]]
+    assert not changed, f"Changed: {changed}"

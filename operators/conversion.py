@@ -1,0 +1,89 @@
+"""Convert Root Motion."""
+
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context, Object
+
+from ..api.conversion import DESTINATIONS, convert_root_motion_job
+from ..core.errors import MotionMatchingError
+from ..core.jobs import Job
+from ..scene import preview
+from ..scene.character import character_of, own_action
+from .base import CharacterJobOperator, DialogOperator, required_anchor
+
+_SOURCES = [
+    ("CLIPS", "All Clips", "Every clip of the character"),
+    ("SELECTED", "Selected Clip", "The clip that is selected in the list"),
+    ("ASSIGNED", "Assigned Action", "The action that the armature plays"),
+]
+
+
+class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperator):
+    """Copy actions with their travel moved to the hips, a root bone or the object, or taken out"""
+
+    bl_idname = "motion_matching.convert_root_motion"
+    bl_label = "Convert Root Motion"
+
+    source: EnumProperty(name="Actions", description="What to convert", items=_SOURCES)
+    to: EnumProperty(
+        name="Travel On", description="What will travel", items=DESTINATIONS, default="ROOT_BONE"
+    )
+    root_bone: StringProperty(
+        name="Root",
+        description="The root bone, added if it is missing. Empty: detect it",
+        options={"SKIP_SAVE"},
+    )
+    x: BoolProperty(name="X", description="Take motion along X as travel", default=True)
+    y: BoolProperty(name="Y", description="Take motion along Y as travel", default=True)
+    height: BoolProperty(name="Z", description="Take rising and falling as travel")
+    yaw: BoolProperty(name="Turn", description="Take turning as travel", default=True)
+    smooth: BoolProperty(name="Smooth", description="Leave the sway in the body", default=True)
+    add_travel: BoolProperty(
+        name="Recover Travel",
+        description="Give an in-place clip the travel that its feet imply",
+        default=True,
+    )
+
+    def draw(self, context: Context) -> None:
+        layout, bones = self.layout, character_of(required_anchor(context)).armature.data
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "source")
+        layout.prop(self, "to")
+        if self.to == "ROOT_BONE":
+            layout.prop_search(self, "root_bone", bones, "bones", results_are_suggestions=True)
+        row = layout.row(align=True, heading="Take")
+        for name in ("x", "y", "height", "yaw"):
+            row.prop(self, name, toggle=True)
+        layout.prop(self, "smooth")
+        if self.to != "IN_PLACE":
+            layout.prop(self, "add_travel")
+
+    def work(self, context: Context, anchor: Object) -> Job[str]:
+        preview.end(anchor)
+        character, actions = character_of(anchor), None
+        if self.source != "CLIPS":
+            clips, index = character.settings.clips, character.settings.active_clip
+            selected = clips[index].action if 0 <= index < len(clips) else None
+            action = selected if self.source == "SELECTED" else own_action(character.armature)
+            if not action:
+                raise MotionMatchingError(
+                    f'"{anchor.name}" has no {self.source.lower()} action. Choose other actions.'
+                )
+            actions = [action]
+        result = yield from convert_root_motion_job(
+            anchor,
+            actions,
+            to=self.to,
+            x=self.x,
+            y=self.y,
+            yaw=self.yaw,
+            height=self.height,
+            smooth=self.smooth,
+            add_travel=self.add_travel,
+            root_bone=(self.to == "ROOT_BONE" and self.root_bone) or None,
+        )
+        for note in result.notes:
+            self.report({"WARNING"}, note)
+        return result.summary()
+
+
+CLASSES = (MOTION_MATCHING_OT_convert_root_motion,)
