@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import quat
-from .arrays import Floats
+from .arrays import Floats, length
 from .body import Landmarks, landmarks
 from .database import TAIL, Database, Tags
 from .errors import MotionMatchingError
@@ -21,9 +21,10 @@ from .library import Clip, ClipId, Variant, pack_library
 from .motion import Motion
 from .selection import MOVING, ClipOptions, Verdict, judge
 from .subject import Subject
-from .symmetry import Symmetry, find_symmetry, lopsidedness
+from .symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
+_MISSHAPEN = 0.06  # leg lengths between a mirrored joint and where it should be
 
 
 class Source(NamedTuple):
@@ -62,9 +63,7 @@ def assemble(
     rig, body, proxy = subject.rig, subject.body, subject.proxy
     assert body and proxy
     postures = [_posture(subject, source.survey) for source in sources]
-    visible = rig.visible & ~(
-        rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis)
-    )
+    visible = rig.visible & ~(rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis))
     motions, options = [s.motion for s in sources], [s.options for s in sources]
     verdicts = judge(motions, [posture[visible] for posture in postures], options, subject.size)
     kept = [index for index, verdict in enumerate(verdicts) if not verdict.reason]
@@ -89,6 +88,8 @@ def assemble(
         np.flatnonzero(lifts.any(1)),
         symmetry.tracks if symmetry else None,
     )
+    if symmetry and mirror is None and not _reflects(subject, symmetry, layout, motions[walks[0]]):
+        symmetry = None
     lift = np.zeros((1, layout.edges[2] + len(rig.properties)), np.float32)
     layout.locations(lift)[0] = lifts[layout.moved]
     entries = [_entry(sources[index], verdicts[index]) for index in kept]
@@ -112,6 +113,23 @@ def assemble(
         rows += entries[-1].clip.rows
     database = _database(entries, poses[:rows], legs, weights)
     return Assembly(database, verdicts, "" if symmetry else mirroring)
+
+
+def _reflects(subject: Subject, symmetry: Symmetry, layout: Layout, motion: Motion) -> bool:
+    """Whether mirrored channels give a mirrored body. Constraints may differ between the sides."""
+    rig, body = subject.rig, subject.body
+    assert body
+    poses = layout.pack(motion.tracks.pick(slice(None, None, len(motion.root.yaw) // 3 + 1)))
+    channels = layout.unpack(
+        np.concatenate([poses, symmetry.mirror(layout, poses)]), len(rig.controls)
+    )
+    bones = np.arange(len(rig.names))
+    plain, mirrored = np.split((rig.home @ subject.evaluate(channels, bones))[..., :3, 3], 2)
+    gaps = length(plain[:, symmetry.bones] @ REFLECT - mirrored).max(0)
+    paired = np.append(gaps[rig.visible & (symmetry.bones != bones)], 0)
+    # A few bones, such as those of hair or a holster, may be further off.
+    worst = max(np.percentile(paired, 85), paired.max() / 3, gaps[body.leg_bones].max())
+    return bool(worst < _MISSHAPEN * subject.size)
 
 
 def _entry(source: Source, verdict: Verdict) -> _Entry:

@@ -11,6 +11,7 @@ from .legs import Leg, find_legs
 from .rig import Evaluate, Footage, Rig, transform
 
 SURVEY_FRAMES = 12  # of each clip, to find the body
+_STEP = 0.75  # leg lengths: the measure of a body whose legs are not there to measure
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Bo
     reach = length(np.diff(anatomy.points[: len(surveys[0]), np.array(limbs)], axis=2)).sum(-1)
     size = float(np.median(reach.mean(1)))
     if not all(leg.bends for leg in legs):
-        size = max(size, rig.size / 2)
+        feet_apart = anatomy.distance(limbs[0][2], limbs[-1][2]).max()
+        size = max(size, rig.size / 2, feet_apart / _STEP if len(legs) == 2 else 0)
 
     hips_apart = length(heads[:, hips] - heads[:, hips[:1]]).mean(0).max() > 0.03 * size
     if hips_apart:

@@ -78,7 +78,9 @@ def treadmill_velocity(feet: Floats, rate: float, size: float) -> Complexes:
         if (miss < 0.1).mean() >= 0.4 and abs(typical) >= _SLOWEST_TRAVEL * size:
             return np.array(_median(seen[miss < 0.3]))
     bearing = heights.argmin(2)[:-1, :, None]
-    return _mean_stance_velocity(np.take_along_axis(velocity, bearing, 2)[..., 0], soles[..., 0], size)
+    return _mean_stance_velocity(
+        np.take_along_axis(velocity, bearing, 2)[..., 0], soles[..., 0], size
+    )
 
 
 def _median(values: Complexes) -> complex:
@@ -97,6 +99,9 @@ def _mean_stance_velocity(velocity: Complexes, soles: Floats, size: float) -> Co
     mean = each.mean()
     together = (each * np.conj(mean)).real > 0.3 * abs(mean) ** 2
     # A lunge also draws its feet back, but they rest before and after.
-    rests = (np.abs(velocity).max(1) < 0.3 * abs(mean)).mean() > 0.1
-    travels = (steady & together).all() and not rests and abs(mean) > _SLOWEST_TRAVEL * size
-    return np.array(mean if travels else 0j)
+    rests = (np.abs(velocity).max(1) < 0.3 * abs(mean)).mean() > 0.25
+    if rests or not (steady & together).all() or abs(mean) < _SLOWEST_TRAVEL * size:
+        return np.array(0j)
+    # A foot that is eased off the floor is still low when it has begun to swing.
+    weights *= (velocity * np.conj(mean)).real >= 0
+    return np.array(((weights * velocity).sum(0) / weights.sum(0)).mean())

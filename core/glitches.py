@@ -1,5 +1,7 @@
 """Frames that are not motion: teleports, dropouts and calibration poses."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -47,7 +49,7 @@ def find_jumps(marks: Landmarks, rate: float, size: float) -> tuple[Bools, Float
     edges = [0, *(np.flatnonzero(jumps) + 1), frames]
     moves, move = np.empty((frames, 4, 4)), np.eye(4)
     place = marks.place
-    for start, stop in zip(edges, edges[1:], strict=False):
+    for start, stop in pairwise(edges):
         if start:
             before = start - 1
             expected = GroundTransform(

@@ -158,5 +158,3 @@ def _loop_of(subject: Subject, footage: Footage, place: GroundTransform) -> loop
     return loops.find_loop(
         ends if left_behind.all() else ends[:, ~left_behind], subject.size, stride
     )
-
-

@@ -66,9 +66,11 @@ def on_other_side(bone: str) -> str:
 
     def exchange(match: re.Match[str]) -> str:
         word = match.group()
-        other = _OTHER_SIDE.get(word.lower())
-        if other is None:
+        lower = word.lower()
+        side = next((side for side in ("left", "right") if lower.startswith(side)), lower)
+        if side not in _OTHER_SIDE:
             return word
+        other = _OTHER_SIDE[side] + lower[len(side) :]
         return other.upper() if word.isupper() else other.title() if word.istitle() else other
 
     return _WORD.sub(exchange, bone)

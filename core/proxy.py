@@ -1,11 +1,12 @@
 """The small skeleton of hips, legs and feet that stands in for the rig outside Blender.
 
 Each node has one track in a pose. A real node's track is a control's own channels, so changing it
-changes the rig. A sampled node's track records where Blender put a bone, relative to the node above.
+changes the rig. A sampled node's track records where Blender put a bone, under the node above.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Proxy:
         for node, parent in enumerate(self.parents):
             depth[node] = depth[parent] + 1 if parent >= 0 else 0
         edges = np.searchsorted(depth, np.arange(1, depth.max() + 2))
-        return [(slice(a, b), self.parents[a:b]) for a, b in zip(edges, edges[1:], strict=False)]
+        return [(slice(a, b), self.parents[a:b]) for a, b in pairwise(edges)]
 
     def pose(self, location: Floats, rotation: Floats) -> Floats:
         """Character-space matrices (frames, nodes, 4, 4) from the nodes' tracks."""
@@ -188,7 +189,9 @@ def _leg_controls(
     others = [other for other in body.legs if other != leg]
     tips = np.array([0, 0, leg.tip, *(other.tip for other in others)])[:, None]
     candidates = np.flatnonzero(rig.influences[leg.ankle, rig.controls] & rig.keyed)
-    bones = np.array([*leg.bones[:3], *(other.ankle for other in others), *rig.controls[candidates]])
+    bones = np.array(
+        [*leg.bones[:3], *(other.ankle for other in others), *rig.controls[candidates]]
+    )
     start = rig.home @ evaluate(pose, bones)[0]
     count, trial = len(candidates), np.arange(len(candidates))
     if not count:
@@ -210,7 +213,7 @@ def _leg_controls(
 
     shifts = alone[:count] & (length(moves[:count, 2] - shift) < close)
     if leg.bends:
-        shifts &= length(moves[:count, 0]) < close
+        shifts &= (length(moves[:count, 0]) < close) & (length(moves[:count, 1] - shift) > close)
     if shifts.any():
         # A foot's own bone may move it too, but leaves the knee behind.
         pull = length(moves[:count, 1]) > 0.1 * close

@@ -75,11 +75,18 @@ class Curves:
             spacing = float(densest[-1] - densest[0]) / (len(densest) - 1)
             if np.ptp(np.diff(densest)) < 0.05 * spacing and rate / spacing >= _DENSE_RATE:
                 step, stride = spacing, 1
-        straight = all(curve.linear for curve in self.by_key.values())
-        if fine and not straight and end - start < _LONGEST_FINE * rate:
-            stride = int(np.ceil(_FINE_RATE * step / rate))
-        steps = max(1, round((end - start) / step))
-        return np.linspace(start, max(end, start + step), steps * stride + 1), stride
+        steps = (end - start) / step
+        if fine and end - start < _LONGEST_FINE * rate:
+            corners = (np.append(densest[(densest > start) & (densest < end)], end) - start) / step
+
+            def meets_keys(stride: int) -> bool:
+                return bool(np.abs(corners * stride - np.rint(corners * stride)).max() < 0.02)
+
+            if not (all(curve.linear for curve in self.by_key.values()) and meets_keys(stride)):
+                least = int(np.ceil(_FINE_RATE * step / rate))
+                stride = next(filter(meets_keys, range(least, 2 * least + 1)), 2 * least)
+        samples = max(stride, round(steps * stride))
+        return np.linspace(start, max(end, start + step), samples + 1), stride
 
 
 def _modifier_state(modifier: Any) -> list[Any]:

@@ -14,8 +14,9 @@ from bpy.types import Object
 
 from ..core.arrays import Floats, Ints
 from ..core.rig import Channels, Evaluate, Rig
+from .constraints import constraint_targets
 from .posing import PoseWriter
-from .rig_reading import Binding, constraint_targets
+from .rig_reading import Binding
 from .transforms import read_matrices
 
 

@@ -1,4 +1,4 @@
-"""Reads an armature, and samples its actions, into the core's arrays."""
+"""Reads an armature into the core's arrays."""
 
 import json
 import zlib
@@ -12,9 +12,10 @@ from bpy.types import Object
 from ..core import quat
 from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import MotionMatchingError
-from ..core.rig import Channels, Footage, Rig, compose, rigid
+from ..core.rig import Rig, compose, rigid
 from . import actions, transforms
 from .character import Character
+from .constraints import constraint_state, followed_bones, plain_bones
 from .curves import Curves, Key
 from .settings import settings_of
 from .transforms import channels_of
@@ -58,31 +59,6 @@ def remember_home(owner: Object, values: dict[str, Floats]) -> None:
         )
 
 
-def constraint_targets(constraint: Any) -> list[tuple[Any, str, str]]:
-    """Each holder of a target, with the names of its object and bone attributes."""
-    holders = [constraint, *getattr(constraint, "targets", ())]
-    pairs = (
-        ("target", "subtarget"),
-        ("pole_target", "pole_subtarget"),
-        ("space_object", "space_subtarget"),
-    )
-    return [
-        (holder, *pair) for holder in holders for pair in pairs if getattr(holder, pair[0], None)
-    ]
-
-
-def _followed_bones(armature: Object, bone: Any) -> set[str]:
-    found = set()
-    for constraint in bone.constraints:
-        for holder, target, subtarget in constraint_targets(constraint):
-            owner = getattr(holder, target)
-            if owner == armature:
-                found.add(getattr(holder, subtarget, ""))
-            elif owner.parent == armature:
-                found.add(owner.parent_bone)
-    return found
-
-
 def _is_number(armature: Object, key: Key) -> bool:
     try:
         return isinstance(property_value(armature, key), int | float)
@@ -98,7 +74,7 @@ def property_value(armature: Object, key: Key) -> Any:
 def read_rig(
     character: Character, clips: Sequence[Curves], root_bone: str = ""
 ) -> tuple[Rig, Binding]:
-    """The rig whose controls are what these clips key. Its `home` only undoes the anchor's place."""
+    """The rig whose controls are what these clips key. Its `home` undoes the anchor's place."""
     armature = character.armature
     posed = armature.pose.bones
     slots = np.argsort([len(bone.parent_recursive) for bone in posed], kind="stable")
@@ -161,9 +137,9 @@ def read_rig(
         lengths=np.array([bone.bone.length for bone in bones]),
         location_axes=axes,
         deforms=np.array([bone.bone.use_deform for bone in bones]),
-        plain=_plain(bones, paths, driven),
+        plain=plain_bones(bones, paths, driven),
         targets=tuple(
-            tuple(sorted(index[n] for n in _followed_bones(armature, bone) if n in index))
+            tuple(sorted(index[n] for n in followed_bones(armature, bone) if n in index))
             for bone in bones
         ),
         basis=compose((axes @ location[..., None])[..., 0], np.array(rotation), scale),
@@ -184,7 +160,7 @@ def read_rig(
         rig.skinned,
         modes,
         properties,
-        _constraint_state(armature, rig, properties),
+        constraint_state(armature, rig, properties),
     )
     signature = zlib.crc32(repr(state).encode())
     undriven = rig.basis[[path not in driven for path in paths]]
@@ -217,56 +193,6 @@ def read_rig(
         object_keyed,
         signature,
     )
-
-
-def _plain(bones: Sequence[Any], paths: Sequence[str], driven: set[str]) -> Bools:
-    solved = set()
-    for bone in bones:
-        for constraint in bone.constraints:
-            if constraint.type in ("IK", "SPLINE_IK"):
-                solved.update(
-                    [bone, *bone.parent_recursive][
-                        : constraint.chain_count + 1 if constraint.chain_count else None
-                    ]
-                )
-    return np.array(
-        [
-            not (bone.constraints or path in driven or bone in solved)
-            and (
-                not bone.parent
-                or (bone.bone.use_inherit_rotation and bone.bone.inherit_scale == "FULL")
-            )
-            for bone, path in zip(bones, paths, strict=True)
-        ]
-    )
-
-
-def _constraint_state(armature: Object, rig: Rig, keyed: Sequence[Key]) -> list[Any]:
-    """The switches that no clip keys and no driver sets: changing one changes every clip."""
-    if rig.plain.all():
-        return []
-    drivers = armature.animation_data.drivers if armature.animation_data else ()
-    moving = {path for path, _ in keyed} | {driver.data_path for driver in drivers}
-    state: list[Any] = []
-    for bone in armature.pose.bones:
-        path = actions.bone_path(bone.name)
-        state += [
-            (name, value)
-            for name, value in bone.items()
-            if isinstance(value, int | float) and f'{path}["{name}"]' not in moving
-        ]
-        state += [
-            (
-                own.type,
-                [
-                    getattr(own, name)
-                    for name in ("influence", "mute")
-                    if f'{path}.constraints["{own.name}"].{name}' not in moving
-                ],
-            )
-            for own in bone.constraints
-        ]
-    return state
 
 
 def _location_axes(bones: Sequence[Any], rest: Floats, parents: Ints) -> Floats:
@@ -328,67 +254,3 @@ def _check(armature: Object, rig: Rig) -> None:
             f'Bone "{rig.names[int(broken.argmax())]}" of "{armature.name}" has no length, a scale '
             "of zero or a value that is not a number. Correct the bone."
         )
-
-
-def sample_footage(
-    armature: Object,
-    rig: Rig,
-    binding: Binding,
-    curves: Curves,
-    frames: Floats,
-    rate: float,
-    stride: int = 1,
-) -> Footage:
-    """An action on some evenly spaced frames, `rate` of which make a second."""
-
-    def sampled(path: str, default: Floats) -> Floats:
-        values = np.empty((len(default), len(frames)), np.float32)
-        for at, value in enumerate(default):
-            curve = curves.by_key.get((path, at))
-            values[at] = curve.sample(frames) if curve else value
-        if not np.isfinite(values).all():
-            raise MotionMatchingError(
-                f'Clip "{curves.name}" has a key that is not a number on {path}. Correct or delete the key.'
-            )
-        return values.T
-
-    shape = (len(frames), len(binding.paths))
-    location, rotation, scale = (np.empty((*shape, width), np.float32) for width in (3, 4, 3))
-    for control, (path, mode) in enumerate(zip(binding.paths, binding.modes, strict=True)):
-        own = [
-            sampled(f"{path}.{name}", binding.defaults[f"{path}.{name}"])
-            for name in channels_of(mode)
-        ]
-        location[:, control], scale[:, control] = own[0], own[2]
-        rotation[:, control] = (
-            own[1] if mode == "QUATERNION" else transforms.to_quaternion(own[1], mode)
-        )
-    properties = np.empty((len(frames), len(binding.properties)), np.float32)
-    for at, (key, default) in enumerate(
-        zip(binding.properties, binding.property_defaults, strict=True)
-    ):
-        properties[:, at] = sampled(key[0], np.full(key[1] + 1, default))[:, -1]
-    if (scale == scale[:1]).all():
-        scale = np.broadcast_to(scale[:1].copy(), scale.shape)
-    placement = np.broadcast_to(rig.home, (len(frames), 4, 4))
-    if binding.object_keyed:
-        names = channels_of(armature.rotation_mode)
-        moved = [
-            sampled(name, home) for name, home in zip(names, binding.object_values, strict=True)
-        ]
-        home = transforms.object_basis(armature, binding.object_values)
-        placement = rig.home @ np.linalg.inv(home) @ transforms.object_basis(armature, moved)
-    carrying = rig.ancestry[:, rig.controls].sum(0) > len(rig.names) / 4
-    if not scale[:, carrying].all() or not np.linalg.det(placement[:, :3, :3]).all():
-        raise MotionMatchingError(
-            f'Clip "{curves.name}" scales the body to zero. Correct its scale keys.'
-        )
-    channels = Channels(location, quat.continuous(quat.normalize(rotation)), scale, properties)
-    return Footage(
-        curves.name,
-        float(frames[-1] - frames[0]) / rate,
-        channels,
-        placement,
-        stride,
-        curves.cyclic,
-    )
