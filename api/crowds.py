@@ -11,14 +11,14 @@ from bpy.types import Action, Object
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
 from ..core.limits import LARGEST_CROWD
-from ..scene import building, crowd_members, goal_sources, keying, stage
-from ..scene.baking import Shot, start_place
+from ..scene import building, crowd_members, goal_sources, keying, preview, stage
+from ..scene.baking import Shot, check_range, start_place
 from ..scene.character import Character, character_of
 from ..scene.crowd_shots import shoot_crowd
 from ..scene.goals import Goal
 from ..scene.settings import METHODS, TRAVELS
 from . import arguments
-from .baking import BakeResult, deliver
+from .baking import BakeResult, deliver, write_take
 
 
 def _whole(value: Any, name: str, least: int) -> int:
@@ -121,6 +121,7 @@ def bake_crowd(
     travel: str = "OBJECT",
     method: str = "AUTO",
     foot_lock: bool = True,
+    tolerance: float | None = None,
 ) -> dict[Object, BakeResult]:
     """Bake characters together, with the options of `bake`, and return each anchor's result.
 
@@ -135,6 +136,7 @@ def bake_crowd(
             travel=travel,
             method=method,
             foot_lock=foot_lock,
+            tolerance=tolerance,
         )
     )
 
@@ -147,8 +149,9 @@ def bake_crowd_job(
     travel: str = "OBJECT",
     method: str = "AUTO",
     foot_lock: bool = True,
+    tolerance: float | None = None,
 ) -> Job[dict[Object, BakeResult]]:
-    given = _listed(anchors)
+    given, tolerance = _listed(anchors), tolerance and checked_number(tolerance, "tolerance")
     _check_size(len(given))
     characters = list(dict.fromkeys(map(character_of, given)))
     if not characters:
@@ -160,16 +163,14 @@ def bake_crowd_job(
         scene.frame_start if frame_start is None else arguments.frame(frame_start, "first frame")
     )
     end = None if frame_end is None else arguments.frame(frame_end, "last frame")
-    if end is not None and end <= start:
-        raise MotionMatchingError(
-            f"The range ends on frame {end} but starts on {start}. End it later."
-        )
+    check_range(start, end)
+    for character in characters:
+        preview.keep_keys(character.anchor)
 
     kept: dict[Character, tuple[Shot, dict[Object, Action], dict[Object, list[keying.Track]]]] = {}
 
     def keep(character: Character, shot: Shot) -> Job[None]:
-        tracks = keying.tracks_of(character, shot, travel)
-        written = yield from keying.write_actions(character, shot, tracks, "Take")
+        written, tracks = yield from write_take(character, shot, None, travel, tolerance)
         shot, tracks = _without_motion(shot, tracks)
         kept[character] = shot, written, tracks
 

@@ -32,7 +32,11 @@ class CrowdSteering(Steering):
         self.targets: Complexes = np.zeros(0, complex)  # places to keep clear of
         self.company: list[Matcher] = []  # other groups to keep clear of
         self._swerve, self._best = np.ones((2, count), complex)
-        self._ticks = 0
+        self._ticks, self._last_ticks = 0, np.zeros(0, int)
+
+    def follow(self, routes: dict[int, tuple[Route, float]]) -> None:
+        super().follow(routes)
+        self._last_ticks = np.array([len(routes[index][0]) - 1 for index in self.followers])
 
     def stagger(self, seconds: Floats) -> None:
         """Start each character this much later in their clips, so that they do not sway as one."""
@@ -51,12 +55,12 @@ class CrowdSteering(Steering):
         if not self.in_crowd.any():
             return super().tick()
         goal, follower = self.goal, self.follower
-        due = follower.clock + 1 if follower else None
+        due = follower.clock + 1 if follower else np.zeros(0)
         self.goal = goal * self._swerved()
         playback = super().tick()
         self.goal = goal
         if follower:
-            due = np.minimum(due, [len(route) - 1 for route in follower.routes])
+            due = np.minimum(due, self._last_ticks)
             follower.clock = np.where(self.in_crowd[self.followers], due, follower.clock)
         return playback
 

@@ -83,7 +83,7 @@ def separate(
     """
     count = len(walkers)
     check_total_length(count, max(len(walker.route) for walker in walkers))
-    size = np.array([own.size for own in (*walkers, *obstacles)])
+    size = np.array([own.size for own in walkers] + [own.size for own in obstacles])
     ways = [walker.route.position for walker in walkers] + [own.position for own in obstacles]
     tracks = _Tracks(_with_standing_room(ways, size, count, under_way))
     clock, offset = yield from _rehearse(tracks, size, count)

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import bpy
-from bpy.types import Collection, Object
+from bpy.types import ArmatureModifier, Collection, Object
 
 from . import suspension
 from .character import Character
@@ -15,7 +14,9 @@ def belongings(character: Character) -> list[Object]:
     skins = [
         own
         for own in character.scene.objects
-        if any(step.type == "ARMATURE" and step.object in found for step in own.modifiers)
+        if any(
+            isinstance(step, ArmatureModifier) and step.object in found for step in own.modifiers
+        )
     ]
     return list(found | dict.fromkeys(skins))
 
@@ -56,5 +57,5 @@ def _repoint(copy: Any, copies: dict[Object, Object]) -> None:
         for field in holder.bl_rna.properties:
             if field.type == "POINTER" and not field.is_readonly:
                 value = getattr(holder, field.identifier)
-                if isinstance(value, bpy.types.Object) and value in copies:
+                if isinstance(value, Object) and value in copies:
                     setattr(holder, field.identifier, copies[value])

@@ -6,7 +6,7 @@ from motion_matching import api
 from motion_matching.api import crowds
 from motion_matching.scene import actions, building
 from speed_measuring import Side, cost_row, megabytes, verdict
-from speed_subjects import FPS, SPEED, clips_of, path_through, repeat_clips, winding_path
+from speed_subjects import FPS, SPEED, clips_of, path_through, repeat_clips, twin_of, winding_path
 from speed_work import full_build, play
 
 MOST_GROWTH = 12
@@ -20,17 +20,11 @@ def _growth(bench, work, usual_name, tenfold, usual, rounds):
     yield cost_row(f"{work}: memory", own, usual_name, other, MOST_GROWTH, megabytes)
 
 
-def _twin(hero):
-    twin = hero.copy()
-    bpy.context.scene.collection.objects.link(twin)
-    return twin
-
-
 def library(bench):
     hero = bench.subjects.accad()
     while len(clips_of(hero)) > bench.size(42, 16):
         hero.motion_matching.clips.remove(len(clips_of(hero)) - 1)
-    large = _twin(hero)
+    large = twin_of(hero)
     repeat_clips(large, 10)
     work, usual = f"Build from {len(clips_of(large))} clips", f"{len(clips_of(hero))} clips"
     yield from _growth(bench, work, usual, full_build(large), full_build(hero), rounds=3)
@@ -45,6 +39,7 @@ def take(bench):
             actions.assign(hero, None)
             bpy.data.batch_remove(set(bpy.data.actions) - set(clips_of(hero)))
             api.follow_curve(hero, curve, speed=SPEED)
+            api.build_database(hero)
 
         return Side(lambda: api.bake(hero), prepare)
 

@@ -84,6 +84,12 @@ def clips_of(hero):
     return [clip.action for clip in hero.motion_matching.clips]
 
 
+def twin_of(hero):
+    twin = hero.copy()
+    bpy.context.scene.collection.objects.link(twin)
+    return twin
+
+
 def repeat_clips(hero, times):
     """Lengthen the library with copies of its clips."""
     for action in clips_of(hero) * (times - 1):

@@ -6,7 +6,7 @@ from motion_matching import api
 from motion_matching.api import crowds, previewing
 from motion_matching.scene import actions, building, preview
 from speed_measuring import Side, cost_row, faster_row
-from speed_subjects import FPS, SPEED, clips_of, path_through, winding_path
+from speed_subjects import FPS, SPEED, clips_of, path_through, twin_of, winding_path
 
 _FRAMES = 30  # timed together, so that frames with a search count as often as they occur
 _ROUNDS = 9
@@ -59,9 +59,19 @@ def hundred_live_characters(bench):
 def bake(bench):
     hero, seconds = bench.subjects.with_fingers(), bench.size(60, 20)
     api.follow_curve(hero, winding_path(seconds), speed=SPEED)
-    take = api.bake(hero)
-    bpy.context.view_layer.objects.active = hero
-    hero.select_set(True)
+    take, twin = api.bake(hero), twin_of(hero)
+    hero.select_set(False)
+    bpy.context.view_layer.objects.active = twin
+    twin.select_set(True)
+
+    def clear():
+        actions.assign(hero, None)
+        actions.assign(twin, None)
+        api.build_database(hero)
+
+    def play_take():
+        actions.assign(hero, None)
+        actions.assign(twin, take.action)
 
     def resample():
         bpy.ops.nla.bake(
@@ -74,8 +84,8 @@ def bake(bench):
     work = f"Plan, lock and write a {seconds} s take"
     own, other = bench.medians(
         work,
-        Side(lambda: api.bake(hero), lambda: actions.assign(hero, None)),
-        Side(resample, lambda: actions.assign(hero, take.action)),
+        Side(lambda: api.bake(hero), clear),
+        Side(resample, play_take),
         rounds=3,
     )
     yield faster_row(work, own, "`nla.bake` of the same frames", other, 3)
