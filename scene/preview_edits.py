@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
@@ -114,8 +114,10 @@ def _shape(curve: Object) -> object:
 def blender_is_busy() -> bool:
     """A render, a transform or a job holds data that a new take would change under it."""
     app: Any = bpy.app
-    return app.is_job_running("RENDER") or any(
-        operator and (operator.bl_idname.startswith("TRANSFORM") or hasattr(operator, "job"))
-        for window in bpy.context.window_manager.windows
-        for operator in window.modal_operators
-    )
+    for window in bpy.context.window_manager.windows:
+        for own in window.modal_operators:
+            with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
+                holds_data = getattr(own, "holds_data", hasattr(own, "job"))
+                if holds_data or own.bl_idname.startswith("TRANSFORM"):
+                    return True
+    return app.is_job_running("RENDER")

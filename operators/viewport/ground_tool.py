@@ -9,23 +9,29 @@ from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ...core.arrays import Floats
+from ...core.database import Database
 from ...core.errors import MotionMatchingError
-from ...scene import building, preview
+from ...core.jobs import Job
+from ...scene import preview
 from ...scene.baking import start_place
+from ...scene.building import build_database
 from ...scene.character import character_of
 from ...scene.settings import settings_of
-from ..base import CharacterOperator, Status, is_navigation, redraw, required_anchor, show_status
+from ..base import CharacterJobOperator, Status, is_navigation, redraw, required_anchor, show_status
 
 _GRAZING = 0.02  # the sine of a ray's slope, below which it meets the floor near the horizon
 
 running: list["GroundTool"] = []  # for the overlays to draw
 
 
-class GroundTool(CharacterOperator):
+class GroundTool(CharacterJobOperator):
     """Subclasses write `handle`, and `revert` if they change anything before they finish."""
 
     bl_options = {"UNDO"}
     hints: ClassVar[tuple[tuple[str, str], ...]]  # icon and text
+
+    database: Database
+    start_position: complex  # the character's
 
     # What the overlays draw, in the world.
     pointer: Floats | None = None
@@ -40,8 +46,17 @@ class GroundTool(CharacterOperator):
             return "It needs a 3D viewport"
         return "Leave Edit Mode first" if context.mode.startswith("EDIT") else ""
 
-    def run(self, context: Context, anchor: Object) -> None:
+    def perform(self, context: Context) -> None:
         raise MotionMatchingError(f"{self.bl_label} needs the mouse. Call it with INVOKE_DEFAULT.")
+
+    def work(self, context: Context, anchor: Object) -> Job[None]:
+        """Only the clips can say where the floor is: a rig's origin may be at its hips."""
+        character = character_of(anchor)
+        built = yield from build_database(character)
+        assert built.database
+        self.database = built.database
+        root, self._floor = start_place(character, built, character.scene.frame_start)
+        self.start_position = complex(root.position)
 
     def handle(self, context: Context, event: Event, anchor: Object) -> Status:
         raise NotImplementedError
@@ -49,11 +64,8 @@ class GroundTool(CharacterOperator):
     def revert(self, context: Context) -> None:
         """Undo what the tool has done so far."""
 
-    def invoke(self, context: Context, event: Event) -> Status:
-        try:
-            self._floor = _floor_height(required_anchor(context))
-        except MotionMatchingError as error:
-            return self.fail(error)
+    def succeed(self, context: Context, message: str | None) -> Status:
+        """The job is done, so take the mouse."""
         self.stroke, hints = [], self.hints
 
         def draw_hints(header: Any, _context: Context) -> None:
@@ -61,12 +73,14 @@ class GroundTool(CharacterOperator):
                 header.layout.label(text=f"  {text}", icon=icon)  # A key's icon can be wide.
 
         running.append(self)
+        self.holds_data = False
         show_status(context, draw_hints)
         context.window.cursor_modal_set("CROSSHAIR")
-        context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
+        if self not in running:
+            return super().modal(context, event)
         if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
             return {"CANCELLED"}
@@ -91,6 +105,7 @@ class GroundTool(CharacterOperator):
         return status
 
     def cancel(self, context: Context) -> None:
+        super().cancel(context)
         if self in running:
             self._leave(context)
             self.revert(context)
@@ -139,13 +154,6 @@ def _moves_the_view(event: Event) -> bool:
     emulated = event.alt and event.type in ("LEFTMOUSE", "RIGHTMOUSE")
     keypad = event.type.startswith("NUMPAD") and event.type != "NUMPAD_ENTER"
     return is_navigation(event) or emulated or keypad or event.type == "HOME"
-
-
-def _floor_height(anchor: Object) -> float:
-    character, built = character_of(anchor), building.latest(anchor)
-    if built:
-        return start_place(character, built, character.scene.frame_start)[1]
-    return anchor.matrix_world.translation.z
 
 
 def _region_under(context: Context, event: Event) -> Region | None:

@@ -6,19 +6,17 @@ import numpy as np
 from bpy.types import Context, Event, Object
 
 from ... import api
+from ...core.database import Database
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, flat
 from ...core.mark_timing import time_along, walking_time
-from ...scene import building, changes, goal_sources, preview
-from ...scene.baking import start_place
+from ...scene import changes, goal_sources, preview
 from ...scene.character import character_of, frame_rate
 from ...scene.settings import settings_of
-from ...scene.showing import size_of
 from ..base import Status, anchor_of
 from .ground_tool import GroundTool
 
 _DRAG = 12  # pixels; less is a click, which leaves the facing free
-_WALK = 1.3  # leg lengths a second, until the clips have been read
 
 
 class MOTION_MATCHING_OT_place_marks(GroundTool):
@@ -56,7 +54,7 @@ class MOTION_MATCHING_OT_place_marks(GroundTool):
         if not self._added:
             self._before = settings.goal, settings.active_mark
         way = self.stroke[-1] - place
-        frame = _frame_for(anchor, complex(flat(place)))
+        frame = _frame_for(anchor, self.database, self.start_position, complex(flat(place)))
         api.add_mark(anchor, frame, place.tolist(), facing=way.tolist() if flat(way) else None)
         settings.active_mark = len(settings.marks) - 1
         self._added += 1
@@ -76,15 +74,11 @@ class MOTION_MATCHING_OT_place_marks(GroundTool):
             self._remove_last(anchor)
 
 
-def _frame_for(anchor: Object, place: complex) -> int:
+def _frame_for(anchor: Object, database: Database, here: complex, place: complex) -> int:
     """When the character passes a place on its curve, or can walk there from its last mark."""
-    character, built, size = character_of(anchor), building.latest(anchor), size_of(anchor)
-    settings, scene, shot = character.settings, character.scene, preview.shot_of(anchor)
-    speed = settings.speed * settings.use_speed
-    speed = speed or (built and built.database and built.database.speeds().walk) or _WALK * size
-    since, here = scene.frame_start, complex(flat(np.array(anchor.matrix_world.translation)))
-    if built:
-        here = complex(start_place(character, built, since)[0].position)
+    settings, scene, shot = settings_of(anchor), character_of(anchor).scene, preview.shot_of(anchor)
+    since, size = scene.frame_start, database.size
+    speed = settings.speed * settings.use_speed or database.speeds().walk or size
     seconds = None
     if settings.goal == "CURVE" and shot and shot.route:
         seconds = int(np.argmin(np.abs(shot.route.position - place))) / TICK_RATE

@@ -27,13 +27,15 @@ _handles: list[tuple[Any, Any]] = []
 _uploaded: dict[tuple[int, str], tuple[tuple[Any, ...], list[Layer]]] = {}
 
 
-def _subjects(context: Context) -> list[Object]:
-    """The active character first, then any other that is being previewed."""
-    overlay: Any = context.space_data.overlay
-    if not (overlay.show_overlays and switches_of(context).show):
-        return []
+def _characters(context: Context) -> list[Object]:
+    """The active one first, then any other that is being previewed."""
     anchors = dict.fromkeys(filter(None, [anchor_of(context), *preview.anchors()]))
     return [anchor for anchor in anchors if context.scene in anchor.users_scene]
+
+
+def _subjects(context: Any) -> list[Object]:
+    shown = context.space_data.overlay.show_overlays and switches_of(context).show
+    return _characters(context) if shown else []
 
 
 @lru_cache(maxsize=1)
@@ -80,8 +82,7 @@ def _draw_in_scene() -> None:
     subjects = _subjects(context)
     for anchor in subjects:
         painting.paint_in_depth(layers_for(context, anchor))
-    if subjects:
-        _forget({anchor.session_uid for anchor in subjects})
+    _forget({anchor.session_uid for anchor in _characters(context)})
     for tool in ground_tool.running:
         if directed := anchor_of(context):
             sketch = sketches.tool(tool.pointer, tool.stroke, showing.size_of(directed))

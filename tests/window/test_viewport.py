@@ -4,6 +4,7 @@ import math
 
 import bpy
 from bl_ext.user_default.motion_matching import api
+from bl_ext.user_default.motion_matching.operators.viewport import ground_tool
 from bl_ext.user_default.motion_matching.panels.viewport import coverage, overlays
 from bl_ext.user_default.motion_matching.scene import preview
 from bpy_extras.view3d_utils import location_3d_to_region_2d
@@ -16,7 +17,7 @@ def hero():
 
 def set_stage(user):
     with user.in_viewport():
-        api.build_database(api.add_demo_character())
+        api.add_demo_character()
         bpy.ops.ed.undo_push(message="Demo")
     bpy.context.preferences.system.viewport_aa = "OFF"  # software drawing is slow enough
     view = user.area.spaces.active.region_3d
@@ -43,6 +44,7 @@ def call(user, name):
     with user.in_viewport():
         getattr(bpy.ops.motion_matching, name)("INVOKE_DEFAULT", True)
     yield from user.wait(1)
+    yield from user.wait_until(lambda: ground_tool.running or not user.running_operators(), name)
 
 
 def preview_ends_at(x, y):
@@ -117,7 +119,6 @@ def test_marks_land_on_the_ground_mesh_and_esc_takes_them_back(user):
     yield from user.tap("WHEELDOWNMOUSE")
     assert user.area.spaces.active.region_3d.view_distance > distance
     yield from drag(user, places[1:])
-    yield from user.screenshot("viewport_placing")
     yield from user.tap("RET")
     first, second = settings.marks
     assert (first.location - Vector(places[0])).length < 0.05
@@ -125,7 +126,11 @@ def test_marks_land_on_the_ground_mesh_and_esc_takes_them_back(user):
     assert abs(second.facing - math.pi / 2) < 0.1
     yield from user.wait_until(lambda: preview_ends_at(4, -2), "the preview")
     assert preview.shot_of(hero()).report.warnings == ()
+    yield from call(user, "place_marks")
+    yield from drag(user, [(4, 0, 0)])
+    yield from user.wait_until(lambda: preview_ends_at(4, 0), "the preview to follow a new mark")
     yield from user.screenshot("viewport_marks")
+    yield from user.tap("RET")
     assert "marks" in drawn()
 
 
