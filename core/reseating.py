@@ -45,7 +45,9 @@ def reseated(
     frames: Ints = np.flatnonzero(change > _UNMOVED)
     if not len(frames):
         return result
-    carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), ~roots)
+    # A control rig's own mechanism must be left to follow the controls that an animator keys.
+    usable = ~roots & (rig.keyed | rig.plain[rig.controls])
+    carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
     bones, moved = rig.controls[carriers.controls], result.pick(frames)
     wanted = move[frames, None] @ evaluate(channels.pick(frames), bones)
     now = evaluate(moved, bones)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from bpy.types import Object
 
+from ..core.arrays import Floats
 from ..core.errors import MotionMatchingError
 from ..core.ground import GroundTransform
 from ..core.jobs import Job, part
@@ -18,6 +20,7 @@ from . import actions, goal_sources, recordings, stored_take, suspension, transf
 from .building import Built, build_database
 from .character import Character, frame_rate, own_action
 from .goals import Goal
+from .own_animation import read_animation
 from .posing import place_of
 
 
@@ -43,10 +46,20 @@ def start_place(character: Character, built: Built, frame: int) -> tuple[GroundT
         if take and report and travels and frame <= report.frame_start:
             return take.frames.root.pick(0), float(take.frames.height[0])
     if suspension.is_suspended(anchor):
-        world = transforms.parent_frame(anchor) @ suspension.resting_basis(anchor)
+        world = transforms.parent_frame(anchor) @ _displaced_basis(anchor, frame)
     else:
         world = goal_sources.object_matrices(anchor, character.scene, np.array([float(frame)]))[0]
     return place_of(character, built.rig, built.binding, world)
+
+
+def _displaced_basis(anchor: Object, frame: int) -> Floats:
+    action, animation = own_action(anchor), anchor.animation_data
+    names = transforms.channels_of(anchor.rotation_mode)
+    keyed = action and any(own.data_path in names for own in actions.fcurves(action, anchor))
+    if not (keyed or (animation and animation.nla_tracks)):
+        return suspension.resting_basis(anchor)
+    own, frames = read_animation(anchor, frame, frame), np.array([float(frame)])
+    return transforms.object_basis(anchor, [own.channel(name, frames)[0] for name in names])
 
 
 def check_range(frame_start: int, frame_end: int | None) -> None:

@@ -92,7 +92,7 @@ def bone_tracks(
             values = channels[part][:, control].astype(float)
             needed = binding.keyed[control, part] or f"{path}.{name}" in also
             # Another take may leave its travel on a topmost bone, so each take sets those.
-            needed |= part < 2 and not bone.parent
+            needed |= part < 2 and not (bone.parent or bone.constraints)
             if needed or binding.differs(control, part, values):
                 values = (
                     transforms.from_quaternion(values, bone.rotation_mode) if part == 1 else values

@@ -130,7 +130,8 @@ class Stretch(NamedTuple):
 
 def stretches(character: Character) -> list[Stretch]:
     found = []
-    listed = {clip.action for own in character.objects for clip in settings_of(own).clips}
+    clips = [clip for own in character.objects for clip in settings_of(own).clips]
+    listed = {clip.action for clip in clips if not clip.omitted and clip.use != "OFF"}
     for owner in character.objects:
         action = own_action(owner)
         if action and (curves := read_curves(action, owner)).by_key:

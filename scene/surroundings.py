@@ -27,7 +27,8 @@ def asked_seams(character: Character, frame_start: int, frame_end: int | None) -
 def expected_seams(character: Character, frame_start: int, frame_end: int | None) -> Ends[int]:
     """The ends at which there is animation that a bake is not meant to replace."""
     found = stretches(character)
-    if any(own.is_clip for own in found):
+    # An assigned clip is only on show, unless the range picks up just where it ends.
+    if any(own.is_clip and own.last != frame_start for own in found):
         return Ends()
     kept = [part for own in found for part in _kept(own, frame_start, frame_end)]
     first = any(max(start, character.scene.frame_start) < frame_start for start, _ in kept)

@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+import rigify_human
 import yardstick
 from motion_matching import api
 from motion_matching.api.baking import replan
@@ -211,3 +212,20 @@ def test_seams_in_real_walks_jolt_no_more_than_the_walks(shared, library):
     joined = tool.body_figures([tool.sample(hero, feet, range(30, 200), 30)])
     assert joined["jolt_max_m_s2"] < 1.5 * plain["jolt_max_m_s2"]
     assert joined["slide_cm_s"] < 2.5
+
+
+@pytest.mark.slow
+def test_a_control_rig_joins_keys_on_its_root(scene):
+    hero, clips = rigify_human.build(scene)
+    api.set_motion_matching(hero, api.MotionMatchingDescriptor(actions=clips))
+    api.follow_curve(hero, path(LINE), speed=1.2)
+    scene.frame_set(1)
+    hero.animation_data.action, root = None, hero.pose.bones["root"]
+    for frame, root.location in ((1, (1, 2, 0)), (15, (0.3, 0.5, 0)), (25, (0.3, 0.5, 0))):
+        root.keyframe_insert("location", frame=frame)
+    before = joints(hero, 1, 25)
+    scene.frame_set(1)
+    api.bake(hero, frame_start=25, frame_end=60)
+    after = joints(hero, 1, 60)
+    assert np.abs(after[:25] - before).max() < 1e-5
+    assert jolt(after[20:]) < WALKING_JOLT
