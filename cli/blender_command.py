@@ -16,7 +16,8 @@ def _execute(argv: list[str]) -> int:
 
 def register() -> None:
     if not _handles:
-        _handles.append(bpy.utils.register_cli_command(_NAME, _execute))
+        add_command: Any = bpy.utils.register_cli_command  # its stub leaves out the handle
+        _handles.append(add_command(_NAME, _execute))
 
 
 def unregister() -> None:

@@ -10,7 +10,6 @@ import bpy
 from bpy.types import Object
 
 from .. import api
-from ..api import conversion, crowds, previewing
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, part
 from ..scene.actions import assign
@@ -94,7 +93,7 @@ def _bake_group(group: list[Object], options: Namespace) -> Job[dict[Object, api
         raise MotionMatchingError(
             f'"{first.name}" is in a crowd. Leave out --loop, --push-to-nla and --tolerance.'
         )
-    return (yield from crowds.bake_crowd_job(group, **choices))
+    return (yield from api.bake_crowd_job(group, **choices))
 
 
 def _leaders_first(anchors: list[Object]) -> list[Object]:
@@ -155,7 +154,7 @@ def inspect(options: Namespace) -> Job[Outcome]:
     characters, lines, warnings = [], list(opened.notes), list(opened.warnings)
     for anchor, share in zip(opened.anchors, _shares(len(opened.anchors), _READ, 1), strict=True):
         info = yield from part(api.build_database_job(anchor), *share)
-        coverage = previewing.coverage(anchor)
+        coverage = api.coverage(anchor)
         characters.append({"name": anchor.name, **asdict(info), "coverage": asdict(coverage)})
         lines += [""] * bool(lines) + results.database_lines(anchor.name, info, unit)
         lines += ["", f"  {coverage.summary()}", *(f"  {text}" for text in coverage.advice[1:])]
@@ -175,7 +174,7 @@ def convert(options: Namespace) -> Job[Outcome]:
     anchor = files.the_only(opened.anchors, "A conversion")
     sources = files.kept_clips(anchor)
     paths = files.clip_outputs(sources, options) if exports else []
-    job = conversion.convert_root_motion_job(
+    job = api.convert_root_motion_job(
         anchor,
         sources,
         to=_constant(options.to),
@@ -196,7 +195,7 @@ def convert(options: Namespace) -> Job[Outcome]:
     else:
         if not any(map(files.is_blend, options.files)):
             assign(anchor, first := result.actions[sources[0]])
-            _show_frames(*(round(frame) for frame in first.frame_range))
+            _show_frames(round(first.frame_range[0]), round(first.frame_range[1]))
         paths = [(yield from part(files.save([anchor], options), _WORKED, 1))]
     return Outcome(
         {"outputs": list(map(str, paths)), "characters": [character], "notes": opened.notes},

@@ -13,7 +13,6 @@ import bpy
 from bpy.types import Action, Object
 
 from .. import api
-from ..api import exporting
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress
 from ..scene import export
@@ -173,7 +172,7 @@ def save(anchors: Sequence[Object], options: Namespace) -> Job[Path]:
     path = Path(os.path.abspath(options.output))
     if not is_blend(path):
         anchor, engine = the_only(anchors, f"A {path.suffix} file"), options.engine.upper()
-        yield from exporting.export_take_job(anchor, path, engine=engine)
+        yield from api.export_take_job(anchor, path, engine=engine)
         return path
     yield Progress(0, f"Writing {path.name}")
     with whole_file(path) as partial:
@@ -213,4 +212,4 @@ def export_clips(
             action.name = name
             assign(armature, action)
             partial = pending.enter_context(whole_file(path))
-            exporting.export_take(armature, partial, engine=engine.upper())
+            api.export_take(armature, partial, engine=engine.upper())

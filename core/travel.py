@@ -15,10 +15,10 @@ from .smoothing import blur
 # Lengths are in leg lengths.
 _LOW = 0.35  # of the hips' height: a bone that stays under this is a root, not a body part
 _UPRIGHT = 0.75  # the cosine of the steepest tilt at which hips still show a facing
-_ON_THE_SPOT, _FORWARDS = 0.5, 1.0  # length and radians within which a clip starts as authored
+_ON_THE_SPOT, _FORWARDS = 0.35, 1.0  # length and radians within which a clip starts as authored
 _PLANTED = 0.08  # the range of a foot that never leaves its spot
 _SEAM = 0.04  # between a loop's first and last pose
-_DRIFT = 0.15  # of an in-place clip, from start to end
+_DRIFT = 0.15  # more than this is travel, and less is sway
 _FLOOR_NOISE = (0.05, 0.15)  # heights below the first are no rise, and above the second all rise
 _RISE_BLUR = 0.05  # seconds
 
@@ -75,11 +75,11 @@ def find_traveller(rig: Rig, body: Body | None, seen: Floats, world_yaw: float) 
     is_root = carrying & ~(rig.influences & ~(carrying & low)).any(1)
     is_root &= np.array([not targets for targets in rig.targets])
     is_root &= rig.influences[rig.visible].mean(0) > 0.5
-    if body and body.pelvis >= 0 and not is_root[body.pelvis]:
-        hips = body.pelvis
+    if body and body.pelvis >= 0:
+        hips = body.pelvis  # wherever its head is: some rigs pivot the body on the floor
     else:
         hips = int(np.where(is_root, 0, rig.ancestry.sum(0)).argmax())
-    is_root[hips] = False
+    is_root &= ~rig.ancestry[:, hips]
     up = unit(np.median(rigid(seen[:, hips])[:, 2, :3], axis=0))
     floor = np.median(seen[:, _joints(rig, body, hips), 2, 3].min(1))
     return Traveller(rig, body, hips, up, np.flatnonzero(is_root), float(floor), world_yaw)
@@ -180,6 +180,9 @@ def _under_hips(
         still = contacts.standing(marks.feet, rate, size) if marks else np.zeros(len(joints), bool)
         loops = length(last - first).max() < _SEAM * size and not still.any()
         root = roots.smoothed_root(place, still, rate, size, bool(loops))
+        # A turn can end on its first pose without being a cycle, or following a cycle's arc.
+        if loops and np.abs(root.position - place.position).max() > _DRIFT * size:
+            root = roots.smoothed_root(place, still, rate, size, False)
     start = root.pick(0)
     if abs(start.position) < _ON_THE_SPOT * size and abs(wrapped(start.yaw)) < _FORWARDS:
         return root.then(start.inverse())

@@ -16,9 +16,6 @@ LINEAR = 1  # Keyframe.interpolation as foreach_get and foreach_set see it
 # A custom property on a clip's action: how many of its frames make a second.
 FRAME_RATE_KEY = "motion_matching_frame_rate"
 
-# The names of the NLA tracks that hold a baked take, and an added root bone's rest pose.
-TAKE_TRACK, REST_TRACK = "Motion Matching Take", "Root at Rest"
-
 
 def bone_path(name: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'

@@ -25,6 +25,7 @@ Columns = dict[tuple[str, int], Floats]  # by data path and index, one value a f
 
 _PLANTED_TOLERANCE = 5e-4  # leg lengths: the most that dropping keys may move a planted foot
 _SHORTEST_SWING = 0.12  # seconds off the ground that make a step
+_TAKE_TRACK = "Motion Matching Take"
 _FRAMES_AT_ONCE = 64
 # Radians that a bone turns, at most, when a channel's values change by one.
 _TURN_PER_VALUE = {"rotation_quaternion": 2.0, "rotation_axis_angle": np.pi}
@@ -74,7 +75,7 @@ class _Player:
         )
         names = transforms.channels_of(anchor.rotation_mode)
         moved = [read(name, np.array(getattr(anchor, name))) for name in names]
-        world = transforms.parent_frame(anchor) @ transforms.object_basis(anchor, moved)
+        world: Floats = transforms.parent_frame(anchor) @ transforms.object_basis(anchor, moved)
         if anchor != self.character.armature:
             home = armature_world(self.character, binding.object_values)
             world = world @ np.linalg.solve(transforms.world_matrix(anchor), home)
@@ -84,7 +85,8 @@ class _Player:
 def _channel(built: Built, path: str, tracks: list[Track]) -> Channel:
     rig, owner, name = built.rig, actions.bone_part(path), path.rpartition(".")[2]
     values = np.stack([track.values for track in tracks], -1).astype(float)
-    joints, reach = np.ones(len(rig.names), bool), rig.size
+    joints: Bools = np.ones(len(rig.names), bool)
+    reach = rig.size
     if owner in built.binding.paths and name in transforms.WIDTHS:
         bone = rig.controls[built.binding.paths.index(owner)]
         joints, ends = rig.influences[:, bone], transform(rig.home, _ends(rig, rig.rest))
@@ -154,13 +156,13 @@ def push_to_nla(owner: Object, action: Action) -> None:
     """
     actions.assign(owner, action)
     animation: Any = owner.animation_data
-    earlier = [each for each in animation.nla_tracks if each.name.startswith(actions.TAKE_TRACK)]
+    earlier = [each for each in animation.nla_tracks if each.name.startswith(_TAKE_TRACK)]
     below = earlier[-1:] or animation.nla_tracks[-1:]
     track = animation.nla_tracks.new(prev=below[0] if below else None)
     strip = track.strips.new(action.name, round(action.frame_range[0]), action)
     if actions.HAS_SLOTS:
         strip.action_slot = animation.action_slot
-    track.name, strip.blend_type, strip.extrapolation = actions.TAKE_TRACK, "REPLACE", "HOLD"
+    track.name, strip.blend_type, strip.extrapolation = _TAKE_TRACK, "REPLACE", "HOLD"
     for each in earlier:
         each.mute = True
     animation.action, animation.use_nla = None, True

@@ -19,6 +19,7 @@ from ..export.scratch import as_current, scratch_scene, temporary, unkeyed_poses
 _LENGTH = 0.25  # leg lengths
 # A bone that points up reaches glTF and Y-up FBX with no rest rotation.
 _POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+_REST_TRACK = "Root at Rest"
 _PARENTING = ("CHILD_OF", "ARMATURE")
 
 
@@ -75,11 +76,11 @@ def remove_root(armature: Object, scene: Scene, name: str) -> None:
 def rest_when_unkeyed(armature: Object, name: str) -> None:
     """Hold a bone at rest under every action that does not key it, by an NLA track.
 
-    Blender would otherwise leave it wherever the last converted action had taken it. The strip
-    combines nothing with what lies under it, so its place among the tracks does not matter.
+    Blender would otherwise leave it wherever the last converted action had taken it. But it
+    resets every channel that the NLA knows of, even from a muted strip, which overrides nothing.
     """
     animation: Any = armature.animation_data or armature.animation_data_create()
-    if actions.REST_TRACK in animation.nla_tracks or animation.use_tweak_mode:
+    if _REST_TRACK in animation.nla_tracks or animation.use_tweak_mode:
         return
     action, bone = actions.new_action(f"{name} at Rest", armature), armature.pose.bones[name]
     stored_take.mark_as_take(action)
@@ -88,5 +89,5 @@ def rest_when_unkeyed(armature: Object, name: str) -> None:
         for index, value in enumerate(transforms.at_rest(channel)):
             actions.write_curve(action, armature, path, index, np.ones(1), np.array([value]), name)
     track = animation.nla_tracks.new()
-    track.name = actions.REST_TRACK
-    track.strips.new(action.name, 1, action).blend_type = "COMBINE"
+    track.name = _REST_TRACK
+    track.strips.new(action.name, 1, action).mute = True

@@ -14,7 +14,6 @@ from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
 from ...core.game_skeleton import Motion
 from ...core.jobs import Job, Progress
-from ..actions import REST_TRACK
 from .scratch import scratch_scene, set_for_now
 
 _FRAMES_PER_REPORT = 20
@@ -95,7 +94,7 @@ def _take(objects: list[Object]) -> tuple[str, range]:
         for data in animations
         for track in _playing_tracks(data)
         for strip in track.strips
-        if not strip.mute and not track.name.startswith(REST_TRACK)
+        if not strip.mute
     ]
     if not spans:
         raise MotionMatchingError(

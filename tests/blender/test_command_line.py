@@ -9,7 +9,6 @@ import bpy
 import motion_matching
 import pytest
 from motion_matching import api
-from motion_matching.api.exporting import export_take
 from motion_matching.cli import main
 from motion_matching.core.demo.clips import WALK_SPEED
 
@@ -23,7 +22,7 @@ def made(tmp_path_factory):
     hero = api.add_demo_character()
     for clip in ("Walk", "Idle"):
         hero.animation_data.action = bpy.data.actions[clip]
-        export_take(hero, folder / f"{clip}.glb")
+        api.export_take(hero, folder / f"{clip}.glb")
     for clip in hero.motion_matching.clips:
         clip.omitted = clip.action.name not in ("Walk", "Idle")
     script = bpy.data.texts.new("trap.py")

@@ -7,7 +7,7 @@ import pytest
 import rigify_human
 from mathutils import Matrix
 from motion_matching import api
-from motion_matching.api.conversion import convert_root_motion, convert_root_motion_job
+from motion_matching.api import convert_root_motion, convert_root_motion_job
 from motion_matching.core.demo import clips
 from motion_matching.scene import actions, demo
 from motion_matching.scene.character import fitting_actions
@@ -354,6 +354,15 @@ def test_a_control_rig_stays_in_one_piece(scene):
         bone.matrix_basis = Matrix()
     (action,) = assert_converts_within_a_millimetre(rig, [turn], ["ROOT_BONE"])
     assert root_track(rig, action)[1][-1] == pytest.approx(math.degrees(0.7 * 32 / 30), abs=1)
+
+
+def test_hips_that_pivot_on_the_floor_are_not_taken_for_a_root(hero):
+    bpy.ops.object.mode_set(mode="EDIT")
+    hips = hero.data.edit_bones["hips"]
+    hips.head.z, hips.tail.z = 0, 0.1
+    bpy.ops.object.mode_set(mode="OBJECT")
+    result = convert_root_motion(hero, ["Walk"], to="ROOT_BONE")
+    assert (result.root_bone, result.added_root_bone) == ("root", True)
 
 
 def test_an_added_root_does_not_move_the_mesh(hero, scene):
