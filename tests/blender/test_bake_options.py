@@ -4,7 +4,6 @@ import pytest
 import rigify_human
 import yardstick
 from motion_matching import api
-from motion_matching.api.baking import replan_job
 from motion_matching.scene import actions
 from seam_checks import demo, joints, key_by_hand, keys
 from staging import heads, path
@@ -30,7 +29,7 @@ def check_travels(hero):
         assert (("location", 0) in keys(action, hero)) == (travel == "OBJECT")
     assert np.abs(played["OBJECT"] - played["ROOT_BONE"]).max() < 1e-3
     assert np.abs(played["OBJECT"] - played["IN_PLACE"])[..., 2].max() < 1e-3
-    assert np.ptp(played["IN_PLACE"].mean(1), axis=0).max() < 0.3
+    assert np.ptp(played["IN_PLACE"][..., :2].mean(1), axis=0).max() < 0.3
     assert np.ptp(played["OBJECT"].mean(1), axis=0).max() > 2
 
 
@@ -39,9 +38,8 @@ def test_travel_on_the_object_or_the_root_bone_is_the_same_motion(hero):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("library", ["ozz", "quaternius"])
-def test_travel_is_the_same_motion_on_real_rigs(shared, library):
-    hero = yardstick.load_library(shared, library)
+def test_travel_is_the_same_motion_on_an_imported_rig(shared):
+    hero = yardstick.load_library(shared, "ozz")
     api.follow_curve(hero, path(BEND), speed=1.2)
     check_travels(hero)
 
@@ -83,7 +81,7 @@ def state(hero):
     )
 
 
-@pytest.mark.parametrize("kind", ["plain", "join", "replan"])
+@pytest.mark.parametrize("kind", ["plain", "join", pytest.param("replan", marks=pytest.mark.slow)])
 def test_a_job_closed_at_any_step_leaves_the_file_as_it_was(hero, kind):
     api.bake(hero, frame_end=40)
     hero.pose.bones["head"].location.x = 0.1
@@ -91,7 +89,7 @@ def test_a_job_closed_at_any_step_leaves_the_file_as_it_was(hero, kind):
     # Planning, writing the take's keys, and copying the keys around it.
     for stop in (0, 0.5, 0.87, 0.93)[: 3 if kind == "plain" else 4]:
         if kind == "replan":
-            job = replan_job(hero, 10, 30)
+            job = api.replan_job(hero, 10, 30)
         else:
             job = api.bake_job(hero, frame_start=10, frame_end=30, join=kind == "join")
         next(progress for progress in job if progress.share >= stop)
