@@ -61,8 +61,8 @@ def keep_surroundings(
                 yield Progress(count / (len(curves) + len(own.curves)), "Keeping the other keys")
             if key not in curves:
                 source = own.curves[key]
-                none = np.zeros(0)
-                curve = actions.write_curve(action, owner, *key, none, none, source.group)
+                (path, index), none = key, np.zeros(0)
+                curve = actions.write_curve(action, owner, path, index, none, none, source.group)
                 _set_keys(curve, source.keys)
             elif not key[0].startswith(SETTINGS_PATH):
                 keys = _spliced(around, own, curves[key], timing)
