@@ -141,7 +141,7 @@ class JobOperator(ReportingOperator):
 
     unnoticed: ClassVar[float] = 0.3  # seconds that the job runs before it shows progress
 
-    _job: Job[str | None]
+    _job: Job[str | None] | None = None  # none yet while a dialog is open
     _timer: Any = None
     _rested = 0.0
 
@@ -181,7 +181,8 @@ class JobOperator(ReportingOperator):
             if context.window:
                 context.window.cursor_modal_restore()
             show_status(context, None)
-        self._job.close()
+        if self._job:
+            self._job.close()
 
     @contextmanager
     def _cancelled_on_error(self, context: Context) -> Iterator[None]:
@@ -192,6 +193,7 @@ class JobOperator(ReportingOperator):
             raise
 
     def _work(self, context: Context, seconds: float) -> Status:
+        assert self._job
         deadline = time.monotonic() + seconds
         try:
             with self._cancelled_on_error(context):

@@ -20,6 +20,13 @@ from .entries import remove_active, remove_at
 _offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
 
 
+def _select_a_plain_clip(anchor: Object) -> None:
+    settings = settings_of(anchor)
+    infos = [clip_info(anchor, clip) for clip in settings.clips]
+    plain = [bool(own) and not (own.excluded or own.only_when_asked) for own in infos]
+    settings.active_clip = plain.index(True) if any(plain) else 0
+
+
 class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
     """Analyse the rig and its clips. Playing and baking do this by themselves when needed"""
 
@@ -32,6 +39,7 @@ class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
         if not settings_of(anchor).clips:
             list_clips(character_of(anchor))
             info = api.build_database(anchor)  # all cached; listing marked it as outdated
+            _select_a_plain_clip(anchor)
         used = sum(not clip.excluded for clip in info.clips)
         return f"Using {used} of {len(info.clips)} clips, {info.frames} frames"
 
@@ -48,6 +56,7 @@ class MOTION_MATCHING_OT_analyse_clips(CharacterJobOperator):
         # The caller's undo step comes first, since it must not see a build's scratch objects.
         yield Progress(0, "Analysing clips")
         yield from api.build_database_job(anchor)
+        _select_a_plain_clip(anchor)
 
 
 class MOTION_MATCHING_OT_find_clips(CharacterOperator):

@@ -97,7 +97,7 @@ def quantity(context: Context, value: float, kind: str) -> str:
     units = context.scene.unit_settings
     size, name = (_FOOT, "ft") if units.system == "IMPERIAL" else (1.0, "m")
     number = value * units.scale_length / size
-    return f"{number:.{0 if number >= 10 else 1 if number >= 1 else 2}f} {name}" + (
+    return f"{number:.{0 if number >= 10 else 1 if number >= 0.5 else 2}f} {name}" + (
         "/s" if kind == "VELOCITY" else ""
     )
 

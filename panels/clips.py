@@ -76,16 +76,22 @@ class MOTION_MATCHING_UL_clips(UIList):
             wanted = self.shown == "ALL" or (self.shown == "USED") == is_in_use(clip, info)
             found = any(fnmatch(word.lower(), pattern) for word in words)
             flags.append(self.bitflag_filter_item if wanted and found else 0)
-        if not self.use_filter_sort_alpha:
-            return flags, []
-        ranked = sorted(range(len(clips)), key=lambda index: _name(clips[index]).lower())
+        if self.use_filter_sort_alpha:
+            ranks: list[Any] = [_name(clip).lower() for clip in clips]
+        else:  # A pack's attacks and dances must not bury its walk.
+            ranks = [_is_refused(clip_info(settings.id_data, clip)) for clip in clips]
+        ranked = sorted(range(len(clips)), key=ranks.__getitem__)
         return flags, sorted(range(len(clips)), key=ranked.__getitem__)
+
+
+def _is_refused(info: Any) -> bool:
+    return bool(info) and info.excluded not in ("", "switched off")
 
 
 def _badge(info: Any) -> Any:
     if not info:
         return "BLANK1"
-    if info.notes or info.excluded not in ("", "switched off"):
+    if info.notes or _is_refused(info):
         return "INFO"
     return "BOOKMARKS" if info.only_when_asked else "FILE_REFRESH" if info.loops else "BLANK1"
 
@@ -132,9 +138,9 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
         clip = _active_clip(settings)
         if info := clip and clip_info(anchor, clip):
             if info.excluded and not is_in_use(clip, info):
-                paragraph(context, layout, f"Left out. {_sentence(info.excluded)}", "INFO")
+                paragraph(context, layout, f'"{_name(clip)}" is left out: {info.excluded}.', "INFO")
             elif info.only_when_asked:
-                paragraph(context, layout, "Plays only when its tag is asked for.", "BOOKMARKS")
+                paragraph(context, layout, "Plays only for its tag.", "BOOKMARKS")
             for note in info.notes:
                 paragraph(context, layout, _sentence(note), "INFO")
         database = database_info(anchor)

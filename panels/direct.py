@@ -182,6 +182,7 @@ class MOTION_MATCHING_PT_live(Popover):
         layout.prop(options_of(context), "follow_view")
         column = layout.column(align=True)
         column.enabled = not session.current
+        column.label(text="Always Play With")
         column.prop(settings, "matching_enabled")
         column.prop(settings, "root_motion_enabled")
         if session.plays_root_motion(anchor):

@@ -220,3 +220,21 @@ def test_a_file_is_imported_in_the_unit_that_was_chosen(shared):
         return max(bpy.context.view_layer.objects.active.dimensions)
 
     assert height(unit="INCHES") == pytest.approx(2.54 * height(unit="CENTIMETRES"), rel=1e-3)
+
+
+def test_settings_and_takes_survive_duplicating_saving_and_appending(hero, tmp_path):
+    add_path(hero, 2)
+    operators.build_database()
+    operators.bake()
+    report, path = api.get_report(hero), str(tmp_path / "shot.blend")
+    bpy.ops.object.duplicate()
+    bpy.context.view_layer.objects.active.name = "Copy"
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(path) as (_, appended):
+        appended.objects = ["Copy"]
+    copy = bpy.data.objects["Copy"]
+    bpy.context.scene.collection.objects.link(copy)
+    assert (copy.motion_matching.format, clip_names(copy)) == (FORMAT, ["Idle", "Walk"])
+    assert api.get_report(copy) == report
+    assert operators.bake.poll()

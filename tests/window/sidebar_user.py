@@ -8,12 +8,13 @@ TAB = "Motion Matching"
 ROW = 19  # pixels: less than the lowest button
 
 
-def _command_under_mouse(user):
+def _is_over(user, command):
+    manager = bpy.context.window_manager
     with bpy.context.temp_override(window=user.window, area=user.area, region=user.region("UI")):
-        if bpy.ops.ui.copy_python_command_button.poll():
-            bpy.ops.ui.copy_python_command_button()
-            return bpy.context.window_manager.clipboard
-    return ""
+        if not bpy.ops.ui.copy_python_command_button.poll():
+            return False
+        bpy.ops.ui.copy_python_command_button()
+    return f"motion_matching.{command}" in manager.clipboard
 
 
 def click_button(user, command, *, across=0.5):
@@ -23,9 +24,12 @@ def click_button(user, command, *, across=0.5):
     for y in range(region.y + region.height - ROW, region.y, -ROW):
         user.window.event_simulate("MOUSEMOVE", "NOTHING", x=int(x), y=y)
         yield
-        if f"motion_matching.{command}" in _command_under_mouse(user):
-            yield from user.click(x, y)
-            return
+        if _is_over(user, command):
+            # A button stays highlighted for a moment after the mouse has left it.
+            yield from user.move_mouse(x, y)
+            if _is_over(user, command):
+                yield from user.tap("LEFTMOUSE")
+                return
     raise AssertionError(f"The sidebar shows no button for {command}.")
 
 
@@ -48,7 +52,7 @@ def draw_cheaply(user):
     overlay.show_outline_selected = False
     for area in user.window.screen.areas:
         if area.type == "PROPERTIES":
-            area.type = "INFO"
+            area.type = "TEXT_EDITOR"
 
 
 def add_hero(user):

@@ -240,6 +240,9 @@ def test_disabling_and_enabling_the_add_on(user):
 
 def test_esc_cancels_a_bake_and_idle_play_ends_by_itself(user):
     before = ready(user)
+    call(user, operators.add_crowd)
+    yield from user.wait()
+    yield from user.tap("ESC")  # its dialog
     JobOperator.unnoticed, usual = 0.0, JobOperator.unnoticed
     assert call(user, operators.bake) == {"RUNNING_MODAL"}
     JobOperator.unnoticed = usual

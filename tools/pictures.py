@@ -1,0 +1,66 @@
+"""Makes the README's screenshot and animation in a real window: `python -m tools.pictures`."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from . import blender
+from .machine import ROOT, Unavailable
+
+WIDTH, HEIGHT = 1440, 900
+ANIMATION_CROP = "800x450+70+230"  # the part of the viewport that holds the path
+ANIMATION_DELAY = 8  # hundredths of a second: every second frame at 24 fps
+IMAGES = ROOT / "docs" / "images"
+
+
+def _capture(scratch: Path) -> None:
+    blender.install_virtual_screen()
+    executable = blender.executable()
+    archive = blender.build_zip(blender.extension_tool(executable), scratch)
+    variables = blender.install_zip(executable, archive, scratch / "profile")
+    plan = {
+        "file": str(Path(__file__).with_name("picture_scenario.py")),
+        "names": ["walk_the_demo_path"],
+        "screenshots": str(scratch),
+    }
+    screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
+    window = ["--enable-event-simulate", "-noaudio", "-p", "0", "0", str(WIDTH), str(HEIGHT)]
+    driver = ["--python", str(ROOT / "tests" / "window" / "driver.py"), "--", json.dumps(plan)]
+    subprocess.run(
+        [*screen, str(executable), *window, *driver],
+        env={**variables, "TMPDIR": str(scratch), "WAYLAND_DISPLAY": ""},
+        check=True,
+    )
+
+
+def _convert(*arguments: object) -> None:
+    subprocess.run(["convert", *map(str, arguments)], check=True)
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        try:
+            _capture(scratch)
+        except Unavailable as error:
+            print(error, file=sys.stderr)
+            return 1
+        if not (scratch / "sidebar.png").exists():
+            print("The scenario failed. Blender's log is above.", file=sys.stderr)
+            return 1
+        IMAGES.mkdir(exist_ok=True)
+        still = ["-strip", "+dither", "-colors", "255"]
+        _convert(scratch / "sidebar.png", *still, IMAGES / "sidebar.png")
+        frames = [f"{path}[{ANIMATION_CROP}]" for path in sorted(scratch.glob("walk_*.png"))]
+        # One palette for all frames, so that each stores only what moved.
+        palette = ["+repage", "+dither", "-remap", IMAGES / "sidebar.png", "-layers", "Optimize"]
+        _convert("-delay", ANIMATION_DELAY, "-loop", 0, *frames, *palette, IMAGES / "walk.gif")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
