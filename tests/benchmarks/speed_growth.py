@@ -31,7 +31,7 @@ def library(bench):
 
 
 def take(bench):
-    hero, seconds = bench.subjects.with_fingers(), bench.size(60, 15)
+    hero, seconds = bench.subjects.with_fingers(), bench.size(30, 15)
     api.build_database(hero)
 
     def baking(curve):
@@ -63,10 +63,10 @@ def crowd(bench):
     def baking(count):
         return Side(lambda: crowds.bake_crowd(crowds.add_crowd(hero, count, curves=curve)), clear)
 
-    count = bench.size(30, 6)
+    count = bench.size(20, 6)
     work = f"Add a crowd of {10 * count} and play a second"
     yield from _growth(bench, work, f"{count}", playing(10 * count), playing(count), rounds=3)
-    count = bench.size(4, 2)
+    count = bench.size(3, 2)
     work = f"Add and bake a crowd of {10 * count}"
     yield from _growth(bench, work, f"{count}", baking(10 * count), baking(count), rounds=3)
 

@@ -64,7 +64,7 @@ def _compare(bench, database, queries, frames, least):
         Side(lambda: [index.best(query) for query in queries]),
         Side(lambda: [flat.search(point, 1) for point in asked]),
         Side(lambda: [tree.query(point[0]) for point in asked]),
-        rounds=7,
+        rounds=7 if least else 3,
     )
     other, name = min(zip(others, ("FAISS `IndexFlatL2`", "SciPy `cKDTree`"), strict=True))
     gaps = []
