@@ -32,13 +32,16 @@ def bone_rewrites(
     rig: Rig, binding: Binding, curves: Curves, footage: Footage, converted: Converted
 ) -> Iterator[Rewrite]:
     """The carriers' channels that changed, and those that another action might leave elsewhere."""
+    animated = {actions.bone_part(path) for path, _ in curves.by_key}
+    # An action for the face or an arm must not come to hold the whole body.
+    is_partial = animated.isdisjoint(binding.paths[control] for control in converted.controls)
     for control in converted.controls:
         mode, bone = binding.modes[control], rig.names[rig.controls[control]]
         for part, name in enumerate(transforms.channels_of(mode)):
             path = f"{binding.paths[control]}.{name}"
             new, old = converted.channels[part][:, control], footage.channels[part][:, control]
             keyed = all((path, at) in curves.by_key for at in range(transforms.WIDTHS[name]))
-            if not (_same(new, old) and (keyed or name == "scale")):
+            if not (_same(new, old) and (keyed or is_partial or name == "scale")):
                 values = transforms.from_quaternion(new.astype(float), mode) if part == 1 else new
                 yield Rewrite(path, values, bone)
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID, Scene
+from bpy.types import ID, Object, Scene
 
 Block = TypeVar("Block", bound=ID)
 _TRANSFORM = ("location", "rotation_axis_angle", "rotation_euler", "rotation_quaternion", "scale")
@@ -42,17 +42,25 @@ def scratch_scene(cleanup: ExitStack, like: Scene, name: str | None = None) -> S
 def unkeyed_poses_kept(scene: Scene) -> Iterator[None]:
     """Blender plays a scene's actions again on returning to it, over poses not yet keyed."""
     animated = [each for each in scene.objects if each.animation_data]
-    owners = [*animated, *(bone for each in animated if each.pose for bone in each.pose.bones)]
-    poses = [(each, name, getattr(each, name)[:]) for each in owners for name in _TRANSFORM]
+
+    def holders() -> Iterator[tuple[tuple[Object, str], Any]]:
+        # Looked up anew each time, since a bone may be removed, and freed, meanwhile.
+        for each in animated:
+            yield (each, ""), each
+            for bone in each.pose.bones if each.pose else ():
+                yield (each, bone.name), bone
+
+    poses = {key: {name: getattr(own, name)[:] for name in _TRANSFORM} for key, own in holders()}
     try:
         yield
     finally:
         for layer in scene.view_layers:
             if layer.depsgraph:
                 layer.update()
-        for owner, name, values in poses:
-            if getattr(owner, name)[:] != values:
-                setattr(owner, name, values)
+        for key, holder in holders():
+            for name, values in poses.get(key, {}).items():
+                if getattr(holder, name)[:] != values:
+                    setattr(holder, name, values)
 
 
 @contextmanager

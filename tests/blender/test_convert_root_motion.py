@@ -250,6 +250,12 @@ def test_an_added_root_leaves_other_actions_as_they_were(local_location, hero):
     assert {clip.name for clip in api.build_database(hero).clips} == {"Walk", "Arc"}
 
 
+def test_an_action_for_one_arm_gains_no_keys(hero):
+    wave, path = actions.new_action("Wave", hero), 'pose.bones["hand.L"].rotation_quaternion'
+    actions.write_curve(wave, hero, path, 1, np.array([1, 20]), np.array([0, 0.5]))
+    assert keys_of(converted(hero, wave, to="ROOT_BONE"), hero) == keys_of(wave, hero)
+
+
 def state_of(armature):
     blocks = (bpy.data.actions, bpy.data.objects, bpy.data.scenes, armature.data.bones)
     return [each.keys() for each in blocks], len(armature.animation_data.nla_tracks)
