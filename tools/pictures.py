@@ -12,8 +12,9 @@ from . import blender
 from .machine import ROOT, Unavailable
 
 WIDTH, HEIGHT = 1440, 900
-ANIMATION_CROP = "800x450+70+230"  # the part of the viewport that holds the path
+ANIMATION_CROP = "640x310+222+245"  # the part of the viewport that holds the path
 ANIMATION_DELAY = 8  # hundredths of a second: every second frame at 24 fps
+_FRAMES_AT_ONCE = 26
 IMAGES = ROOT / "docs" / "images"
 
 
@@ -41,6 +42,27 @@ def _convert(*arguments: object) -> None:
     subprocess.run(["convert", *map(str, arguments)], check=True)
 
 
+def _assemble(scratch: Path) -> None:
+    IMAGES.mkdir(exist_ok=True)
+    still = IMAGES / "sidebar.png"
+    _convert(scratch / "sidebar.png", "-strip", "+dither", "-colors", 255, still)
+    shots, palette = sorted(scratch.glob("walk_*.png")), scratch / "palette.png"
+    crop = ["-crop", ANIMATION_CROP, "+repage", "+dither"]
+    # One palette for all frames, so that each stores only what moved.
+    _convert(shots[len(shots) // 2], *crop, "-colors", 127, "-unique-colors", palette)
+    frames = []
+    for shot in shots:
+        frames.append(shot.with_suffix(".gif"))
+        _convert(shot, *crop, "-remap", palette, frames[-1])
+    # All frames at once would exceed ImageMagick's default memory limit.
+    parts = []
+    for first in range(0, len(frames), _FRAMES_AT_ONCE):
+        parts.append(scratch / f"part_{first}.gif")
+        some = frames[first : first + _FRAMES_AT_ONCE]
+        _convert("-delay", ANIMATION_DELAY, *some, "-layers", "Optimize", parts[-1])
+    _convert(*parts, "-loop", 0, IMAGES / "walk.gif")
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -52,13 +74,7 @@ def main() -> int:
         if not (scratch / "sidebar.png").exists():
             print("The scenario failed. Blender's log is above.", file=sys.stderr)
             return 1
-        IMAGES.mkdir(exist_ok=True)
-        still = ["-strip", "+dither", "-colors", "255"]
-        _convert(scratch / "sidebar.png", *still, IMAGES / "sidebar.png")
-        frames = [f"{path}[{ANIMATION_CROP}]" for path in sorted(scratch.glob("walk_*.png"))]
-        # One palette for all frames, so that each stores only what moved.
-        palette = ["+repage", "+dither", "-remap", IMAGES / "sidebar.png", "-layers", "Optimize"]
-        _convert("-delay", ANIMATION_DELAY, "-loop", 0, *frames, *palette, IMAGES / "walk.gif")
+        _assemble(scratch)
     return 0
 
 
