@@ -24,13 +24,16 @@ class Carriers(NamedTuple):
 def find_carriers(rig: Rig, evaluate: Evaluate, pose: Channels, usable: Bools) -> Carriers:
     """Which usable controls must change to move a one-frame pose. Found by trying, since
     constraints and switch properties decide what follows what."""
+    above = rig.influences[np.ix_(rig.controls, rig.controls)] & ~np.eye(len(usable), dtype=bool)
+    above &= ~above.T
+    if rig.plain.all():
+        topmost = np.flatnonzero(usable & ~(above & usable).any(1))
+        return Carriers(topmost, np.ones(len(topmost), bool))
     trial = GroundTransform(np.array(0.6 + 0.8j) * rig.size, np.array(0.7)).matrix()
     move = np.linalg.inv(rig.home) @ trial @ rig.home
     start = evaluate(pose, rig.controls)
     wanted = move @ start
     reach = _CLOSE * length(move[:3, 3])
-    above = rig.influences[np.ix_(rig.controls, rig.controls)] & ~np.eye(len(usable), dtype=bool)
-    above &= ~above.T
     carriers = Carriers(np.zeros(0, int), np.zeros(0, bool))
     untried, now = usable.copy(), start
 

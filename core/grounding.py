@@ -59,7 +59,11 @@ def grounded(
         channels = carry(rig, channels, carriers, matrices, move)
     if proxy is None:
         return channels
-    location, rotation = proxy.sample(rig, channels, to_root[:, None] @ proxy_bones)
+    matrices = to_root[:, None] @ proxy_bones
+    if (proxy.controls < 0).any() and rig.plain[rig.ancestry[proxy.bones].any(0)].all():
+        # An unkeyed bone above the carriers rides on the anchor, not where the source left it.
+        matrices = rig.home @ rig.evaluate(channels, proxy.bones)
+    location, rotation = proxy.sample(rig, channels, matrices)
     return Channels(
         np.concatenate([channels.location, location], axis=1, dtype=np.float32),
         np.concatenate([channels.rotation, rotation], axis=1, dtype=np.float32),

@@ -33,7 +33,7 @@ def find_loop(ends: Floats, size: float, stride: int) -> Loop:
 
 def is_chance(loop: Loop, place: GroundTransform, duration: float, size: float) -> bool:
     """Whether a clip of several strides merely ends near the pose that it began in."""
-    travels = abs(place.position[-1] - place.position[0]) > size
+    travels = abs(place.position[-1] - place.position[0]) > 0.5 * size
     return bool(travels and duration > _LONGEST_EASED_CYCLE and loop.gap > _TAKE_SEAM * size)
 
 

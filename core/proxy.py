@@ -53,8 +53,11 @@ class Proxy:
 
     def sample(self, rig: Rig, channels: Channels, matrices: Floats) -> tuple[Floats, Floats]:
         """The sampled nodes' locations and rotations, from `bones` in character space."""
+        nodes = np.flatnonzero(self.controls < 0)
         posed = np.empty_like(matrices)
         for node, (control, parent) in enumerate(zip(self.controls, self.parents, strict=True)):
+            if node > nodes.max(initial=-1):
+                break
             if control >= 0:
                 location = channels.location[:, control] @ self.location_axes[node].T
                 local = self.rest[node] @ compose(location, channels.rotation[:, control])
@@ -65,7 +68,6 @@ class Proxy:
             else:
                 posed[:, node] = rigid(matrices[:, node])
                 posed[:, node, :3, 3] += matrices[:, node, :3, 1] * self.tips[node]
-        nodes = np.flatnonzero(self.controls < 0)
         parents = self.parents[nodes]
         above = np.where(parents[:, None, None] >= 0, posed[:, parents], np.eye(4))
         local = np.linalg.solve(above, posed[:, nodes])

@@ -126,7 +126,7 @@ class Rig:
     def bases(self, channels: Channels, controls: Ints) -> Floats:
         """Some controls' channels as matrices (frames, controls, 4, 4)."""
         axes = self.location_axes[self.controls[controls]]
-        location = dot(axes, channels.location[:, controls, None, :])
+        location = (channels.location.swapaxes(0, 1)[controls] @ axes.swapaxes(1, 2)).swapaxes(0, 1)
         return compose(location, channels.rotation[:, controls], channels.scale[:, controls])
 
     def evaluate(self, channels: Channels, bones: Ints) -> Floats:
@@ -135,14 +135,14 @@ class Rig:
         slot = np.zeros(len(self.names), int)
         slot[needed] = np.arange(len(needed))
         keyed = self.control_of[needed] >= 0
-        local = np.empty((len(needed), len(channels.rotation), 4, 4))
-        local[~keyed] = self.basis[needed[~keyed], None]
-        local[keyed] = self.bases(channels, self.control_of[needed[keyed]]).swapaxes(0, 1)
-        local = self.local_rest[needed, None] @ local
-        for index, parent in enumerate(self.parents[needed]):
-            if parent >= 0:
-                local[index] = local[slot[parent]] @ local[index]
-        return local[slot[bones]].swapaxes(0, 1)
+        bases = iter(self.bases(channels, self.control_of[needed[keyed]]).swapaxes(0, 1))
+        posed = np.empty((len(needed), len(channels.rotation), 4, 4))
+        for index, (bone, parent) in enumerate(zip(needed, self.parents[needed], strict=True)):
+            frame = self.local_rest[bone]
+            if parent >= 0:  # As one tall product, which is far quicker than a stack of small ones.
+                frame = (posed[slot[parent]].reshape(-1, 4) @ frame).reshape(-1, 4, 4)
+            posed[index] = frame @ (next(bases) if keyed[index] else self.basis[bone])
+        return posed[slot[bones]].swapaxes(0, 1)
 
 
 @dataclass(frozen=True, eq=False)

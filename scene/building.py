@@ -33,6 +33,7 @@ from .workshop import Wanted, close_workshops, find_subject, sample_clips, works
 
 _latest: dict[int, tuple[Built, int]] = {}
 _readings: dict[Any, Curves] | None = None
+_trusted = False
 
 
 def forget() -> None:
@@ -62,6 +63,17 @@ def unchanging_actions() -> Iterator[None]:
         _readings = outer
 
 
+@contextmanager
+def trusting_latest() -> Iterator[None]:
+    """While the caller knows that rig and clips are unchanged, builds do not read them again."""
+    global _trusted
+    outer, _trusted = _trusted, True
+    try:
+        yield
+    finally:
+        _trusted = outer
+
+
 def _curves(action: Action, armature: Object) -> Curves:
     readings = {} if _readings is None else _readings
     key = action.session_uid, armature.data.session_uid
@@ -84,6 +96,8 @@ def _wanted(character: Character, action: Action, clip: Any, curves: Curves) -> 
 
 
 def build_database(character: Character) -> Job[Built]:
+    if _trusted and not is_outdated(character.anchor):
+        return _latest[character.anchor.session_uid][0]
     clips = listed_clips(character)
     off = {
         a.session_uid: a.name for a, clip in clips if clip and (clip.omitted or clip.use == "OFF")

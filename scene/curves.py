@@ -25,11 +25,11 @@ class Curve(NamedTuple):
 
     def sample(self, frames: Floats) -> Floats:
         times, values = self.keys.T
-        on_keys = len(times) == len(frames) and np.abs(times - frames).max() < 1e-2
-        if on_keys and (self.linear or not self.fcurve.modifiers):
-            return values
         if self.linear:
             return np.interp(frames, times, values)
+        on_keys = len(times) == len(frames) and np.abs(times - frames).max() < 1e-2
+        if on_keys and not self.fcurve.modifiers:
+            return values
         return np.fromiter(map(self.fcurve.evaluate, frames.tolist()), float, len(frames))
 
 
@@ -104,30 +104,31 @@ def _modifier_state(modifier: Any) -> list[Any]:
 
 
 def read_curves(action: Action, owner: Object) -> Curves:
+    """Every bake reads every clip to see whether it changed, so this loop is kept lean."""
     by_key, digest, cyclic = {}, 0, action.use_cyclic and action.use_frame_range
+    states: list[Any] = []
     for fcurve in actions.fcurves(action, owner):
-        path, points, modifiers = fcurve.data_path, fcurve.keyframe_points, fcurve.modifiers
-        muted = fcurve.mute or (fcurve.group and fcurve.group.mute)
-        if muted or path.startswith(SETTINGS_PATH) or not (points or modifiers):
+        path, points, group = fcurve.data_path, fcurve.keyframe_points, fcurve.group
+        count, modifiers = len(points), fcurve.modifiers[:]
+        muted = fcurve.mute or (group and group.mute)
+        if muted or path.startswith(SETTINGS_PATH) or not (count or modifiers):
             continue
-        keys, kinds = actions.read_keys(fcurve), np.empty(len(points), np.int32)
+        keys, kinds = np.empty(2 * count, np.float32), bytearray(count)
+        points.foreach_get("co", keys)
         points.foreach_get("interpolation", kinds)
-        linear = bool((kinds[:-1] == actions.LINEAR).all())
-        state = [path, fcurve.array_index, fcurve.extrapolation]
-        digest = zlib.crc32(keys, digest)
+        digest, keys = zlib.crc32(keys.data, digest), keys.reshape(count, 2)
+        linear = kinds.count(actions.LINEAR, 0, -1) >= count - 1
         if not linear:
-            handles = np.stack(
-                [actions.read_keys(fcurve, side) for side in ("handle_left", "handle_right")]
-            )
-            digest = zlib.crc32(handles, zlib.crc32(kinds, digest))
+            sides = ("handle_left", "handle_right")
+            handles = np.stack([actions.read_keys(fcurve, side) for side in sides])
+            digest = zlib.crc32(handles.data, zlib.crc32(kinds, digest))
             linear = not np.ptp(np.append(handles[..., 1], keys[:, 1]))
-        if modifiers:
-            state += [_modifier_state(modifier) for modifier in modifiers]
-            cyclic |= any(modifier.type == "CYCLES" and not modifier.mute for modifier in modifiers)
-        digest = zlib.crc32(repr(state).encode(), digest)
-        by_key[path, state[1]] = Curve(
-            fcurve, keys, linear and not modifiers and state[2] == "CONSTANT"
-        )
+        key, level = (path, fcurve.array_index), fcurve.extrapolation == "CONSTANT"
+        states.append(level)
+        for modifier in modifiers:
+            states.append(_modifier_state(modifier))
+            cyclic |= modifier.type == "CYCLES" and not modifier.mute
+        by_key[key] = Curve(fcurve, keys, linear and level and not modifiers)
     manual = (action.frame_start, action.frame_end) if action.use_frame_range else None
-    digest = zlib.crc32(repr((manual, cyclic)).encode(), digest)
+    digest = zlib.crc32(repr((list(by_key), states, manual, cyclic)).encode(), digest)
     return Curves(action.name, by_key, digest, manual, bool(cyclic))

@@ -14,7 +14,7 @@ from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import MotionMatchingError
 from ..core.rig import Rig, compose, rigid
 from . import actions, transforms
-from .character import Character
+from .character import Character, own_action
 from .constraints import constraint_state, followed_bones, plain_bones
 from .curves import Curves, Key
 from .settings import settings_of
@@ -59,6 +59,18 @@ def remember_home(owner: Object, values: dict[str, Floats]) -> None:
         )
 
 
+def _animated_paths(armature: Object) -> set[str]:
+    """What the user's own action and NLA key. Their value on this frame is no part of a clip."""
+    tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
+    playing = {own_action(armature), *(strip.action for own in tracks for strip in own.strips)}
+    return {
+        curve.data_path
+        for action in playing
+        if action
+        for curve in actions.fcurves(action, armature)
+    }
+
+
 def _is_number(armature: Object, key: Key) -> bool:
     try:
         return isinstance(property_value(armature, key), int | float)
@@ -94,14 +106,18 @@ def read_rig(
     keyed_paths = {path for path, _ in keys}
     keyed = np.array([[path in keyed_paths for path in own] for own in channels])
     parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones])
+    # A parentless bone with constraints is part of the rig's mechanism, not a root.
+    roots = (parents < 0) & np.array([not bone.constraints for bone in bones])
     controls = np.flatnonzero(
-        keyed.any(1) | (parents < 0) | (np.arange(len(bones)) == index.get(root_bone))
+        keyed.any(1) | roots | (np.arange(len(bones)) == index.get(root_bone))
     )
+    animated = _animated_paths(armature)
     remembered = _home_values(armature)
     values = {}
     for bone, own in zip(bones, channels, strict=True):
         for name, path in zip(channels_of(bone.rotation_mode), own, strict=True):
-            value = np.array(remembered.get(path) or getattr(bone, name), float)
+            unkeyed = transforms.at_rest(name) if path in animated else getattr(bone, name)
+            value = np.array(remembered.get(path) or unkeyed, float)
             if path in keyed_paths:
                 value = np.where(
                     [(path, at) in keys for at in range(len(value))],
