@@ -12,9 +12,12 @@ Ints = NDArray[Any]
 Bools = NDArray[Any]
 
 TINY = 1e-12
+_FEW = 100  # elements, below which a call's overhead outweighs its work
 
 
 def dot(a: Floats, b: Floats) -> Floats:
+    if a.size < _FEW and b.size < _FEW:
+        return np.add.reduce(a * b, -1)
     return np.einsum("...i,...i->...", a, b)
 
 

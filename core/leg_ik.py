@@ -49,6 +49,12 @@ class Legs:
         paired = legs ^ 1 < len(legs)
         return np.where(paired, legs ^ 1, legs), (1.0 - 2 * (legs % 2)) * paired
 
+    @cached_property
+    def _handles(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """The legs with an IK control; then the leg, part and node of each control that turns."""
+        legs, parts = np.nonzero(self.proxy.turners >= 0)
+        return np.flatnonzero(self.proxy.movers >= 0), legs, parts, self.proxy.turners[legs, parts]
+
     def place_feet(self, poses: Floats, matrices: Floats, ankles: Floats, turns: Floats) -> None:
         """Bring the ankles to targets (n, legs, 3) and turn the feet (n, legs, 4), in place.
 
@@ -56,20 +62,21 @@ class Legs:
         """
         joints = self.joints(matrices)
         swing, bend, ankles = self._solve(matrices, joints, ankles)
-        proxy = self.proxy
-        moved = np.flatnonzero(proxy.movers >= 0)
+        moved, legs, parts, nodes = self._handles
         if len(moved):
             swing[:, moved] = bend[:, moved] = quat.IDENTITY
             self._move_controls(
                 poses, matrices, moved, joints[:, moved, 2], ankles[:, moved], turns[:, moved]
             )
         level = quat.multiply(quat.inverse(quat.multiply(swing, bend)), turns)
-        legs, parts = np.nonzero(proxy.turners >= 0)
-        nodes = proxy.turners[legs, parts]
-        changes = np.stack([swing, bend, level], axis=2)[:, legs, parts]
-        changes[..., 1:] = (changes[..., None, 1:] @ matrices[:, nodes, :3, :3])[..., 0, :]
+        changes = np.concatenate([swing, bend, level], axis=1).take(
+            parts * swing.shape[1] + legs, 1
+        )
+        changes[..., 1:] = (changes[..., None, 1:] @ matrices.take(nodes, 1)[..., :3, :3])[
+            ..., 0, :
+        ]
         rotations = self.layout.rotations(poses)
-        rotations[:, nodes] = quat.multiply(rotations[:, nodes], changes)
+        rotations[:, nodes] = quat.multiply(rotations.take(nodes, 1), changes)
 
     def _solve(
         self, matrices: Floats, joints: Floats, ankles: Floats

@@ -52,7 +52,7 @@ def to_matrix(q: Floats) -> Floats:
 
 def from_matrix(matrix: Floats) -> Floats:
     """The rotation of matrices (..., 3, 3) whose columns may be scaled."""
-    pure = matrix / (np.linalg.norm(matrix, axis=-2, keepdims=True) + TINY)
+    pure = matrix / (length(matrix.swapaxes(-1, -2))[..., None, :] + TINY)
     outer = (pure.reshape(-1, 9) @ _MATRIX.T).reshape(-1, 4, 4) + np.eye(4)
     largest = np.einsum("nii->ni", outer).argmax(-1)
     return normalize(outer[np.arange(len(outer)), largest]).reshape(*matrix.shape[:-2], 4)

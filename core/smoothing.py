@@ -1,7 +1,6 @@
 """Smooth curves over frames: a blur, and a least-squares fit that is linear in their length."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import Floats
 
@@ -17,19 +16,19 @@ def blur(values: Floats, spread: float, *, extend: bool = False) -> Floats:
     if reach < 1 or len(values) < 2:
         return values
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
+    kernel /= kernel.sum()
+    if not extend:
+        return around(values, reach) @ kernel
     widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
-    padded = (
-        np.pad(values, widths, "reflect", reflect_type="odd")
-        if extend
-        else np.pad(values, widths, "edge")
-    )
-    return sliding_window_view(padded, len(kernel), axis=0) @ (kernel / kernel.sum())
+    padded = np.pad(values, widths, "reflect", reflect_type="odd")
+    return around(padded, reach)[reach:-reach] @ kernel
 
 
 def around(values: Floats, reach: int) -> Floats:
-    """Each frame's neighbours within `reach`, on a new last axis."""
-    widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
-    return sliding_window_view(np.pad(values, widths, "edge"), 2 * reach + 1, axis=0)
+    """Each frame's neighbours within `reach`, on a new last axis. Past the ends the values hold."""
+    padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
+    shape, strides = (*values.shape, 2 * reach + 1), (*padded.strides, padded.strides[0])
+    return np.ndarray(shape, padded.dtype, padded, 0, strides)
 
 
 def fit(

@@ -19,7 +19,7 @@ from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress, finish, part
 from . import changes, playback_range, preview_actions, preview_edits, stage
 from .baking import Shot
-from .building import build_database
+from .building import build_database, trusting_latest
 from .character import Character, character_of, stamp
 from .preview_takes import Draft, Request, draft
 from .settings import settings_of
@@ -37,6 +37,7 @@ class _Preview:
     draft: Draft
     ask: Callable[[], Request]
     seen: object = None  # the inputs at the last check
+    library: object = None  # the inputs for which the clips were last read
     stale: bool = False
     undone: bool = False  # the latest change was an undo, which may have taken the goal away
     job: Job[Draft] | None = None
@@ -211,6 +212,8 @@ def _update(uid: int) -> None:
     if inputs != preview.seen:
         preview.drop_job()
         preview.seen, preview.stale = inputs, True
+        if anchor.mode == "EDIT":
+            preview.library = None
     elif preview.stale or preview.job:
         with preview_edits.own_work():
             _plan(preview, anchor)
@@ -226,11 +229,15 @@ def _plan(preview: _Preview, anchor: Object) -> None:
         if not preview.job:
             preview.error, character = "", character_of(anchor)
             # A build holds scratch objects, which an undo step must never see.
-            finish(build_database(character))
+            library = preview_edits.library_inputs_of(anchor, character.scene)
+            if library != preview.library:
+                finish(build_database(character))
+            preview.library = library
             preview.job = draft(character, preview.ask())
         try:
             while True:
-                preview.progress = next(preview.job)
+                with trusting_latest():
+                    preview.progress = next(preview.job)
                 if time.monotonic() > deadline:
                     return
         except StopIteration as stop:

@@ -67,6 +67,16 @@ def inputs_of(anchor: Object, scene: Scene) -> object:
     )
 
 
+def library_inputs_of(anchor: Object, scene: Scene) -> object:
+    """The part of the inputs that a database depends on."""
+    clips = [clip.action and clip.action.session_uid for clip in settings_of(anchor).clips]
+    return (
+        (changes.revision, frame_rate(scene), len(bpy.data.actions), tuple(anchor.scale)),
+        [(uid, _edits[uid]) for uid in clips if uid],
+        [_placement(own) for own in _with_their_movers([anchor.parent])],
+    )
+
+
 def _with_their_movers(objects: list[Object | None]) -> list[Object]:
     found = list(dict.fromkeys(filter(None, objects)))
     for owner in found:
