@@ -231,10 +231,8 @@ def test_settings_and_takes_survive_duplicating_saving_and_appending(hero, tmp_p
     bpy.context.view_layer.objects.active.name = "Copy"
     bpy.ops.wm.save_as_mainfile(filepath=path)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    with bpy.data.libraries.load(path) as (_, appended):
-        appended.objects = ["Copy"]
+    bpy.ops.wm.append(directory=f"{path}/Object/", filename="Copy")
     copy = bpy.data.objects["Copy"]
-    bpy.context.scene.collection.objects.link(copy)
     assert (copy.motion_matching.format, clip_names(copy)) == (FORMAT, ["Idle", "Walk"])
     assert api.get_report(copy) == report
     assert operators.bake.poll()

@@ -22,11 +22,12 @@ def click_button(user, command, *, across=0.5):
     region = user.region("UI")
     x = region.x + across * region.width
     for y in range(region.y + region.height - ROW, region.y, -ROW):
-        user.window.event_simulate("MOUSEMOVE", "NOTHING", x=int(x), y=y)
-        yield
-        if _is_over(user, command):
-            # A button stays highlighted for a moment after the mouse has left it.
-            yield from user.move_mouse(x, y)
+        yield from user.move_mouse(x, y)
+        if not _is_over(user, command):
+            continue
+        for height in (y, y + ROW):  # The highlight can lag behind the mouse.
+            yield from user.move_mouse(x, height)
+            yield from user.move_mouse(x + 1, height)
             if _is_over(user, command):
                 yield from user.tap("LEFTMOUSE")
                 return
@@ -34,7 +35,10 @@ def click_button(user, command, *, across=0.5):
 
 
 def wait_for_jobs(user):
-    yield from user.wait_until(lambda: not user.running_operators(), "the operator to end")
+    yield from user.wait_until(
+        lambda: not any(own.startswith("MOTION_MATCHING") for own in user.running_operators()),
+        "the operator to end",
+    )
 
 
 def look_from_above(user, centre=(0, 0, 0), distance=14):

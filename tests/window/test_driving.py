@@ -30,6 +30,7 @@ def drive(user):
     before = state_of(anchor)
     call(user, operators.preview)
     yield from wait_for_play(user)
+    yield from user.wait(2)  # the view's matrices follow on a redraw
     return anchor, before
 
 
