@@ -189,7 +189,7 @@ def _legs(
 def _can_stand(entry: _Entry, size: float) -> bool:
     rows = entry.verdict.usable & (np.abs(entry.gait.velocity) < MOVING * size / 3)
     rows &= np.abs(entry.gait.turn_rate) < 0.15
-    return not entry.verdict.special and (rows.all() or rows.sum() > 1.5 * TICK_RATE)
+    return not entry.verdict.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
 
 
 def _standing_entry(

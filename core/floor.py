@@ -26,7 +26,8 @@ def find_lifts(subject: Subject, pose: Channels, survey: Floats) -> Floats:
     assert proxy and body
     count = len(rig.controls)
     lifts = np.zeros(pose.location.shape[1:])
-    channels = Channels(*(np.array(v[:, :count], float) for v in pose[:3]), pose.properties)
+    location, rotation, scale = (np.array(values[:, :count], float) for values in pose[:3])
+    channels = Channels(location, rotation, scale, pose.properties)
     trunk = rig.influences[[leg.knee for leg in body.legs]].all(0)[rig.controls]
     heights = survey[0, :, 2, 3] - body.joints(survey[0, body.leg_bones])[:, 2:, 2].min()
     low = heights[rig.controls] < 0.3 * heights[body.legs[0].hip]

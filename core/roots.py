@@ -75,7 +75,7 @@ def bone_track(
             reference = usual
     yaw = np.unwrap(wrapped(quat.yaw_of(quat.multiply(rotation, quat.inverse(reference)))))
     offset = flat(rest[:3, 3])
-    offset = offset if abs(offset) < _STRAY * size else 0
+    offset = offset * (abs(offset) < _STRAY * size)
     return GroundTransform(flat(matrices[:, :3, 3]) - turn(yaw) * offset, yaw)
 
 

@@ -50,7 +50,7 @@ class _StandIn:
             for holder, target, _ in constraint_targets(constraint)
         }
         helpers = [child for child in original.children if child in targets]
-        copies = {own: own.copy() for own in (original, *helpers)}
+        copies: dict[Any, Any] = {own: own.copy() for own in (original, *helpers)}
         self._made = [scene, *copies.values()]
         self._armature = armature = copies[original]
         if original.data.pose_position == "REST":

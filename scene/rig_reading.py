@@ -191,7 +191,7 @@ def read_rig(
         keyed,
         *object_values * object_keyed,
     ):
-        signature = zlib.crc32(np.ascontiguousarray(array), signature)
+        signature = zlib.crc32(array.tobytes(), signature)
     return rig, Binding(
         slots,
         tuple(paths[bone] for bone in controls),
