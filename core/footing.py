@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from . import quat
+from . import leg_ik, quat
 from .arrays import Bools, Complexes, Floats, clamp, length, runs, smoothstep
 from .contacts import TOUCHING, clearance
 from .ground import TICK_RATE, GroundTransform, flat, limited, raised, to_character, to_world, turn
+from .lanes import ARRAYS, Lane, Maths
 from .leg_ik import Legs
 from .route import Terrain
 from .shuffling import shuffles
@@ -22,7 +23,6 @@ _FARTHEST = 0.45
 _MOST_TWIST = 0.5  # radians
 DEEPEST_DROP = (0.04, 0.25)  # of the pelvis to keep a planted foot in reach: level, uneven ground
 SWING_LIFT = 0.014  # keeps a foot that skims the floor in its clip from scuffing it
-_EASY_REACH = 0.985  # of a straight leg
 _FOOTPRINT = np.array([-0.5, 0.0, 1.0, 1.4])  # along the foot, from ankle (0) to toe (1)
 _SIDESTEPS = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) * 0.04
 
@@ -57,7 +57,8 @@ def plant_feet(
     def shifted(wanted: Complexes, weights: Floats) -> Complexes:
         """The offset along the ground that cancels each planted point's motion."""
         slip = np.diff(flat(feet[:, :, 0]), axis=0) + on_toe * np.diff(flat(toe), axis=0)
-        grip = _GRIP ** bearing(slip, above, down, size) * down
+        unsteady = unsteadiness(ARRAYS, slip, above, down, size)
+        grip = _GRIP ** bearing(ARRAYS, unsteady, unsteady.min(1, keepdims=True)) * down
         shift = fit(wanted, weights, steps=-slip, step_weights=grip, stiffness=_SMOOTHNESS)
         return limited(shift, _FARTHEST * size)
 
@@ -65,7 +66,10 @@ def plant_feet(
     standing = 1 - smoothstep(np.abs(np.gradient(root.position)) * TICK_RATE / (0.3 * size))
     keep, heading = 1 + _STANCE * standing[:, None], turn(root.yaw)[:, None]
     shift = shifted(np.zeros(toe.shape[:2], complex), keep)
-    room = legs.make_room(shift * heading.conj()) * ~np.concatenate([down, down[-1:]])
+    # A swinging foot goes round its twin, where that was pushed into its way.
+    twins, sides = np.transpose(legs.twins)
+    room = sides * np.maximum(sides * (shift * heading.conj()).real[:, twins], 0)
+    room *= ~np.concatenate([down, down[-1:]])
     shift = shifted(room * heading, keep + 100 * np.abs(room) / size)
     if terrain:
         ankles = feet[:, :, 0] + raised(shift, height[:, None])
@@ -86,9 +90,7 @@ def plant_feet(
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns)
     if uneven:  # A nearly straight knee answers softly, and a step asks much of it.
-        legs.place_feet(
-            poses, legs.pose(poses), targets, np.broadcast_to(quat.IDENTITY, turns.shape)
-        )
+        legs.place_feet(poses, legs.pose(poses), targets)
 
 
 def _pivots(feet: Floats, contacts: Floats, size: float) -> tuple[Bools, Bools, Floats]:
@@ -113,15 +115,17 @@ def _twist(feet: Floats, flat_down: Bools) -> Floats:
     return _MOST_TWIST * np.tanh(twist / _MOST_TWIST)
 
 
-def bearing(slip: Complexes, above: Floats, down: Bools, size: float) -> Floats:
-    """From 0 to 1, how surely each foot (n, legs) carries weight. One that moves off while
-    another stands is only brushing the floor, and holding it back would overstretch its leg.
+def unsteadiness(maths: Maths, slip: Lane, above: Lane, down: Lane, size: float) -> Lane:
+    """How fast a foot's pivot slips, in leg lengths a second, counting its height too."""
+    speed = abs(slip) * TICK_RATE + _HOVERING * maths.most(above - 0.01 * size, 0.0)
+    return maths.where(down, speed / size, 1e3)
 
-    `above` is the height of each foot's pivot over its planted height.
-    """
-    speed = (np.abs(slip) * TICK_RATE + _HOVERING * np.maximum(above - 0.01 * size, 0)) / size
-    excess = speed - np.where(down, speed, 1e3).min(1, keepdims=True)
-    return down * clamp((_BRUSHING[1] - excess) / (_BRUSHING[1] - _BRUSHING[0]), 0, 1)
+
+def bearing(maths: Maths, unsteady: Lane, steadiest: Lane) -> Lane:
+    """From 0 to 1, how surely a planted foot carries weight. One that moves off while another
+    stands is only brushing the floor, and holding it back would overstretch its leg."""
+    share = (_BRUSHING[1] - unsteady + steadiest) / (_BRUSHING[1] - _BRUSHING[0])
+    return maths.least(maths.most(share, 0.0), 1.0)
 
 
 def _footholds(
@@ -186,12 +190,10 @@ def _rise(
 
 
 def overreach(joints: Floats, ankles: Floats) -> Floats:
-    """How far each hip must sink for its leg to reach a target no straighter than is natural."""
-    hip, knee, ankle = joints[:, :, 0], joints[:, :, 1], joints[:, :, 2]
-    shin, aim = length(ankle - knee), hip - ankles
-    reach = np.maximum(length(ankle - hip), _EASY_REACH * (length(knee - hip) + shin))
-    upright = np.sqrt(np.maximum(reach * reach - aim[..., 0] ** 2 - aim[..., 1] ** 2, 0))
-    return (aim[..., 2] - upright) * (shin > 0)
+    """`leg_ik.overreach` of joints (n, legs, 4, 3) and targets (n, legs, 3)."""
+    return leg_ik.overreach(
+        ARRAYS, list(joints.transpose(2, 3, 0, 1)), list(ankles.transpose(2, 0, 1))
+    )
 
 
 def _pelvis_drop(joints: Floats, ankles: Floats, down: Bools, deepest: float) -> Floats:

@@ -8,12 +8,13 @@ from . import quat
 from .arrays import Floats
 from .crossfade import crossfade
 from .database import Database
+from .foot_lock import FootLock
 from .footing import plant_feet
 from .ground import GroundTransform
+from .inertialization import Inertializer
 from .jobs import Job, Progress
 from .layout import Layout
 from .library import Library
-from .live_posing import FootLock, Inertializer
 from .route import Terrain
 from .smoothing import resample
 from .take import Take

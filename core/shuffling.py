@@ -11,7 +11,7 @@ STRAIN = 0.13  # leg lengths that a planted foot's place may move before it step
 _TURN_STRAIN = 0.3  # leg lengths that a radian of turning counts as
 _SHORTEST_STAND = 12  # ticks with every foot down; a walk's double support is shorter
 
-ARC = STEP_HEIGHT * np.sin(np.pi * np.arange(STEP_TICKS + 1) / STEP_TICKS) ** 2
+_ARC = STEP_HEIGHT * np.sin(np.pi * np.arange(STEP_TICKS + 1) / STEP_TICKS) ** 2
 
 
 def shuffles(
@@ -41,6 +41,6 @@ def shuffles(
                 tick += 2
                 continue
             lifted[start + tick : start + lands, leg] = True
-            heights[start + tick : start + lands + 1, leg] = ARC * size
+            heights[start + tick : start + lands + 1, leg] = _ARC * size
             planted[leg] = tick = lands
     return lifted, heights

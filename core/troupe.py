@@ -9,10 +9,11 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .database import NO_TAGS, Database, Tags
+from .foot_lock import FootLock
 from .ground import TICK, TICK_RATE, GroundTransform, limited, raised, wrapped
+from .inertialization import Inertializer
 from .jobs import Job, Progress
 from .library import Library
-from .live_posing import FootLock, Inertializer
 from .matcher import Matcher
 from .paths import REST
 from .route import Route, Terrain

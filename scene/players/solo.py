@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Action
 
-from ...core.live_posing import Inertializer
+from ...core.inertialization import Inertializer
 from ...core.root_motion import RootMotionPlayer
 from ...core.take import Playback
 from ...core.troupe import recorded

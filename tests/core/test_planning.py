@@ -4,10 +4,11 @@ from demo_database import demo_database, world_bones
 from motion_matching.core import paths, pursuit, quat, route
 from motion_matching.core.database import Speeds
 from motion_matching.core.demo import SKELETON
-from motion_matching.core.ground import flat
+from motion_matching.core.ground import GroundTransform, flat
 from motion_matching.core.jobs import finish
 from motion_matching.core.performance import perform
 from motion_matching.core.settling import plan
+from motion_matching.core.troupe import Steering, Troupe
 
 SPEEDS, LEG = Speeds(0.8, 1.2, 3.5, 4.0), 0.9
 LEGS = [[SKELETON.index(f"{b}.{side}") for b in ("thigh", "shin", "foot", "toe")] for side in "LR"]
@@ -112,8 +113,7 @@ def reach_for(shift):
     database = demo_database(*FEW)
     legs, poses = database.legs, database.library.poses[:1].repeat(len(shift), 0)
     before = legs.joints(legs.pose(poses))
-    unturned = np.broadcast_to(quat.IDENTITY, (len(shift), 2, 4))
-    legs.place_feet(poses, legs.pose(poses), before[:, :, 2] + shift[:, None], unturned)
+    legs.place_feet(poses, legs.pose(poses), before[:, :, 2] + shift[:, None])
     return before, legs.joints(legs.pose(poses))
 
 
@@ -131,3 +131,14 @@ def test_knee_eases_towards_straight_and_never_gets_there():
     bend = np.degrees(quat.angle_between(quat.between(thigh, shin), quat.IDENTITY))
     assert bend.min() > 5
     assert np.abs(np.diff(bend)).max() < 1
+
+
+def test_one_live_character_is_posed_as_it_is_among_many():
+    def walk(count):
+        start = GroundTransform(np.zeros(count, complex), np.zeros(count))
+        steering = Steering(demo_database(*FEW), start, np.zeros(count), [frozenset()] * count)
+        steering.goal[:] = 1.5
+        troupe = Troupe(steering, foot_lock=True)
+        return [troupe.advance(1 / 30)[0][0] for _ in range(60)]
+
+    np.testing.assert_allclose(walk(1), walk(3), atol=1e-4)

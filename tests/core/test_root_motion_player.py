@@ -7,7 +7,7 @@ import pytest
 from demo_database import footage_of, repertoire_of, world_bones
 from motion_matching.core.demo import SKELETON, cycle, idle, start, turn_on_spot
 from motion_matching.core.ground import GroundTransform
-from motion_matching.core.live_posing import Inertializer
+from motion_matching.core.inertialization import Inertializer
 from motion_matching.core.root_motion import RootMotionPlayer
 from numpy.testing import assert_allclose
 
