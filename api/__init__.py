@@ -5,10 +5,10 @@ more armatures. Bad input raises `MotionMatchingError` and changes nothing. A fu
 take long has a twin ending in `_job`, which yields its progress and can be closed to cancel it.
 """
 
+from ..core.clips.features import MotionMatchingWeights
 from ..core.errors import MotionMatchingError
-from ..core.features import MotionMatchingWeights
-from ..core.report import Report
-from ..scene.building import ClipInfo
+from ..core.takes.report import Report
+from ..scene.clips.building import ClipInfo
 from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
     DatabaseInfo,

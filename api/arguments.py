@@ -9,7 +9,7 @@ from bpy.types import Action, Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import MotionMatchingError
-from ..core.names import parse_tags
+from ..core.rigs.names import parse_tags
 from ..scene import actions
 from ..scene.character import Character
 from ..scene.transforms import WIDTHS

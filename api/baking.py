@@ -7,20 +7,23 @@ from bpy.types import Action, Object
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
-from ..core.report import Report
-from ..core.seams import Ends
-from ..core.splicing import spliced_report, spliced_take
-from ..scene import finishing, keying, preview, stage, stored_take, suspension
-from ..scene.baking import Shot, check_range, shoot
-from ..scene.building import build_database
+from ..core.planning.seams import Ends
+from ..core.planning.splicing import spliced_report, spliced_take
+from ..core.takes.report import Report
+from ..scene import stored_take, suspension
 from ..scene.character import Character, character_of, frame_rate, own_action, stamp
-from ..scene.joined_keys import keep_surroundings, wound_alike
-from ..scene.joined_tracks import joined_tracks
-from ..scene.joining import Earlier, shoot_joined
-from ..scene.looping import make_cyclic, shoot_loop
-from ..scene.own_animation import playing_take, stretches
+from ..scene.clips.building import build_database
+from ..scene.live import stage
+from ..scene.previews import preview
 from ..scene.settings import METHODS, TRAVELS
-from ..scene.surroundings import Surroundings, asked_seams, expected_seams, read_surroundings
+from ..scene.takes import finishing, keying
+from ..scene.takes.baking import Shot, check_range, shoot
+from ..scene.takes.joined_keys import keep_surroundings, wound_alike
+from ..scene.takes.joined_tracks import joined_tracks
+from ..scene.takes.joining import Earlier, shoot_joined
+from ..scene.takes.looping import make_cyclic, shoot_loop
+from ..scene.takes.own_animation import playing_take, stretches
+from ..scene.takes.surroundings import Surroundings, asked_seams, expected_seams, read_surroundings
 from . import arguments
 
 _TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action

@@ -7,12 +7,11 @@ from numbers import Real
 
 from bpy.types import Action, Object, Scene
 
+from ..core.clips.features import GROUPS, MotionMatchingWeights
 from ..core.errors import MotionMatchingError, checked_number
-from ..core.features import GROUPS, MotionMatchingWeights
 from ..core.jobs import Job, finish
-from ..core.troupe import PREDICTION_HALFLIFE, SEARCH_INTERVAL
-from ..scene import building, demo, importing, stage
-from ..scene.building import Built, ClipInfo
+from ..core.live.troupe import PREDICTION_HALFLIFE, SEARCH_INTERVAL
+from ..scene import demo, importing
 from ..scene.character import (
     Character,
     character_of,
@@ -20,6 +19,9 @@ from ..scene.character import (
     listed_clips,
     stamp,
 )
+from ..scene.clips import building
+from ..scene.clips.building import Built, ClipInfo
+from ..scene.live import stage
 from . import arguments
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]

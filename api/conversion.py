@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from bpy.types import Action, Object
 
+from ..core.delivery.travel import Extraction
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, finish
-from ..core.travel import Extraction
-from ..scene import preview
 from ..scene.character import character_of, listed_clips
 from ..scene.converting import DESTINATIONS, ConversionResult, convert_actions
+from ..scene.previews import preview
 from . import arguments
 
 

@@ -11,12 +11,17 @@ from bpy.types import Action, Object
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
 from ..core.limits import LARGEST_CROWD
-from ..scene import building, crowd_members, goal_sources, keying, preview, stage
-from ..scene.baking import Shot, check_range, start_place
 from ..scene.character import Character, character_of
-from ..scene.crowd_shots import shoot_crowd
-from ..scene.goals import Goal
+from ..scene.clips import building
+from ..scene.crowds import crowd_members
+from ..scene.crowds.crowd_shots import shoot_crowd
+from ..scene.live import stage
+from ..scene.previews import preview
+from ..scene.routes import goal_sources
+from ..scene.routes.goals import Goal
 from ..scene.settings import METHODS, TRAVELS
+from ..scene.takes import keying
+from ..scene.takes.baking import Shot, check_range, start_place
 from . import arguments
 from .baking import BakeResult, deliver, write_take
 

@@ -6,8 +6,9 @@ from bpy.types import Object
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import flat, yaw_towards
-from ..scene import changes, goal_sources
+from ..scene import changes
 from ..scene.character import Character, character_of, stamp
+from ..scene.routes import goal_sources
 from . import arguments
 
 

@@ -5,17 +5,19 @@ from collections.abc import Iterable, Sequence
 
 from bpy.types import Action, Object, Scene
 
-from ..core.database import Database
+from ..core.clips.database import Database
+from ..core.clips.library import ClipId
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import TICK_RATE, flat, yaw_towards
 from ..core.jobs import finish
-from ..core.library import ClipId
 from ..core.limits import LONGEST_LIBRARY
-from ..core.names import parse_tags
-from ..core.route import check_length
-from ..scene import building, preview, stage
+from ..core.rigs.names import parse_tags
+from ..core.routes.route import check_length
 from ..scene.character import Character, character_of, check_registered, checked_settings, stamp
-from ..scene.players import Drive, drives
+from ..scene.clips import building
+from ..scene.live import stage
+from ..scene.live.players import Drive, drives
+from ..scene.previews import preview
 from . import arguments
 
 

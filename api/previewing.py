@@ -2,12 +2,13 @@
 
 from bpy.types import Object
 
-from ..core.coverage import Coverage
+from ..core.insight.coverage import Coverage
 from ..core.jobs import Job, finish
-from ..core.report import Report
-from ..scene import coverage_checks, preview
+from ..core.takes.report import Report
 from ..scene.character import character_of
-from ..scene.preview_takes import Request
+from ..scene.previews import preview
+from ..scene.previews.preview_takes import Request
+from ..scene.routes import coverage_checks
 from . import arguments
 
 

@@ -9,8 +9,8 @@ from bpy.types import Context, Event, Object, Scene
 from .. import api
 from ..api.baking import replan_job
 from ..core.jobs import Job
-from ..scene import recordings
 from ..scene.character import character_of, frame_rate, own_action
+from ..scene.live import recordings
 from ..scene.settings import decided, settings_of
 from ..scene.stored_take import is_take
 from .base import CharacterJobOperator, DialogOperator, ReportingOperator, Status, scene_of

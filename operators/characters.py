@@ -10,8 +10,8 @@ from bpy.types import Context, Event, FileHandler, Object, OperatorFileListEleme
 
 from .. import api
 from ..core.jobs import Job
-from ..scene import preview
 from ..scene.importing import SUFFIXES
+from ..scene.previews import preview
 from .active import anchor_of
 from .base import DialogOperator, ReportingOperator, Status, live_play_obstacle
 

@@ -11,8 +11,9 @@ from ..api.arguments import check_fit
 from ..api.clips import describe, list_clips
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress
-from ..scene import building, changes
+from ..scene import changes
 from ..scene.character import character_of, clip_settings, fitting_actions
+from ..scene.clips import building
 from ..scene.settings import settings_of
 from .base import CharacterJobOperator, CharacterOperator, Status, anchor_of
 from .entries import remove_active, remove_at

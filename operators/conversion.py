@@ -6,8 +6,8 @@ from bpy.types import Context, Object
 from ..api.conversion import DESTINATIONS, convert_root_motion_job
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job
-from ..scene import preview
 from ..scene.character import character_of, own_action
+from ..scene.previews import preview
 from .base import CharacterJobOperator, DialogOperator, required_anchor
 
 _SOURCES = [

@@ -7,8 +7,8 @@ from bpy.types import Context, Object, Scene
 from ..api import crowds
 from ..core.jobs import Job
 from ..core.limits import LARGEST_CROWD
-from ..scene import preview
 from ..scene.character import character_of
+from ..scene.previews import preview
 from ..scene.settings import settings_of
 from .active import anchor_containing
 from .bake import bake_options, earlier_end, missing_goal, show_take

@@ -8,8 +8,8 @@ from bpy.types import Context, Event, Object
 
 from ..api.exporting import export_take_job
 from ..core.jobs import Job
-from ..scene import preview
 from ..scene.character import character_of, own_action
+from ..scene.previews import preview
 from .base import CharacterJobOperator, DialogOperator, Status, required_anchor
 
 _FORMATS = [

@@ -10,7 +10,7 @@ from ..operators.base import scene_of
 from ..operators.crowds import members_of
 from ..operators.live import session
 from ..operators.options import options_of
-from ..scene import preview
+from ..scene.previews import preview
 from .base import CharacterPanel, figure, main_button, paragraph
 
 _MOST_WARNINGS = 5

@@ -7,8 +7,8 @@ from bpy.types import Context, Object, UILayout
 
 from ..api.clips import DatabaseInfo, describe
 from ..operators.active import anchor_of
-from ..scene import building
 from ..scene.character import character_of
+from ..scene.clips import building
 from .base import CharacterPanel, SidebarPanel, figure, paragraph, problem_with, quantity
 
 _described: WeakKeyDictionary[building.Built, DatabaseInfo] = WeakKeyDictionary()

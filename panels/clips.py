@@ -6,11 +6,11 @@ from typing import Any
 from bpy.props import EnumProperty
 from bpy.types import Context, Object, UILayout, UIList
 
-from ..core.features import GROUPS
+from ..core.clips.features import GROUPS
 from ..operators.characters import import_notes
 from ..operators.clips import clip_info, is_in_use
 from ..operators.live import session
-from ..scene import building
+from ..scene.clips import building
 from ..scene.settings import settings_of
 from .base import CharacterPanel, Popover, figure, main_button, paragraph, quantity, switched
 from .character import database_info

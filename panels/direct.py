@@ -6,7 +6,8 @@ from bpy.types import Context, Object, UILayout, UIList
 
 from ..operators.live import session
 from ..operators.options import options_of
-from ..scene import preview, recordings
+from ..scene.live import recordings
+from ..scene.previews import preview
 from ..scene.settings import settings_of
 from .base import CharacterPanel, Popover, main_button, paragraph, switched
 

@@ -7,7 +7,9 @@ from bpy.app import handlers
 from bpy.app.handlers import persistent
 from bpy.types import Action, Object
 
-from . import actions, building, recordings, stage, suspension
+from . import actions, suspension
+from .clips import building
+from .live import recordings, stage
 
 _while_saving: list[tuple[Object, Action | None, dict[str, Any]]] = []
 

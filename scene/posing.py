@@ -10,11 +10,11 @@ from bpy.types import Object
 from ..core import quat
 from ..core.arrays import Floats, Ints, unit
 from ..core.ground import GroundTransform, flat, raised
-from ..core.rig import Channels, Rig, handedness, rigid
+from ..core.rigs.rig import Channels, Rig, handedness, rigid
 from . import transforms
 from .character import Character
+from .clips.rig_reading import Binding, armature_world
 from .curves import Key
-from .rig_reading import Binding, armature_world
 
 
 def set_property(armature: Object, key: Key, value: float) -> None:

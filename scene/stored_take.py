@@ -9,10 +9,10 @@ import numpy as np
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, PropertyGroup
 
+from ..core.clips.library import ClipId, Variant
 from ..core.errors import MotionMatchingError
-from ..core.library import ClipId, Variant
-from ..core.report import Report, Span, WorstFrame
-from ..core.take import Playback, Take
+from ..core.takes.report import Report, Span, WorstFrame
+from ..core.takes.take import Playback, Take
 from .settings import FORMAT
 
 

@@ -15,9 +15,9 @@ from bpy.types import Object
 
 from ..core.arrays import Floats
 from . import actions
+from .clips.rig_reading import property_value
 from .curves import Key
 from .posing import set_property
-from .rig_reading import property_value
 from .settings import settings_of
 from .transforms import WIDTHS, channels_of, object_basis, read_all
 

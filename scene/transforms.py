@@ -9,7 +9,7 @@ from mathutils import Quaternion
 
 from ..core import quat
 from ..core.arrays import Floats, length, unit
-from ..core.rig import compose
+from ..core.rigs.rig import compose
 
 WIDTHS = {
     "location": 3,

@@ -10,8 +10,10 @@ from mathutils import Vector
 from ... import api
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, part
-from ...scene import building, preview, stage
 from ...scene.character import character_of, listed_clips, own_action
+from ...scene.clips import building
+from ...scene.live import stage
+from ...scene.previews import preview
 from ...scene.settings import settings_of
 from ..base import (
     LIVE_PLAY,

@@ -13,8 +13,8 @@ from bpy.app.handlers import persistent
 from bpy.types import Context, Object
 
 from ... import api
-from ...scene import players, recordings, stage
 from ...scene.character import frame_rate
+from ...scene.live import players, recordings, stage
 from ...scene.settings import FORMAT, settings_of
 from ..base import redraw, scene_of, show_status
 from . import borrowing

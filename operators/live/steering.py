@@ -5,11 +5,11 @@ from bpy_extras import view3d_utils
 from mathutils import Vector, geometry
 
 from ... import api
-from ...core.database import Speeds
+from ...core.clips.database import Speeds
 from ...core.ground import FORWARD, turn
-from ...core.names import parse_tags
-from ...scene import building
+from ...core.rigs.names import parse_tags
 from ...scene.character import character_of
+from ...scene.clips import building
 from ...scene.posing import place_of
 from ...scene.settings import settings_of
 

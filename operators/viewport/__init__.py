@@ -2,7 +2,7 @@
 
 import bpy
 
-from ...scene import preview
+from ...scene.previews import preview
 from . import ground_tool
 from .draw_path import MOTION_MATCHING_OT_draw_path
 from .place_marks import MOTION_MATCHING_OT_place_marks

@@ -9,14 +9,14 @@ from bpy_extras import view3d_utils
 from mathutils import Vector
 
 from ...core.arrays import Floats
-from ...core.database import Database
+from ...core.clips.database import Database
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
-from ...scene import preview
-from ...scene.baking import start_place
-from ...scene.building import build_database
 from ...scene.character import character_of
+from ...scene.clips.building import build_database
+from ...scene.previews import preview
 from ...scene.settings import settings_of
+from ...scene.takes.baking import start_place
 from ..base import CharacterJobOperator, Status, is_navigation, redraw, required_anchor, show_status
 
 _GRAZING = 0.02  # the sine of a ray's slope, below which it meets the floor near the horizon

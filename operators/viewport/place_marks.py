@@ -6,12 +6,14 @@ import numpy as np
 from bpy.types import Context, Event, Object
 
 from ... import api
-from ...core.database import Database
+from ...core.clips.database import Database
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, flat
-from ...core.mark_timing import time_along, walking_time
-from ...scene import changes, goal_sources, preview
+from ...core.routes.mark_timing import time_along, walking_time
+from ...scene import changes
 from ...scene.character import character_of, frame_rate
+from ...scene.previews import preview
+from ...scene.routes import goal_sources
 from ...scene.settings import settings_of
 from ..base import Status, anchor_of
 from .ground_tool import GroundTool

@@ -5,9 +5,9 @@ from bpy.types import Context, Object
 
 from ...api import previewing
 from ...core.jobs import Job
-from ...scene import preview
 from ...scene.character import character_of
-from ...scene.preview_takes import Request
+from ...scene.previews import preview
+from ...scene.previews.preview_takes import Request
 from ...scene.settings import decided
 from ..bake import missing_goal
 from ..base import CharacterJobOperator

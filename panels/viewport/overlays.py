@@ -8,12 +8,12 @@ import bpy
 from bpy.types import Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-from ...core.explanation import Explanation, explain
+from ...core.insight.explanation import Explanation, explain
 from ...operators.base import anchor_of
 from ...operators.viewport import ground_tool
-from ...scene import preview, showing
+from ...scene.previews import preview, showing
+from ...scene.previews.showing import Showing
 from ...scene.settings import settings_of
-from ...scene.showing import Showing
 from . import painting, readout, sketches
 from .painting import Layer
 from .shapes import Shape

@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context, Object
 
-from ...core.explanation import Explanation
-from ...scene import preview
+from ...core.insight.explanation import Explanation
+from ...scene.previews import preview
+from ...scene.previews.showing import Showing
 from ...scene.settings import settings_of
-from ...scene.showing import Showing
 from . import painting
 from .shapes import Colour
 from .sketches import ACTUAL, MATCHED, WHITE

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Complexes, Floats
 from ...core.ground import flat, raised
-from ...core.stroke import distances_along
+from ...core.routes.stroke import distances_along
 
 Colour = tuple[float, float, float, float]
 

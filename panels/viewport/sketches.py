@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.explanation import Explanation
-from ...core.footprints import footprints
 from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
-from ...scene.showing import Showing
+from ...core.insight.explanation import Explanation
+from ...core.insight.footprints import footprints
+from ...scene.previews.showing import Showing
 from . import shapes
 from .shapes import ARROWHEAD, CIRCLE, DIAMOND, SOLE, Shape
 

@@ -9,20 +9,20 @@ import numpy as np
 from bpy.types import Action
 
 from ...core.arrays import Floats
-from ...core.conversion import convert
+from ...core.delivery.conversion import convert
+from ...core.delivery.travel import Extraction, Traveller, find_travel
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
 from ...core.jobs import Job, Progress, part
 from ...core.limits import LONGEST_TAKE
-from ...core.rig import Evaluate
-from ...core.travel import Extraction, Traveller, find_travel
+from ...core.rigs.rig import Evaluate
 from .. import transforms
 from ..actions import FRAME_RATE_KEY, fcurves
 from ..character import Character, frame_rate, listed_clips
+from ..clips.evaluation import evaluator
+from ..clips.rig_reading import Binding, remember_home
+from ..clips.sampling import sample_footage
 from ..curves import read_curves
-from ..evaluation import evaluator
-from ..rig_reading import Binding, remember_home
-from ..sampling import sample_footage
 from . import writing
 from .root_bone import add_root, remove_root, rest_when_unkeyed
 from .study import study

@@ -9,10 +9,10 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ...core.delivery.travel import Traveller
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
-from ...core.rig import rigid
-from ...core.travel import Traveller
+from ...core.rigs.rig import rigid
 from .. import actions, stored_take, transforms
 from ..export.scratch import as_current, scratch_scene, temporary, unkeyed_poses_kept
 

@@ -8,19 +8,19 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core import names
-from ...core.body import SURVEY_FRAMES, find_body, survey
+from ...core.delivery.travel import Traveller, find_traveller, ground_track
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
-from ...core.rig import Rig, rigid
-from ...core.stance import to_character_space
-from ...core.travel import Traveller, find_traveller, ground_track
+from ...core.rigs import names
+from ...core.rigs.body import SURVEY_FRAMES, find_body, survey
+from ...core.rigs.rig import Rig, rigid
+from ...core.rigs.stance import to_character_space
 from .. import actions, transforms
 from ..character import Character, frame_rate, listed_clips
+from ..clips.evaluation import evaluator
+from ..clips.rig_reading import Binding, armature_world, read_rig
+from ..clips.sampling import sample_footage
 from ..curves import Curves, read_curves
-from ..evaluation import evaluator
-from ..rig_reading import Binding, armature_world, read_rig
-from ..sampling import sample_footage
 from ..settings import settings_of
 
 _SURVEYED_CLIPS = 12

@@ -8,11 +8,11 @@ from bpy.types import Action, Object
 
 from ...core import quat
 from ...core.arrays import Floats
-from ...core.conversion import Converted
-from ...core.rig import Footage, Rig
+from ...core.delivery.conversion import Converted
+from ...core.rigs.rig import Footage, Rig
 from .. import actions, stored_take, transforms
+from ..clips.rig_reading import Binding
 from ..curves import Curves
-from ..rig_reading import Binding
 
 _STILL = 1e-6  # of a channel's size
 _OBJECT_GROUP = "Object Transforms"

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.arrays import Floats
-from ...core.game_skeleton import GameSkeleton, bone_channels
+from ...core.delivery.game_skeleton import GameSkeleton, bone_channels
 from .. import actions
 from .formats import Convention
 from .scratch import free_name, temporary

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.game_skeleton import GameSkeleton
+from ...core.delivery.game_skeleton import GameSkeleton
 from .scratch import free_name, temporary
 from .source import Skin
 

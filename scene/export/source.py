@@ -11,8 +11,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
+from ...core.delivery.game_skeleton import Motion
 from ...core.errors import MotionMatchingError
-from ...core.game_skeleton import Motion
 from ...core.jobs import Job, Progress
 from .scratch import scratch_scene, set_for_now
 

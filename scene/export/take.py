@@ -7,8 +7,8 @@ from pathlib import Path
 import bpy
 from bpy.types import Object
 
+from ...core.delivery.game_skeleton import game_skeleton
 from ...core.errors import MotionMatchingError
-from ...core.game_skeleton import game_skeleton
 from ...core.jobs import Job, Progress, finish, part
 from ..output_file import check_writable, whole_file
 from . import formats

@@ -13,7 +13,7 @@ from bpy.types import Action, Object
 
 from ...core.errors import MotionMatchingError, checked_number
 from ...core.jobs import Job, Progress, part
-from ...core.retarget import retarget
+from ...core.rigs.retarget import retarget
 from .. import actions
 from . import staging, writing
 from .files import clip_files, refusal

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import Bools, Ints, length
-from ...core.retarget import Skeleton, body_size
+from ...core.rigs.retarget import Skeleton, body_size
 from .files import refusal
 from .sources import Source
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...core import quat, retarget
+from ...core import quat
 from ...core.arrays import TINY, Floats
-from ...core.retarget import Skeleton
+from ...core.rigs import retarget
+from ...core.rigs.retarget import Skeleton
 from .. import actions
 from .files import refusal
 from .loading import GLTF_RATE, Timing

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...core.retarget import body_size
+from ...core.rigs.retarget import body_size
 from .files import refusal, stated_unit
 from .sources import Source
 

@@ -7,10 +7,11 @@ import numpy as np
 from bpy.types import Action, Object
 from mathutils import Matrix
 
-from ...core import quat, retarget
+from ...core import quat
 from ...core.arrays import TINY, Bools, Floats, length, unit
 from ...core.errors import MotionMatchingError
-from ...core.retarget import Skeleton
+from ...core.rigs import retarget
+from ...core.rigs.retarget import Skeleton
 from .. import actions
 from .sources import SAME_TIME, read_skeleton, uniform_scale, world_matrix
 

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 from motion_matching import api
 from motion_matching.api import crowds
-from motion_matching.scene import actions, building
+from motion_matching.scene import actions
+from motion_matching.scene.clips import building
 from speed_measuring import Side, cost_row, megabytes, verdict
 from speed_subjects import FPS, SPEED, clips_of, path_through, repeat_clips, twin_of, winding_path
 from speed_work import full_build, play

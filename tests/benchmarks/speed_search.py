@@ -4,9 +4,9 @@ from unittest.mock import patch
 
 import numpy as np
 from motion_matching import api
-from motion_matching.core.database import NO_TAGS
-from motion_matching.core.search import Index, Query
-from motion_matching.scene import building
+from motion_matching.core.clips.database import NO_TAGS
+from motion_matching.core.clips.search import Index, Query
+from motion_matching.scene.clips import building
 from speed_measuring import Side, faster_row, verdict
 from speed_subjects import SPEED, winding_path
 

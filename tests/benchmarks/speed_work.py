@@ -4,7 +4,9 @@ import bpy
 import numpy as np
 from motion_matching import api
 from motion_matching.api import crowds, previewing
-from motion_matching.scene import actions, building, preview
+from motion_matching.scene import actions
+from motion_matching.scene.clips import building
+from motion_matching.scene.previews import preview
 from speed_measuring import Side, cost_row, faster_row
 from speed_subjects import FPS, SPEED, clips_of, path_through, twin_of, winding_path
 

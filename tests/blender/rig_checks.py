@@ -3,11 +3,13 @@
 import bpy
 import numpy as np
 from motion_matching import api
+from motion_matching.core.clips.library import Variant
 from motion_matching.core.ground import GroundTransform, flat, to_world
 from motion_matching.core.jobs import finish
-from motion_matching.core.library import Variant
-from motion_matching.scene import actions, baking, building, posing
+from motion_matching.scene import actions, posing
 from motion_matching.scene.character import character_of, frame_rate
+from motion_matching.scene.clips import building
+from motion_matching.scene.takes import baking
 from motion_matching.scene.transforms import read_all
 
 MILLIMETRE = 1e-3

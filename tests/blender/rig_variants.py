@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 from motion_matching.core.demo import SKELETON, demo_clips
-from motion_matching.core.rig import compose
+from motion_matching.core.rigs.rig import compose
 from motion_matching.scene import actions
 
 LEG = 0.86  # metres

@@ -4,7 +4,7 @@ import pytest
 from motion_matching import api
 from motion_matching.api import crowds
 from motion_matching.core.limits import LARGEST_CROWD
-from motion_matching.scene import building
+from motion_matching.scene.clips import building
 
 EASTWARDS = (-10, 0), (10, 0)
 CROSSINGS = {"head on": ((10, 0), (-10, 0)), "at right angles": ((0, -10), (0, 10))}

@@ -8,7 +8,7 @@ import rig_checks as check
 import rigify_human
 from motion_matching import api
 from motion_matching.core.ground import flat
-from motion_matching.core.names import on_other_side
+from motion_matching.core.rigs.names import on_other_side
 from motion_matching.scene import actions
 from rig_checks import MILLIMETRE
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from motion_matching import api
 from motion_matching.api import previewing
-from motion_matching.scene import actions, demo, preview, showing
+from motion_matching.scene import actions, demo
 from motion_matching.scene.character import own_action
+from motion_matching.scene.previews import preview, showing
 
 SPEED = "motion_matching.speed"
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from motion_matching.core.assembly import Source, assemble
-from motion_matching.core.body import find_body, survey
+from motion_matching.core.clips.assembly import Source, assemble
+from motion_matching.core.clips.features import MotionMatchingWeights
+from motion_matching.core.clips.motion import Subject, analyse
 from motion_matching.core.demo import SKELETON, demo_clips
-from motion_matching.core.features import MotionMatchingWeights
-from motion_matching.core.motion import Subject, analyse
-from motion_matching.core.proxy import build_proxy
-from motion_matching.core.rig import Channels, Footage, Rig
-from motion_matching.core.root_motion import gather
-from motion_matching.core.stance import to_character_space
+from motion_matching.core.live.root_motion import gather
+from motion_matching.core.rigs.body import find_body, survey
+from motion_matching.core.rigs.proxy import build_proxy
+from motion_matching.core.rigs.rig import Channels, Footage, Rig
+from motion_matching.core.rigs.stance import to_character_space
 
 _BONES = len(SKELETON.names)
 RIG = Rig(

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from motion_matching.core import formation, paths
-from motion_matching.core.database import Speeds
+from motion_matching.core.clips.database import Speeds
+from motion_matching.core.crowds import formation
+from motion_matching.core.crowds.neighbours import close_pairs
+from motion_matching.core.crowds.separation import Obstacle, Walker, separate
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.jobs import finish
-from motion_matching.core.neighbours import close_pairs
-from motion_matching.core.separation import Obstacle, Walker, separate
+from motion_matching.core.routes import paths
 
 LEG, WALK = 0.9, 1.25
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from demo_database import database_of, demo_database, world_bones
-from motion_matching.core.database import NO_TAGS
+from motion_matching.core.clips.database import NO_TAGS
 from motion_matching.core.demo import FEET, SKELETON, TOES, idle, start
 from motion_matching.core.ground import GroundTransform, flat
-from motion_matching.core.take import Playback
-from motion_matching.core.troupe import Steering, Troupe
+from motion_matching.core.live.troupe import Steering, Troupe
+from motion_matching.core.takes.take import Playback
 from numpy.testing import assert_allclose
 
 AHEAD, BEHIND, LEFT = -1j, 1j, 1 + 0j

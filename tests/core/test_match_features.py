@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from demo_database import database_of, demo_database, footage_of
-from motion_matching.core.database import NO_TAGS
+from motion_matching.core.clips.database import NO_TAGS
+from motion_matching.core.clips.features import MotionMatchingWeights, find_scaling
+from motion_matching.core.clips.search import Query
 from motion_matching.core.demo import FEET, SKELETON, cycle, idle, start
-from motion_matching.core.features import MotionMatchingWeights, find_scaling
 from motion_matching.core.ground import GroundTransform
-from motion_matching.core.search import Query
 from numpy.testing import assert_allclose
 
 FOOT_POSITION, FOOT_VELOCITY, HIP_VELOCITY = slice(0, 6), slice(6, 12), slice(12, 15)

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 from demo_database import demo_database, world_bones
-from motion_matching.core import paths, pursuit, quat, route
-from motion_matching.core.database import Speeds
+from motion_matching.core import quat
+from motion_matching.core.clips.database import Speeds
 from motion_matching.core.demo import SKELETON
 from motion_matching.core.ground import GroundTransform, flat
 from motion_matching.core.jobs import finish
-from motion_matching.core.performance import perform
-from motion_matching.core.settling import plan
-from motion_matching.core.troupe import Steering, Troupe
+from motion_matching.core.live.troupe import Steering, Troupe
+from motion_matching.core.planning.settling import plan
+from motion_matching.core.routes import paths, pursuit, route
+from motion_matching.core.takes.performance import perform
 
 SPEEDS, LEG = Speeds(0.8, 1.2, 3.5, 4.0), 0.9
 LEGS = [[SKELETON.index(f"{b}.{side}") for b in ("thigh", "shin", "foot", "toe")] for side in "LR"]

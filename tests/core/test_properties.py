@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from motion_matching.core import quat, spring
-from motion_matching.core.features import TRAJECTORY
+from motion_matching.core.clips.features import TRAJECTORY
+from motion_matching.core.clips.search import Index, Query
 from motion_matching.core.ground import GroundTransform, to_character, to_world
-from motion_matching.core.search import Index, Query
 from motion_matching.core.smoothing import fit
 from numpy.testing import assert_allclose
 

@@ -7,8 +7,8 @@ import pytest
 from demo_database import footage_of, repertoire_of, world_bones
 from motion_matching.core.demo import SKELETON, cycle, idle, start, turn_on_spot
 from motion_matching.core.ground import GroundTransform
-from motion_matching.core.inertialization import Inertializer
-from motion_matching.core.root_motion import RootMotionPlayer
+from motion_matching.core.live.inertialization import Inertializer
+from motion_matching.core.live.root_motion import RootMotionPlayer
 from numpy.testing import assert_allclose
 
 CLIPS = [idle(), cycle(1.0), cycle(3.5), cycle(1.0, 1.4), start(1.3), turn_on_spot(np.pi)]

@@ -6,7 +6,7 @@ import bpy
 from bl_ext.user_default.motion_matching import api
 from bl_ext.user_default.motion_matching.operators.base import JobOperator
 from bl_ext.user_default.motion_matching.operators.live import session
-from bl_ext.user_default.motion_matching.scene import preview
+from bl_ext.user_default.motion_matching.scene.previews import preview
 from sidebar_user import (
     TAB,
     add_hero,

@@ -6,7 +6,7 @@ import bpy
 from bl_ext.user_default.motion_matching import api
 from bl_ext.user_default.motion_matching.operators.viewport import ground_tool
 from bl_ext.user_default.motion_matching.panels.viewport import coverage, overlays
-from bl_ext.user_default.motion_matching.scene import preview
+from bl_ext.user_default.motion_matching.scene.previews import preview
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
 

@@ -1,0 +1,1 @@
+"""From sampled actions to a searchable database."""

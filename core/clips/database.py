@@ -1,0 +1,190 @@
+"""Everything that the matcher and the planner look up, one entry a row."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Complexes, Floats, Ints
+from ..errors import MotionMatchingError
+from ..ground import wrapped
+from ..takes.leg_ik import Legs
+from .features import Scaling
+from .gait import Gait
+from .library import Library
+from .search import Index
+from .selection import MOVING
+
+TAIL = 0.3  # seconds before a clip runs out in which no cut may land
+RETIME = (0.7, 1.3)  # the slowest and fastest that a clip is played
+STRIDE = (0.45, 1.15)  # the shortest and longest that its steps are made
+CRAB = 0.45  # radians that a body may face away from the way its clip travels
+_DIRECTIONS = 48
+_BIAS_COST = 3.0  # of a clip whose bias is -1
+_FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
+
+Tags = frozenset[str]
+NO_TAGS: Tags = frozenset()
+
+
+class Speeds(NamedTuple):
+    """What the library's gaits reach, in scene units a second."""
+
+    slowest: float
+    walk: float
+    run: float
+    fastest: float
+    unit: float = 1.0  # metres in a scene unit, for messages
+
+    def text(self, speed: float) -> str:
+        metres = speed * self.unit
+        return f"{metres:.1f}" if metres >= 1 else f"{metres:.2g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Database:
+    library: Library
+    legs: Legs
+    gait: Gait
+    features: Floats  # (rows, features), scaled
+    scaling: Scaling
+    usable: Bools
+    tags: tuple[Tags, ...]  # of each clip
+    special: tuple[Tags, ...]
+    preference: Floats  # (clips,) -1 to 1
+    _indices: dict[Tags, Index] = field(default_factory=dict)
+    _allowed: dict[Tags, Bools] = field(default_factory=dict)
+    _speeds: dict[Tags, Speeds] = field(default_factory=dict)
+
+    @property
+    def size(self) -> float:
+        return self.legs.size
+
+    @cached_property
+    def clip(self) -> Ints:
+        return np.repeat(np.arange(len(self.library.clips)), self.library.spans + 1)
+
+    @cached_property
+    def time(self) -> Floats:
+        library = self.library
+        return (np.arange(len(self.clip)) - library.starts[self.clip]) / library.rates[self.clip]
+
+    @cached_property
+    def speed(self) -> Floats:
+        return np.abs(self.gait.velocity)
+
+    @cached_property
+    def stands(self) -> Bools:
+        return (self.speed < MOVING * self.size / 3) & (np.abs(self.gait.turn_rate) < 0.15)
+
+    @cached_property
+    def planted(self) -> Floats:
+        """(rows, legs): 1 where any part of a foot is planted."""
+        return np.maximum(self.gait.contacts[..., 0], self.gait.contacts[..., 1])
+
+    def _until(self, flags: Bools) -> Floats:
+        """Seconds to the next flagged row of the same clip; infinite if there is none."""
+        rows = np.arange(len(flags))
+        ahead = np.minimum.accumulate(np.where(flags, rows, len(flags))[::-1])[::-1]
+        found = ahead <= (self.library.starts + self.library.spans)[self.clip]
+        return np.where(found, (ahead - rows) / self.library.rates[self.clip], np.inf)
+
+    @cached_property
+    def runway(self) -> Floats:
+        """Seconds that each row can play on."""
+        library, stops = self.library, ~self.usable
+        clean = library.loops & np.logical_and.reduceat(self.usable, library.starts)
+        stops[(library.starts + library.spans)[~clean]] = True
+        return self._until(stops)
+
+    @cached_property
+    def bias(self) -> Floats:
+        fidget = _FIDGET_COST * self.gait.fidget / self.size * self.stands
+        lean = _BIAS_COST * (self.preference.max() - self.preference)
+        return (lean[self.clip] + fidget).astype(np.float32)
+
+    @cached_property
+    def penalties(self) -> Floats:
+        """(rows, 2), 0 to 1: how badly a row serves a goal to move, and a goal to stand."""
+        stops_soon = np.abs(self.gait.future[:, -1] - self.gait.future[:, -2]) < 0.05 * self.size
+        idleness = np.maximum(np.minimum(self._until(~self.stands) / 0.4, 1), stops_soon)
+        restlessness = np.maximum(np.minimum(self._until(self.stands) / 1.5, 1), ~stops_soon)
+        # A clip that stands only briefly would have to be cut into again and again.
+        lasting = np.minimum(self._until(~self.stands), self.runway)
+        restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
+        return np.stack([idleness, restlessness], axis=1).astype(np.float32)
+
+    @cached_property
+    def _yields(self) -> Floats:
+        directions = np.linspace(-np.pi, np.pi, _DIRECTIONS + 1)
+        rows = self.usable & (self.speed > 2 * MOVING * self.size)
+        seen = np.rint((np.angle(self.gait.velocity[rows]) + np.pi) / (2 * np.pi) * _DIRECTIONS)
+        known = directions[np.bincount(seen.astype(int), minlength=_DIRECTIONS + 1) >= 8]
+        if not len(known):
+            return 0 * directions
+        gaps = wrapped(directions[:, None] - known)
+        gap = gaps[np.arange(len(gaps)), np.abs(gaps).argmin(1)]
+        return gap - np.clip(gap, -CRAB, CRAB)
+
+    def facing_yield(self, travel: Complexes) -> Floats:
+        """How far a facing must give way before some clip can travel this way from it."""
+        return self._yields[
+            ((np.angle(travel) / (2 * np.pi) + 0.5) * _DIRECTIONS + 0.5).astype(int)
+        ]
+
+    def allowed(self, tags: Tags) -> Bools:
+        """The rows that may play when a goal requires these tags."""
+        if tags not in self._allowed:
+            tagged = np.array([tags <= own for own in self.tags])
+            # Asked to crouch, a plain crouch goes before one that also pushes a crate.
+            fits = tagged & [special <= tags for special in self.special]
+            if not fits.any():
+                fits = tagged & [bool(special & tags) for special in self.special]
+            rows = self.usable & fits[self.clip]
+            if not (rows & (self.runway > TAIL)).any():
+                known = ", ".join(sorted(frozenset().union(*self.tags)))
+                raise MotionMatchingError(
+                    f'No clip in use has the tags "{", ".join(sorted(tags))}". '
+                    f"Tag a clip, or ask for some of: {known}."
+                )
+            # Asking for a run must not make stopping impossible, nor the other way round.
+            for kind in (self.stands, self.speed > MOVING * self.size) if tags else ():
+                if not (rows & kind & (self.runway > TAIL)).any():
+                    rows = rows | (self.allowed(NO_TAGS) & kind)
+            self._allowed[tags] = rows
+        return self._allowed[tags]
+
+    def entries(self, tags: Tags) -> Ints:
+        """The rows that a cut may land on."""
+        return np.flatnonzero(self.allowed(tags) & (self.runway > TAIL))
+
+    def index(self, tags: Tags) -> Index:
+        if tags not in self._indices:
+            self._indices[tags] = Index(
+                self.entries(tags), self.features, self.bias, self.penalties
+            )
+        return self._indices[tags]
+
+    def speeds(self, tags: Tags = NO_TAGS) -> Speeds:
+        """All zero where no clip travels."""
+        if tags not in self._speeds:
+            self._speeds[tags] = self._measure_speeds(tags)
+        return self._speeds[tags]
+
+    def _measure_speeds(self, tags: Tags) -> Speeds:
+        speed, gait = self.speed, self.gait
+        rows = self.allowed(tags) & (speed > MOVING * self.size)
+        if not rows.any():
+            return Speeds(0.0, 0.0, 0.0, 0.0)
+        slowest, fastest = np.percentile(speed[rows], [3, 99])
+        steady = np.abs(np.abs(gait.future[:, -1]) - speed) < 0.15 * speed
+        for narrower in (-gait.velocity.imag > 0.9 * speed, steady):
+            rows = rows & narrower if (rows & narrower).any() else rows
+        pace = np.sort(speed[rows])
+        walks = pace[pace < 1.8 * pace[len(pace) // 10]]
+        runs = pace[len(walks) :] if len(walks) < len(pace) else walks
+        runs = runs[runs < 1.4 * runs[len(runs) // 5]]
+        return Speeds(
+            float(slowest), float(np.median(walks)), float(np.median(runs)), float(fastest)
+        )

@@ -1,0 +1,73 @@
+"""Sets clips on one floor: how high a planted foot belongs, and which channels raise the body."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..ground import GroundTransform
+from ..rigs.carriers import carry, find_carriers
+from ..rigs.rig import Channels
+from ..rigs.subject import Subject
+from .gait import Gait
+
+
+def proxy_tracks(subject: Subject) -> Ints:
+    assert subject.proxy
+    controls = subject.proxy.controls
+    return np.where(
+        controls >= 0, controls, len(subject.rig.controls) + np.cumsum(controls < 0) - 1
+    )
+
+
+def find_lifts(subject: Subject, pose: Channels, survey: Floats) -> Floats:
+    """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
+    rig, proxy, body = subject.rig, subject.proxy, subject.body
+    assert proxy and body
+    count = len(rig.controls)
+    lifts = np.zeros(pose.location.shape[1:])
+    location, rotation, scale = (np.array(values[:, :count], float) for values in pose[:3])
+    channels = Channels(location, rotation, scale, pose.properties)
+    trunk = rig.influences[[leg.knee for leg in body.legs]].all(0)[rig.controls]
+    heights = survey[0, :, 2, 3] - body.joints(survey[0, body.leg_bones])[:, 2:, 2].min()
+    low = heights[rig.controls] < 0.3 * heights[body.legs[0].hip]
+    usable = rig.keyed | rig.visible[rig.controls]
+    if (trunk & rig.keyed & ~low & rig.location_axes[rig.controls].any((1, 2))).any():
+        usable &= ~(trunk & (low | ~rig.keyed))
+    carriers = find_carriers(rig, subject.evaluate, channels, usable)
+    up = (
+        np.linalg.inv(rig.home)
+        @ GroundTransform(np.array(0j), np.array(0.0)).matrix(1.0)
+        @ rig.home
+    )
+    matrices = subject.evaluate(channels, rig.controls[carriers.controls])
+    lifts[:count] = (
+        carry(rig, channels, carriers, matrices, up[None]).location - channels.location
+    )[0]
+    lifts[np.abs(lifts) < 1e-6 * np.abs(lifts).max()] = 0
+
+    tracks = proxy_tracks(subject)
+    raised = lifts[tracks].any(1)
+    for node in range(len(tracks) - 1, -1, -1):
+        if proxy.parents[node] >= 0:
+            raised[proxy.parents[node]] |= raised[node]
+    lifts[tracks[(proxy.parents < 0) & (proxy.controls < 0) & ~raised], 2] = 1
+    return lifts
+
+
+def find_clearance(subject: Subject, gaits: Sequence[Gait]) -> float:
+    """The height above the floor of a planted foot's lowest joint."""
+    rig, body, size = subject.rig, subject.body, subject.size
+    assert body
+    in_clips = float(np.median([np.median(gait.floor) for gait in gaits]))
+    rest = body.joints(rig.home @ rig.rest[body.leg_bones])[..., 2]
+    at_rest = float(rest[:, 2:].min())
+    # Only a skin can show that feet sink or hover, and it is modelled standing on the floor.
+    if rig.skinned or not all(leg.toe != leg.ankle and leg.bends for leg in body.legs):
+        if -0.01 * size < at_rest < 0.3 * size and abs(in_clips - at_rest) > 0.02 * size:
+            return at_rest
+        if -0.02 * size < in_clips < 0.3 * size:
+            return in_clips
+    if all(leg.toe == leg.ankle for leg in body.legs):
+        return 0.08 * size
+    return float(np.clip(in_clips, 0.005 * size, 0.02 * size))

@@ -1,0 +1,105 @@
+"""Parts a clip into a root that travels and a pose that stays on it."""
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, length
+from ..ground import GroundTransform, flat, raised, turn
+from ..rigs.body import Landmarks
+from ..rigs.carriers import carry, find_carriers
+from ..rigs.rig import Channels, Footage, Rig
+from ..rigs.subject import Subject, trunk_controls
+from . import roots
+
+
+def _object_track(rig: Rig, footage: Footage) -> GroundTransform:
+    moved = footage.placement @ np.linalg.inv(rig.home)
+    return GroundTransform(flat(moved[:, :3, 3]), np.unwrap(np.angle(flat(moved[:, :3, 0]))))
+
+
+def raw_root(
+    subject: Subject, footage: Footage, spine: Ints, trunk: Floats, marks: Landmarks | None
+) -> GroundTransform:
+    """The track of the chosen bone, or else of the topmost thing that carries the travel."""
+    rig, size = subject.rig, subject.size
+    heading = marks.heading if marks else None
+    bones = rig.controls[spine].tolist()
+    tracks = [roots.bone_track(rig, b, trunk[:, at], heading, size) for at, b in enumerate(bones)]
+    if subject.root_bone in bones:
+        return tracks[bones.index(subject.root_bone)]
+    if marks:
+        tracks.append(_object_track(rig, footage))
+        return next((track for track in tracks if roots.carries(track, marks, size)), marks.place)
+
+    def moves(track: GroundTransform) -> bool:
+        return bool(np.abs(np.diff(track.position)).sum() + np.ptp(track.yaw) * size > 1e-4 * size)
+
+    def travels(track: GroundTransform) -> bool:
+        return bool(abs(track.position[-1] - track.position[0]) > 0.1 * size)
+
+    return tracks[0] if moves(tracks[0]) else next(filter(travels, tracks), tracks[0])
+
+
+def grounded(
+    subject: Subject,
+    footage: Footage,
+    root: GroundTransform,
+    proxy_bones: Floats,
+    marks: Landmarks | None,
+    trunk: Floats,
+) -> Channels:
+    """The tracks of the footage as seen from a root. The matrices are in the clip's world."""
+    rig, evaluate, proxy = subject.rig, subject.evaluate, subject.proxy
+    to_root = root.inverse().matrix()
+    move = np.linalg.inv(rig.home) @ to_root @ footage.placement
+    channels = footage.channels
+    if np.abs(rig.home @ move - rig.home).max() > 1e-7 * subject.size:
+        usable = _usable_controls(subject, footage, root, marks, trunk)
+        carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
+        matrices = evaluate(channels, rig.controls[carriers.controls])
+        channels = carry(rig, channels, carriers, matrices, move)
+    if proxy is None:
+        return channels
+    matrices = to_root[:, None] @ proxy_bones
+    if (proxy.controls < 0).any() and rig.plain[rig.ancestry[proxy.bones].any(0)].all():
+        # An unkeyed bone above the carriers rides on the anchor, not where the source left it.
+        matrices = rig.home @ rig.evaluate(channels, proxy.bones)
+    location, rotation = proxy.sample(rig, channels, matrices)
+    return Channels(
+        np.concatenate([channels.location, location], axis=1, dtype=np.float32),
+        np.concatenate([channels.rotation, rotation], axis=1, dtype=np.float32),
+        np.concatenate([channels.scale, np.ones_like(location)], axis=1, dtype=np.float32),
+        channels.properties,
+    )
+
+
+def _usable_controls(
+    subject: Subject,
+    footage: Footage,
+    root: GroundTransform,
+    marks: Landmarks | None,
+    trunk: Floats,
+) -> Bools:
+    """Every control but the roots that the body walks away from: those ride on the anchor."""
+    rig, channels, size = subject.rig, footage.channels, subject.size
+    spine = trunk_controls(subject)
+    movable = rig.keyed & rig.location_axes[rig.controls].any((1, 2))
+    usable = rig.keyed | ~rig.influences[rig.controls[rig.keyed]].any(0)[rig.controls]
+    usable &= rig.keyed | rig.visible[rig.controls]
+    for at, control in enumerate(spine):
+        bone = rig.controls[control]
+        below = spine[
+            movable[spine] & rig.influences[rig.controls[spine], bone] & (spine != control)
+        ]
+        track = roots.bone_track(rig, bone, trunk[:, at], None, size)
+        still = not (np.ptp(channels.location[:, control], axis=0).any())
+        still &= not np.ptp(channels.rotation[:, control], axis=0).any()
+        apart = track.towards(root)
+        if marks:
+            away = not roots.carries(track, marks, size) or np.abs(turn(apart.yaw) - 1).max() > 1
+        else:
+            away = bool(length(raised(apart.position)).max() + np.ptp(apart.yaw) > 1e-4 * size)
+        chosen = subject.root_bone == bone
+        usable[control] = chosen or not len(below) or (rig.keyed[control] and not (still and away))
+        if usable[control]:
+            break
+    return usable

@@ -1,0 +1,69 @@
+"""Tells whether a clip is a cycle, and what one turn of it does to the root."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, length
+from ..ground import GroundTransform
+
+SEAM = 0.06  # leg lengths: the widest gap at any joint that still counts as a seam
+_TAKE_SEAM = 0.02  # the same in a long travelling clip, which may pass its first pose by chance
+_AT_REST = 0.15  # of the clip's mean speed or turn rate
+_LONGEST_EASED_CYCLE = 2.0  # seconds; hand-keyed travel eases in and out of a true cycle too
+
+
+class Loop(NamedTuple):
+    repeats: bool
+    gap: float  # the widest at any joint
+    missing: int  # samples to add, where the last frame stops one short of the first pose
+
+
+def find_loop(ends: Floats, size: float, stride: int) -> Loop:
+    """From joints (4, joints, 3) in character space on the first two and last two frames."""
+    first, second, before_last, last = ends
+    gap = length(last - first).max()
+    step = (last - before_last + second - first) / 2
+    stepped_gap = length(last + step - first).max()
+    if stepped_gap < 0.5 * gap:
+        slack = 0.25 * length(step).max()
+        return Loop(bool(stepped_gap < SEAM * size + slack), float(stepped_gap - slack), stride)
+    return Loop(bool(gap < SEAM * size), float(gap), 0)
+
+
+def is_chance(loop: Loop, place: GroundTransform, duration: float, size: float) -> bool:
+    """Whether a clip of several strides merely ends near the pose that it began in."""
+    travels = abs(place.position[-1] - place.position[0]) > 0.5 * size
+    return bool(travels and duration > _LONGEST_EASED_CYCLE and loop.gap > _TAKE_SEAM * size)
+
+
+def starts_and_stops(place: GroundTransform, duration: float, size: float) -> bool:
+    """A move that begins and ends at rest is no cycle, even if it ends in its first pose."""
+    steps, turns = np.abs(np.diff(place.position)), np.abs(np.diff(place.yaw))
+    net_turn = abs(place.yaw[-1] - place.yaw[0])
+    if steps.sum() > size and duration > _LONGEST_EASED_CYCLE:
+        return bool(max(steps[0], steps[-1]) < _AT_REST * steps.mean())
+    if net_turn > 0.35 and abs(place.position[-1] - place.position[0]) < 0.5 * size:
+        return bool(max(turns[0], turns[-1]) < 3 * _AT_REST * turns.mean())
+    return False
+
+
+def completed(place: GroundTransform, missing: int, size: float) -> GroundTransform:
+    """The root's track carried on to where the first pose comes round again."""
+    if not missing:
+        return place
+    last = place.pick(-1)
+    opening = place.pick(0).towards(place.pick(missing))
+    closing = place.pick(-1 - missing).towards(last)
+    step = GroundTransform(
+        (opening.position + closing.position) / 2, (opening.yaw + closing.yaw) / 2
+    )
+    end = last.then(step)
+    # The guess must not give an in-place cycle a drift, or a straight one a bend.
+    position = place.position[0] if abs(end.position - place.position[0]) < 0.02 * size else end[0]
+    yaw = place.yaw[0] if abs(end.yaw - place.yaw[0]) < 0.03 else end.yaw
+    share = np.arange(1, missing + 1) / missing
+    return GroundTransform(
+        np.append(place.position, last.position + (position - last.position) * share),
+        np.append(place.yaw, last.yaw + (yaw - last.yaw) * share),
+    )

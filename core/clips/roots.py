@@ -1,0 +1,91 @@
+"""A clip's root on the ground: raw for root motion alone, smoothed for matching."""
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Bools, Floats
+from ..ground import GroundTransform, flat, turn, wrapped
+from ..rigs.body import Landmarks
+from ..rigs.rig import Rig, rigid
+from ..smoothing import blur, fit
+
+SWAY = 0.2  # seconds: the blur that takes a gait's sway out of the root
+_STEADY_CYCLE = 2.5  # seconds: a loop this short moves its root at one speed and turn rate
+_LONGEST_STRIDE = 2.5  # leg lengths
+_STRAY, _STRAY_TURN = 0.35, 0.6  # leg lengths and radians between a root and the body it carries
+_UPRIGHT = 0.6  # radians between a bone's rest pose and its usual one
+
+
+def stays(place: GroundTransform, size: float) -> bool:
+    """Whether a track keeps to one spot and one facing, sway aside."""
+    reach = np.abs(place.position - place.position.mean()).max()
+    net_turn = abs(place.yaw[-1] - place.yaw[0])
+    return bool(reach < 0.25 * size and net_turn < 0.4 and np.ptp(place.yaw) < 1.5)
+
+
+def smoothed_root(
+    place: GroundTransform, still: Bools, rate: float, size: float, loops: bool
+) -> GroundTransform:
+    """The hips' track without its sway. A loop's track must include the repeated frame."""
+    frames = len(place.yaw)
+    if stays(place, size) and abs(place.position[-1] - place.position[0]) < 0.15 * size:
+        return GroundTransform(*(np.full(frames, values.mean()) for values in place))
+    if not loops:
+        hold = 1e4 * still[:-1] * (rate / 30) ** 2
+        stiffness = (rate / 12) ** 4
+        return GroundTransform(
+            *(
+                fit(
+                    blur(values, SWAY * rate, extend=True),
+                    1,
+                    step_weights=hold,
+                    stiffness=stiffness,
+                )
+                for values in place
+            )
+        )
+    cycle = place.pick(0).towards(place.pick(-1))
+    if abs(cycle.yaw) < 0.05:
+        cycle = GroundTransform(cycle.position, np.array(0.0))
+    arc = place.pick(0).then(cycle.repeated(np.linspace(0, 1, frames)))
+    sway = arc.towards(place)
+    # A giant's one stride is as steady a cycle as a small body's, however long it takes.
+    stride = abs(cycle.position) < _LONGEST_STRIDE * size and stays(sway, size)
+    steady = (frames < _STEADY_CYCLE * rate or stride) and abs(cycle.yaw) < 3
+
+    def evened(values: Floats) -> Floats:
+        if steady:
+            return np.full(frames, values[:-1].mean())
+        return blur(np.tile(values[:-1], 3), SWAY * rate)[frames - 1 : 2 * frames - 1]
+
+    return arc.then(GroundTransform(evened(sway.position), evened(sway.yaw)))
+
+
+def bone_track(
+    rig: Rig, bone: int, matrices: Floats, heading: Floats | None, size: float
+) -> GroundTransform:
+    """A bone's place from its world matrices. At rest in character space it is at the origin."""
+    rest = rigid(rig.home @ rig.rest[bone])
+    rotation = quat.from_matrix(rigid(matrices)[:, :3, :3])
+    reference = quat.from_matrix(rest[:3, :3])
+    if heading is not None:
+        usual = quat.mean(quat.multiply(quat.about_z(-heading), rotation))
+        tilt = quat.multiply(usual, quat.inverse(reference))
+        if 2 * np.arcsin(min(1.0, np.hypot(tilt[1], tilt[2]))) > _UPRIGHT:
+            reference = usual
+    yaw = np.unwrap(wrapped(quat.yaw_of(quat.multiply(rotation, quat.inverse(reference)))))
+    offset = flat(rest[:3, 3])
+    offset = offset * (abs(offset) < _STRAY * size)
+    return GroundTransform(flat(matrices[:, :3, 3]) - turn(yaw) * offset, yaw)
+
+
+def carries(track: GroundTransform, marks: Landmarks, size: float) -> bool:
+    """Whether the body keeps with a track, or travels or turns away from it."""
+    apart = track.towards(marks.place)
+    drift = apart.pick(0).towards(apart.pick(-1))
+    travel = abs(marks.place.position[-1] - marks.place.position[0])
+    return bool(
+        np.abs(apart.position).max() < 2 * _STRAY * size
+        and abs(drift.position) < max(0.05 * size, min(0.5 * travel, _STRAY * size))
+        and abs(drift.yaw) < _STRAY_TURN
+    )

@@ -1,0 +1,1 @@
+"""Many characters that keep clear of each other."""

@@ -1,0 +1,113 @@
+"""Live steering for a group in which some characters belong to a crowd."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Complexes, Floats
+from ..clips.database import Database, Tags
+from ..ground import TICK, GroundTransform
+from ..jobs import Job, Progress
+from ..live.matcher import Matcher
+from ..live.troupe import Steering, recorded
+from ..routes.route import Route
+from ..takes.take import Playback, Take
+from .avoidance import FORESIGHT, REACTION, best_swerves
+from .separation import Obstacle
+
+_LOOK_INTERVAL = 3  # ticks between two looks at the neighbours
+
+
+class CrowdSteering(Steering):
+    """Members on routes keep to their timing, which is what holds them apart. The rest swerve."""
+
+    def __init__(
+        self, database: Database, root: GroundTransform, height: Floats, tags: Sequence[Tags]
+    ) -> None:
+        super().__init__(database, root, height, tags)
+        count = len(height)
+        self.in_crowd = np.zeros(count, bool)
+        self.way_left = np.full(count, np.inf)  # to where each will stop
+        self.targets: Complexes = np.zeros(0, complex)  # places to keep clear of
+        self.company: list[Matcher] = []  # other groups to keep clear of
+        self._swerve, self._best = np.ones((2, count), complex)
+        self._ticks, self._last_ticks = 0, np.zeros(0, int)
+
+    def follow(self, routes: dict[int, tuple[Route, float]]) -> None:
+        super().follow(routes)
+        self._last_ticks = np.array([len(routes[index][0]) - 1 for index in self.followers])
+
+    def stagger(self, seconds: Floats) -> None:
+        """Start each character this much later in their clips, so that they do not sway as one."""
+        matcher, database = self.matcher, self.matcher.database
+        runway = database.runway[database.library.row(matcher.clip, matcher.time)]
+        matcher.time = matcher.time + np.minimum(seconds, runway / 2)
+
+    def ways_ahead(self) -> dict[int, Obstacle]:
+        """Where each character that follows a route will be, from now on."""
+        return {
+            index: Obstacle(route.position[int(clock) :], self.matcher.database.size)
+            for index, (route, clock) in self.routes().items()
+        }
+
+    def tick(self) -> Playback:
+        if not self.in_crowd.any():
+            return super().tick()
+        goal, follower = self.goal, self.follower
+        due = follower.clock + 1 if follower else np.zeros(0)
+        self.goal = goal * self._swerved()
+        playback = super().tick()
+        self.goal = goal
+        if follower:
+            due = np.minimum(due, self._last_ticks)
+            follower.clock = np.where(self.in_crowd[self.followers], due, follower.clock)
+        return playback
+
+    def _swerved(self) -> Complexes:
+        matcher, speed = self.matcher, np.abs(self.goal)
+        free = self.in_crowd & (speed > 0)
+        free[self.followers] = False
+        if free.any() and self._ticks % _LOOK_INTERVAL == 0:
+            foresight = np.minimum(self.way_left / (speed + 1e-9), FORESIGHT) * free
+            groups = [matcher, *self.company]
+            position = np.concatenate([*(own.position for own in groups), self.targets])
+            velocity = np.concatenate([*(own.velocity for own in groups), 0 * self.targets])
+            others = 0, len(position) - len(free)
+            self._best = best_swerves(
+                position,
+                velocity,
+                np.pad(self.goal, others),
+                np.pad(self._swerve, others),
+                np.ones(len(position), complex),
+                np.pad(foresight, others),
+                np.full(len(position), matcher.database.size),
+            )[: len(free)]
+        self._ticks += 1
+        eased = self._swerve + (self._best - self._swerve) * (2 * TICK / REACTION)
+        self._swerve = np.where(free, eased, 1)
+        # A swerve that only tends to zero would never let a walker stand.
+        return np.where((self._best == 0) & (np.abs(self._swerve) < 0.3), 0, self._swerve)
+
+
+def play_routes(
+    database: Database, routes: Sequence[Route], intervals: Floats, halflives: Floats
+) -> Job[list[Take]]:
+    """The live matcher's takes of a crowd's routes, which are of one length."""
+    position, yaw, height = (
+        np.array([getattr(route, part)[0] for route in routes])
+        for part in ("position", "yaw", "height")
+    )
+    tags = [route.tag_sets[route.tag_index[0]] for route in routes]
+    steering = CrowdSteering(database, GroundTransform(position, yaw), height, tags)
+    steering.interval[:], steering.halflife[:], steering.in_crowd[:] = intervals, halflives, True
+    steering.follow({index: (route, 0.0) for index, route in enumerate(routes)})
+    history = [steering.matcher.playback()]
+    for tick in range(1, len(routes[0])):
+        if tick % 32 == 1:
+            yield Progress(tick / len(routes[0]), "Matching")
+        history.append(steering.tick())
+    return [
+        replace(recorded(database.library, history, index), notices=route.notices)
+        for index, route in enumerate(routes)
+    ]

@@ -1,0 +1,1 @@
+"""Root motion conversion, and skeletons for game engines."""

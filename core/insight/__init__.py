@@ -1,0 +1,1 @@
+"""What the overlays and the coverage picture show."""

@@ -1,0 +1,1 @@
+"""Playing frame by frame, knowing only the present goal."""

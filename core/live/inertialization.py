@@ -1,0 +1,48 @@
+"""Hides live cuts, knowing only the past."""
+
+import numpy as np
+
+from .. import spring
+from ..arrays import Floats, Ints
+from ..clips.library import BLEND_HALFLIFE, Library
+from ..ground import TICK
+from ..takes.take import Playback
+
+
+class Inertializer:
+    """Hides each cut behind an offset from the new clip that decays on a spring."""
+
+    def __init__(self, library: Library, count: int) -> None:
+        self.library = library
+        self.offset, self.offset_velocity, self.pose, self.velocity = np.zeros(
+            (4, count, library.poses.shape[1]), np.float32
+        )
+        self.started = np.zeros(count, bool)
+
+    def step(self, now: Playback, seconds: float) -> Floats:
+        """The poses at a moment that is `seconds` after the last."""
+        library = self.library
+        poses = library.sample(now.clip, now.time)
+        cuts = np.flatnonzero(now.cut & self.started)
+        if len(cuts):
+            self._capture(
+                cuts, now.clip[cuts], now.time[cuts] - now.rate[cuts] * seconds, now.rate[cuts]
+            )
+        offset, velocity = spring.decay(self.offset, self.offset_velocity, BLEND_HALFLIFE, seconds)
+        self.offset, self.offset_velocity = (
+            offset.astype(np.float32, copy=False),
+            velocity.astype(np.float32, copy=False),
+        )
+        poses += self.offset
+        if seconds > 0:
+            self.velocity = (poses - self.pose) * (self.started[:, None] * np.float32(1 / seconds))
+        self.pose, self.started = poses, np.ones(len(poses), bool)
+        return library.layout.normalize(poses.copy())
+
+    def _capture(self, cuts: Ints, clip: Ints, time: Floats, rate: Floats) -> None:
+        landing = self.library.sample(clip, time)
+        velocity = (self.library.sample(clip, time + rate * TICK) - landing) / TICK
+        signs = self.library.layout.signs(self.pose[cuts], landing)
+        self.pose[cuts] *= signs
+        self.offset[cuts] = self.pose[cuts] - landing
+        self.offset_velocity[cuts] = self.velocity[cuts] * signs - velocity

@@ -1,0 +1,209 @@
+"""Live motion matching for any number of characters that share a database."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import spring
+from ..arrays import Bools, Complexes, Floats, Ints, clamp
+from ..clips.database import Database, Tags
+from ..clips.features import TRAJECTORY
+from ..clips.gait import HORIZONS
+from ..clips.library import BLEND_HALFLIFE
+from ..clips.search import Query
+from ..ground import TICK, GroundTransform, limited, turn, wrapped
+from ..planning.planner import stretch
+from ..routes.route import TURN_RATE
+from ..takes.take import Playback
+from .wishes import Wish
+
+_CLEARLY_BETTER = 0.9  # of the playing row's cost
+_LEAST_GAIN = 0.35
+_SHORTEST_PLAY = 0.3  # seconds, unless the goal changes sharply
+_SAME_PLACE = 0.5  # seconds from the playing row within which a winner is no reason to cut
+_RUNNING_OUT = 0.1  # seconds of a clip left when a cut is forced
+_PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose counts half
+# The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
+_URGES = np.array([30.0, 5.0])
+_STEERING = 3.5  # a second
+_STANDING_TURN_RATE = 1.2  # radians a second
+_PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
+_HELD_PULL = 0.55  # the same under a held facing, where turning cannot help
+_RETIMING = 0.2  # share of the way to a new rate and stride on each tick
+_HOLD = 0.15  # leg lengths a second of a clip's drift that a root asked to stand ignores
+
+
+class Matcher:
+    """Its arrays have one entry a character."""
+
+    def __init__(
+        self, database: Database, root: GroundTransform, height: Floats, tags: Sequence[Tags]
+    ) -> None:
+        count = len(height)
+        self.database = database
+        self.position, self.yaw, self.height = root.position, root.yaw, height
+        rows = np.array([self._calmest(own) for own in tags])
+        self.clip, self.time = database.clip[rows], database.time[rows]
+        self.rate, self.stride = np.ones((2, count))
+        self.since_cut, self.since_search = np.full((2, count), np.inf)
+        self.unmet = np.zeros(count)
+        self.velocity, self.searched_goal = np.zeros((2, count), complex)
+        # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
+        self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
+        self._jumps: dict[int, tuple[int, float]] = {}
+        self.query = np.zeros((count, database.features.shape[1]), np.float32)
+
+    def _calmest(self, tags: Tags) -> int:
+        database, rows = self.database, self.database.entries(tags)
+        still = database.scaling.trajectory(
+            np.zeros((1, len(HORIZONS))), np.zeros((1, len(HORIZONS)))
+        )
+        cost = np.square(database.features[rows, -TRAJECTORY:] - still).sum(1) + database.bias[rows]
+        return int(rows[np.argmin(cost - 0.1 * np.minimum(database.runway[rows], 3))])
+
+    def jump(self, index: int, clip: int, time: float) -> None:
+        """Cut to a time in a clip on the next tick, whatever a search would say."""
+        self._jumps[index] = clip, time
+
+    def playback(self, cut: Bools | None = None) -> Playback:
+        cut = np.zeros(len(self.clip), bool) if cut is None else cut
+        return Playback(self.clip, self.time, self.rate, cut, self.position, self.yaw, self.height)
+
+    def step(self, wish: Wish, tags: Sequence[Tags], interval: Floats) -> Playback:
+        """One tick. Arrays are replaced rather than changed, so that a `Playback` can be kept."""
+        heading = turn(self.yaw)
+        future = wish.future * heading.conj()[:, None]
+        turned = wish.future_yaw - self.yaw[:, None]
+        holds = bool(wish.held.any())
+        if holds:
+            yielded = self.database.facing_yield(future[:, 1] * turn(-turned[:, 1]))
+            turned = turned + (yielded * (wish.held & (wish.goal != 0)))[:, None]
+        row, cut = self._choose(wish, future, turned, tags, interval)
+        motion = self._steered(
+            row, wish, wish.velocity * heading.conj(), future[:, 1], turned[:, 1], holds
+        )
+        if cut.any():
+            self.offset[cut], self.offset_rate[cut] = (self.motion - motion)[cut], 0
+        self.offset, self.offset_rate = spring.decay(
+            self.offset, self.offset_rate, BLEND_HALFLIFE, TICK
+        )
+        self.motion = motion + self.offset
+
+        self.velocity = self.motion[:, 0] * heading
+        self.position = self.position + self.velocity * TICK
+        self.yaw = self.yaw + self.motion[:, 1].real * TICK
+        self.time = self.time + self.rate * TICK
+        return self.playback(cut)
+
+    def _choose(
+        self, wish: Wish, future: Complexes, turned: Floats, tags: Sequence[Tags], interval: Floats
+    ) -> tuple[Ints, Bools]:
+        """Searches for those whose turn it is. Returns the rows that play, and who cut."""
+        database, size = self.database, self.database.size
+        row = database.library.row(self.clip, self.time)
+        goal_speed = np.abs(wish.goal)
+        unmet = np.abs(self.velocity - wish.goal) > 0.25 * goal_speed + 0.03 * size
+        self.unmet = np.minimum(self.unmet + TICK, 3) * unmet
+        sharp = np.abs(wish.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
+        forced = database.runway[row] < _RUNNING_OUT
+        rested = (self.since_cut > _SHORTEST_PLAY) & (self.since_search > interval - 1e-6)
+        due = (forced | sharp | rested).nonzero()[0]
+        cut = np.zeros(len(row), bool)
+        if len(due):
+            own_tags = [tags[index] for index in due]
+            winners = self._search(
+                due, row[due], wish.goal[due], future[due], turned[due], own_tags, forced[due]
+            )
+            cut[due] = winners != row[due]
+            row[due] = winners
+            self.clip = np.where(cut, database.clip[row], self.clip)
+            self.time = np.where(cut, database.time[row], self.time)
+            self.since_cut[cut] = self.since_search[due] = 0
+            self.searched_goal[due] = wish.goal[due]
+        while self._jumps:
+            index, (clip, time) = self._jumps.popitem()
+            self.clip, self.time, cut[index] = self.clip.copy(), self.time.copy(), True
+            self.clip[index], self.time[index], self.since_cut[index] = clip, time, 0
+            row = database.library.row(self.clip, self.time)
+        self.since_cut += TICK
+        self.since_search += TICK
+        return row, cut
+
+    def _steered(
+        self,
+        row: Ints,
+        wish: Wish,
+        velocity: Complexes,
+        wanted: Complexes,
+        turned: Floats,
+        holds: bool,
+    ) -> Complexes:
+        """(n, 2): the playing rows' root velocity and turn rate, retimed and steered within limits.
+
+        `velocity` is wanted now, `wanted` and `turned` at the middle horizon, in character space.
+        """
+        gait, size = self.database.gait, self.database.size
+        own = gait.future[row, 1]
+        reach, own_reach = np.abs(wanted), np.abs(own)
+        rate, stride = stretch(reach / HORIZONS[1], own_reach / HORIZONS[1], size)
+        self.rate = self.rate + _RETIMING * (rate - self.rate)
+        self.stride = self.stride + _RETIMING * (stride - self.stride)
+        moving = np.minimum(np.minimum(reach, own_reach) / (0.25 * size), 1)
+        error = moving * np.angle(wanted * own.conj())
+        pull: Floats | float = _PULL
+        if holds:
+            error = np.where(wish.held, wrapped(turned - gait.future_yaw[row, 1]), error)
+            pull = np.where(wish.held, _HELD_PULL, _PULL)
+        limit = _STANDING_TURN_RATE + (TURN_RATE - _STANDING_TURN_RATE) * moving
+        travel = gait.velocity[row] * (self.rate * self.stride)
+        travel += limited(velocity - travel, pull * self.database.speed[row])
+        turn_rate = gait.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
+        stands = wish.goal == 0
+        if stands.any():
+            travel -= limited(travel, _HOLD * size * stands)
+            turn_rate *= wish.held | (np.abs(travel) > 1e-3 * size) | ~stands
+        motion = np.empty_like(self.motion)
+        motion[:, 0], motion[:, 1] = travel, turn_rate
+        return motion
+
+    def _search(
+        self,
+        who: Ints,
+        row: Ints,
+        goal: Complexes,
+        future: Complexes,
+        yaw: Floats,
+        tags: list[Tags],
+        forced: Bools,
+    ) -> Ints:
+        """The row that each of these characters should play."""
+        database = self.database
+        # The playing row's own pose features: they hold the travel, over the database's span.
+        features = database.features[row]
+        features[:, -TRAJECTORY:] = database.scaling.trajectory(future, yaw)
+        self.query[who] = features
+        unmet, moves = self.unmet[who], goal != 0
+        turns = np.abs(yaw[:, -1]) > 0.4
+        urges = np.stack([moves, ~moves & ~turns], axis=1) * (_URGES * (1 + 3 * unmet[:, None]))
+        query = Query(features, 1 / (1 + unmet / _PATIENCE), urges)
+        best, kinds = np.empty_like(row), set(tags)
+        for own in kinds:
+            group = slice(None) if len(kinds) == 1 else np.array([other == own for other in tags])
+            part = Query(features[group], query.pose_weight[group], urges[group])
+            best[group] = database.index(own).best(part)
+            forced[group] |= ~database.allowed(own)[row[group]]
+        if (best == row).all():
+            return row
+
+        def cost(rows: Ints) -> Floats:
+            return query.costs(
+                database.features[rows], database.bias[rows], database.penalties[rows]
+            )
+
+        playing, clip = cost(row), database.clip[row]
+        better = cost(best) < np.minimum(_CLEARLY_BETTER * playing, playing - _LEAST_GAIN)
+        apart = np.abs(database.time[best] - database.time[row])
+        cycle = database.library.spans[clip] / database.library.rates[clip]
+        apart = np.where(database.library.loops[clip], np.minimum(apart, cycle - apart), apart)
+        elsewhere = (database.clip[best] != clip) | (apart > _SAME_PLACE)
+        return np.where(forced | (better & elsewhere), best, row)

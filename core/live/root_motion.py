@@ -1,0 +1,106 @@
+"""Root motion on its own: one clip plays at a time, and its root's deltas move the character."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import spring
+from ..arrays import Complexes
+from ..clips.gait import continued
+from ..clips.library import BLEND_HALFLIFE, Clip, ClipId, Library, pack_library
+from ..clips.motion import Motion
+from ..ground import TICK, GroundTransform
+from ..rigs.layout import find_layout
+from ..takes.take import Playback
+
+_UNDER_WAY = 0.5  # of a clip's mean speed
+_EASED = 20 * BLEND_HALFLIFE  # seconds after a change when nothing is left of the old motion
+
+
+@dataclass(frozen=True, eq=False)
+class Repertoire:
+    """Clips grounded on their raw roots."""
+
+    library: Library
+    roots: tuple[GroundTransform, ...]
+
+    def move(self, clip: int, start: float, end: float) -> GroundTransform:
+        """The root's move between two times, in its heading at the first. A one-shot stops."""
+        library = self.library
+        rows = np.array([start, end]) * library.rates[clip]
+        loops = bool(library.loops[clip])
+        root = continued(
+            self.roots[clip], rows if loops else rows.clip(0, library.spans[clip]), loops
+        )
+        return root.pick(0).towards(root.pick(1))
+
+
+def _keeps_going(root: GroundTransform) -> bool:
+    """Whether a root travels about as fast at both ends of its clip as it does overall."""
+    steps = np.abs(np.diff(root.position))
+    net = abs(root.position[-1] - root.position[0])
+    return bool(min(steps[0], steps[-1]) > _UNDER_WAY * steps.mean() and net > steps.sum() / 4)
+
+
+def gather(
+    keys: Sequence[int], motions: Sequence[Motion], undecided: Collection[int] = ()
+) -> Repertoire:
+    """A clip among the `undecided` keys also repeats if it starts and ends under way: a walk cut
+    from mocap seldom ends in its first pose, and the seam is blended away."""
+    none = np.zeros(0, int)
+    layout = find_layout([motion.ranges for motion in motions], none, none, None)
+    clips = [
+        Clip(
+            ClipId(key),
+            motion.name,
+            motion.duration,
+            motion.loops or (key in undecided and _keeps_going(motion.root)),
+            len(motion.root.yaw),
+        )
+        for key, motion in zip(keys, motions, strict=True)
+    ]
+    poses = np.concatenate([layout.pack(motion.tracks) for motion in motions])
+    library = pack_library(layout, clips, poses, open_seams=True)
+    return Repertoire(library, tuple(motion.root for motion in motions))
+
+
+class RootMotionPlayer:
+    def __init__(
+        self, repertoire: Repertoire, clip: int, time: float, root: GroundTransform, height: float
+    ) -> None:
+        self.repertoire, self.clip, self.time = repertoire, clip, time
+        self.root, self.height = root, height
+        self._cut = False
+        # What the last change left over: velocity and turn rate, less the playing clip's.
+        self._offset: Complexes = np.zeros(2, complex)
+        self._easing = 0.0  # seconds left
+
+    def _clip_motion(self) -> Complexes:
+        """Velocity in the root's heading, and turn rate."""
+        return np.array(self.repertoire.move(self.clip, self.time, self.time + TICK)) / TICK
+
+    def change(self, clip: int, time: float) -> None:
+        """Jump anywhere. Deltas are taken within one clip, so the jump itself adds none."""
+        motion = self._clip_motion() + self._offset
+        self.clip, self.time, self._cut = clip, time, True
+        self._offset, self._easing = motion - self._clip_motion(), _EASED
+
+    def _advance(self, seconds: float) -> None:
+        move = np.array(self.repertoire.move(self.clip, self.time, self.time + seconds))
+        if self._easing > 0:
+            move += spring.lag_distance(self._offset, 0 * self._offset, BLEND_HALFLIFE, seconds)
+            self._offset = self._offset * spring.remaining(BLEND_HALFLIFE, seconds)
+            self._easing -= seconds
+        self.root = self.root.then(GroundTransform(move[0], move[1].real))
+        self.time += seconds
+
+    def step(self, seconds: float) -> Playback:
+        # A clip's own move is exact over any time, but the offset bends with the heading.
+        while self._easing > 0 and seconds > 1.5 * TICK:
+            self._advance(TICK)
+            seconds -= TICK
+        self._advance(seconds)
+        now = (self.clip, self.time, 1.0, self._cut, *self.root, self.height)
+        self._cut = False
+        return Playback(*(np.array([value]) for value in now))

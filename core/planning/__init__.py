@@ -1,0 +1,1 @@
+"""Choosing a whole take at once, and fitting it to other animation."""

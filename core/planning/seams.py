@@ -1,0 +1,104 @@
+"""Seams: where a take meets other animation, and the fades that carry it there without a pop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Bools, Floats, smoothstep
+from ..clips.contacts import find_contacts
+from ..clips.database import Database
+from ..clips.features import TRAJECTORY, pose_features
+from ..ground import TICK_RATE, GroundTransform, flat, to_character
+from ..rigs.body import Landmarks
+
+CONTEXT = 8  # ticks of the other animation that are studied beyond a seam
+_VELOCITY_SHARE = 0.6  # of a fade, over which a difference in velocity dies away
+
+Side = TypeVar("Side")
+Other = TypeVar("Other")
+
+
+@dataclass(frozen=True, eq=False)
+class Ends(Generic[Side]):
+    """Something for a take's first moment and its last; None where that end is free."""
+
+    first: Side | None = None
+    last: Side | None = None
+
+    def sides(self) -> list[tuple[slice, Side]]:
+        """Each end that is not free, with the slice that makes time run inwards from it."""
+        pairs = ((slice(None), self.first), (slice(None, None, -1), self.last))
+        return [(inwards, side) for inwards, side in pairs if side is not None]
+
+    def map(self, change: Callable[[Side], Other]) -> "Ends[Other]":
+        return Ends(*(None if side is None else change(side) for side in (self.first, self.last)))
+
+
+class Seam(NamedTuple):
+    """What the other animation is doing where a take meets it, in the world."""
+
+    place: GroundTransform  # of the hips
+    step: complex  # their travel in a tick, towards the take: backwards at its last seam
+    floor: float
+    features: Floats  # scaled, as the planner compares them
+    planted: Bools  # (legs,)
+
+
+def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool) -> Seam:
+    """From the body on each tick, the seam's first and then outwards from the take.
+
+    `floor` is the expected height of the ground, which planted feet can overrule.
+    """
+    size, soles = database.size, float(database.legs.soles.mean())
+    hips = flat(body.centre)
+    planted = find_contacts(body.feet, np.abs(np.gradient(hips)) * TICK_RATE, TICK_RATE, size)
+    stood_on = float(body.feet[..., 2].min()) - soles
+    if planted.any() and abs(stood_on - floor) > 0.1 * size:
+        floor = stood_on
+    place = body.place.pick(slice(1))
+    points = np.concatenate([body.feet[:2, :, 0], body.centre[:2, None]], axis=1)
+    local = to_character(points, place.pick([0, 0])) - [0, 0, floor + soles]
+    velocity = (local[:1] - local[1:]) * (TICK_RATE if first else -TICK_RATE)
+    raw = pose_features(local[:1, :-1], velocity[:, :-1], velocity[:, -1])
+    features = database.scaling(raw, slice(-TRAJECTORY))[0]
+    return Seam(place.pick(0), complex(hips[0] - hips[2]) / 2, floor, features, planted[0].any(-1))
+
+
+def meet(values: Floats, ends: Ends[Floats], span: float) -> Floats:
+    """Values (moments, ...) bent, over `span` moments, to arrive at other values and velocities.
+
+    Each end holds two of those: the one on the seam, then the one just outside it.
+    """
+    values = np.array(values)
+    for inwards, (on_seam, outside) in ends.sides():
+        own = values[inwards]
+        own += _fade(on_seam - own[0], (on_seam - outside) - (own[1] - own[0]), span, len(own))
+    return values
+
+
+def meet_rotations(rotations: Floats, ends: Ends[Floats], span: float) -> Floats:
+    """As `meet`, for quaternions that may be any angle apart."""
+    rotations = np.array(rotations, float)
+    for inwards, (on_seam, outside) in ends.sides():
+        own = rotations[inwards]
+        beyond = quat.multiply(_turn(own[1], own[0]), own[0])
+        gap = _turn(own[0], on_seam)
+        drift = _turn(_turn(beyond, outside), gap)
+        fade = _fade(quat.to_rotation_vector(gap), quat.to_rotation_vector(drift), span, len(own))
+        own[:] = quat.multiply(quat.from_rotation_vector(fade), own)
+    return rotations
+
+
+def _turn(start: Floats, end: Floats) -> Floats:
+    return quat.multiply(end, quat.inverse(start))
+
+
+def _fade(gap: Floats, drift: Floats, span: float, count: int) -> Floats:
+    """An offset that starts at `gap`, changing by `drift`, and is gone before the other end."""
+    span = max(min(span, count - 2), 1)
+    moments = np.arange(count).reshape(-1, *(1,) * np.ndim(gap))
+    coasting = moments * np.maximum(1 - moments / (_VELOCITY_SHARE * span), 0) ** 2
+    return gap * (1 - smoothstep(moments / span)) + drift * coasting

@@ -1,0 +1,178 @@
+"""An armature and its sampled actions, as arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Bools, Floats, Ints, cross, dot, length
+
+
+class Channels(NamedTuple):
+    """What actions key: each control's transform as Blender stores it, and custom properties."""
+
+    location: Floats  # (frames, controls, 3)
+    rotation: Floats  # (frames, controls, 4)
+    scale: Floats  # (frames, controls, 3)
+    properties: Floats  # (frames, properties)
+
+    def pick(self, frames: Any) -> "Channels":
+        return Channels(*(values[frames] for values in self))
+
+
+# Channels and bone indices to armature-space matrices (frames, bones, 4, 4).
+Evaluate = Callable[[Channels, Ints], Floats]
+
+
+def compose(location: Floats, rotation: Floats, scale: Floats | None = None) -> Floats:
+    """Matrices (..., 4, 4) that scale, then rotate, then move."""
+    matrix = np.zeros((*location.shape[:-1], 4, 4))
+    linear = quat.to_matrix(rotation)
+    matrix[..., :3, :3] = linear if scale is None else linear * scale[..., None, :]
+    matrix[..., :3, 3], matrix[..., 3, 3] = location, 1
+    return matrix
+
+
+def rigid(matrix: Floats) -> Floats:
+    """Matrices (..., 4, 4) without their scale, which may be negative."""
+    linear = matrix[..., :3, :3]
+    return compose(matrix[..., :3, 3], quat.from_matrix(linear * handedness(linear)))
+
+
+def handedness(linear: Floats) -> Floats:
+    """1 or, for matrices (..., 3, 3) that reflect, -1; shaped to multiply them."""
+    volume = dot(cross(linear[..., 0], linear[..., 1]), linear[..., 2])
+    return np.where(volume < 0, -1.0, 1.0)[..., None, None]
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    return dot(matrix[..., :3, :3], points[..., None, :]) + matrix[..., :3, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """Bones come after their parents. Character space is in scene units, floor at zero."""
+
+    names: tuple[str, ...]
+    parents: Ints  # -1 for none
+    rest: Floats  # (bones, 4, 4) armature space
+    lengths: Floats
+    location_axes: Floats  # (bones, 3, 3) location channels to the bone's axes; zero if connected
+    deforms: Bools
+    plain: Bools  # moved by its parent and its own channels alone, with full inheritance
+    targets: tuple[tuple[int, ...], ...]  # the bones that each one's constraints follow
+    basis: Floats  # (bones, 4, 4) the pose of bones that no clip keys
+    controls: Ints  # the bones that clips key, and the parentless ones
+    keyed: Bools  # (controls,)
+    properties: tuple[tuple[int, str], ...]  # bone (-1 for the object) and name
+    home: Floats  # (4, 4) armature space to character space
+    skinned: bool = False
+
+    @cached_property
+    def control_of(self) -> Ints:
+        """Each bone's index among the controls, or -1."""
+        index = np.full(len(self.names), -1)
+        index[self.controls] = np.arange(len(self.controls))
+        return index
+
+    @cached_property
+    def local_rest(self) -> Floats:
+        above = np.where(self.parents[:, None, None] >= 0, self.rest[self.parents], np.eye(4))
+        return np.linalg.inv(above) @ self.rest
+
+    @cached_property
+    def ancestry(self) -> Bools:
+        """[bone, other]: the other is the bone itself or one of its ancestors."""
+        table = np.eye(len(self.names), dtype=bool)
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                table[bone] |= table[parent]
+        return table
+
+    @cached_property
+    def influences(self) -> Bools:
+        """As `ancestry`, but through constraints too."""
+        table = self.ancestry.copy()
+        while True:
+            known = table.sum()
+            for bone, (parent, targets) in enumerate(zip(self.parents, self.targets, strict=True)):
+                for source in (*targets, parent) if parent >= 0 else targets:
+                    table[bone] |= table[source]
+            if table.sum() == known:
+                return table
+
+    @cached_property
+    def visible(self) -> Bools:
+        """The bones that make the body. IK targets and poles are often left deforming."""
+        marker = np.zeros(len(self.names), bool)
+        marker[[target for targets in self.targets for target in targets]] = True
+        marker &= self.ancestry.sum(0) == 1
+        return next(
+            (own for own in (self.deforms & ~marker, self.deforms) if own.sum() > 2),
+            np.ones(len(self.names), bool),
+        )
+
+    @cached_property
+    def size(self) -> float:
+        """The rest pose's extent in scene units, for when no leg gives a better measure."""
+        rest, lengths = self.rest[self.visible], self.lengths[self.visible]
+        tails = rest[:, :3, 3] + rest[:, :3, 1] * lengths[:, None]
+        points = transform(self.home, np.concatenate([rest[:, :3, 3], tails]))
+        return float(length(points - points.mean(0)).max() * 2)
+
+    def bases(self, channels: Channels, controls: Ints) -> Floats:
+        """Some controls' channels as matrices (frames, controls, 4, 4)."""
+        axes = self.location_axes[self.controls[controls]]
+        location = (channels.location.swapaxes(0, 1)[controls] @ axes.swapaxes(1, 2)).swapaxes(0, 1)
+        return compose(location, channels.rotation[:, controls], channels.scale[:, controls])
+
+    def evaluate(self, channels: Channels, bones: Ints) -> Floats:
+        """Forward kinematics: an `Evaluate` for rigs whose bones are all plain."""
+        needed = np.flatnonzero(self.ancestry[bones].any(0))
+        slot = np.zeros(len(self.names), int)
+        slot[needed] = np.arange(len(needed))
+        keyed = self.control_of[needed] >= 0
+        bases = iter(self.bases(channels, self.control_of[needed[keyed]]).swapaxes(0, 1))
+        posed = np.empty((len(needed), len(channels.rotation), 4, 4))
+        for index, (bone, parent) in enumerate(zip(needed, self.parents[needed], strict=True)):
+            frame = self.local_rest[bone]
+            if parent >= 0:  # As one tall product, which is far quicker than a stack of small ones.
+                frame = (posed[slot[parent]].reshape(-1, 4) @ frame).reshape(-1, 4, 4)
+            posed[index] = frame @ (next(bases) if keyed[index] else self.basis[bone])
+        return posed[slot[bones]].swapaxes(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    """One action, sampled evenly from its first frame to its last."""
+
+    name: str
+    duration: float  # seconds
+    channels: Channels
+    placement: Floats  # (frames, 4, 4) armature space to the clip's world
+    stride: int = 1  # samples in each of the action's own steps
+    cyclic: bool = False  # the action says that it repeats
+
+    @property
+    def frames(self) -> int:
+        return len(self.placement)
+
+    @property
+    def rate(self) -> float:
+        return (self.frames - 1) / self.duration
+
+    def pick(self, frames: Ints) -> "Footage":
+        """Other frames, at the same rate."""
+        return replace(
+            self,
+            duration=(len(frames) - 1) / self.rate,
+            channels=self.channels.pick(frames),
+            placement=self.placement[frames],
+        )
+
+    def matrices(self, evaluate: Evaluate, bones: Ints, frames: Any = slice(None)) -> Floats:
+        """Bones in the clip's world, (frames, bones, 4, 4)."""
+        return self.placement[frames, None] @ evaluate(self.channels.pick(frames), bones)

@@ -1,0 +1,1 @@
+"""From a goal to where the root is wanted on every tick."""

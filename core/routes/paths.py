@@ -1,0 +1,244 @@
+"""Times a walk along a path: eased at both ends, slowed in sharp corners, on time at its marks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Complexes, Floats, runs, smoothstep
+from ..clips.database import RETIME, STRIDE, Database, Speeds
+from ..ground import TICK, TICK_RATE, flat, raised, wrapped
+from ..smoothing import blur
+from ..takes.take import Notice, Take
+from .route import Mark, Route, check_length, facing, route_through, tagged
+
+REST = 0.6  # seconds that a take runs on after its character arrives
+_SPACING = 0.04  # leg lengths between a path's samples
+_CORNER = 0.1  # leg lengths: the blur that rounds a sharp corner
+_CORNERING = 8.0  # leg lengths a second squared, sideways
+_CORNER_TURN_RATE = 3.2  # radians a second
+_BRAKING = 2.5  # leg lengths a second squared
+_ON_MARK = 0.1  # leg lengths
+_HURRY = 1.25  # times the fastest clip's speed
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """Evenly spaced points on the ground."""
+
+    position: Complexes
+    height: Floats
+    distance: Floats
+
+    def at(self, distance: Floats) -> tuple[Complexes, Floats]:
+        return (
+            np.interp(distance, self.distance, self.position),
+            np.interp(distance, self.distance, self.height),
+        )
+
+
+def _lengths(position: Complexes) -> Floats:
+    return np.concatenate([[0], np.cumsum(np.abs(np.diff(position)))])
+
+
+def path_from(points: Floats, size: float) -> Path:
+    """From a polyline (points, 3) of some length on the ground."""
+    given = _lengths(flat(points))
+    if given[-1] < 1e-6 * size:  # Marks on the spot still need a path to wait on.
+        return path_from(points[0] + np.array([[0, 0, 0], [0, -1e-5 * size, 0]]), size)
+    even = np.linspace(0, given[-1], min(int(given[-1] / (_SPACING * size)), 1_000_000) + 3)
+    position = blur(np.interp(even, given, flat(points)), _CORNER / _SPACING, extend=True)
+    return Path(position, np.interp(even, given, points[:, 2]), _lengths(position))
+
+
+def path_between(points: Floats, size: float) -> Path:
+    """A smooth path through a few points (points, 3)."""
+    stops = flat(points)
+    chords = np.diff(stops)
+    ways = chords / (np.abs(chords) + 1e-9 * size)
+    tangents = np.concatenate([ways[:1], (ways[1:] + ways[:-1]) / 2, ways[-1:]])
+    share = np.linspace(0, 1, 24)
+    reach = np.minimum(np.abs(chords), 5 * size)[:, None] * share * (1 - share)
+    line = stops[:-1, None] + chords[:, None] * share
+    line += reach * (
+        (tangents[:-1] - ways)[:, None] * (1 - share) - (tangents[1:] - ways)[:, None] * share
+    )
+    height = points[:-1, 2, None] + np.diff(points[:, 2])[:, None] * share
+    return path_from(raised(line.ravel(), height.ravel()), size)
+
+
+def reachable(speeds: Speeds) -> tuple[float, float]:
+    """The slowest and fastest that a library's gaits can be stretched to."""
+    return speeds.slowest * RETIME[0] * STRIDE[0], speeds.fastest * _HURRY
+
+
+def speed_notices(asked: Floats, speeds: Speeds) -> list[Notice]:
+    """Where speeds, one a tick, are more than the library has."""
+    return [
+        Notice(
+            start * TICK,
+            (stop - 1) * TICK,
+            f"ask for {speeds.text(asked[start:stop].max())} m/s; "
+            f"the fastest clip reaches {speeds.text(speeds.fastest)}",
+        )
+        for start, stop in runs(asked > reachable(speeds)[1] * 1.001)
+    ]
+
+
+def ease_ticks(speed: float, size: float) -> int:
+    """How long a start or a stop takes."""
+    return round(TICK_RATE * min(0.65 + 0.17 * speed / size, 1.5))
+
+
+def eased(track: Floats, ticks: int) -> Floats:
+    """A track whose changes of speed each take about this long, centred where they were."""
+    for width in (int(0.8 * ticks) | 1, int(0.25 * ticks) | 1):
+        track = np.convolve(np.pad(track, width // 2, "edge"), np.full(width, 1 / width), "valid")
+    return track
+
+
+class _Pacer:
+    """Walks a path tick by tick, before any easing, within what the gaits and corners allow."""
+
+    def __init__(self, path: Path, speeds: Speeds, size: float, lead: int) -> None:
+        self.speeds, self.size, self.lead = speeds, size, lead
+        self.slowest, fastest = reachable(speeds)
+        self._caps = np.minimum(_corner_speeds(path, speeds.walk, size), fastest).tolist()
+        self.length = float(path.distance[-1])
+        self.distance, self.asked = [0.0] * lead, [0.0] * lead
+        self.notices: list[Notice] = []
+
+    def _advance(self, speed: float, end: float) -> None:
+        here = self.distance[-1]
+        cap = self._caps[int(here / self.length * (len(self._caps) - 1))]
+        self.asked.append(speed)
+        self.distance.append(min(end, here + min(speed and max(speed, self.slowest), cap) * TICK))
+
+    def to_mark(self, tick: int, station: float, *, final: bool) -> bool:
+        """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
+        distance, walk = self.distance, self.speeds.walk
+        span, time = station - distance[-1], tick - len(distance) + 1
+        # With time to spare it walks at an easy pace and waits, rather than creeping.
+        waits = final or span < 0.5 * walk * time * TICK
+        due = tick - (self.lead if waits else 0)
+        while distance[-1] < station and (len(distance) <= tick or waits):
+            left = max(due - len(distance) + 1, 1) * TICK
+            self._advance(max((station - distance[-1]) / left, 0.7 * walk * waits), station)
+        late = (
+            len(distance) - 1 > due + self.lead / 2 or station - distance[-1] > _ON_MARK * self.size
+        )
+        while len(distance) <= tick:
+            self._advance(0.0, station)
+        self.asked = [0.0] * len(distance)
+        if late:
+            needed = self.speeds.text(span / max(time, 1) * TICK_RATE)
+            text = f"cannot reach the mark on time: it needs {needed} m/s"
+            self.notices.append(Notice(max(tick - max(time, 0), 0) * TICK, tick * TICK, text))
+        return not late
+
+    def to_end(self, asked: Floats) -> None:
+        speeds = asked.tolist()
+        while self.distance[-1] < self.length:
+            tick = len(self.distance)
+            if tick >= len(speeds) and speeds[-1] == 0:
+                text = "stop short of the path's end: the speed stays zero"
+                self.notices.append(Notice(tick * TICK, tick * TICK, text))
+                break
+            check_length(tick)
+            self._advance(speeds[min(tick, len(speeds) - 1)], self.length)
+        wishes, shown = np.array(self.asked), self.speeds.text
+        self.notices += speed_notices(wishes, self.speeds)
+        for start, stop in runs((wishes > 0) & (wishes < self.slowest)):
+            if stop - start > TICK_RATE:
+                slow = f"ask for {shown(wishes[start:stop].min())} m/s; the slowest walk is "
+                self.notices.append(
+                    Notice(start * TICK, (stop - 1) * TICK, slow + shown(self.slowest))
+                )
+
+
+def route_along(
+    path: Path,
+    asked: Floats,
+    speeds: Speeds,
+    size: float,
+    marks: Sequence[Mark] = (),
+    start_yaw: float | None = None,
+) -> Route:
+    """`asked` is the speed on each tick; its last value holds from there on.
+
+    Marks, in the order of their ticks, set the speed up to the last of them.
+    """
+    path, stations = _through_marks(path, marks, size)
+    top_speed = float(np.clip(asked.max(), *reachable(speeds)))
+    check_length(path.distance[-1] / top_speed * TICK_RATE)
+    ease = ease_ticks(top_speed, size)
+    pacer = _Pacer(path, speeds, size, lead=int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2)
+    ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < _ON_MARK * size
+    met = [
+        (mark, station)
+        for mark, station in zip(marks, stations.tolist(), strict=True)
+        if pacer.to_mark(mark.tick, station, final=ends_on_mark and mark is marks[-1])
+    ]
+    if not ends_on_mark:
+        pacer.to_end(asked)
+    along = _on_time(coming_to_rest(pacer.distance, ease), [(m.tick, s) for m, s in met])
+    route = route_through(*path.at(along), size, start_yaw)
+    return replace(route, marks=tuple(mark for mark, _ in met), notices=tuple(pacer.notices))
+
+
+def coming_to_rest(track: list[Any], ease: int) -> Floats:
+    """A track eased, and run on at its last place until the take should end."""
+    return eased(np.array(track + track[-1:] * (ease // 2 + round(REST * TICK_RATE) - 2)), ease)
+
+
+def _corner_speeds(path: Path, walk: float, size: float) -> Floats:
+    """The fastest speed at each sample that leaves room to brake for the corners around it."""
+    steps = np.diff(path.position)
+    bends = np.angle(steps[1:] * steps[:-1].conj())
+    spacing = path.distance[-1] / len(steps)
+    curvature = blur(np.abs(np.pad(bends, 1, "edge")), 0.15 / _SPACING) / spacing + 1e-9 / size
+    caps = np.minimum(np.sqrt(_CORNERING * size / curvature), _CORNER_TURN_RATE / curvature)
+    energy, slope = np.maximum(caps, 0.35 * walk) ** 2, 2 * _BRAKING * size * path.distance
+    after = np.minimum.accumulate(energy - slope) + slope
+    before = np.minimum.accumulate((energy + slope)[::-1])[::-1] - slope
+    return np.sqrt(np.minimum(after, before))
+
+
+def _through_marks(path: Path, marks: Sequence[Mark], size: float) -> tuple[Path, Floats]:
+    """The path bent to pass through each mark, and how far along it each one lies."""
+    position, samples, first = path.position.copy(), [], 0
+    for mark in marks:
+        gaps = np.abs(position[first:] - mark.position)
+        # A path may pass a place twice: take the first pass that is about as near as any.
+        start, stop = runs(gaps < gaps.min() + 0.25 * size)[0]
+        sample = first + start + int(gaps[start:stop].argmin())
+        shift = mark.position - position[sample]
+        reach = 2 * size + 3 * abs(shift)
+        along = path.distance - path.distance[sample]
+        behind = min(reach, -along[first]) + 1e-9 * size
+        position += shift * smoothstep(1 - np.where(along < 0, -along / behind, along / reach))
+        samples.append(first := sample)
+    distance = _lengths(position)
+    return Path(position, path.height, distance), distance[np.array(samples, int)]
+
+
+def _on_time(along: Floats, stations: Sequence[tuple[int, float]]) -> Floats:
+    """Easing shifts the arrival at a mark a little; this spreads the difference over the walk."""
+    if not stations:
+        return along
+    reached = [0.0, *(along[tick] for tick, _ in stations), along[-1] + 1e-9]
+    due = [0.0, *(station for _, station in stations), along[-1] + 1e-9]
+    return np.interp(along, reached, due)
+
+
+def retraced(database: Database, take: Take) -> Route:
+    """The route that a live take followed, without its wobbles, to plan it afresh."""
+    frames, size = take.frames, database.size
+    position = blur(frames.position, 0.15 * TICK_RATE, extend=True)
+    route = route_through(position, frames.height, size, float(frames.yaw[0]))
+    held = np.abs(wrapped(route.yaw - frames.yaw)) > 0.6
+    route = facing(
+        route, np.where(held | (np.abs(route.velocity) < 0.05 * size), frames.yaw, np.nan)
+    )
+    return tagged(route, [database.special[clip] for clip in frames.clip])

@@ -1,0 +1,46 @@
+"""Small extra steps for a character that turns or shifts on the spot with no clip for it."""
+
+import numpy as np
+
+from ..arrays import Bools, Floats, runs
+from ..ground import GroundTransform, flat, to_world
+
+STEP_TICKS = 9
+STEP_HEIGHT = 0.06  # leg lengths
+STRAIN = 0.13  # leg lengths that a planted foot's place may move before it steps there
+_TURN_STRAIN = 0.3  # leg lengths that a radian of turning counts as
+_SHORTEST_STAND = 12  # ticks with every foot down; a walk's double support is shorter
+
+_ARC = STEP_HEIGHT * np.sin(np.pi * np.arange(STEP_TICKS + 1) / STEP_TICKS) ** 2
+
+
+def shuffles(
+    ankles: Floats, root: GroundTransform, down: Bools, size: float
+) -> tuple[Bools, Floats]:
+    """Over which steps each foot is lifted after all, and how high it is on each tick.
+
+    `ankles` (ticks, legs, 3) are in character space. Only what the root does to them counts,
+    since a clip's own shifts of weight need no step.
+    """
+    lifted, heights = np.zeros(down.shape, bool), np.zeros(ankles.shape[:2])
+    for start, stop in runs(down.all(1)):
+        if stop - start < _SHORTEST_STAND:
+            continue
+        track = root.pick(slice(start, stop + 1))
+        places = flat(
+            to_world(np.broadcast_to(ankles[start], (stop + 1 - start, *ankles.shape[1:])), track)
+        )
+        planted = np.zeros(ankles.shape[1], int)
+        legs, tick = np.arange(len(planted)), 0
+        while tick + STEP_TICKS < len(places):
+            lands = tick + STEP_TICKS
+            strain = np.abs(places[lands] - places[planted, legs]) / size
+            strain += _TURN_STRAIN * np.abs(track.yaw[lands] - track.yaw[planted])
+            leg = int(strain.argmax())
+            if strain[leg] < 1.5 * STRAIN:
+                tick += 2
+                continue
+            lifted[start + tick : start + lands, leg] = True
+            heights[start + tick : start + lands + 1, leg] = _ARC * size
+            planted[leg] = tick = lands
+    return lifted, heights

@@ -1,0 +1,1 @@
+"""Reads a rig and its actions, and builds their database."""

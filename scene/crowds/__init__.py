@@ -1,0 +1,1 @@
+"""Makes a crowd's members, and routes and shoots them together."""

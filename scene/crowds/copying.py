@@ -1,0 +1,61 @@
+"""Copies of a character that share its meshes, armature data and clips."""
+
+from typing import Any
+
+from bpy.types import ArmatureModifier, Collection, Object
+
+from .. import suspension
+from ..character import Character
+
+
+def belongings(character: Character) -> list[Object]:
+    """The anchor, then all that hangs from it or that its armatures deform."""
+    found = dict.fromkeys([character.anchor, *character.anchor.children_recursive])
+    skins = [
+        own
+        for own in character.scene.objects
+        if any(
+            isinstance(step, ArmatureModifier) and step.object in found for step in own.modifiers
+        )
+    ]
+    return list(found | dict.fromkeys(skins))
+
+
+def copy_character(character: Character, originals: list[Object], into: Collection) -> Character:
+    """A copy of a character's `belongings` that refer to each other, with no action or NLA."""
+    copies = {original: original.copy() for original in originals}
+    for original, copy in copies.items():
+        into.objects.link(copy)
+        _repoint(copy, copies)
+        if original in character.objects:
+            suspension.resume(copy)
+            _clear_actions(copy)
+    parts = tuple(copies[part] for part in character.parts)
+    return Character(copies[character.anchor], copies[character.armature], parts)
+
+
+def _clear_actions(owner: Object) -> None:
+    animation = owner.animation_data
+    if animation:
+        animation.use_tweak_mode = False
+        animation.action = None
+        for track in list(animation.nla_tracks):
+            animation.nla_tracks.remove(track)
+
+
+def _repoint(copy: Any, copies: dict[Object, Object]) -> None:
+    if copy.parent in copies:
+        inverse = copy.matrix_parent_inverse.copy()
+        copy.parent = copies[copy.parent]
+        copy.matrix_parent_inverse = inverse
+    bones = copy.pose.bones if copy.pose else ()
+    constraints = [own for holder in (copy, *bones) for own in holder.constraints]
+    targets = [target for own in constraints for target in getattr(own, "targets", ())]
+    for curve in copy.animation_data.drivers if copy.animation_data else ():
+        targets += [target for variable in curve.driver.variables for target in variable.targets]
+    for holder in (*copy.modifiers, *constraints, *targets):
+        for field in holder.bl_rna.properties:
+            if field.type == "POINTER" and not field.is_readonly:
+                value = getattr(holder, field.identifier)
+                if isinstance(value, Object) and value in copies:
+                    setattr(holder, field.identifier, copies[value])

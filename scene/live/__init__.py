@@ -1,0 +1,1 @@
+"""Plays enabled characters, and records them."""

@@ -1,0 +1,134 @@
+"""The temporary actions of a preview: puts them on a character, and takes them off again."""
+
+from collections.abc import Sequence
+
+import bpy
+from bpy.types import Action, FCurve, Object
+
+from .. import actions, stored_take, suspension
+from ..character import Character, own_action
+from ..curves import SETTINGS_PATH
+from ..live import stage
+from ..posing import put, send_armature_home
+from ..takes import keying
+from . import preview_takes
+
+# On each temporary action: its owner's session_uid. Undo can bring one back at any time.
+_OWNER = "_motion_matching_preview"
+_HOLDS_SETTINGS = "_motion_matching_settings"  # on the anchor's, which inherits its keyed settings
+
+
+def is_temporary(action: Action | None) -> bool:
+    return action is not None and action.get(_OWNER) is not None
+
+
+def shown_on(owner: Object) -> Action | None:
+    action = owner.animation_data.action if owner.animation_data else None
+    return action if is_temporary(action) else None
+
+
+def show(character: Character, made: preview_takes.Draft) -> None:
+    """Play a draft in place of the character's own animation, or of an earlier draft."""
+    built, anchor = made.shot.built, character.anchor
+    written, moved = preview_takes.write(character, made)
+    if anchor not in written:  # Keys on its settings need somewhere to land.
+        written[anchor] = actions.new_action(f"{anchor.name} Preview", anchor)
+        stored_take.mark_as_take(written[anchor])
+    written[anchor][_HOLDS_SETTINGS] = True
+    stage.dismiss([anchor], keep_pose=False)
+    take_off(character.objects)
+    for owner in character.objects:
+        suspension.suspend(owner, built.binding.properties)
+    keying.keep_home(character, built, moved)
+    send_armature_home(character, built.binding)
+    put(character, built.rig, built.binding, *made.shot.stand)
+    for owner, action in written.items():
+        action[_OWNER], action.use_fake_user = owner.session_uid, False
+        action.name = f"{owner.name} Preview"
+        actions.assign(owner, action)
+
+
+def take_off(owners: Sequence[Object]) -> None:
+    """Give objects their own animation back. An action chosen meanwhile becomes their own."""
+    for owner in owners:
+        shown, animation = shown_on(owner), owner.animation_data
+        if shown:
+            keep_keys(owner, shown)
+            animation.action = None
+            if not shown.users:
+                bpy.data.actions.remove(shown)
+        elif animation and animation.action and suspension.is_suspended(owner):
+            suspension.adopt_action(owner)
+    suspension.restore(owners)
+
+
+def sweep(previewed: set[int]) -> None:
+    """Remove every temporary action, except from the objects with these session_uids."""
+    take_off(
+        [own for own in bpy.data.objects if own.session_uid not in previewed and shown_on(own)]
+    )
+    for action in [own for own in bpy.data.actions if is_temporary(own) and not own.library]:
+        if action.users == action.use_fake_user:
+            bpy.data.actions.remove(action)
+        elif action[_OWNER] not in previewed:  # The user has put it in an NLA strip.
+            del action[_OWNER]
+
+
+def keep_all_keys() -> None:
+    """`keep_keys` for every temporary action, assigned or not."""
+    temporary = {own[_OWNER]: own for own in bpy.data.actions if is_temporary(own)}
+    for owner in bpy.data.objects if temporary else ():
+        if owner.session_uid in temporary:
+            keep_keys(owner, temporary[owner.session_uid])
+
+
+def keep_keys(owner: Object, temporary: Action) -> bool:
+    """Give the object's own action the keys that its settings have in a temporary one.
+
+    That is where Blender would have put them without a preview. Returns whether any differed.
+    """
+    own, wanted = own_action(owner), _setting_curves(temporary, owner)
+    if not temporary.get(_HOLDS_SETTINGS) or temporary[_OWNER] != owner.session_uid:
+        return False
+    if _shapes(wanted) == _shapes(_setting_curves(own, owner)):
+        return False
+    if own is None or own.library or actions.fcurves(own, owner) == ():
+        own = (
+            own.copy() if own and own.library else actions.new_action(f"{owner.name}Action", owner)
+        )
+        own.use_fake_user = False
+        _make_own(owner, own)
+    for curve in _setting_curves(own, owner):
+        actions.fcurves(own, owner).remove(curve)
+    for curve in wanted:
+        actions.copy_curve(curve, own, owner)
+    return True
+
+
+def _make_own(owner: Object, action: Action) -> None:
+    shown = shown_on(owner)
+    actions.assign(owner, action)
+    if suspension.is_suspended(owner):
+        suspension.adopt_action(owner)
+    if shown:
+        shown.use_fake_user = False
+        actions.assign(owner, shown)
+
+
+def _setting_curves(action: Action | None, owner: Object) -> list[FCurve]:
+    curves = actions.fcurves(action, owner) if action else ()
+    return [curve for curve in curves if curve.data_path.startswith(SETTINGS_PATH)]
+
+
+def _shapes(curves: list[FCurve]) -> dict[tuple[str, int], object]:
+    return {
+        (curve.data_path, curve.array_index): (
+            curve.mute,
+            curve.extrapolation,
+            [
+                (key.co[:], key.handle_left[:], key.handle_right[:], key.interpolation, key.easing)
+                for key in curve.keyframe_points
+            ],
+        )
+        for curve in curves
+    }

@@ -1,0 +1,1 @@
+"""Reads a character's goal from the scene."""

@@ -1,0 +1,1 @@
+"""Shoots a take and writes it into actions."""
