@@ -71,7 +71,7 @@ def library_inputs_of(anchor: Object, scene: Scene) -> object:
     """The part of the inputs that a database depends on."""
     clips = [clip.action and clip.action.session_uid for clip in settings_of(anchor).clips]
     return (
-        (changes.revision, frame_rate(scene), len(bpy.data.actions), tuple(anchor.scale)),
+        (changes.revision, frame_rate(scene), len(bpy.data.actions), anchor.scale[:]),
         [(uid, _edits[uid]) for uid in clips if uid],
         [_placement(own) for own in _with_their_movers([anchor.parent])],
     )
