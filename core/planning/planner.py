@@ -35,6 +35,7 @@ _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
 _RESTLESS = 1.0  # moving while the route waits
+_MID_STRIDE = 30.0  # starting or ending under way where the route is at rest
 _GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
 _STUTTER, _RUN_OUT = 50.0, 1e3
 _WAITING, _TOO_FAST_TO_SHUFFLE = 0.02, 0.25  # leg lengths a second
@@ -97,16 +98,19 @@ def choose(
     demands = _Demands(database, route)
     candidates = [_Candidates(database, database.entries(own)) for own in route.tag_sets]
 
-    def pose_cost(rows: Ints, pose: Floats | None) -> Floats:
-        gap = database.features[rows, :-TRAJECTORY] - (0 if pose is None else pose)
-        return _CUT_POSE * dot(gap, gap).astype(float) * (pose is not None)
+    def end_cost(rows: Ints, pose: Floats | None, tick: int) -> Floats:
+        if pose is None:
+            rests = abs(route.velocity[tick]) < _WAITING * database.size
+            return _MID_STRIDE * rests * ~database.stands[rows]
+        gap = database.features[rows, :-TRAJECTORY] - pose
+        return _CUT_POSE * dot(gap, gap).astype(float)
 
     rows = candidates[demands.tags[0]].best(demands.trajectories[0])
     none = np.zeros(len(rows), int)
     states = _States(
         database.clip[rows],
         database.time[rows],
-        pose_cost(rows, first),
+        end_cost(rows, first, 0),
         none * 0j,
         none * 0.0,
         none,
@@ -132,7 +136,7 @@ def choose(
         history.append((step_choices, states.parent[keep]))
         states, rows = played.pick(keep), rows[keep]
 
-    state, picked = int(np.argmin(states.cost + pose_cost(rows, last))), []
+    state, picked = int(np.argmin(states.cost + end_cost(rows, last, -1))), []
     for step_choices, parent in reversed(history):
         picked.append([values[state] for values in step_choices])
         state = parent[state]

@@ -131,15 +131,21 @@ def _merit(file: _File) -> tuple[bool, int]:
     return file.source.skinned, len(file.source.skeleton.names)
 
 
-def _read(stage: staging.Stage, path: Path, given_unit: float | None, notes: Notes) -> _File:
+def _read(
+    stage: staging.Stage, path: Path, given_unit: float | None, notes: Notes, z_up: bool = False
+) -> _File:
     with stage.importing() as made:
-        timing = load(path)
+        timing = load(path, z_up=z_up)
     data = staging.find(made)
     objects = [item for item in data if isinstance(item, Object)]
     armature = main_armature(path, objects)
     if sum(item.type == "ARMATURE" for item in objects) > 1:
         notes["Took only the skeleton with the most bones from {}."].append(path.name)
     source = read_source(path, armature, data, timing)
+    if path.suffix.lower() == ".bvh" and not z_up and source.stands_on_a_wall():
+        staging.remove(made)
+        notes["Read {} with Z up."].append(path.name)
+        return _read(stage, path, given_unit, notes, z_up=True)
     names = [meaning(motion.title, armature.name) or path.stem for motion in source.motions]
     unit = choose_unit(source, given_unit)
     notes[f"Read {{}} in {unit.describe()}."].append(path.name)

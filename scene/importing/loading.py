@@ -27,8 +27,11 @@ class Timing:
     source_rate: float | None  # the file's own frames a second, where it has frames
 
 
-def load(path: Path) -> Timing:
-    """Import a file into the active collection, one Blender unit to the metre."""
+def load(path: Path, *, z_up: bool = False) -> Timing:
+    """Import a file into the active collection, one Blender unit to the metre.
+
+    A BVH states no axes: it is read with Y up unless `z_up`.
+    """
     suffix = path.suffix.lower()
     with _neutral_settings() as render:
         if suffix == ".bvh":
@@ -36,7 +39,9 @@ def load(path: Path) -> Timing:
             with tempfile.TemporaryDirectory() as folder:
                 tidy = Path(folder, "Character.bvh")
                 tidy.write_text(text, errors="replace")
-                _run(path, "io_anim_bvh", bpy.ops.import_anim.bvh, tidy, rotate_mode="QUATERNION")
+                options = {"rotate_mode": "QUATERNION"}
+                options |= {"axis_up": "Z", "axis_forward": "Y"} if z_up else {}
+                _run(path, "io_anim_bvh", bpy.ops.import_anim.bvh, tidy, **options)
             return Timing(rate, rate)
         if suffix == ".fbx":
             _run(path, "io_scene_fbx", bpy.ops.import_scene.fbx, path)

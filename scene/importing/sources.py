@@ -36,6 +36,17 @@ class Source:
     motions: tuple[Motion, ...]
     skinned: bool
 
+    def stands_on_a_wall(self) -> bool:
+        """Whether the body reaches along -Y from the plane Y = 0, as a Z-up BVH read as Y-up does."""
+        if not self.motions:
+            return False
+        joints = self.motions[0].poses[..., :3, 3][:, ~self.skeleton.trunk()]
+        if joints.shape[1] < 2:
+            return False
+        _, length, height = np.median(np.ptp(joints, axis=1), axis=0)
+        gap = np.percentile(np.abs(joints[..., 1].max(1)), 75)
+        return bool(length > 1.3 * height and gap < 0.2 * length)
+
     def scaled(self, factor: float) -> "Source":
         motions = [replace(m, poses=retarget.scaled(m.poses, factor)) for m in self.motions]
         return replace(self, skeleton=self.skeleton.scaled(factor), motions=tuple(motions))

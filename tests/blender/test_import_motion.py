@@ -5,6 +5,7 @@ import mixamo_lookalike
 import numpy as np
 import pytest
 from import_checks import MILLIMETRE, SMALL_BVH, empty_file, error, import_alone, joints, run, truth
+from motion_matching import api
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.scene import actions
 
@@ -239,3 +240,16 @@ def test_a_mesh_deforms_alike_whichever_format_brought_the_clip(mixamo, tmp_path
         empty_file()
         found = vertices(run([skinned, tmp_path / name]))
         assert np.abs(found - expected).max() < MILLIMETRE, name
+
+
+def test_bvh_with_z_up_stands_upright(tmp_path):
+    bpy.ops.preferences.addon_enable(module="io_anim_bvh")
+    rig, path = api.add_demo_character(), tmp_path / "Walk.bvh"
+    walk = bpy.data.actions["Walk"]
+    expected = joints(rig, walk, [0, 0.5])
+    bpy.ops.export_anim.bvh(filepath=str(path), frame_start=1, frame_end=31)
+    empty_file()
+    result = run([path])
+    found = joints(result.armature, result.actions[0], [0, 0.5])
+    np.testing.assert_allclose(found["head"], expected["head"], atol=MILLIMETRE)
+    assert any("Z up" in note for note in result.notes)
