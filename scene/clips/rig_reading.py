@@ -59,12 +59,12 @@ def remember_home(owner: Object, values: dict[str, Floats]) -> None:
         )
 
 
-def _animated_paths(armature: Object) -> set[str]:
+def _animated_keys(armature: Object) -> set[Key]:
     """What the user's own action and NLA key. Their value on this frame is no part of a clip."""
     tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
     playing = {own_action(armature), *(strip.action for own in tracks for strip in own.strips)}
     return {
-        curve.data_path
+        (curve.data_path, curve.array_index)
         for action in playing
         if action
         for curve in actions.fcurves(action, armature)
@@ -111,12 +111,13 @@ def read_rig(
     controls = np.flatnonzero(
         keyed.any(1) | roots | (np.arange(len(bones)) == index.get(root_bone))
     )
-    animated = _animated_paths(armature)
+    animated = _animated_keys(armature)
     remembered = _home_values(armature)
     values = {}
     for bone, own in zip(bones, channels, strict=True):
         for name, path in zip(channels_of(bone.rotation_mode), own, strict=True):
-            unkeyed = transforms.at_rest(name) if path in animated else getattr(bone, name)
+            pairs = enumerate(zip(transforms.at_rest(name), getattr(bone, name), strict=True))
+            unkeyed = [rest if (path, at) in animated else now for at, (rest, now) in pairs]
             value = np.array(remembered.get(path) or unkeyed, float)
             if path in keyed_paths:
                 value = np.where(

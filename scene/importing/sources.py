@@ -37,7 +37,7 @@ class Source:
     skinned: bool
 
     def stands_on_a_wall(self) -> bool:
-        """Whether the body reaches along -Y from the plane Y = 0, as a Z-up BVH read as Y-up does."""
+        """Whether the body reaches along -Y from the plane Y = 0, as a misread Z-up BVH does."""
         if not self.motions:
             return False
         joints = self.motions[0].poses[..., :3, 3][:, ~self.skeleton.trunk()]

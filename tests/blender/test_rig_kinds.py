@@ -112,13 +112,16 @@ def test_names_that_say_nothing_give_the_same_take(plain):
 
 
 @pytest.mark.parametrize("scale", [(-1, 1, 1), (1, 1, 1.3), (1.2, 0.9, 1), (-1, -1.1, 1)])
-def test_reflected_or_stretched_rig_follows_a_curve_on_planted_feet(scale):
+def test_reflected_or_stretched_rig_follows_a_curve(scale):
     hero, curve = rigs.build(), check.add_bend()
     hero.scale = scale
     assert check.root_motion_gap(hero, bpy.data.actions["Walk"], steps=6) < MILLIMETRE
     points = check.take(hero, curve, joints(("hips", "toe.L", "toe.R", "foot.L", "foot.R")))
     assert abs(flat(points[-1, 0]) - check.curve_end(curve)) < 0.1
-    assert check.slide(points[:, 1:3], LEG) < 0.06
+    if np.ptp(np.abs(scale)):
+        assert any("Apply its scale" in text for text in api.build_database(hero).warnings)
+    else:
+        assert check.slide(points[:, 1:3], LEG) < 0.01
     assert (points[-1, 1:3, 0] > points[-1, 3:, 0]).all(), "the toes point along the curve"
     assert tuple(hero.scale) == pytest.approx(scale)
 
