@@ -14,7 +14,6 @@ from ..scene.live import recordings
 from ..scene.settings import decided, settings_of
 from ..scene.stored_take import is_take
 from .base import CharacterJobOperator, DialogOperator, ReportingOperator, Status, scene_of
-from .options import options_of
 
 _FACTORY_RANGE = (1, 250)
 _REPLANNED = 2.0  # seconds either side of the current frame, unless the user sets a range
@@ -34,14 +33,21 @@ def missing_goal(anchor: Object) -> str:
     return ""
 
 
-def bake_options(context: Context, anchor: Object) -> dict[str, Any]:
-    settings, options = settings_of(anchor), options_of(context)
+def bake_range(anchor: Object) -> tuple[int | None, int | None]:
+    settings = settings_of(anchor)
+    return (settings.frame_start, settings.frame_end) if settings.use_range else (None, None)
+
+
+def bake_options(anchor: Object) -> dict[str, Any]:
+    """Those that one character's bake and a crowd's have in common."""
+    settings, (start, end) = settings_of(anchor), bake_range(anchor)
     return {
-        "frame_start": options.frame_start if options.use_range else None,
-        "frame_end": options.frame_end if options.use_range else None,
+        "frame_start": start,
+        "frame_end": end,
         "travel": settings.travel,
         "method": settings.method,
         "foot_lock": settings.foot_lock,
+        "tolerance": settings.tolerance,
     }
 
 
@@ -84,14 +90,13 @@ class MOTION_MATCHING_OT_bake(CharacterJobOperator):
         return missing_goal(anchor)
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
-        options, before = options_of(context), earlier_end(anchor)
+        settings, before = settings_of(anchor), earlier_end(anchor)
         result = yield from api.bake_job(
             anchor,
-            **bake_options(context, anchor),
-            join=decided(options.join),
-            loop=options.loop,
-            push_to_nla=options.push_to_nla,
-            tolerance=options.tolerance,
+            **bake_options(anchor),
+            join=decided(settings.join),
+            loop=settings.loop,
+            push_to_nla=settings.push_to_nla,
         )
         return _shown(anchor, result, before)
 
@@ -125,7 +130,7 @@ class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):
             self.frame_start,
             self.frame_end,
             foot_lock=settings_of(anchor).foot_lock,
-            tolerance=options_of(context).tolerance,
+            tolerance=settings_of(anchor).tolerance,
         )
         return _shown(anchor, result, before)
 

@@ -80,7 +80,7 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
         selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
         members = members_of(scene_of(context))
         anchors = [*members, *(own for own in selected if not missing_goal(own))]
-        options, before = bake_options(context, anchor), earlier_end(members[0])
+        options, before = bake_options(anchor), earlier_end(members[0])
         preview.end()
         results = yield from crowds.bake_crowd_job(anchors, **options)
         first = min(result.frame_start for result in results.values())

@@ -9,7 +9,6 @@ from ..operators.bake import missing_goal
 from ..operators.base import scene_of
 from ..operators.crowds import members_of
 from ..operators.live import session
-from ..operators.options import options_of
 from ..scene.previews import preview
 from .base import CharacterPanel, figure, main_button, paragraph
 
@@ -64,20 +63,19 @@ class MOTION_MATCHING_PT_bake_options(CharacterPanel):
     def draw_character(
         self, context: Context, layout: UILayout, anchor: Object, settings: Any
     ) -> None:
-        options = options_of(context)
         layout.prop(settings, "method")
         layout.prop(settings, "travel")
         layout.prop(settings, "foot_lock")
-        layout.prop(options, "use_range")
-        if options.use_range:
+        layout.prop(settings, "use_range")
+        if settings.use_range:
             column = layout.column(align=True)
-            column.prop(options, "frame_start")
-            column.prop(options, "frame_end")
-        layout.prop(options, "join")
+            column.prop(settings, "frame_start")
+            column.prop(settings, "frame_end")
+        layout.prop(settings, "join")
         column = layout.column(align=True)
-        column.prop(options, "loop")
-        column.prop(options, "push_to_nla")
-        layout.prop(options, "tolerance")
+        column.prop(settings, "loop")
+        column.prop(settings, "push_to_nla")
+        layout.prop(settings, "tolerance")
 
 
 class MOTION_MATCHING_PT_report(CharacterPanel):

@@ -58,6 +58,13 @@ def _on_speed(settings: Any, _context: Any) -> None:
     settings.use_speed = True
 
 
+def _on_use_range(settings: Any, context: Any) -> None:
+    if settings.use_range and settings.frame_end <= settings.frame_start and context.scene:
+        settings.frame_start = context.scene.frame_start
+        settings.frame_end = context.scene.frame_end
+    touch()
+
+
 class MotionMatchingClip(PropertyGroup):
     action: PointerProperty(type=Action, name="Action", description="The clip's action", **_LIBRARY)
     use: EnumProperty(
@@ -275,6 +282,40 @@ class MotionMatchingSettings(PropertyGroup):
     method: EnumProperty(name="Method", description="How clips are chosen", items=METHODS, **_PLAIN)
     travel: EnumProperty(
         name="Travel", description="What carries the travel", items=TRAVELS, **_PLAIN
+    )
+    use_range: BoolProperty(
+        name="Set Range",
+        description="Bake given frames, rather than from the scene's start to the goal's end",
+        update=_on_use_range,
+        **_FIXED,
+    )
+    frame_start: IntProperty(name="Start", description="The first frame to bake", **_PLAIN)
+    frame_end: IntProperty(name="End", description="The last frame to bake", **_PLAIN)
+    join: EnumProperty(
+        name="Join",
+        description="Start from the character's own animation, and end in it",
+        items=_three_ways(
+            "Join any animation of your own that lies outside the range",
+            "Join whatever plays, even a clip or an earlier take",
+            "Make a take that stands alone",
+        ),
+        **_PLAIN,
+    )
+    loop: BoolProperty(name="Loop", description="Make one seamless lap of a closed path", **_PLAIN)
+    push_to_nla: BoolProperty(
+        name="Push to NLA",
+        description="Put the take on a new NLA track, rather than assigning it",
+        **_FIXED,
+    )
+    tolerance: FloatProperty(
+        name="Reduce Keys",
+        description="Drop keys while every bone stays within this distance. Zero keeps them all",
+        min=0,
+        soft_max=0.02,
+        step=0.1,
+        precision=4,
+        subtype="DISTANCE",
+        **_FIXED,
     )
 
     in_crowd: BoolProperty(

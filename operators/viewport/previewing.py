@@ -1,5 +1,7 @@
 """Looking before baking."""
 
+from functools import partial
+
 import bpy
 from bpy.types import Context, Object
 
@@ -8,16 +10,16 @@ from ...core.jobs import Job
 from ...scene.character import character_of
 from ...scene.previews import preview
 from ...scene.previews.preview_takes import Request
-from ...scene.settings import decided
-from ..bake import missing_goal
+from ...scene.settings import decided, settings_of
+from ..bake import bake_range, missing_goal
 from ..base import CharacterJobOperator
-from ..options import options_of
 
 
-def _as_the_bake_panel_says() -> Request:
-    options = options_of(bpy.context)
-    start, end = (options.frame_start, options.frame_end) if options.use_range else (None, None)
-    return Request(start, end, decided(options.join), options.loop)
+def _as_the_bake_panel_says(uid: int) -> Request:
+    # Found afresh on each call, since undo invalidates a reference.
+    anchor = next(own for own in bpy.data.objects if own.session_uid == uid)
+    settings = settings_of(anchor)
+    return Request(*bake_range(anchor), decided(settings.join), settings.loop)
 
 
 class MOTION_MATCHING_OT_preview_take(CharacterJobOperator):
@@ -35,7 +37,8 @@ class MOTION_MATCHING_OT_preview_take(CharacterJobOperator):
         if previewing.is_previewing(anchor):
             previewing.end_preview(anchor)
             return None
-        shot = yield from preview.start(character_of(anchor), _as_the_bake_panel_says)
+        ask = partial(_as_the_bake_panel_says, anchor.session_uid)
+        shot = yield from preview.start(character_of(anchor), ask)
         return shot.report.summary()
 
 

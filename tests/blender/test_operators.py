@@ -180,7 +180,7 @@ def test_baking_fits_an_untouched_scene_range_and_only_widens_a_chosen_one(scene
 
 def test_bake_options_reach_the_take_which_can_be_replanned_and_exported(hero, tmp_path):
     add_path(hero, 3)
-    options = bpy.context.window_manager.motion_matching
+    options = hero.motion_matching
     options.use_range, options.frame_start, options.frame_end = True, 11, 110
     operators.bake()
     first = hero.animation_data.action
@@ -192,6 +192,52 @@ def test_bake_options_reach_the_take_which_can_be_replanned_and_exported(hero, t
     options.push_to_nla = True
     operators.bake()
     assert len(hero.animation_data.nla_tracks) == 1
+
+
+def test_bake_options_are_saved_with_their_own_character(scene, hero, tmp_path):
+    chosen = {"frame_start": 5, "frame_end": 60, "use_range": True, "join": "OFF"}
+    chosen |= {"loop": True, "push_to_nla": True, "tolerance": 2**-8}
+    for name, value in chosen.items():
+        setattr(hero.motion_matching, name, value)
+    names, path = (hero.name, demo.add_armature(scene).name), str(tmp_path / "options.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.open_mainfile(filepath=path)
+    own, other = (bpy.data.objects[name].motion_matching for name in names)
+    assert {name: getattr(own, name) for name in chosen} == chosen
+    assert not [name for name in chosen if getattr(other, name) == chosen[name]]
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"use_range": True, "frame_start": 11, "frame_end": 90, "join": "ON"},
+        {"loop": True, "push_to_nla": True},
+    ],
+)
+def test_the_preview_equals_the_bake_under_the_stored_options(scene, hero, chosen):
+    def played():
+        poses = []
+        for frame in range(1, 100, 7):
+            scene.frame_set(frame)
+            poses += [v for bone in hero.pose.bones for v in hero.matrix_world @ bone.head]
+        return poses
+
+    add_path(hero, 3)
+    if "loop" in chosen:
+        bpy.ops.curve.primitive_bezier_circle_add(radius=1.5)
+        hero.motion_matching.curve = bpy.context.object
+    else:
+        hero.animation_data_create().action = None
+        for frame in (1, 11):
+            hero.keyframe_insert("location", frame=frame)
+    for name, value in chosen.items():
+        setattr(hero.motion_matching, name, value)
+    bpy.context.view_layer.objects.active = hero
+    operators.preview_take()
+    previewed = played()
+    operators.bake()
+    assert not api.is_previewing(hero)
+    assert played() == pytest.approx(previewed, abs=1e-4)
 
 
 def test_a_crowd_is_added_and_baked_with_the_selected_character(scene, hero):

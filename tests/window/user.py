@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from contextlib import suppress
 
 import bpy
 
@@ -37,7 +38,11 @@ class User:
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.region())
 
     def running_operators(self):
-        return [operator.bl_idname for operator in self.window.modal_operators]
+        names = []
+        for operator in self.window.modal_operators:
+            with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
+                names.append(operator.bl_idname)
+        return names
 
     def wait(self, steps=3):
         """Let Blender handle events and redraw."""
