@@ -1,5 +1,7 @@
 """Baking, and looking through a take."""
 
+import math
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -13,7 +15,15 @@ from ..scene.character import character_of, frame_rate, own_action
 from ..scene.live import recordings
 from ..scene.settings import decided, settings_of
 from ..scene.stored_take import is_take
-from .base import CharacterJobOperator, DialogOperator, ReportingOperator, Status, scene_of
+from ..scene.takes.own_animation import playing_take, stretches
+from .base import (
+    CharacterJobOperator,
+    DialogOperator,
+    ReportingOperator,
+    Status,
+    required_anchor,
+    scene_of,
+)
 
 _FACTORY_RANGE = (1, 250)
 _REPLANNED = 2.0  # seconds either side of the current frame, unless the user sets a range
@@ -74,8 +84,11 @@ def show_take(scene: Scene, owners: set[Object], first: int, last: int, before: 
 
 
 def _shown(anchor: Object, result: api.BakeResult, before: int | None) -> str:
-    owners = set(character_of(anchor).objects)
-    show_take(scene_of(bpy.context), owners, result.frame_start, result.frame_end, before)
+    character, scene = character_of(anchor), scene_of(bpy.context)
+    # The character's other animation may go on after the take, and must stay in range.
+    keyed = max((math.ceil(own.last) for own in stretches(character)), default=result.frame_end)
+    last = max(result.frame_end, min(keyed, scene.frame_end))
+    show_take(scene, set(character.objects), result.frame_start, last, before)
     return result.report.summary()
 
 
@@ -112,15 +125,23 @@ class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if is_take(own_action(character_of(anchor).armature)) else "Bake a take first"
+        armature = character_of(anchor).armature
+        if is_take(own_action(armature)):
+            return missing_goal(anchor)
+        in_nla = playing_take(armature)
+        return "The take is in the NLA. Make it the action first" if in_nla else "Bake a take first"
 
     def invoke(self, context: Context, event: Event) -> Status:
         scene, reach = context.scene, round(_REPLANNED * frame_rate(scene_of(context)))
+        first, last = scene.frame_current - reach, scene.frame_current + reach
         if scene.use_preview_range:
-            self.frame_start, self.frame_end = scene.frame_preview_start, scene.frame_preview_end
-        else:
-            self.frame_start = max(scene.frame_current - reach, scene.frame_start)
-            self.frame_end = scene.frame_current + reach
+            first, last = scene.frame_preview_start, scene.frame_preview_end
+        with suppress(api.MotionMatchingError):  # The job says what is wrong.
+            if take := api.get_report(required_anchor(context)):
+                first, last = max(first, take.frame_start), min(last, take.frame_end)
+                if last <= first:
+                    first, last = take.frame_start, take.frame_end
+        self.frame_start, self.frame_end = first, last
         return super().invoke(context, event)
 
     def work(self, context: Context, anchor: Object) -> Job[str]:

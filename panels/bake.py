@@ -85,7 +85,8 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
     @classmethod
     def applies(cls, context: Context, anchor: Object) -> bool:
         try:
-            return bool(_report(anchor))
+            # During live play it would describe a take that is not on screen.
+            return not session.current and bool(_report(anchor))
         except api.MotionMatchingError:
             return False
 

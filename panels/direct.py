@@ -9,7 +9,8 @@ from ..operators.options import options_of
 from ..scene.live import recordings
 from ..scene.previews import preview
 from ..scene.settings import settings_of
-from .base import CharacterPanel, Popover, main_button, paragraph, switched
+from .base import CharacterPanel, Popover, main_button, paragraph, quantity, switched
+from .character import database_info
 
 
 def _keyable(layout: UILayout) -> UILayout:
@@ -29,6 +30,18 @@ def _listed(layout: UILayout, settings: Any, kind: str) -> Any:
     column.operator(f"motion_matching.remove_{kind}", text="", icon="REMOVE")
     index = getattr(settings, f"active_{kind}")
     return entries[index] if 0 <= index < len(entries) else None
+
+
+def _draw_speed(context: Context, layout: UILayout, anchor: Object) -> None:
+    """While no speed is set, show the one that applies."""
+    settings, row = settings_of(anchor), layout.row(align=True, heading="Speed")
+    row.prop(settings, "use_speed", text="")
+    if settings.use_speed:
+        row.prop(settings, "speed", text="")
+    elif info := database_info(anchor):
+        row.label(text=f"Walk, {quantity(context, info.walk_speed, 'VELOCITY')}")
+    else:
+        row.label(text="Walk")
 
 
 def _draw_marks(layout: UILayout, settings: Any) -> None:
@@ -99,6 +112,8 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         layout.prop(settings, "goal")
         if settings.goal == "CURVE":
             layout.prop(settings, "curve")
+            if count := len(settings.marks):  # They bend the path, and their panel may be closed.
+                layout.label(text=f"By way of {count} mark{'s' * (count != 1)}", icon="MARKER_HLT")
         elif settings.goal == "TARGET":
             layout.prop(settings, "target")
         if settings.goal == "KEYED":
@@ -106,7 +121,7 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
             column.prop(settings, "desired_velocity", index=0, text="Velocity X")
             column.prop(settings, "desired_velocity", index=1, text="Y")
         else:
-            switched(layout, settings, "use_speed", "speed", "Speed")
+            _draw_speed(context, layout, anchor)
         if settings.goal == "MARKS":
             _draw_marks(layout, settings)
         elif settings.goal in ("LIVE", "CURVE"):

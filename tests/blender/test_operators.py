@@ -178,6 +178,18 @@ def test_baking_fits_an_untouched_scene_range_and_only_widens_a_chosen_one(scene
     assert scene.frame_end == last
 
 
+def test_baking_keeps_the_characters_later_keys_within_the_scene_range(scene, hero):
+    add_path(hero, 2)
+    hero.animation_data_create().action = None
+    hero.location.y = -2
+    for frame in (120, 200):
+        hero.keyframe_insert("location", frame=frame)
+    settings = hero.motion_matching
+    settings.use_range, settings.frame_start, settings.frame_end = True, 1, 120
+    operators.bake()
+    assert scene.frame_end == 200
+
+
 def test_bake_options_reach_the_take_which_can_be_replanned_and_exported(hero, tmp_path):
     add_path(hero, 3)
     options = hero.motion_matching

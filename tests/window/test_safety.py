@@ -230,6 +230,7 @@ def test_disabling_and_enabling_the_add_on(user):
         yield from start(user)
         bpy.ops.preferences.addon_disable(module=ADD_ON)
         assert not [own for handlers in lists for own in handlers if ADD_ON in own.__module__]
+        assert not [own for own in user.running_operators() if own.startswith("MOTION_MATCHING")]
         yield from user.wait()
         bpy.ops.preferences.addon_enable(module=ADD_ON)
         yield from user.move_mouse(*user.centre())  # Blender frees the operator on an event
