@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 
+import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..core.clips.features import GROUPS, MotionMatchingWeights
@@ -195,6 +196,9 @@ def describe(built: Built) -> DatabaseInfo:
         for leg, turners in zip(body.legs, proxy.turners, strict=True)
         if turners.max() < 0
     ]
+    scales = np.linalg.svd(built.rig.home[:3, :3], compute_uv=False)
+    if scales[0] > 1.01 * scales[-1]:
+        warnings.append("The rig is scaled unevenly, so its feet may slide. Apply its scale.")
     if not speeds.fastest:
         warnings.append("No clip travels. Add a walk, or type a speed for an in-place clip.")
     if any(clip.id.variant == clip.id.variant.STANDING for clip in database.library.clips):

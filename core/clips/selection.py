@@ -68,7 +68,8 @@ def judge(
         speed = _speed(motion, gait, moves, size)
         special = set(names.special_gaits([*own, *option.tags]))
         verdict = Verdict(np.ones(len(moves), bool), speed, set(option.tags) | special, special)
-        verdict.tags.add("run" if speed > _RUNNING * size else "walk" if speed else "idle")
+        pace = names.pace(own) or ("run" if speed > _RUNNING * size else "walk")
+        verdict.tags.add(pace if speed else "idle")
         if option.use is False:
             verdict.reason = "switched off"
         elif option.use is None:

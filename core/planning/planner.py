@@ -31,6 +31,8 @@ _CUT_POSE = 0.9
 _CUT_CONTACT = 0.5
 _ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
 _RETIMING = 3.0
+_LUNGING = 40.0  # a speed that even the longest stride falls short of
+_LEAST_GAIT = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
 _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
@@ -164,6 +166,8 @@ def _played(
     stretched = np.log(rate * stride) * np.minimum(own_speed / size, 1)
     cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
     cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
+    shortfall = abs(velocity) / (np.maximum(own_speed, _LEAST_GAIT * size) * rate * stride) - 1
+    cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
     cost += demands.tag_costs[demands.tags[step]][middle]
     if pace < _WAITING:
         cost += _RESTLESS * ~database.stands[middle]

@@ -15,6 +15,7 @@ from .planner import choose, stretch, timeline
 # Seconds over which an error is spread: the longer, the more the clip's own motion survives.
 _ALONG, _ACROSS, _TURNING = 0.45, 0.09, 0.2
 _STANDING = 400.0  # how much more a standing root resists correction
+_LUNGE = 1.3  # times a clip's stride
 _PINNED = 1e7
 
 
@@ -24,13 +25,15 @@ def plan(
     """The take that best follows a route. For `first` and `last`, see `planner.choose`."""
     choice = yield from choose(database, route, first, last)
     clip, time, rate, cut = timeline(choice, len(route))
-    root, height = _settle(database, route, crossfade(database, clip, time, rate, cut), rate)
+    fade = crossfade(database, clip, time, rate, cut)
+    root, height = _settle(database, route, fade, rate)
+    lunges = _lunge_notices(root, np.abs(fade.blend(database.gait.velocity)) * rate, database.size)
     return Take(
         tuple(own.id for own in database.library.clips),
         np.arange(len(route)) * TICK,
         Playback(clip, time, rate, cut, root.position, root.yaw, height),
         planned=True,
-        notices=route.notices + _facing_notices(route, root.yaw),
+        notices=route.notices + _facing_notices(route, root.yaw) + lunges,
     )
 
 
@@ -122,6 +125,17 @@ def _settle_yaw(
         wanted, np.where(pinned, _PINNED, 1.0), steps=turns, step_weights=weights, stiffness=30.0
     )
     return yaw - yaw[0] + route.yaw[0]
+
+
+def _lunge_notices(root: GroundTransform, own_speed: Floats, size: float) -> tuple[Notice, ...]:
+    speed = np.abs(np.gradient(root.position)) * TICK_RATE
+    stride = blur(speed, 8) / blur(own_speed + 0.05 * size, 8)
+    text = "take steps {:.1f} times as long as their clip's; add a clip at this speed"
+    return tuple(
+        Notice(start * TICK, (stop - 1) * TICK, text.format(np.median(stride[start:stop])))
+        for start, stop in runs((stride > _LUNGE) & (own_speed > 0.5 * size))
+        if stop - start > TICK_RATE
+    )
 
 
 def _facing_notices(route: Route, yaw: Floats) -> tuple[Notice, ...]:

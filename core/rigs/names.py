@@ -53,6 +53,13 @@ def is_idle(clip_words: Iterable[str]) -> bool:
     return any(_LOCOMOTION_FORMS.get(word) == "idle" for word in clip_words)
 
 
+def pace(clip_words: Iterable[str]) -> str | None:
+    """The pace that a name gives, if just one: a small animal's walk is quick for its legs."""
+    stems = {_LOCOMOTION_FORMS.get(word) for word in clip_words}
+    walks, runs = "walk" in stems, bool(stems & {"jog", "run", "sprint", "gallop"})
+    return None if walks == runs else "walk" if walks else "run"
+
+
 def special_gaits(clip_words: Iterable[str]) -> frozenset[str]:
     return frozenset(_GAIT_FORMS[word] for word in clip_words if word in _GAIT_FORMS)
 

@@ -26,6 +26,7 @@ from ..live import stage
 from ..live.players import MatchedGroup
 from ..routes import goal_sources
 from ..settings import settings_of
+from ..takes.own_animation import playing_take
 from . import preview
 
 _TRAIL = 8 * TICK_RATE  # ticks of live play that are shown
@@ -105,8 +106,8 @@ def showing_of(anchor: Object) -> Showing | None:
 def _baked_action(anchor: Object) -> Action | None:
     with suppress(MotionMatchingError):
         for owner in (anchor, character_of(anchor).armature):
-            action = owner.animation_data and owner.animation_data.action
-            if action and stored_take.is_take(action) and stored_take.load_report(action):
+            action = playing_take(owner)
+            if action and stored_take.load_report(action):
                 return action
     return None
 
