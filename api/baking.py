@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import bpy
 from bpy.types import Action, Object
 
 from ..core.errors import MotionMatchingError, checked_number
@@ -17,18 +16,12 @@ from ..scene.live import stage
 from ..scene.previews import preview
 from ..scene.settings import METHODS, TRAVELS
 from ..scene.takes import finishing, keying
-from ..scene.takes.baking import Shot, check_range, shoot
-from ..scene.takes.joined_keys import keep_surroundings, wound_alike
-from ..scene.takes.joined_tracks import joined_tracks
+from ..scene.takes.baking import Shot, check_range
 from ..scene.takes.joining import Earlier, shoot_joined
-from ..scene.takes.looping import make_cyclic, shoot_loop
+from ..scene.takes.making import TRAVEL_KEY, Tracks, shoot_take, write_take
 from ..scene.takes.own_animation import playing_take, stretches
-from ..scene.takes.surroundings import Surroundings, asked_seams, expected_seams, read_surroundings
+from ..scene.takes.surroundings import read_surroundings
 from . import arguments
-
-_TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action
-
-Tracks = dict[Object, list[keying.Track]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,27 +90,16 @@ def bake_job(
     arguments.choice(method, "method", METHODS)
     start, end = _range(character, frame_start, frame_end)
     tolerance, foot_lock = _tolerance(tolerance), bool(foot_lock)
-    if loop and method == "LIVE":
-        raise MotionMatchingError("A loop must be planned. Choose another method than LIVE.")
     preview.keep_keys(character.anchor)
-    seams, around = _seams(character, start, end, join, travel, method, loop), None
-    if seams.sides():
-        built = yield from part(build_database(character), 0, 0.4)
-        around = read_surroundings(character, built, seams)
-        shot = yield from part(shoot_joined(around, start, end, foot_lock), 0.4, 0.7)
-    elif loop:
-        shot = yield from part(shoot_loop(character, start, end, foot_lock), 0, 0.7)
-    else:
-        shot = yield from part(shoot(character, start, end, method, foot_lock), 0, 0.7)
-    written, tracks = yield from part(
-        write_take(character, shot, around, travel, tolerance), 0.7, 1
+    shooting = shoot_take(
+        character, start, end, travel, method, foot_lock=foot_lock, join=join, loop=loop
     )
+    shot, around = yield from part(shooting, 0, 0.7)
+    writing = write_take(character, shot, around, travel, tolerance, loop=loop)
+    written, tracks = yield from part(writing, 0.7, 1)
     result = deliver(character, shot, written, tracks)
-    for owner, action in written.items():
-        if loop:
-            make_cyclic(action, owner)
-        if push_to_nla:
-            finishing.push_to_nla(owner, action)
+    for owner, action in written.items() if push_to_nla else ():
+        finishing.push_to_nla(owner, action)
     _refresh(character)
     return result
 
@@ -170,7 +152,7 @@ def replan_job(
         start if loops or any(own.first < start for own in keyed) else None,
         end if loops or any(own.last > end for own in keyed) else None,
     )
-    travel, fps = action.get(_TRAVEL_KEY, "OBJECT"), frame_rate(character.scene)
+    travel, fps = action.get(TRAVEL_KEY, "OBJECT"), frame_rate(character.scene)
     earlier = Earlier(take, report.frame_start, report.frame_end, fps, travel == "IN_PLACE")
     keep_tail = seams.last is not None
     built = yield from part(build_database(character), 0, 0.4)
@@ -180,13 +162,11 @@ def replan_job(
     take = spliced_take(take, shot.take, (start - report.frame_start) / fps, keep_tail=keep_tail)
     report = spliced_report(report, shot.report, take, built.library, fps, keep_tail=keep_tail)
     written, tracks = yield from part(
-        write_take(character, shot, around, travel, tolerance), 0.7, 1
+        write_take(character, shot, around, travel, tolerance, loop=loops), 0.7, 1
     )
     for owner, new in written.items():
         if owner in (character.anchor, character.armature):
             stored_take.store(new, take, report)
-        if loops:
-            make_cyclic(new, owner)
     result = deliver(character, shot, written, tracks)
     _refresh(character)
     return replace(
@@ -207,59 +187,6 @@ def _range(
 def _tolerance(tolerance: float | None) -> float | None:
     """Zero drops no keys."""
     return None if tolerance is None else checked_number(tolerance, "tolerance") or None
-
-
-def _seams(
-    character: Character,
-    start: int,
-    end: int | None,
-    join: bool | None,
-    travel: str,
-    method: str,
-    loop: bool,
-) -> Ends[int]:
-    obstacles = {
-        "is a loop": loop,
-        "stays in place": travel == "IN_PLACE",
-        "uses the LIVE method": method == "LIVE",
-    }
-    obstacle = next((text for text, applies in obstacles.items() if applies), None)
-    if join and obstacle:
-        raise MotionMatchingError(
-            f"A take that {obstacle} cannot join other animation. Switch one of the two off."
-        )
-    if join:
-        return asked_seams(character, start, end)
-    if join is None and not obstacle and character.settings.goal != "LIVE":
-        return expected_seams(character, start, end)
-    return Ends()
-
-
-def write_take(
-    character: Character,
-    shot: Shot,
-    around: Surroundings | None,
-    travel: str,
-    tolerance: float | None,
-) -> Job[tuple[dict[Object, Action], Tracks]]:
-    """New, unassigned actions, and the tracks in them."""
-    if around:
-        tracks = joined_tracks(around, shot, travel)
-        tracks = {owner: wound_alike(around, owner, own) for owner, own in tracks.items()}
-    else:
-        tracks = keying.tracks_of(character, shot, travel)
-    if tolerance:
-        tracks = yield from part(finishing.reduced(character, shot, tracks, tolerance), 0, 0.6)
-    written = yield from part(keying.write_actions(character, shot, tracks, "Take"), 0.6, 0.8)
-    try:
-        if around:
-            yield from part(keep_surroundings(around, written, shot.timing), 0.8, 1)
-        finishing.add_footsteps(written[character.armature], shot)
-        written[character.armature][_TRAVEL_KEY] = travel
-    except BaseException:
-        bpy.data.batch_remove(list(written.values()))
-        raise
-    return written, tracks
 
 
 def _refresh(character: Character) -> None:

@@ -22,8 +22,9 @@ from ..scene.routes.goals import Goal
 from ..scene.settings import METHODS, TRAVELS
 from ..scene.takes import keying
 from ..scene.takes.baking import Shot, check_range, start_place
+from ..scene.takes.making import write_take
 from . import arguments
-from .baking import BakeResult, deliver, write_take
+from .baking import BakeResult, deliver
 
 
 def _whole(value: Any, name: str, least: int) -> int:

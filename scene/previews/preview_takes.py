@@ -7,14 +7,9 @@ from bpy.types import Action, Object
 from ...core.jobs import Job, finish
 from ...core.planning.seams import Ends
 from ..character import Character
-from ..clips.building import build_database
-from ..takes import keying
-from ..takes.baking import Shot, check_range, shoot
-from ..takes.joined_keys import keep_surroundings, wound_alike
-from ..takes.joined_tracks import joined_tracks
-from ..takes.joining import shoot_joined
-from ..takes.looping import make_cyclic, shoot_loop
-from ..takes.surroundings import asked_seams, expected_seams, read_surroundings
+from ..takes.baking import Shot, check_range
+from ..takes.making import shoot_take, write_take
+from ..takes.surroundings import read_surroundings
 
 
 class Request(NamedTuple):
@@ -41,34 +36,24 @@ def draft(character: Character, request: Request) -> Job[Draft]:
     for source in (settings.curve, settings.ground):
         if source and source.mode == "EDIT":
             source.update_from_editmode()
-    seams: Ends[int] = Ends()
-    if not loop and settings.travel != "IN_PLACE" and settings.method != "LIVE":
-        if join:
-            seams = asked_seams(character, start, end)
-        elif join is None and settings.goal != "LIVE":
-            seams = expected_seams(character, start, end)
-    if seams.sides():
-        around = read_surroundings(character, (yield from build_database(character)), seams)
-        shot = yield from shoot_joined(around, start, end, settings.foot_lock)
-    elif loop:
-        shot = yield from shoot_loop(character, start, end, settings.foot_lock)
-    else:
-        shot = yield from shoot(character, start, end, settings.method, settings.foot_lock)
-    return Draft(shot, seams, loop)
+    shot, around = yield from shoot_take(
+        character,
+        start,
+        end,
+        settings.travel,
+        settings.method,
+        foot_lock=settings.foot_lock,
+        join=join,
+        loop=loop,
+    )
+    return Draft(shot, around.seams if around else Ends(), loop)
 
 
 def write(character: Character, made: Draft) -> tuple[dict[Object, Action], set[str]]:
     """New, unassigned actions, and the armature's data paths that they key."""
-    shot, travel, around = made.shot, character.settings.travel, None
-    if made.seams.sides():
-        around = read_surroundings(character, shot.built, made.seams)
-        tracks = joined_tracks(around, shot, travel)
-        tracks = {owner: wound_alike(around, owner, own) for owner, own in tracks.items()}
-    else:
-        tracks = keying.tracks_of(character, shot, travel)
-    written = finish(keying.write_actions(character, shot, tracks, "Preview"))
-    if around:
-        finish(keep_surroundings(around, written, shot.timing))
-    for owner, action in written.items() if made.loop else ():
-        make_cyclic(action, owner)
+    shot, seams, loop = made
+    around = read_surroundings(character, shot.built, seams) if seams.sides() else None
+    written, tracks = finish(
+        write_take(character, shot, around, character.settings.travel, loop=loop, preview=True)
+    )
     return written, {track.path for track in tracks[character.armature]}
