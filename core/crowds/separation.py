@@ -166,7 +166,9 @@ def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:
     def retimed(seconds: float) -> float:
         return float(ticks[np.argmax(clock >= min(seconds * TICK_RATE, clock[-1]))] * TICK)
 
-    notices = [Notice(retimed(start), retimed(end), text) for start, end, text in given.notices]
+    notices = [
+        own._replace(start=retimed(own.start), end=retimed(own.end)) for own in given.notices
+    ]
     if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * walker.size:
         text = "stop short: others block the way. Widen the crowd, or move its end"
         notices.append(Notice(retimed(np.inf), ticks[-1] * TICK, text))

@@ -1,5 +1,6 @@
 """Compares the ways of moving that a library has with those that a route asks for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ..clips.database import TAIL, Database
 from ..clips.selection import MOVING
 from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped, yaw_towards
 from ..smoothing import blur
+from ..takes.take import Notice
 
 _SMOOTHING = 0.15 * TICK_RATE  # ticks, so that the sway of a step counts as no turn
 # What playback makes up for without showing it.
@@ -69,12 +71,16 @@ def supply_of(database: Database) -> Movement:
     return Movement(np.abs(velocity), turn_rate, yaw_towards(velocity)).pick(rows)
 
 
-def demand_of(track: GroundTransform) -> Movement:
-    """The movement along a root's track, one entry a tick."""
+def demand_of(track: GroundTransform, notices: Sequence[Notice] = ()) -> Movement:
+    """The movement along a root's track, one entry a tick, at the speeds that were asked for."""
     yaw = np.unwrap(track.yaw)
     velocity = blur(np.gradient(track.position) * turn(-yaw), _SMOOTHING) * TICK_RATE
     turn_rate = blur(np.gradient(yaw), _SMOOTHING) * TICK_RATE
-    return Movement(np.abs(velocity), turn_rate, yaw_towards(velocity))
+    speed = np.abs(velocity)
+    for notice in notices:
+        ticks = slice(round(notice.start * TICK_RATE), round(notice.end * TICK_RATE) + 1)
+        speed[ticks] = np.maximum(speed[ticks], notice.speed * (speed[ticks] > 0))
+    return Movement(speed, turn_rate, yaw_towards(velocity))
 
 
 def compare(supply: Movement, demand: Movement | None, size: float, unit: float) -> Comparison:

@@ -20,6 +20,9 @@ _CORNERING = 8.0  # leg lengths a second squared, sideways
 _CORNER_TURN_RATE = 3.2  # radians a second
 _BRAKING = 2.5  # leg lengths a second squared
 _ON_MARK = 0.1  # leg lengths
+_NEAR_END = 0.5  # leg lengths from a path's end within which a mark takes the end with it
+_WELL_BELOW = 0.7  # of the speed asked for
+_PACES = 48  # tried on the way to a mark
 _HURRY = 1.25  # times the fastest clip's speed
 
 
@@ -42,12 +45,16 @@ def _lengths(position: Complexes) -> Floats:
     return np.concatenate([[0], np.cumsum(np.abs(np.diff(position)))])
 
 
+def _even(length: float, size: float) -> Floats:
+    return np.linspace(0, length, min(int(length / (_SPACING * size)), 1_000_000) + 3)
+
+
 def path_from(points: Floats, size: float) -> Path:
     """From a polyline (points, 3) of some length on the ground."""
     given = _lengths(flat(points))
     if given[-1] < 1e-6 * size:  # Marks on the spot still need a path to wait on.
         return path_from(points[0] + np.array([[0, 0, 0], [0, -1e-5 * size, 0]]), size)
-    even = np.linspace(0, given[-1], min(int(given[-1] / (_SPACING * size)), 1_000_000) + 3)
+    even = _even(given[-1], size)
     position = blur(np.interp(even, given, flat(points)), _CORNER / _SPACING, extend=True)
     return Path(position, np.interp(even, given, points[:, 2]), _lengths(position))
 
@@ -81,6 +88,7 @@ def speed_notices(asked: Floats, speeds: Speeds) -> list[Notice]:
             (stop - 1) * TICK,
             f"ask for {speeds.text(asked[start:stop].max())} m/s; "
             f"the fastest clip reaches {speeds.text(speeds.fastest)}",
+            float(asked[start:stop].max()),
         )
         for start, stop in runs(asked > reachable(speeds)[1] * 1.001)
     ]
@@ -115,6 +123,21 @@ class _Pacer:
         self.asked.append(speed)
         self.distance.append(min(end, here + min(speed and max(speed, self.slowest), cap) * TICK))
 
+    def _detours(self, station: float, seconds: float) -> tuple[Floats, Floats]:
+        """Distances up to a station, and how far it seems from each, given the corners to come.
+
+        A stretch that is taken at half the pace counts double.
+        """
+        every = np.linspace(0, self.length, len(self._caps))
+        here = self.distance[-1]
+        stops = np.concatenate([[here], every[(every > here) & (every < station)], [station]])
+        steps, caps = np.diff(stops), np.interp(stops[:-1], every, self._caps)
+        paces = np.geomspace(caps.min(), caps.max(), _PACES)
+        times = np.array([(steps / np.minimum(pace, caps)).sum() for pace in paces])
+        pace = np.interp(-seconds, -times, paces)
+        seeming = steps * np.maximum(pace / caps, 1)
+        return stops, np.append(np.cumsum(seeming[::-1])[::-1], 0)
+
     def to_mark(self, tick: int, station: float, *, final: bool) -> bool:
         """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
         distance, walk = self.distance, self.speeds.walk
@@ -122,9 +145,11 @@ class _Pacer:
         # With time to spare it walks at an easy pace and waits, rather than creeping.
         waits = final or span < 0.5 * walk * time * TICK
         due = tick - (self.lead if waits else 0)
+        stops, seeming = self._detours(station, (due - len(distance) + 1) * TICK)
         while distance[-1] < station and (len(distance) <= tick or waits):
             left = max(due - len(distance) + 1, 1) * TICK
-            self._advance(max((station - distance[-1]) / left, 0.7 * walk * waits), station)
+            pace = float(np.interp(distance[-1], stops, seeming)) / left
+            self._advance(max(pace, 0.7 * walk * waits), station)
         late = (
             len(distance) - 1 > due + self.lead / 2 or station - distance[-1] > _ON_MARK * self.size
         )
@@ -132,9 +157,12 @@ class _Pacer:
             self._advance(0.0, station)
         self.asked = [0.0] * len(distance)
         if late:
-            needed = self.speeds.text(span / max(time, 1) * TICK_RATE)
-            text = f"cannot reach the mark on time: it needs {needed} m/s"
-            self.notices.append(Notice(max(tick - max(time, 0), 0) * TICK, tick * TICK, text))
+            needed = span / max(time, 1) * TICK_RATE
+            text = f"cannot reach the mark on time: it needs {self.speeds.text(needed)} m/s"
+            if needed < self.speeds.fastest:
+                text += " on average, more than its corners and stops allow"
+            start = max(tick - max(time, 0), 0) * TICK
+            self.notices.append(Notice(start, tick * TICK, text, needed))
         return not late
 
     def to_end(self, asked: Floats) -> None:
@@ -143,7 +171,7 @@ class _Pacer:
             tick = len(self.distance)
             if tick >= len(speeds) and speeds[-1] == 0:
                 text = "stop short of the path's end: the speed stays zero"
-                self.notices.append(Notice(tick * TICK, tick * TICK, text))
+                self.notices.append(Notice(tick * TICK, tick * TICK + REST, text))
                 break
             check_length(tick)
             self._advance(speeds[min(tick, len(speeds) - 1)], self.length)
@@ -184,6 +212,11 @@ def route_along(
         pacer.to_end(asked)
     along = _on_time(coming_to_rest(pacer.distance, ease), [(m.tick, s) for m, s in met])
     route = route_through(*path.at(along), size, start_yaw)
+    wanted, reached = min(max(pacer.asked), top_speed), float(np.abs(route.velocity).max())
+    # A few steps that never reach a walk's speed surprise nobody.
+    if max(reached, speeds.walk) < _WELL_BELOW * wanted:
+        text = f"reach only {speeds.text(reached)} m/s; lengthen the path or widen its turns"
+        pacer.notices.append(Notice(0.0, (len(route) - 1) * TICK, text))
     return replace(route, marks=tuple(mark for mark, _ in met), notices=tuple(pacer.notices))
 
 
@@ -217,10 +250,15 @@ def _through_marks(path: Path, marks: Sequence[Mark], size: float) -> tuple[Path
         reach = 2 * size + 3 * abs(shift)
         along = path.distance - path.distance[sample]
         behind = min(reach, -along[first]) + 1e-9 * size
-        position += shift * smoothstep(1 - np.where(along < 0, -along / behind, along / reach))
+        ahead = min(reach, along[-1]) if along[-1] > _NEAR_END * size else reach
+        position += shift * smoothstep(1 - np.where(along < 0, -along / behind, along / ahead))
         samples.append(first := sample)
     distance = _lengths(position)
-    return Path(position, path.height, distance), distance[np.array(samples, int)]
+    bent, stations = Path(position, path.height, distance), distance[np.array(samples, int)]
+    if not marks:
+        return bent, stations
+    even = _even(distance[-1], size)
+    return Path(*bent.at(even), even), stations
 
 
 def _on_time(along: Floats, stations: Sequence[tuple[int, float]]) -> Floats:

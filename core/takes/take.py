@@ -40,6 +40,7 @@ class Notice(NamedTuple):
     start: float
     end: float
     text: str  # continues "Frames 80-110 ..."
+    speed: float = 0.0  # asked for, in scene units a second, where the route had to go slower
 
 
 @dataclass(frozen=True, eq=False)

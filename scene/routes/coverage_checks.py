@@ -30,8 +30,10 @@ _checked: WeakKeyDictionary[Database, dict[int, _Checked]] = WeakKeyDictionary()
 
 @lru_cache(maxsize=1)
 def _compared(database: Database, goal: Route | Take | None, unit: float) -> Comparison:
-    track = goal.frames if isinstance(goal, Take) else goal
-    demand = demand_of(GroundTransform(track.position, track.yaw)) if track else None
+    demand = None
+    if goal:
+        track = goal.frames if isinstance(goal, Take) else goal
+        demand = demand_of(GroundTransform(track.position, track.yaw), goal.notices)
     return compare(supply_of(database), demand, database.size, unit)
 
 
@@ -59,6 +61,7 @@ def latest(anchor: Object, unit: float) -> Comparison | None:
         return None
     checked = _checked.get(built.database, {}).get(uid)
     route = checked.route if checked and checked.revision == changes.goal_revisions[uid] else None
-    if shown and shown.report:
+    # A take with warnings is not what was asked for, so it cannot stand in for its goal.
+    if shown and shown.report and not shown.report.warnings:
         return _compared(built.database, shown.route or route or shown.take, unit)
     return _compared(built.database, (shown and shown.route) or route, unit)

@@ -143,3 +143,22 @@ def test_one_live_character_is_posed_as_it_is_among_many():
         return [troupe.advance(1 / 30)[0][0] for _ in range(60)]
 
     np.testing.assert_allclose(walk(1), walk(3), atol=1e-4)
+
+
+@pytest.mark.parametrize("corners", [[(0, -3), (0, 0)], [(0, -1), (1, -1), (1, -2), (1, 3)]])
+def test_a_mark_among_sharp_corners_is_met_by_hurrying_on_the_straights(corners):
+    mark = route.Mark(75, complex(*corners[-2]))
+    wanted = along(line((0, 0), *corners), 1.2, marks=[mark])
+    assert wanted.notices == ()
+    assert abs(wanted.position[75] - mark.position) < 0.03
+
+
+def test_a_mark_beside_a_path_leaves_its_end_in_place():
+    wanted = along(line((0, 0), (0, -6)), 1.2, marks=[route.Mark(120, 1 - 4j)])
+    assert wanted.position[[120, -1]] == pytest.approx([1 - 4j, -6j], abs=0.02)
+
+
+def test_a_path_too_short_for_its_speed_says_so():
+    assert "reach only" in along(line((0, 0), (0, -2)), 4.0).notices[0].text
+    assert along(line((0, 0), (0, -20)), 4.0).notices == ()
+    assert along(line((0, 0), (0, -0.3)), 1.2).notices == ()
