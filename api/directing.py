@@ -20,6 +20,11 @@ def _follow(character: Character, goal: str, speed: float | None) -> None:
     settings.use_speed, settings.goal = speed is not None, goal
 
 
+def _apart(anchor: Object, other: Object, role: str, *kind: str) -> Object:
+    goal_sources.check_apart(anchor, arguments.an_object(other, role, *kind), role)
+    return other
+
+
 def _angle(direction: Sequence[float]) -> float:
     way = flat(arguments.vector(direction, "facing"))
     if not way:
@@ -36,18 +41,14 @@ def follow_curve(anchor: Object, curve_object: Object, *, speed: float | None = 
     `motion_matching.speed` win over it.
     """
     character = character_of(anchor)
-    goal_sources.curve_points(arguments.an_object(curve_object, "path", "CURVE"))
+    goal_sources.curve_points(_apart(anchor, curve_object, "path", "CURVE"))
     _follow(character, "CURVE", speed)
     character.settings.curve = curve_object
 
 
 def follow_target(anchor: Object, target: Object, *, speed: float | None = None) -> None:
     """Go to an object, at `speed` or the library's walk, and keep up with it if it moves."""
-    character, target = character_of(anchor), arguments.an_object(target, "target")
-    if target == anchor or target in anchor.children_recursive:
-        raise MotionMatchingError(
-            f'"{target.name}" moves with "{anchor.name}". Choose another target.'
-        )
+    character, target = character_of(anchor), _apart(anchor, target, "target")
     _follow(character, "TARGET", speed)
     character.settings.target = target
 
@@ -64,8 +65,8 @@ def add_mark(
     A character that follows a curve meets its marks on the way. Any other walks from mark to mark.
     """
     character, frame = character_of(anchor), arguments.frame(frame, "mark's frame")
-    is_object = isinstance(place, Object)
-    location = (0, 0, 0) if is_object else arguments.vector(place, "mark's place")
+    marker = _apart(anchor, place, "mark") if isinstance(place, Object) else None
+    location = (0, 0, 0) if marker else arguments.vector(place, "mark's place")
     angle = 0.0 if facing is None else _angle(facing)
     settings = character.settings
     stamp(character)
@@ -76,7 +77,7 @@ def add_mark(
         facing is not None,
         angle,
     )
-    mark.object = place if is_object else None
+    mark.object = marker
     if settings.goal != "CURVE" or not settings.curve:
         settings.goal = "MARKS"
 
@@ -94,7 +95,7 @@ def set_facing(anchor: Object, facing: Sequence[float] | Object | None) -> None:
         settings.facing = "TRAVEL"
     elif isinstance(facing, Object):
         settings.facing_object, settings.facing = (
-            arguments.an_object(facing, "object to face"),
+            _apart(anchor, facing, "object to face"),
             "OBJECT",
         )
     else:
@@ -131,4 +132,4 @@ def clear_tag_ranges(anchor: Object) -> None:
 
 def set_ground(anchor: Object, ground: Object | None) -> None:
     """Walk on a mesh, or with None on a level floor."""
-    character_of(anchor).settings.ground = ground and arguments.an_object(ground, "ground", "MESH")
+    character_of(anchor).settings.ground = ground and _apart(anchor, ground, "ground", "MESH")

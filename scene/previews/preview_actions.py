@@ -10,6 +10,7 @@ from ..character import Character, own_action
 from ..curves import SETTINGS_PATH
 from ..live import stage
 from ..posing import put, send_armature_home
+from ..routes import goal_sources
 from ..takes import keying
 from . import preview_takes
 
@@ -90,7 +91,7 @@ def keep_keys(owner: Object, temporary: Action) -> bool:
     own, wanted = own_action(owner), _setting_curves(temporary, owner)
     if not temporary.get(_HOLDS_SETTINGS) or temporary[_OWNER] != owner.session_uid:
         return False
-    if _shapes(wanted) == _shapes(_setting_curves(own, owner)):
+    if _shapes(wanted) == _shapes(goal_sources.setting_curves(owner)):
         return False
     if own is None or own.library or actions.fcurves(own, owner) == ():
         own = (

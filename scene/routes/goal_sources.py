@@ -16,6 +16,7 @@ from ...core.routes.route import Terrain
 from .. import actions, transforms
 from ..character import own_action
 from ..curves import SETTINGS_PATH, Curve, read_curves
+from ..takes.own_animation import playing_take
 
 _BEZIER_STEPS = 48
 _HEADROOM = 0.8  # leg lengths above a point within which ground still counts as under it
@@ -90,6 +91,15 @@ def _lineage(owner: Object) -> list[Object]:
     return [owner, *_lineage(owner.parent)] if owner.parent else [owner]
 
 
+def check_apart(anchor: Object, other: Object, role: str) -> None:
+    """Refuse an object that a take would carry along, and so could not be directed by."""
+    if anchor in _lineage(other):
+        raise MotionMatchingError(
+            f'The {role} "{other.name}" moves with "{anchor.name}". '
+            "Clear its parent, or choose another."
+        )
+
+
 def _needs_scene(owner: Object) -> bool:
     """Whether more than its own active action moves an object."""
     animation = _animation_of(owner)
@@ -148,13 +158,12 @@ def _sampled(curve: Curve | None, value: float, frames: Floats) -> Floats:
 
 
 def setting_curves(anchor: Object) -> list[Any]:
-    """The F-curves of keyed settings. They are in the anchor's action, and takes inherit them."""
-    action = own_action(anchor)
-    return [
-        own
-        for own in (actions.fcurves(action, anchor) if action else ())
-        if own.data_path.startswith(SETTINGS_PATH)
-    ]
+    """The F-curves of keyed settings, in the anchor's action or NLA take. Takes inherit them."""
+    for action in (own_action(anchor), playing_take(anchor)):
+        curves = actions.fcurves(action, anchor) if action else ()
+        if found := [own for own in curves if own.data_path.startswith(SETTINGS_PATH)]:
+            return found
+    return []
 
 
 def setting_curve(anchor: Object, name: str, index: int = 0) -> Curve | None:

@@ -30,7 +30,9 @@ class Goal:
 
     @cached_property
     def terrain(self) -> Terrain | None:
-        return sources.terrain_of(self.character.settings.ground, self.database.size)
+        if ground := self.character.settings.ground:
+            sources.check_apart(self.character.anchor, ground, "ground")
+        return sources.terrain_of(ground, self.database.size)
 
     @cached_property
     def speeds(self) -> Speeds:
@@ -93,6 +95,7 @@ class Goal:
         for mark in sorted(self.character.settings.marks, key=lambda own: own.frame):
             location, yaw = np.array(mark.location), mark.facing
             if mark.object:
+                sources.check_apart(self.character.anchor, mark.object, "mark")
                 matrix = sources.object_matrices(
                     mark.object, self.character.scene, np.array([float(mark.frame)])
                 )[0]
@@ -120,6 +123,7 @@ class Goal:
             raise MotionMatchingError(
                 f'"{self.character.anchor.name}" has no {name} to follow. Choose or add one.'
             )
+        sources.check_apart(self.character.anchor, value, name)
 
     def _bare_route(self, walk_to_curve: bool) -> Route:
         settings, scene, size = self.character.settings, self.character.scene, self.database.size
@@ -179,6 +183,7 @@ class Goal:
                 route, sources.setting_values(self.character.anchor, "facing_angle", frames)
             )
         elif settings.facing == "OBJECT" and settings.facing_object:
+            sources.check_apart(self.character.anchor, settings.facing_object, "object to face")
             sight = (
                 flat(sources.object_matrices(settings.facing_object, scene, frames)[:, :3, 3])
                 - route.position

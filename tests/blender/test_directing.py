@@ -188,7 +188,8 @@ def planted_heights(hero, feet, toes, profile, method):
         surface = np.interp(-points[..., 1], *np.transpose(profile)) if ground else 0
         height = (points[..., 2] - surface).reshape(-1, 2, 2).min(1)
         speed = np.linalg.norm(np.diff(points, axis=0), axis=-1).reshape(-1, 2, 2) * 30
-        gaps.append(height[1:][speed.max(1) < 0.1])
+        still = speed.max(1) < 0.1  # For one frame, so is a foot at the top of a small step.
+        gaps.append(height[1:-1][still[1:] & still[:-1]])
     assert len(gaps[1]) > 0.7 * len(gaps[0]) > 50
     return gaps[1] - np.median(gaps[0])
 
@@ -234,3 +235,29 @@ def test_take_past_the_limit_is_refused(hero):
     api.follow_curve(hero, path([(0, 0), (0, -9000)]))
     with pytest.raises(api.MotionMatchingError, match="the limit is 60"):
         api.bake(hero)
+
+
+def test_keyed_speed_outlives_a_take_that_was_pushed_to_the_nla(hero):
+    api.follow_curve(hero, path(STRAIGHT))
+    key_setting(hero, "speed", [(1, 1.2), (70, 0.0), (160, 1.2)])
+    pushed = api.bake(hero, push_to_nla=True)
+    assert api.bake(hero).frame_end == pushed.frame_end > 220
+
+
+@pytest.mark.parametrize("direct", ["follow_curve", "follow_target", "set_facing", "add_mark"])
+def test_an_object_that_the_character_carries_cannot_direct_it(hero, direct):
+    carried = path(STRAIGHT)
+    given = (hero, 90, carried) if direct == "add_mark" else (hero, carried)
+    getattr(api, direct)(*given)
+    carried.parent = hero
+    with pytest.raises(api.MotionMatchingError, match="moves with"):
+        api.bake(hero)
+    with pytest.raises(api.MotionMatchingError, match="moves with"):
+        getattr(api, direct)(*given)
+
+
+def test_coverage_counts_a_capped_speed_as_it_was_asked_for(hero):
+    api.follow_curve(hero, path([(0, 0), (0, -40)]), speed=9)
+    found = api.coverage(hero)
+    assert found.covered_share < 0.2
+    assert found.advice[0] == "Add a clip that moves forwards at 9 m/s."
