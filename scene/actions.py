@@ -84,7 +84,7 @@ def write_curve(
     keys = curve.keyframe_points
     keys.add(len(frames))
     keys.foreach_set("co", points.ravel())
-    keys.foreach_set("interpolation", np.full(len(frames), LINEAR, np.int32))
+    keys.foreach_set("interpolation", np.full(len(frames), LINEAR, np.uint8))
     curve.update()
     return curve
 

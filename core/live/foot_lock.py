@@ -124,11 +124,10 @@ class FootLock:
         unsteady = [
             foot.watch(own, position, heading) for foot, own in zip(feet, joints, strict=True)
         ]
-        steadiest = reduce(maths.least, unsteady)
         self._shuffle(lanes.split(database.gait.still[row]))
         sideways = [(foot.offset * heading.conjugate()).real for foot in feet]
         for foot, own, (twin, side) in zip(feet, unsteady, legs.twins, strict=True):
-            held = foot.down & (bearing(maths, own, steadiest) > 0.5) & (foot.stepping == 0)
+            held = foot.down & (bearing(maths, own, unsteady[twin]) > 0.5) & (foot.stepping == 0)
             foot.hold(held, _ROOM * side * maths.most(side * sideways[twin], 0.0), heading)
         if terrains:
             self._feel_ground(now, terrains)

@@ -39,7 +39,7 @@ def plant_feet(
     """Changes the poses, one a tick, in place. `contacts` (ticks, legs, 2) run from 0 to 1."""
     if len(poses) < 3:
         return
-    size = legs.size
+    size, (twins, sides) = legs.size, np.transpose(legs.twins)
     matrices = legs.pose(poses)
     joints = to_world(legs.joints(matrices), root)
     feet = joints[:, :, 2:]
@@ -59,7 +59,7 @@ def plant_feet(
         """The offset along the ground that cancels each planted point's motion."""
         slip = np.diff(flat(feet[:, :, 0]), axis=0) + on_toe * np.diff(flat(toe), axis=0)
         unsteady = unsteadiness(ARRAYS, slip, above, down, size)
-        grip = _GRIP ** bearing(ARRAYS, unsteady, unsteady.min(1, keepdims=True)) * down
+        grip = _GRIP ** bearing(ARRAYS, unsteady, unsteady[:, twins]) * down
         shift = fit(wanted, weights, steps=-slip, step_weights=grip, stiffness=_SMOOTHNESS)
         return limited(shift, _FARTHEST * size)
 
@@ -68,7 +68,6 @@ def plant_feet(
     keep, heading = 1 + _STANCE * standing[:, None], turn(root.yaw)[:, None]
     shift = shifted(np.zeros(toe.shape[:2], complex), keep)
     # A swinging foot goes round its twin, where that was pushed into its way.
-    twins, sides = np.transpose(legs.twins)
     room = sides * np.maximum(sides * (shift * heading.conj()).real[:, twins], 0)
     room *= ~np.concatenate([down, down[-1:]])
     shift = shifted(room * heading, keep + 100 * np.abs(room) / size)
@@ -122,10 +121,10 @@ def unsteadiness(maths: Maths, slip: Lane, above: Lane, down: Lane, size: float)
     return maths.where(down, speed / size, 1e3)
 
 
-def bearing(maths: Maths, unsteady: Lane, steadiest: Lane) -> Lane:
-    """From 0 to 1, how surely a planted foot carries weight. One that moves off while another
+def bearing(maths: Maths, unsteady: Lane, twin: Lane) -> Lane:
+    """From 0 to 1, how surely a planted foot carries weight. One that moves off while its twin
     stands is only brushing the floor, and holding it back would overstretch its leg."""
-    share = (_BRUSHING[1] - unsteady + steadiest) / (_BRUSHING[1] - _BRUSHING[0])
+    share = (_BRUSHING[1] - unsteady + twin) / (_BRUSHING[1] - _BRUSHING[0])
     return maths.least(maths.most(share, 0.0), 1.0)
 
 
