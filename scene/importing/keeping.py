@@ -48,6 +48,9 @@ def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale:
         plain = without_number(data.name)
         if isinstance(data, Object) and plain not in bpy.data.objects:
             data.name = plain
+    # Importers make an armature of a file's topmost joint, and name it after that.
+    if without_number(armature.name).lower() in ("hips", "pelvis", "root"):
+        armature.name = "Character"
     _disconnect_bones(armature)
 
 
