@@ -29,22 +29,56 @@ class Index:
     """The rows that a search may return.
 
     Expanding the squares leaves a cost that is linear in a row's features and its two squared
-    norms, so they are stored dimension-major and one float32 product gives every cost.
+    norms, so they are stored dimension-major and one float32 product gives every cost. Rows with
+    the full first penalty are kept apart, and skipped where that alone rules them out.
     """
 
     def __init__(self, rows: Ints, features: Floats, bias: Floats, penalties: Floats) -> None:
-        self.rows = rows
-        pose, trajectory = features[rows, :-TRAJECTORY], features[rows, -TRAJECTORY:]
-        norms = [dot(pose, pose), dot(trajectory, trajectory) + bias[rows]]
-        self._terms = np.ascontiguousarray(
-            np.vstack([-2 * pose.T, -2 * trajectory.T, *norms, penalties[rows].T]), np.float32
-        )
+        def terms(own: Ints) -> Floats:
+            pose, trajectory = features[own, :-TRAJECTORY], features[own, -TRAJECTORY:]
+            norms = [dot(pose, pose), dot(trajectory, trajectory) + bias[own]]
+            stacked = np.vstack([-2 * pose.T, -2 * trajectory.T, *norms, penalties[own].T])
+            return np.ascontiguousarray(stacked, np.float32)
+
+        penalised = penalties[rows, 0] >= 1
+        penalised &= not penalised.all()
+        self._rows, self._spare_rows = rows[~penalised], rows[penalised]
+        self._terms, self._spare_terms = terms(self._rows), terms(self._spare_rows)
+        self._least_spare_bias = float(bias[self._spare_rows].min(initial=np.inf))
 
     def best(self, query: Query) -> Ints:
-        count, width = query.features.shape
-        factors = np.empty((count, len(self._terms)), np.float32)
-        factors[:, :width] = query.features
-        factors[:, : width - TRAJECTORY] *= query.pose_weight[:, None]
-        factors[:, width], factors[:, width + 1] = query.pose_weight, 1
-        factors[:, width + 2 :] = query.urges
-        return self.rows[(factors @ self._terms).argmin(1)]
+        if len(query.features) == 1:
+            return self._best_for_one(query)
+        pose, weight = query.features[:, :-TRAJECTORY], query.pose_weight[:, None]
+        parts = pose * weight, query.features[:, -TRAJECTORY:], weight, weight**0, query.urges
+        factors = np.concatenate(parts, axis=1, dtype=np.float32)
+        costs = factors @ self._terms
+        winners = costs.argmin(1)
+        if not len(self._spare_rows):
+            return self._rows[winners]
+        spare, each = factors @ self._spare_terms, np.arange(len(costs))
+        rivals = spare.argmin(1)
+        beaten = spare[each, rivals] < costs[each, winners]
+        return np.where(beaten, self._spare_rows[rivals], self._rows[winners])
+
+    def _best_for_one(self, query: Query) -> Ints:
+        """With as few numpy calls as can be: for one query they cost as much as the product."""
+        features, weight, urges = (
+            query.features[0],
+            query.pose_weight.item(),
+            query.urges.tolist()[0],
+        )
+        width = len(features)
+        factors = np.empty(len(self._terms), np.float32)
+        factors[:width], factors[width:] = features, (weight, 1, *urges)
+        if weight != 1:
+            factors[: width - TRAJECTORY] *= weight
+        costs = factors.dot(self._terms)
+        winner = costs.argmin()
+        least = costs.item(winner)
+        if least + float(factors[:width].dot(features)) >= urges[0] + self._least_spare_bias:
+            spare = factors.dot(self._spare_terms)
+            rival = spare.argmin()
+            if spare.item(rival) < least:
+                return self._spare_rows[rival : rival + 1].copy()
+        return self._rows[winner : winner + 1].copy()

@@ -221,14 +221,23 @@ class _Candidates:
             self._groups.append((rows, np.ascontiguousarray(-2 * trajectory.T), base, count))
 
     def best(self, trajectory: Floats) -> Ints:
+        groups = self._groups
         return np.concatenate(
-            [
-                rows
-                if len(rows) <= count
-                else rows[np.sort(np.argpartition(trajectory @ terms + base, count)[:count])]
-                for rows, terms, base, count in self._groups
-            ]
+            [rows[_least(trajectory @ terms + base, count)] for rows, terms, base, count in groups]
         )
+
+
+def _least(costs: Floats, count: int) -> Ints:
+    """The places of the lowest costs, in order. A sample's threshold spares most of the sorting."""
+    places = np.arange(len(costs))
+    if len(costs) > 8 * count:
+        below = (costs <= np.partition(costs[::8], count // 4)[count // 4]).nonzero()[0]
+        places = below if len(below) > count else places
+    return (
+        places
+        if len(places) <= count
+        else places[np.sort(costs[places].argpartition(count)[:count])]
+    )
 
 
 def timeline(choice: Choice, ticks: int) -> tuple[Ints, Floats, Floats, Bools]:
