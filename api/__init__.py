@@ -8,7 +8,7 @@ take long has a twin ending in `_job`, which yields its progress and can be clos
 from ..core.clips.features import MotionMatchingWeights
 from ..core.errors import MotionMatchingError
 from ..core.takes.report import Report
-from ..scene.clips.building import ClipInfo
+from ..scene.clips.built import ClipInfo
 from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
     DatabaseInfo,

@@ -21,7 +21,7 @@ from ..scene.character import (
     stamp,
 )
 from ..scene.clips import building
-from ..scene.clips.building import Built, ClipInfo
+from ..scene.clips.built import Built, ClipInfo
 from ..scene.live import stage
 from . import arguments
 

@@ -18,7 +18,6 @@ _CLIP_RADIUS, _ROUTE_RADIUS = 3.0, 1.2  # pixels
 
 class Chart(NamedTuple):
     pixels: Floats  # (PIXELS, PIXELS, 4), the bottom row first
-    speed_step: float  # metres a second between grid lines
     top_speed: float
     top_turn_rate: float  # radians a second
 
@@ -63,7 +62,7 @@ def paint(comparison: Comparison, unit: float, *, by_direction: bool) -> Chart:
         (UNMET, _dots(place(demand.pick(~met)), _ROUTE_RADIUS, 3.0)),
     ):
         pixels[..., :3] += (np.array(colour) - pixels[..., :3]) * opacity[..., None]
-    return Chart(pixels, step, top, top_turn)
+    return Chart(pixels, top, top_turn)
 
 
 def _lines(distance: Floats, spacing: float) -> Floats:

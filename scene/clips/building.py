@@ -25,8 +25,7 @@ from ..actions import FRAME_RATE_KEY
 from ..character import Character, frame_rate, listed_clips
 from ..curves import Curves, read_curves
 from ..settings import decided
-from .built import Built as Built
-from .built import ClipInfo as ClipInfo
+from .built import Built, ClipInfo
 from .evaluation import evaluator
 from .rig_reading import read_rig
 from .workshop import Wanted, close_workshops, find_subject, sample_clips, workshop_for

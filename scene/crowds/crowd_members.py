@@ -15,7 +15,7 @@ from ...core.jobs import Job, Progress
 from ...core.routes import paths
 from .. import transforms
 from ..character import Character, stamp
-from ..clips.building import Built
+from ..clips.built import Built
 from ..posing import put
 from ..routes import goal_sources
 from . import copying

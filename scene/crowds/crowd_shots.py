@@ -14,7 +14,7 @@ from ...core.takes.performance import perform
 from ...core.takes.take import Take
 from ..character import Character
 from ..clips import building
-from ..clips.building import Built
+from ..clips.built import Built
 from ..routes.goals import Goal
 from ..takes.baking import Shot, finish_shot, shoot, shoot_route, start_place
 from .crowd_routes import crowd_routes, gives_way

@@ -24,7 +24,7 @@ SAME_TIME = 0.01  # frames: keys this close are one key
 class Motion:
     title: str  # what the file calls it
     times: Floats  # (frames,) seconds from its start
-    poses: Floats  # (frames, bones, 4, 4) as `core.retarget` takes them
+    poses: Floats  # (frames, bones, 4, 4) as `core.rigs.retarget` takes them
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ...core.arrays import Floats
 from ...core.ground import GroundTransform, flat, wrapped
 from .. import suspension, transforms
 from ..character import Character
-from ..clips.building import Built
+from ..clips.built import Built
 from ..posing import Placement, PoseWriter, place_of, placement_of, send_armature_home
 from ..takes.keying import keep_home
 

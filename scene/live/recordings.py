@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bpy.types import Object
 
 from ...core.takes.take import Take
-from ..clips.building import Built
+from ..clips.built import Built
 
 
 class Recording(NamedTuple):

@@ -11,7 +11,7 @@ from ...core.jobs import finish
 from .. import changes, suspension
 from ..character import Character, armatures_of, character_of, frame_rate, listed_clips, own_action
 from ..clips import building
-from ..clips.building import Built
+from ..clips.built import Built
 from ..settings import settings_of
 from ..stored_take import is_take
 from . import recordings

@@ -18,7 +18,8 @@ from ...core.takes.report import Report, Timing, report_on
 from ...core.takes.take import Take
 from .. import actions, stored_take, suspension, transforms
 from ..character import Character, frame_rate, own_action
-from ..clips.building import Built, build_database
+from ..clips.building import build_database
+from ..clips.built import Built
 from ..live import recordings
 from ..posing import place_of
 from ..routes import goal_sources

@@ -14,7 +14,7 @@ from ...core.takes.crossfade import crossfade
 from ...core.takes.reduction import Channel, reduce_keys
 from .. import actions, transforms
 from ..character import Character
-from ..clips.building import Built
+from ..clips.built import Built
 from ..clips.evaluation import evaluator
 from ..clips.rig_reading import armature_world
 from .baking import Shot

@@ -13,7 +13,7 @@ from ...core.rigs.carriers import carry, find_carriers
 from ...core.rigs.rig import Channels
 from .. import actions, stored_take, transforms
 from ..character import Character, own_action
-from ..clips.building import Built
+from ..clips.built import Built
 from ..clips.evaluation import evaluator
 from ..clips.rig_reading import remember_home
 from ..posing import placement_of, put, send_armature_home, shared_controls

@@ -11,7 +11,7 @@ from ...core.planning.seams import CONTEXT, Ends
 from ...core.rigs.rig import Channels
 from .. import transforms
 from ..character import Character
-from ..clips.building import Built
+from ..clips.built import Built
 from .own_animation import OwnAnimation, Stretch, read_animation, stretches
 
 

@@ -17,7 +17,7 @@ from ....core.routes.route import Terrain
 from ....core.takes.take import Take
 from ... import changes
 from ...character import Character
-from ...clips.building import Built
+from ...clips.built import Built
 from ...posing import place_of
 from ...routes import goal_sources
 from ...routes.goals import Goal

@@ -8,7 +8,7 @@ from ....core.live.root_motion import RootMotionPlayer
 from ....core.live.troupe import recorded
 from ....core.takes.take import Playback
 from ...character import Character
-from ...clips.building import Built
+from ...clips.built import Built
 from .. import recordings
 from ..actors import Cast
 from ..recordings import Recording
