@@ -142,7 +142,7 @@ def test_cancelling_at_any_step_changes_nothing(busy_scene, shared):
 def test_the_character_ends_up_selected_and_the_timeline_untouched(busy_scene, shared):
     settings = file_state()[1:3]
     result = run([shared / "data/fox"])
-    assert file_state()[1:5] == (*settings, ["root"], ("root", "OBJECT"))
+    assert file_state()[1:5] == (*settings, ["Character"], ("Character", "OBJECT"))
     assert result.armature.visible_get()
     assert all(action.use_fake_user for action in result.actions)
 

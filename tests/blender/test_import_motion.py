@@ -76,7 +76,7 @@ def test_a_fox_75_metres_tall_is_read_in_centimetres_without_strays(shared):
     result = run([path])
     assert result.unit == 0.01
     assert [action.name for action in result.actions] == ["Run", "Survey", "Walk"]
-    assert sorted(item.name for item in bpy.data.objects) == ["fox", "root"]
+    assert sorted(item.name for item in bpy.data.objects) == ["Character", "fox"]
     assert (len(bpy.data.meshes), len(bpy.data.collections), len(bpy.data.actions)) == (1, 0, 3)
     assert bpy.data.objects["fox"].data.materials[0]
     assert not result.armature.animation_data.nla_tracks

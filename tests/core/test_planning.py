@@ -145,12 +145,20 @@ def test_one_live_character_is_posed_as_it_is_among_many():
     np.testing.assert_allclose(walk(1), walk(3), atol=1e-4)
 
 
-@pytest.mark.parametrize("corners", [[(0, -3), (0, 0)], [(0, -1), (1, -1), (1, -2), (1, 3)]])
-def test_a_mark_among_sharp_corners_is_met_by_hurrying_on_the_straights(corners):
-    mark = route.Mark(75, complex(*corners[-2]))
+ZIGZAG = [(0, -1), (1, -1), (1, -2), (1, 3)]  # its corners allow no less than 2.9 s to (1, -2)
+
+
+def test_a_mark_that_corners_put_out_of_reach_names_them():
+    wanted = along(line((0, 0), *ZIGZAG), 1.2, marks=[route.Mark(75, 1 - 2j)])
+    assert "corners" in wanted.notices[0].text
+
+
+@pytest.mark.parametrize(("corners", "tick"), [([(0, -3), (0, 0)], 75), (ZIGZAG, 95)])
+def test_a_mark_among_sharp_corners_is_met_by_hurrying_on_the_straights(corners, tick):
+    mark = route.Mark(tick, complex(*corners[-2]))
     wanted = along(line((0, 0), *corners), 1.2, marks=[mark])
     assert wanted.notices == ()
-    assert abs(wanted.position[75] - mark.position) < 0.03
+    assert abs(wanted.position[tick] - mark.position) < 0.03
 
 
 def test_a_mark_beside_a_path_leaves_its_end_in_place():
