@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ..core.demo import SKELETON, DemoClip, demo_clips
 from .actions import FRAME_RATE_KEY, assign, bone_path, new_action, write_curve
+from .character import frame_rate
 from .mannequin import new_mannequin
 
 _FIRST_FRAME = 1
@@ -74,7 +75,7 @@ def add_armature(scene: Scene) -> Object:
 def add_clip(armature: Object, clip: DemoClip) -> Action:
     """Write a clip as an unassigned action that plays at its true speed in the armature's scene."""
     scene = armature.users_scene[0]
-    rate = scene.render.fps / scene.render.fps_base
+    rate = frame_rate(scene)
     frames = _FIRST_FRAME + np.arange(clip.frames) * rate / clip.frame_rate
     action = new_action(clip.name, armature)
     action[FRAME_RATE_KEY] = rate

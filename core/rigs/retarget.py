@@ -66,13 +66,6 @@ def scaled(matrices: Floats, factor: float) -> Floats:
     return result
 
 
-def compose(location: Floats, rotation: Floats, scale: Floats) -> Floats:
-    matrices = np.zeros((*rotation.shape[:-1], 4, 4))
-    matrices[..., :3, :3] = quat.to_matrix(rotation) * scale[..., None, :]
-    matrices[..., :3, 3], matrices[..., 3, 3] = location, 1
-    return matrices
-
-
 def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
     """Location, rotation and scale. A reflection becomes a negative scale on all axes."""
     axes = matrices[..., :3, :3]

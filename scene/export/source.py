@@ -14,6 +14,7 @@ from ...core.arrays import Floats
 from ...core.delivery.game_skeleton import Motion
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
+from ..character import frame_rate
 from .scratch import scratch_scene, set_for_now
 
 _FRAMES_PER_REPORT = 20
@@ -234,7 +235,7 @@ def sample(source: Source) -> Job[tuple[Motion, list[Skin]]]:
         posed=posed,
         deforms=deforms,
         weighted=weighted,
-        frame_rate=source.scene.render.fps / source.scene.render.fps_base,
+        frame_rate=frame_rate(source.scene),
     )
     skins = []
     for mesh, (owner, bone) in source.meshes.items():

@@ -12,6 +12,7 @@ from ...core import quat
 from ...core.arrays import TINY, Floats
 from ...core.rigs import retarget
 from ...core.rigs.retarget import Skeleton
+from ...core.rigs.rig import compose
 from .. import actions
 from .files import refusal
 from .loading import GLTF_RATE, Timing
@@ -242,7 +243,7 @@ def _channels(
 def _object_poses(chain: list[Object], take: Take, frames: Floats) -> Floats:
     world = np.eye(4)
     for item in chain:
-        basis = retarget.compose(*_channels(item, "", take.get(item, {}), set(), frames))
+        basis = compose(*_channels(item, "", take.get(item, {}), set(), frames))
         world = world @ np.array(item.matrix_parent_inverse) @ basis
     return world
 
@@ -258,7 +259,7 @@ def _bone_poses(
     location, rotation, scale = (np.stack(values, 1) for values in zip(*channels, strict=True))
     location[:, skeleton.connected] = 0
     rest = np.array([bone.bone.matrix_local for bone in bones])
-    poses = retarget.relative(rest, skeleton.parents) @ retarget.compose(location, rotation, scale)
+    poses = retarget.relative(rest, skeleton.parents) @ compose(location, rotation, scale)
     for bone, parent in enumerate(skeleton.parents):
         if parent >= 0:
             poses[:, bone] = poses[:, parent] @ poses[:, bone]
