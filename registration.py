@@ -8,7 +8,7 @@ from bpy.types import Object
 from .cli import blender_command
 from .operators import bake, base, characters, clips, conversion, crowds, exporting, goals, options
 from .operators import viewport as viewport_operators
-from .operators.live import play, session
+from .operators.live import play, viewport_play
 from .panels import bake as bake_panels
 from .panels import character as character_panels
 from .panels import clips as clip_panels
@@ -22,7 +22,7 @@ _PANELS = (menus, character_panels, clip_panels, direct_panels, bake_panels)
 _CLASSES: list[Any] = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
 _DATA = (settings, stored_take, handlers)
 # These need the classes. Live play comes last, so that it is the first to end.
-_INTERFACE = (options, menus, viewport_operators, viewport_panels, blender_command, session)
+_INTERFACE = (options, menus, viewport_operators, viewport_panels, blender_command, viewport_play)
 
 
 def _is_registered() -> bool:

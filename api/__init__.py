@@ -6,9 +6,11 @@ take long has a twin ending in `_job`, which yields its progress and can be clos
 """
 
 from ..core.clips.features import MotionMatchingWeights
+from ..core.diagnostics.coverage import Coverage
 from ..core.errors import MotionMatchingError
 from ..core.takes.report import Report
-from ..scene.clips.built import ClipInfo
+from ..scene.clips.builds import ClipInfo
+from ..scene.converting.job import ConversionResult
 from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
     DatabaseInfo,
@@ -21,7 +23,7 @@ from .clips import (
     set_clip,
     set_motion_matching,
 )
-from .conversion import ConversionResult, convert_root_motion, convert_root_motion_job
+from .conversion import convert_root_motion, convert_root_motion_job
 from .crowds import add_crowd, add_crowd_job, bake_crowd, bake_crowd_job
 from .directing import (
     add_mark,
@@ -47,7 +49,6 @@ from .playing import (
     walk_to,
 )
 from .previewing import (
-    Coverage,
     coverage,
     coverage_job,
     end_preview,

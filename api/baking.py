@@ -7,20 +7,22 @@ from bpy.types import Action, Object
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
 from ..core.planning.seams import Ends
-from ..core.planning.splicing import spliced_report, spliced_take
 from ..core.takes.report import Report
-from ..scene import stored_take, suspension
-from ..scene.character import Character, character_of, frame_rate, own_action, stamp
+from ..core.takes.splicing import spliced_report, spliced_take
+from ..scene import stored_take
+from ..scene.baking import finishing, keying
+from ..scene.baking.keying import Tracks
+from ..scene.baking.writing import TRAVEL_KEY, shoot_take, write_take
+from ..scene.character import Character, assigned_action, character_of, frame_rate, stamp
 from ..scene.clips.building import build_database
-from ..scene.live import stage
+from ..scene.live import session
 from ..scene.previews import preview
+from ..scene.runtime import suspension
 from ..scene.settings import METHODS, TRAVELS
-from ..scene.takes import finishing, keying
-from ..scene.takes.baking import Shot, check_range
-from ..scene.takes.joining import Earlier, shoot_joined
-from ..scene.takes.making import TRAVEL_KEY, Tracks, shoot_take, write_take
-from ..scene.takes.own_animation import playing_take, stretches
-from ..scene.takes.surroundings import read_surroundings
+from ..scene.shots.existing_animation import animated_ranges, playing_take
+from ..scene.shots.joining import Earlier, shoot_joined
+from ..scene.shots.reading import Shot, check_range
+from ..scene.shots.surroundings import read_surroundings
 from . import arguments
 
 
@@ -134,7 +136,7 @@ def replan_job(
     start = arguments.frame(frame_start, "first frame")
     end = arguments.frame(frame_end, "last frame")
     check_range(start, end)
-    tolerance, action = _tolerance(tolerance), own_action(character.armature)
+    tolerance, action = _tolerance(tolerance), assigned_action(character.armature)
     take = stored_take.load_take(action) if action else None
     report = stored_take.load_report(action) if action else None
     if not (action and take and report):
@@ -147,7 +149,7 @@ def replan_job(
             f"Choose some of frames {report.frame_start}-{report.frame_end}."
         )
     preview.keep_keys(character.anchor)
-    keyed, loops = stretches(character), action.use_cyclic
+    keyed, loops = animated_ranges(character), action.use_cyclic
     seams = Ends(
         start if loops or any(own.first < start for own in keyed) else None,
         end if loops or any(own.last > end for own in keyed) else None,
@@ -199,7 +201,7 @@ def deliver(
 ) -> BakeResult:
     """End any play or preview, and assign written actions. Nothing here can fail."""
     preview.end(character.anchor)
-    stage.dismiss([character.anchor], keep_pose=False)
+    session.dismiss([character.anchor], keep_pose=False)
     for owner in character.objects:
         suspension.resume(owner)
     stamp(character)

@@ -11,7 +11,7 @@ from bpy.types import Action, Object, Scene
 from ..core.clips.features import GROUPS, MotionMatchingWeights
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish
-from ..core.live.troupe import PREDICTION_HALFLIFE, SEARCH_INTERVAL
+from ..core.live.batch import PREDICTION_HALFLIFE, SEARCH_INTERVAL
 from ..scene import demo, importing
 from ..scene.character import (
     Character,
@@ -21,8 +21,8 @@ from ..scene.character import (
     stamp,
 )
 from ..scene.clips import building
-from ..scene.clips.built import Built, ClipInfo
-from ..scene.live import stage
+from ..scene.clips.builds import Built, ClipInfo
+from ..scene.live import session
 from . import arguments
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -225,7 +225,7 @@ def describe(built: Built) -> DatabaseInfo:
 
 def build_database_job(anchor: Object) -> Job[DatabaseInfo]:
     built = yield from building.build_database(character_of(anchor))
-    stage.check_libraries()
+    session.check_libraries()
     return describe(built)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Action, Object
 
-from ..core.delivery.travel import Extraction
+from ..core.conversion.travel import Extraction
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, finish
 from ..scene.character import character_of, listed_clips

@@ -11,18 +11,18 @@ from bpy.types import Action, Object
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
 from ..core.limits import LARGEST_CROWD
+from ..scene.baking.writing import write_take
+from ..scene.channels import Track
 from ..scene.character import Character, character_of
 from ..scene.clips import building
-from ..scene.crowds import crowd_members
+from ..scene.crowds import members
 from ..scene.crowds.crowd_shots import shoot_crowd
-from ..scene.live import stage
+from ..scene.live import session
 from ..scene.previews import preview
-from ..scene.routes import goal_sources
-from ..scene.routes.goals import Goal
 from ..scene.settings import METHODS, TRAVELS
-from ..scene.takes import keying
-from ..scene.takes.baking import Shot, check_range, start_place
-from ..scene.takes.making import write_take
+from ..scene.shots import goal_sources
+from ..scene.shots.goals import Goal
+from ..scene.shots.reading import Shot, check_range, start_place
 from . import arguments
 from .baking import BakeResult, deliver
 
@@ -94,10 +94,10 @@ def add_crowd_job(
     start = start_place(character, built, frame)
     walk = Goal(character, built.database, frame, *start).speeds.walk
     if target:
-        parts = crowd_members.parts_towards(target, count, built.database, start, random)
+        parts = members.parts_towards(target, count, built.database, start, random)
     else:
-        parts = crowd_members.parts_along(paths, count, built.database, width, random)
-    making = crowd_members.make_members(character, built, parts, speed or walk, random)
+        parts = members.parts_along(paths, count, built.database, width, random)
+    making = members.make_members(character, built, parts, speed or walk, random)
     return (yield from part(making, 0.6, 1))
 
 
@@ -173,7 +173,7 @@ def bake_crowd_job(
     for character in characters:
         preview.keep_keys(character.anchor)
 
-    kept: dict[Character, tuple[Shot, dict[Object, Action], dict[Object, list[keying.Track]]]] = {}
+    kept: dict[Character, tuple[Shot, dict[Object, Action], dict[Object, list[Track]]]] = {}
 
     def keep(character: Character, shot: Shot) -> Job[None]:
         written, tracks = yield from write_take(character, shot, None, travel, tolerance)
@@ -185,15 +185,15 @@ def bake_crowd_job(
     except BaseException:
         bpy.data.batch_remove([own for _, written, _ in kept.values() for own in written.values()])
         raise
-    stage.dismiss([own.anchor for own in characters], keep_pose=False)
+    session.dismiss([own.anchor for own in characters], keep_pose=False)
     results = {own.anchor: deliver(own, *kept[own]) for own in characters}
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return results
 
 
 def _without_motion(
-    shot: Shot, tracks: dict[Object, list[keying.Track]]
-) -> tuple[Shot, dict[Object, list[keying.Track]]]:
+    shot: Shot, tracks: dict[Object, list[Track]]
+) -> tuple[Shot, dict[Object, list[Track]]]:
     """Only the first frame. Once written, the rest would double the memory that a crowd takes."""
     performance, layout = shot.performance, shot.built.library.layout
     first = performance.at(performance.seconds[:1], layout, smooth=False)

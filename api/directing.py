@@ -6,9 +6,9 @@ from bpy.types import Object
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import flat, yaw_towards
-from ..scene import changes
+from ..scene import revisions
 from ..scene.character import Character, character_of, stamp
-from ..scene.routes import goal_sources
+from ..scene.shots import goal_sources
 from . import arguments
 
 
@@ -85,7 +85,7 @@ def add_mark(
 def clear_marks(anchor: Object) -> None:
     settings = character_of(anchor).settings
     settings.marks.clear()
-    changes.touch_goal(settings)
+    revisions.touch_goal(settings)
 
 
 def set_facing(anchor: Object, facing: Sequence[float] | Object | None) -> None:
@@ -127,7 +127,7 @@ def add_tag_range(
 def clear_tag_ranges(anchor: Object) -> None:
     settings = character_of(anchor).settings
     settings.tag_ranges.clear()
-    changes.touch_goal(settings)
+    revisions.touch_goal(settings)
 
 
 def set_ground(anchor: Object, ground: Object | None) -> None:

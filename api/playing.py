@@ -15,8 +15,8 @@ from ..core.rigs.names import parse_tags
 from ..core.routes.route import check_length
 from ..scene.character import Character, character_of, check_registered, checked_settings, stamp
 from ..scene.clips import building
-from ..scene.live import stage
-from ..scene.live.players import Drive, drives
+from ..scene.live import session
+from ..scene.live.driving import Drive, drives
 from ..scene.previews import preview
 from . import arguments
 
@@ -50,15 +50,15 @@ def is_motion_matching_enabled(anchor: Object) -> bool:
 
 
 def _leave_if_disabled(anchor: Object) -> None:
-    if not stage.is_enabled(anchor):
-        stage.dismiss([anchor], keep_pose=True)
+    if not session.is_enabled(anchor):
+        session.dismiss([anchor], keep_pose=True)
 
 
 def _driven(anchor: Object) -> Character:
     """The character to direct: an armature that is part of an enabled parent stands for it."""
     checked_settings(anchor)
-    driver = stage.driver_of(anchor) or anchor
-    whole = stage.playing(driver) or character_of(driver)
+    driver = session.driver_of(anchor) or anchor
+    whole = session.playing(driver) or character_of(driver)
     return whole if anchor in whole.objects else character_of(anchor)
 
 
@@ -81,7 +81,7 @@ def change_animation(anchor: Object, action: Action | str, *, time: float = 0.0)
             raise MotionMatchingError(
                 f'"{action.name}" is not in the database. Add it as a clip, or switch matching off.'
             )
-    stage.requests[character.anchor.session_uid] = action, float(time)
+    session.requests[character.anchor.session_uid] = action, float(time)
 
 
 def _yaw(facing: Sequence[float] | None) -> float:
@@ -138,8 +138,8 @@ def step(dt: float, *, scene: Scene | None = None) -> None:
     seconds = checked_number(dt, "time step")
     check_length(seconds * TICK_RATE)
     scene = arguments.a_scene(scene)
-    live = stage.stage_of(scene)
-    for anchor in stage.enabled_anchors(scene) if live.is_outdated() else ():
+    live = session.stage_of(scene)
+    for anchor in session.enabled_anchors(scene) if live.is_outdated() else ():
         preview.end(anchor)
     live.step(scene, seconds)
 
@@ -150,4 +150,4 @@ def stop(*, keep: bool = True) -> None:
     With `keep` they stay where they got to, and what they played can be baked. Without it the
     scene is as it was before the first step.
     """
-    stage.dismiss(keep_pose=keep, keep_recording=keep)
+    session.dismiss(keep_pose=keep, keep_recording=keep)

@@ -2,13 +2,13 @@
 
 from bpy.types import Object
 
-from ..core.insight.coverage import Coverage
+from ..core.diagnostics.coverage import Coverage
 from ..core.jobs import Job, finish
 from ..core.takes.report import Report
 from ..scene.character import character_of
+from ..scene.inspection import coverage_checks
 from ..scene.previews import preview
 from ..scene.previews.preview_takes import Request
-from ..scene.routes import coverage_checks
 from . import arguments
 
 

@@ -11,11 +11,11 @@ from bpy.types import Context, Event, Object, Scene
 from .. import api
 from ..api.baking import replan_job
 from ..core.jobs import Job
-from ..scene.character import character_of, frame_rate, own_action
-from ..scene.live import recordings
+from ..scene.character import assigned_action, character_of, frame_rate
+from ..scene.runtime import recordings
 from ..scene.settings import decided, settings_of
+from ..scene.shots.existing_animation import animated_ranges, playing_take
 from ..scene.stored_take import is_take
-from ..scene.takes.own_animation import playing_take, stretches
 from .base import (
     CharacterJobOperator,
     DialogOperator,
@@ -86,7 +86,9 @@ def show_take(scene: Scene, owners: set[Object], first: int, last: int, before: 
 def _shown(anchor: Object, result: api.BakeResult, before: int | None) -> str:
     character, scene = character_of(anchor), scene_of(bpy.context)
     # The character's other animation may go on after the take, and must stay in range.
-    keyed = max((math.ceil(own.last) for own in stretches(character)), default=result.frame_end)
+    keyed = max(
+        (math.ceil(own.last) for own in animated_ranges(character)), default=result.frame_end
+    )
     last = max(result.frame_end, min(keyed, scene.frame_end))
     show_take(scene, set(character.objects), result.frame_start, last, before)
     return result.report.summary()
@@ -126,7 +128,7 @@ class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
         armature = character_of(anchor).armature
-        if is_take(own_action(armature)):
+        if is_take(assigned_action(armature)):
             return missing_goal(anchor)
         in_nla = playing_take(armature)
         return "The take is in the NLA. Make it the action first" if in_nla else "Bake a take first"

@@ -11,11 +11,12 @@ from ..api.arguments import check_fit
 from ..api.clips import describe, list_clips
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress
-from ..scene import changes
+from ..scene import revisions
 from ..scene.character import character_of, clip_settings, fitting_actions
 from ..scene.clips import building
 from ..scene.settings import settings_of
-from .base import CharacterJobOperator, CharacterOperator, Status, anchor_of
+from .active import anchor_of
+from .base import CharacterJobOperator, CharacterOperator, Status
 from .entries import remove_active, remove_at
 
 _offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
@@ -132,7 +133,7 @@ class MOTION_MATCHING_OT_remove_clip(CharacterOperator):
         remove_active(settings, "clips", "active_clip")
         if action and not action.library:
             action.use_fake_user = True  # the list may have been its only user
-        changes.touch_library(settings)
+        revisions.touch_library(settings)
 
 
 def is_in_use(clip: Any, info: api.ClipInfo | None) -> bool:
@@ -207,7 +208,7 @@ class MOTION_MATCHING_OT_remove_foot(CharacterOperator):
     def run(self, context: Context, anchor: Object) -> None:
         settings = settings_of(anchor)
         remove_at(settings, "feet", self.index)
-        changes.touch_library(settings)
+        revisions.touch_library(settings)
 
 
 CLASSES = (

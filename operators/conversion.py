@@ -3,10 +3,11 @@
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
 
-from ..api.conversion import DESTINATIONS, convert_root_motion_job
+from ..api.conversion import convert_root_motion_job
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job
-from ..scene.character import character_of, own_action
+from ..scene.character import assigned_action, character_of
+from ..scene.converting.job import DESTINATIONS
 from ..scene.previews import preview
 from .base import CharacterJobOperator, DialogOperator, required_anchor
 
@@ -63,7 +64,7 @@ class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperato
         if self.source != "CLIPS":
             clips, index = character.settings.clips, character.settings.active_clip
             selected = clips[index].action if 0 <= index < len(clips) else None
-            action = selected if self.source == "SELECTED" else own_action(character.armature)
+            action = selected if self.source == "SELECTED" else assigned_action(character.armature)
             if not action:
                 raise MotionMatchingError(
                     f'"{anchor.name}" has no {self.source.lower()} action. Choose other actions.'

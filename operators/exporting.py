@@ -8,7 +8,7 @@ from bpy.types import Context, Event, Object
 
 from ..api.exporting import export_take_job
 from ..core.jobs import Job
-from ..scene.character import character_of, own_action
+from ..scene.character import assigned_action, character_of
 from ..scene.previews import preview
 from .base import CharacterJobOperator, DialogOperator, Status, required_anchor
 
@@ -42,7 +42,7 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
     def unmet(cls, context: Context, anchor: Object) -> str:
         armature = character_of(anchor).armature
         layered = armature.animation_data and armature.animation_data.nla_tracks
-        return "" if own_action(armature) or layered else "Bake a take first"
+        return "" if assigned_action(armature) or layered else "Bake a take first"
 
     def invoke(self, context: Context, event: Event) -> Status:
         name = bpy.path.clean_name(required_anchor(context).name)

@@ -3,7 +3,7 @@
 from bpy.types import Context, Object
 
 from .. import api
-from ..scene import changes
+from ..scene import revisions
 from ..scene.character import frame_rate
 from ..scene.settings import settings_of
 from .base import CharacterOperator, scene_of
@@ -40,7 +40,7 @@ class MOTION_MATCHING_OT_remove_mark(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         remove_active(settings_of(anchor), "marks", "active_mark")
-        changes.touch_goal(settings_of(anchor))
+        revisions.touch_goal(settings_of(anchor))
 
 
 class MOTION_MATCHING_OT_add_tag_range(CharacterOperator):
@@ -71,7 +71,7 @@ class MOTION_MATCHING_OT_remove_tag_range(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         remove_active(settings_of(anchor), "tag_ranges", "active_tag_range")
-        changes.touch_goal(settings_of(anchor))
+        revisions.touch_goal(settings_of(anchor))
 
 
 CLASSES = (

@@ -8,7 +8,7 @@ from .. import api
 from ..operators.bake import missing_goal
 from ..operators.base import scene_of
 from ..operators.crowds import members_of
-from ..operators.live import session
+from ..operators.live import viewport_play
 from ..scene.previews import preview
 from .base import CharacterPanel, figure, main_button, paragraph
 
@@ -33,7 +33,7 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
         self, context: Context, layout: UILayout, anchor: Object, settings: Any
     ) -> None:
         missing = missing_goal(anchor)
-        if settings.goal == "LIVE" and not missing and not session.current:
+        if settings.goal == "LIVE" and not missing and not viewport_play.current:
             row = layout.row(align=True)
             driven = "LIVE" if settings.method == "LIVE" else "AUTO"
             row.use_property_split = False
@@ -86,7 +86,7 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
     def applies(cls, context: Context, anchor: Object) -> bool:
         try:
             # During live play it would describe a take that is not on screen.
-            return not session.current and bool(_report(anchor))
+            return not viewport_play.current and bool(_report(anchor))
         except api.MotionMatchingError:
             return False
 

@@ -9,7 +9,7 @@ from ..api.clips import DatabaseInfo, describe
 from ..operators.active import anchor_of
 from ..scene.character import character_of
 from ..scene.clips import building
-from ..scene.clips.built import Built
+from ..scene.clips.builds import Built
 from .base import CharacterPanel, SidebarPanel, figure, paragraph, problem_with, quantity
 
 _described: WeakKeyDictionary[Built, DatabaseInfo] = WeakKeyDictionary()

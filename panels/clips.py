@@ -9,7 +9,7 @@ from bpy.types import Context, Object, UILayout, UIList
 from ..core.clips.features import GROUPS
 from ..operators.characters import import_notes
 from ..operators.clips import clip_info, is_in_use
-from ..operators.live import session
+from ..operators.live import viewport_play
 from ..scene.clips import building
 from ..scene.settings import settings_of
 from .base import CharacterPanel, Popover, figure, main_button, paragraph, quantity, switched
@@ -58,7 +58,7 @@ class MOTION_MATCHING_UL_clips(UIList):
         if info and info.speed and used:
             facts.label(text=quantity(context, info.speed, "VELOCITY"))
         facts.label(icon=_badge(info))
-        playing = session.current and session.current.clip == clip.action.session_uid
+        playing = viewport_play.current and viewport_play.current.clip == clip.action.session_uid
         play: Any = "PAUSE" if playing else "PLAY"
         row.operator("motion_matching.audition", text="", icon=play, emboss=False).index = index
 

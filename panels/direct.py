@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
-from ..operators.live import session
+from ..operators.live import viewport_play
 from ..operators.options import options_of
-from ..scene.live import recordings
 from ..scene.previews import preview
+from ..scene.runtime import recordings
 from ..scene.settings import settings_of
 from .base import CharacterPanel, Popover, main_button, paragraph, quantity, switched
 from .character import database_info
@@ -57,7 +57,7 @@ def _draw_marks(layout: UILayout, settings: Any) -> None:
             switched(layout, mark, "use_facing", "facing", "Facing")
 
 
-def _draw_playing(layout: UILayout, playing: session.Session) -> None:
+def _draw_playing(layout: UILayout, playing: viewport_play.Session) -> None:
     if playing.auditions:
         main_button(layout).operator("motion_matching.end_play", text="Stop", icon="PAUSE")
         return
@@ -127,8 +127,8 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         elif settings.goal in ("LIVE", "CURVE"):
             main_button(layout).operator("motion_matching.draw_path", icon="GREASEPENCIL")
 
-        if session.current:
-            _draw_playing(layout, session.current)
+        if viewport_play.current:
+            _draw_playing(layout, viewport_play.current)
             return
         row = layout.row(align=True)
         if settings.goal != "LIVE" or recordings.exists(anchor):
@@ -197,11 +197,11 @@ class MOTION_MATCHING_PT_live(Popover):
         layout.use_property_split = False
         layout.prop(options_of(context), "follow_view")
         column = layout.column(align=True)
-        column.enabled = not session.current
+        column.enabled = not viewport_play.current
         column.label(text="Always Play With")
         column.prop(settings, "matching_enabled")
         column.prop(settings, "root_motion_enabled")
-        if session.plays_root_motion(anchor):
+        if viewport_play.plays_root_motion(anchor):
             layout.label(text="Plays one clip at a time", icon="INFO")
             return
         column = layout.column(align=True)

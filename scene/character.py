@@ -103,7 +103,7 @@ def stamp(character: Character) -> None:
         character.settings.format = FORMAT
 
 
-def own_action(owner: Object) -> Action | None:
+def assigned_action(owner: Object) -> Action | None:
     """The user's action on an object, even while live play or a preview has displaced it."""
     settings = settings_of(owner)
     if settings.suspended_state:

@@ -7,9 +7,10 @@ from bpy.app import handlers
 from bpy.app.handlers import persistent
 from bpy.types import Action, Object
 
-from . import actions, suspension
+from . import actions
 from .clips import building
-from .live import recordings, stage
+from .live import session
+from .runtime import recordings, suspension
 
 _while_saving: list[tuple[Object, Action | None, dict[str, Any]]] = []
 
@@ -36,12 +37,12 @@ def _after_save(*_: Any) -> None:
 
 @persistent
 def _before_undo(*_: Any) -> None:
-    stage.abandon()
+    session.abandon()
 
 
 @persistent
 def _before_load(*_: Any) -> None:
-    stage.abandon()
+    session.abandon()
     building.forget()
     recordings.sources.clear()
 

@@ -15,7 +15,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
-from .changes import touch, touch_goal, touch_library
+from .revisions import touch, touch_goal, touch_library
 
 FORMAT = 1  # of settings and takes in a .blend
 

@@ -10,6 +10,7 @@ from mathutils import Quaternion
 from ..core import quat
 from ..core.arrays import Floats, length, unit
 from ..core.rigs.rig import compose
+from . import actions
 
 WIDTHS = {
     "location": 3,
@@ -122,3 +123,15 @@ def world_matrix(owner: Object) -> Floats:
     if owner.constraints:
         return np.array(owner.matrix_world)
     return parent_frame(owner) @ object_basis(owner)
+
+
+def channel_values(owner: Object) -> dict[str, Floats]:
+    """Every transform channel of an object and its bones as it is now, by data path."""
+    values = {}
+    for name, width in WIDTHS.items():
+        values[name] = np.array(getattr(owner, name), float)
+        if owner.pose:
+            table = read_all(owner.pose.bones, name, width).astype(float)
+            paths = (f"{actions.bone_path(bone.name)}.{name}" for bone in owner.pose.bones)
+            values.update(zip(paths, table, strict=True))
+    return values

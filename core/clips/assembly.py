@@ -12,24 +12,24 @@ from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.layout import Layout, find_layout
-from ..rigs.subject import Subject
+from ..rigs.leg_ik import Legs, find_hinges
+from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
-from ..takes.leg_ik import Legs, find_hinges
+from .analysis import AnalysedClip
+from .classification import MOVING, ClipClassification, ClipOptions, classify_clips
 from .database import TAIL, Database, Tags
 from .features import MotionMatchingWeights, find_scaling, raw_features
 from .floor import find_clearance, find_lifts, proxy_tracks
-from .gait import Gait, describe_gait
+from .frame_data import FrameData, measure_frames
 from .library import Clip, ClipId, Variant, pack_library
-from .motion import Motion
-from .selection import MOVING, ClipOptions, Verdict, judge
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
 _MISSHAPEN = 0.06  # leg lengths between a mirrored joint and where it should be
 
 
-class Source(NamedTuple):
+class DatabaseClip(NamedTuple):
     key: int
-    motion: Motion
+    motion: AnalysedClip
     survey: Floats
     options: ClipOptions = ClipOptions()
 
@@ -37,40 +37,53 @@ class Source(NamedTuple):
 @dataclass(frozen=True)
 class Assembly:
     database: Database
-    verdicts: list[Verdict]  # one for each source
+    classifications: list[ClipClassification]  # one for each source
     mirroring: str  # why the clips are not mirrored, or empty where they are
 
 
 class _Entry(NamedTuple):
     clip: Clip
-    gait: Gait
-    verdict: Verdict
+    frame_data: FrameData
+    classification: ClipClassification
     bias: float
 
 
 class NoLocomotionError(MotionMatchingError):
-    def __init__(self, sources: Sequence[Source], verdicts: list[Verdict]) -> None:
-        pairs = list(zip(sources, verdicts, strict=True))[:4]
+    def __init__(
+        self, sources: Sequence[DatabaseClip], classifications: list[ClipClassification]
+    ) -> None:
+        pairs = list(zip(sources, classifications, strict=True))[:4]
         reasons = "; ".join(f'"{s.motion.name}": {v.reason or "too short"}' for s, v in pairs)
         super().__init__(f"No clip can be used ({reasons}). Add a walk, or switch a clip on.")
-        self.verdicts = verdicts
+        self.classifications = classifications
 
 
 def assemble(
-    subject: Subject, sources: Sequence[Source], weights: MotionMatchingWeights, mirror: bool | None
+    skeleton: Skeleton,
+    sources: Sequence[DatabaseClip],
+    weights: MotionMatchingWeights,
+    mirror: bool | None,
 ) -> Assembly:
     """`mirror` None mirrors where both the rig and its style of moving are symmetric."""
-    rig, body, proxy = subject.rig, subject.body, subject.proxy
+    rig, body, proxy = skeleton.rig, skeleton.body, skeleton.proxy
     assert body and proxy
-    postures = [_posture(subject, source.survey) for source in sources]
+    postures = [_posture(skeleton, source.survey) for source in sources]
     visible = rig.visible & ~(rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis))
     motions, options = [s.motion for s in sources], [s.options for s in sources]
-    verdicts = judge(motions, [posture[visible] for posture in postures], options, subject.size)
-    kept = [index for index, verdict in enumerate(verdicts) if not verdict.reason]
-    if not any(motions[i].loops or verdicts[i].usable.sum() > TAIL * TICK_RATE + 2 for i in kept):
-        raise NoLocomotionError(sources, verdicts)
+    classifications = classify_clips(
+        motions, [posture[visible] for posture in postures], options, skeleton.size
+    )
+    kept = [
+        index for index, classification in enumerate(classifications) if not classification.reason
+    ]
+    if not any(
+        motions[i].loops or classifications[i].usable.sum() > TAIL * TICK_RATE + 2 for i in kept
+    ):
+        raise NoLocomotionError(sources, classifications)
     walks = [
-        index for index in kept if verdicts[index].speed and not verdicts[index].special
+        index
+        for index in kept
+        if classifications[index].speed and not classifications[index].special
     ] or kept
 
     symmetry, mirroring = None, "switched off"
@@ -78,84 +91,86 @@ def assemble(
         seen = np.concatenate([sources[index].survey for index in walks[:40]])
         symmetry, mirroring = find_symmetry(rig, body, proxy, seen), "the rig is not symmetric"
     style = np.mean([postures[index] for index in walks], axis=0) * visible[:, None]
-    if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * subject.size:
+    if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
         symmetry, mirroring = None, "the clips favour one side"
 
-    lifts = find_lifts(subject, motions[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
+    lifts = find_lifts(skeleton, motions[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
     layout = find_layout(
         [motions[index].ranges for index in kept],
-        proxy_tracks(subject),
+        proxy_tracks(skeleton),
         np.flatnonzero(lifts.any(1)),
         symmetry.tracks if symmetry else None,
     )
-    if symmetry and mirror is None and not _reflects(subject, symmetry, layout, motions[walks[0]]):
+    if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, motions[walks[0]]):
         symmetry = None
     lift = np.zeros((1, layout.edges[2] + len(rig.properties)), np.float32)
     layout.locations(lift)[0] = lifts[layout.moved]
-    entries = [_entry(sources[index], verdicts[index]) for index in kept]
-    clearance = find_clearance(subject, [entry.gait for entry in entries])
+    entries = [_entry(sources[index], classifications[index]) for index in kept]
+    clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
     rows = sum(entry.clip.rows for entry in entries)
     poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
     start = 0
     for index, entry in zip(kept, entries, strict=True):
         own = poses[start : start + entry.clip.rows]
         own[:] = layout.pack(motions[index].tracks)
-        own += (clearance - entry.gait.floor)[:, None].astype(np.float32) * lift
+        own += (clearance - entry.frame_data.floor)[:, None].astype(np.float32) * lift
         if symmetry:
             poses[rows + start : rows + start + len(own)] = symmetry.mirror(layout, own)
         start += len(own)
-    legs = _legs(subject, layout, poses[:rows], entries, lift[0], clearance, symmetry)
+    legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
     if symmetry:
         entries += [_mirrored(entry, symmetry) for entry in entries]
     rows = sum(entry.clip.rows for entry in entries)
-    if not any(_can_stand(entry, subject.size) for entry in entries):
+    if not any(_can_stand(entry, skeleton.size) for entry in entries):
         entries.append(_standing_entry(entries, poses, rows, legs, symmetry))
         rows += entries[-1].clip.rows
     database = _database(entries, poses[:rows], legs, weights)
-    return Assembly(database, verdicts, "" if symmetry else mirroring)
+    return Assembly(database, classifications, "" if symmetry else mirroring)
 
 
-def _reflects(subject: Subject, symmetry: Symmetry, layout: Layout, motion: Motion) -> bool:
+def _reflects(skeleton: Skeleton, symmetry: Symmetry, layout: Layout, motion: AnalysedClip) -> bool:
     """Whether mirrored channels give a mirrored body. Constraints may differ between the sides."""
-    rig, body = subject.rig, subject.body
+    rig, body = skeleton.rig, skeleton.body
     assert body
     poses = layout.pack(motion.tracks.pick(slice(None, None, len(motion.root.yaw) // 3 + 1)))
     channels = layout.unpack(
         np.concatenate([poses, symmetry.mirror(layout, poses)]), len(rig.controls)
     )
     bones = np.arange(len(rig.names))
-    plain, mirrored = np.split((rig.home @ subject.evaluate(channels, bones))[..., :3, 3], 2)
+    plain, mirrored = np.split((rig.home @ skeleton.evaluate(channels, bones))[..., :3, 3], 2)
     gaps = length(plain[:, symmetry.bones] @ REFLECT - mirrored).max(0)
     paired = np.append(gaps[rig.visible & (symmetry.bones != bones)], 0)
     # A few bones, such as those of hair or a holster, may be further off.
     worst = max(np.percentile(paired, 85), paired.max() / 3, gaps[body.leg_bones].max())
-    return bool(worst < _MISSHAPEN * subject.size)
+    return bool(worst < _MISSHAPEN * skeleton.size)
 
 
-def _entry(source: Source, verdict: Verdict) -> _Entry:
+def _entry(source: DatabaseClip, classification: ClipClassification) -> _Entry:
     motion = source.motion
-    assert motion.gait
-    clip = Clip(ClipId(source.key), motion.name, motion.duration, motion.loops, len(verdict.usable))
-    return _Entry(clip, motion.gait, verdict, source.options.bias)
+    assert motion.frame_data
+    clip = Clip(
+        ClipId(source.key), motion.name, motion.duration, motion.loops, len(classification.usable)
+    )
+    return _Entry(clip, motion.frame_data, classification, source.options.bias)
 
 
 def _mirrored(entry: _Entry, symmetry: Symmetry) -> _Entry:
     clip = entry.clip._replace(
         id=entry.clip.id._replace(variant=Variant.MIRRORED), name=f"{entry.clip.name} (mirrored)"
     )
-    return entry._replace(clip=clip, gait=entry.gait.mirrored(symmetry.legs))
+    return entry._replace(clip=clip, frame_data=entry.frame_data.mirrored(symmetry.legs))
 
 
-def _posture(subject: Subject, survey: Floats) -> Floats:
+def _posture(skeleton: Skeleton, survey: Floats) -> Floats:
     """Each bone's mean position as seen from the hips."""
-    assert subject.body
-    marks = landmarks(subject.body, survey[:, subject.body.bones])
+    assert skeleton.body
+    marks = landmarks(skeleton.body, survey[:, skeleton.body.bones])
     local = to_character(survey[..., :3, 3], marks.place).mean(0)
     return local - np.array([0, 0, marks.centre[:, 2].mean()])
 
 
 def _legs(
-    subject: Subject,
+    skeleton: Skeleton,
     layout: Layout,
     poses: Floats,
     entries: Sequence[_Entry],
@@ -163,12 +178,12 @@ def _legs(
     clearance: float,
     symmetry: Symmetry | None,
 ) -> Legs:
-    proxy = subject.proxy
+    proxy = skeleton.proxy
     assert proxy
     sample, nodes = poses[:: len(poses) // 200 + 1], len(proxy.bones)
     matrices = proxy.pose(layout.locations(sample)[:, :nodes], layout.rotations(sample)[:, :nodes])
-    heights = np.concatenate([entry.gait.soles for entry in entries])
-    planted = np.concatenate([entry.gait.contacts.any(2) for entry in entries])
+    heights = np.concatenate([entry.frame_data.soles for entry in entries])
+    planted = np.concatenate([entry.frame_data.contacts.any(2) for entry in entries])
     soles = np.array(
         [
             np.percentile(h[p], 20) if p.any() else 0.0
@@ -179,7 +194,7 @@ def _legs(
     return Legs(
         proxy,
         layout,
-        subject.size,
+        skeleton.size,
         find_hinges(proxy, matrices),
         lift,
         clearance + soles - soles.min(),
@@ -187,9 +202,9 @@ def _legs(
 
 
 def _can_stand(entry: _Entry, size: float) -> bool:
-    rows = entry.verdict.usable & (np.abs(entry.gait.velocity) < MOVING * size / 3)
-    rows &= np.abs(entry.gait.turn_rate) < 0.15
-    return not entry.verdict.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
+    rows = entry.classification.usable & (np.abs(entry.frame_data.velocity) < MOVING * size / 3)
+    rows &= np.abs(entry.frame_data.turn_rate) < 0.15
+    return not entry.classification.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
 
 
 def _standing_entry(
@@ -199,11 +214,11 @@ def _standing_entry(
     layout = legs.layout
     slowest = min(
         range(len(entries)),
-        key=lambda i: (bool(entries[i].verdict.special), entries[i].verdict.speed),
+        key=lambda i: (bool(entries[i].classification.special), entries[i].classification.speed),
     )
     source = entries[slowest]
     start = sum(entry.clip.rows for entry in entries[:slowest])
-    cycle = poses[start : start + source.clip.rows][source.verdict.usable]
+    cycle = poses[start : start + source.clip.rows][source.classification.usable]
     cycle = np.concatenate([cycle, symmetry.mirror(layout, cycle)]) if symmetry else cycle
     pose = cycle.mean(0, keepdims=True)
     layout.rotations(pose)[0] = quat.mean(layout.rotations(cycle))
@@ -213,7 +228,9 @@ def _standing_entry(
     poses[end : end + rows] = pose + rise * legs.lift
     still = np.zeros(rows)
     marks = Landmarks(np.repeat(joints, rows, axis=0), np.zeros((rows, 0, 3)), still)
-    gait = describe_gait(marks, GroundTransform(still + 0j, still), still > 0, 1.0, legs.size, True)
+    frame_data = measure_frames(
+        marks, GroundTransform(still + 0j, still), still > 0, 1.0, legs.size, True
+    )
     clip = Clip(
         ClipId(source.clip.id.source, Variant.STANDING),
         f"{source.clip.name} (standing)",
@@ -221,26 +238,29 @@ def _standing_entry(
         True,
         rows,
     )
-    return _Entry(clip, gait, Verdict(still == 0, 0.0, {"idle"}, set()), 0.0)
+    return _Entry(clip, frame_data, ClipClassification(still == 0, 0.0, {"idle"}, set()), 0.0)
 
 
 def _database(
     entries: Sequence[_Entry], poses: Floats, legs: Legs, weights: MotionMatchingWeights
 ) -> Database:
-    gait = Gait(
-        *(np.concatenate([getattr(e.gait, part.name) for e in entries]) for part in fields(Gait))
+    frame_data = FrameData(
+        *(
+            np.concatenate([getattr(e.frame_data, part.name) for e in entries])
+            for part in fields(FrameData)
+        )
     )
-    usable = np.concatenate([entry.verdict.usable for entry in entries])
-    raw = raw_features(gait)
+    usable = np.concatenate([entry.classification.usable for entry in entries])
+    raw = raw_features(frame_data)
     scaling = find_scaling(raw, usable, weights, legs.size)
     return Database(
         pack_library(legs.layout, [entry.clip for entry in entries], poses),
         legs,
-        gait,
+        frame_data,
         scaling(raw),
         scaling,
         usable,
-        tuple(Tags(entry.verdict.tags) for entry in entries),
-        tuple(Tags(entry.verdict.special) for entry in entries),
+        tuple(Tags(entry.classification.tags) for entry in entries),
+        tuple(Tags(entry.classification.special) for entry in entries),
         np.array([entry.bias for entry in entries]),
     )

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints
+from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
 from ..ground import wrapped
-from ..takes.leg_ik import Legs
+from ..rigs.leg_ik import Legs
+from .classification import MOVING
 from .features import Scaling
-from .gait import Gait
+from .frame_data import FrameData
 from .library import Library
 from .search import Index
-from .selection import MOVING
 
 TAIL = 0.3  # seconds before a clip runs out in which no cut may land
 RETIME = (0.7, 1.3)  # the slowest and fastest that a clip is played
@@ -46,7 +46,7 @@ class Speeds(NamedTuple):
 class Database:
     library: Library
     legs: Legs
-    gait: Gait
+    frame_data: FrameData
     features: Floats  # (rows, features), scaled
     scaling: Scaling
     usable: Bools
@@ -72,16 +72,16 @@ class Database:
 
     @cached_property
     def speed(self) -> Floats:
-        return np.abs(self.gait.velocity)
+        return np.abs(self.frame_data.velocity)
 
     @cached_property
     def stands(self) -> Bools:
-        return (self.speed < MOVING * self.size / 3) & (np.abs(self.gait.turn_rate) < 0.15)
+        return (self.speed < MOVING * self.size / 3) & (np.abs(self.frame_data.turn_rate) < 0.15)
 
     @cached_property
     def planted(self) -> Floats:
         """(rows, legs): 1 where any part of a foot is planted."""
-        return np.maximum(self.gait.contacts[..., 0], self.gait.contacts[..., 1])
+        return np.maximum(self.frame_data.contacts[..., 0], self.frame_data.contacts[..., 1])
 
     def _until(self, flags: Bools) -> Floats:
         """Seconds to the next flagged row of the same clip; infinite if there is none."""
@@ -100,14 +100,16 @@ class Database:
 
     @cached_property
     def bias(self) -> Floats:
-        fidget = _FIDGET_COST * self.gait.fidget / self.size * self.stands
+        fidget = _FIDGET_COST * self.frame_data.fidget / self.size * self.stands
         lean = _BIAS_COST * (self.preference.max() - self.preference)
         return (lean[self.clip] + fidget).astype(np.float32)
 
     @cached_property
     def penalties(self) -> Floats:
         """(rows, 2), 0 to 1: how badly a row serves a goal to move, and a goal to stand."""
-        stops_soon = np.abs(self.gait.future[:, -1] - self.gait.future[:, -2]) < 0.05 * self.size
+        stops_soon = (
+            np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
+        )
         idleness = np.maximum(np.minimum(self._until(~self.stands) / 0.4, 1), stops_soon)
         restlessness = np.maximum(np.minimum(self._until(self.stands) / 1.5, 1), ~stops_soon)
         # A clip that stands only briefly would have to be cut into again and again.
@@ -119,7 +121,9 @@ class Database:
     def _yields(self) -> Floats:
         directions = np.linspace(-np.pi, np.pi, _DIRECTIONS + 1)
         rows = self.usable & (self.speed > 2 * MOVING * self.size)
-        seen = np.rint((np.angle(self.gait.velocity[rows]) + np.pi) / (2 * np.pi) * _DIRECTIONS)
+        seen = np.rint(
+            (np.angle(self.frame_data.velocity[rows]) + np.pi) / (2 * np.pi) * _DIRECTIONS
+        )
         known = directions[np.bincount(seen.astype(int), minlength=_DIRECTIONS + 1) >= 8]
         if not len(known):
             return 0 * directions
@@ -173,13 +177,13 @@ class Database:
         return self._speeds[tags]
 
     def _measure_speeds(self, tags: Tags) -> Speeds:
-        speed, gait = self.speed, self.gait
+        speed, frame_data = self.speed, self.frame_data
         rows = self.allowed(tags) & (speed > MOVING * self.size)
         if not rows.any():
             return Speeds(0.0, 0.0, 0.0, 0.0)
         slowest, fastest = np.percentile(speed[rows], [3, 99])
-        steady = np.abs(np.abs(gait.future[:, -1]) - speed) < 0.15 * speed
-        for narrower in (-gait.velocity.imag > 0.9 * speed, steady):
+        steady = np.abs(np.abs(frame_data.future[:, -1]) - speed) < 0.15 * speed
+        for narrower in (-frame_data.velocity.imag > 0.9 * speed, steady):
             rows = rows & narrower if (rows & narrower).any() else rows
         pace = np.sort(speed[rows])
         walks = pace[pace < 1.8 * pace[len(pace) // 10]]
@@ -188,3 +192,13 @@ class Database:
         return Speeds(
             float(slowest), float(np.median(walks)), float(np.median(runs)), float(fastest)
         )
+
+
+def split_speed_change(
+    wanted_speed: Floats, clip_speed: Floats, size: float
+) -> tuple[Floats, Floats]:
+    """The playback rate and the stride factor that together bring a clip to a wanted speed."""
+    calm = 0.25 * size
+    ratio = (wanted_speed + calm) / (clip_speed + calm)
+    rate = clamp(np.sqrt(ratio), *RETIME)
+    return rate, clamp(wanted_speed / (clip_speed * rate + 1e-6 * size), *STRIDE)

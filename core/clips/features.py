@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Bools, Complexes, Floats
 from ..errors import MotionMatchingError, checked_number
 from ..ground import FORWARD, turn
-from .gait import HORIZONS, Gait
+from .frame_data import HORIZONS, FrameData
 
 TRAJECTORY = 4 * len(HORIZONS)  # the last features: future positions, then future facings
 _HEAVIEST = 1000  # far larger weights overflow the search
@@ -55,10 +55,10 @@ def trajectory_features(position: Complexes, yaw: Floats) -> Floats:
     return np.concatenate([position, FORWARD * turn(yaw)], axis=1, dtype=complex).view(float)
 
 
-def raw_features(gait: Gait) -> Floats:
+def raw_features(frame_data: FrameData) -> Floats:
     """(rows, features) before scaling."""
-    pose = pose_features(gait.feet, gait.foot_velocity, gait.centre_velocity)
-    trajectory = trajectory_features(gait.future, gait.future_yaw)
+    pose = pose_features(frame_data.feet, frame_data.foot_velocity, frame_data.centre_velocity)
+    trajectory = trajectory_features(frame_data.future, frame_data.future_yaw)
     return np.concatenate([pose, trajectory], axis=1, dtype=np.float32)
 
 

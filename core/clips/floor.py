@@ -8,21 +8,21 @@ from ..arrays import Floats, Ints
 from ..ground import GroundTransform
 from ..rigs.carriers import carry, find_carriers
 from ..rigs.rig import Channels
-from ..rigs.subject import Subject
-from .gait import Gait
+from ..rigs.skeleton import Skeleton
+from .frame_data import FrameData
 
 
-def proxy_tracks(subject: Subject) -> Ints:
-    assert subject.proxy
-    controls = subject.proxy.controls
+def proxy_tracks(skeleton: Skeleton) -> Ints:
+    assert skeleton.proxy
+    controls = skeleton.proxy.controls
     return np.where(
-        controls >= 0, controls, len(subject.rig.controls) + np.cumsum(controls < 0) - 1
+        controls >= 0, controls, len(skeleton.rig.controls) + np.cumsum(controls < 0) - 1
     )
 
 
-def find_lifts(subject: Subject, pose: Channels, survey: Floats) -> Floats:
+def find_lifts(skeleton: Skeleton, pose: Channels, survey: Floats) -> Floats:
     """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
-    rig, proxy, body = subject.rig, subject.proxy, subject.body
+    rig, proxy, body = skeleton.rig, skeleton.proxy, skeleton.body
     assert proxy and body
     count = len(rig.controls)
     lifts = np.zeros(pose.location.shape[1:])
@@ -34,19 +34,19 @@ def find_lifts(subject: Subject, pose: Channels, survey: Floats) -> Floats:
     usable = rig.keyed | rig.visible[rig.controls]
     if (trunk & rig.keyed & ~low & rig.location_axes[rig.controls].any((1, 2))).any():
         usable &= ~(trunk & (low | ~rig.keyed))
-    carriers = find_carriers(rig, subject.evaluate, channels, usable)
+    carriers = find_carriers(rig, skeleton.evaluate, channels, usable)
     up = (
         np.linalg.inv(rig.home)
         @ GroundTransform(np.array(0j), np.array(0.0)).matrix(1.0)
         @ rig.home
     )
-    matrices = subject.evaluate(channels, rig.controls[carriers.controls])
+    matrices = skeleton.evaluate(channels, rig.controls[carriers.controls])
     lifts[:count] = (
         carry(rig, channels, carriers, matrices, up[None]).location - channels.location
     )[0]
     lifts[np.abs(lifts) < 1e-6 * np.abs(lifts).max()] = 0
 
-    tracks = proxy_tracks(subject)
+    tracks = proxy_tracks(skeleton)
     raised = lifts[tracks].any(1)
     for node in range(len(tracks) - 1, -1, -1):
         if proxy.parents[node] >= 0:
@@ -55,11 +55,11 @@ def find_lifts(subject: Subject, pose: Channels, survey: Floats) -> Floats:
     return lifts
 
 
-def find_clearance(subject: Subject, gaits: Sequence[Gait]) -> float:
+def find_clearance(skeleton: Skeleton, gaits: Sequence[FrameData]) -> float:
     """The height above the floor of a planted foot's lowest joint."""
-    rig, body, size = subject.rig, subject.body, subject.size
+    rig, body, size = skeleton.rig, skeleton.body, skeleton.size
     assert body
-    in_clips = float(np.median([np.median(gait.floor) for gait in gaits]))
+    in_clips = float(np.median([np.median(frame_data.floor) for frame_data in gaits]))
     rest = body.joints(rig.home @ rig.rest[body.leg_bones])[..., 2]
     at_rest = float(rest[:, 2:].min())
     # Only a skin can show that feet sink or hover, and it is modelled standing on the floor.

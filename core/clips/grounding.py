@@ -6,28 +6,31 @@ from ..arrays import Bools, Floats, Ints, length
 from ..ground import GroundTransform, flat, raised, turn
 from ..rigs.body import Landmarks
 from ..rigs.carriers import carry, find_carriers
-from ..rigs.rig import Channels, Footage, Rig
-from ..rigs.subject import Subject, trunk_controls
+from ..rigs.rig import Channels, Rig, SampledClip
+from ..rigs.skeleton import Skeleton, trunk_controls
 from . import roots
 
 
-def _object_track(rig: Rig, footage: Footage) -> GroundTransform:
-    moved = footage.placement @ np.linalg.inv(rig.home)
+def _object_track(rig: Rig, sampled: SampledClip) -> GroundTransform:
+    moved = sampled.placement @ np.linalg.inv(rig.home)
     return GroundTransform(flat(moved[:, :3, 3]), np.unwrap(np.angle(flat(moved[:, :3, 0]))))
 
 
 def raw_root(
-    subject: Subject, footage: Footage, spine: Ints, trunk: Floats, marks: Landmarks | None
+    skeleton: Skeleton, sampled: SampledClip, spine: Ints, trunk: Floats, marks: Landmarks | None
 ) -> GroundTransform:
     """The track of the chosen bone, or else of the topmost thing that carries the travel."""
-    rig, size = subject.rig, subject.size
+    rig, size = skeleton.rig, skeleton.size
     heading = marks.heading if marks else None
     bones = rig.controls[spine].tolist()
-    tracks = [roots.bone_track(rig, b, trunk[:, at], heading, size) for at, b in enumerate(bones)]
-    if subject.root_bone in bones:
-        return tracks[bones.index(subject.root_bone)]
+    tracks = [
+        roots.ground_track_of_bone(rig, b, trunk[:, at], heading, size)
+        for at, b in enumerate(bones)
+    ]
+    if skeleton.root_bone in bones:
+        return tracks[bones.index(skeleton.root_bone)]
     if marks:
-        tracks.append(_object_track(rig, footage))
+        tracks.append(_object_track(rig, sampled))
         return next((track for track in tracks if roots.carries(track, marks, size)), marks.place)
 
     def moves(track: GroundTransform) -> bool:
@@ -40,20 +43,20 @@ def raw_root(
 
 
 def grounded(
-    subject: Subject,
-    footage: Footage,
+    skeleton: Skeleton,
+    sampled: SampledClip,
     root: GroundTransform,
     proxy_bones: Floats,
     marks: Landmarks | None,
     trunk: Floats,
 ) -> Channels:
     """The tracks of the footage as seen from a root. The matrices are in the clip's world."""
-    rig, evaluate, proxy = subject.rig, subject.evaluate, subject.proxy
+    rig, evaluate, proxy = skeleton.rig, skeleton.evaluate, skeleton.proxy
     to_root = root.inverse().matrix()
-    move = np.linalg.inv(rig.home) @ to_root @ footage.placement
-    channels = footage.channels
-    if np.abs(rig.home @ move - rig.home).max() > 1e-7 * subject.size:
-        usable = _usable_controls(subject, footage, root, marks, trunk)
+    move = np.linalg.inv(rig.home) @ to_root @ sampled.placement
+    channels = sampled.channels
+    if np.abs(rig.home @ move - rig.home).max() > 1e-7 * skeleton.size:
+        usable = _usable_controls(skeleton, sampled, root, marks, trunk)
         carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
         matrices = evaluate(channels, rig.controls[carriers.controls])
         channels = carry(rig, channels, carriers, matrices, move)
@@ -73,15 +76,15 @@ def grounded(
 
 
 def _usable_controls(
-    subject: Subject,
-    footage: Footage,
+    skeleton: Skeleton,
+    sampled: SampledClip,
     root: GroundTransform,
     marks: Landmarks | None,
     trunk: Floats,
 ) -> Bools:
     """Every control but the roots that the body walks away from: those ride on the anchor."""
-    rig, channels, size = subject.rig, footage.channels, subject.size
-    spine = trunk_controls(subject)
+    rig, channels, size = skeleton.rig, sampled.channels, skeleton.size
+    spine = trunk_controls(skeleton)
     movable = rig.keyed & rig.location_axes[rig.controls].any((1, 2))
     usable = rig.keyed | ~rig.influences[rig.controls[rig.keyed]].any(0)[rig.controls]
     usable &= rig.keyed | rig.visible[rig.controls]
@@ -90,7 +93,7 @@ def _usable_controls(
         below = spine[
             movable[spine] & rig.influences[rig.controls[spine], bone] & (spine != control)
         ]
-        track = roots.bone_track(rig, bone, trunk[:, at], None, size)
+        track = roots.ground_track_of_bone(rig, bone, trunk[:, at], None, size)
         still = not (np.ptp(channels.location[:, control], axis=0).any())
         still &= not np.ptp(channels.rotation[:, control], axis=0).any()
         apart = track.towards(root)
@@ -98,7 +101,7 @@ def _usable_controls(
             away = not roots.carries(track, marks, size) or np.abs(turn(apart.yaw) - 1).max() > 1
         else:
             away = bool(length(raised(apart.position)).max() + np.ptp(apart.yaw) > 1e-4 * size)
-        chosen = subject.root_bone == bone
+        chosen = skeleton.root_bone == bone
         usable[control] = chosen or not len(below) or (rig.keyed[control] and not (still and away))
         if usable[control]:
             break

@@ -61,7 +61,7 @@ def smoothed_root(
     return arc.then(GroundTransform(evened(sway.position), evened(sway.yaw)))
 
 
-def bone_track(
+def ground_track_of_bone(
     rig: Rig, bone: int, matrices: Floats, heading: Floats | None, size: float
 ) -> GroundTransform:
     """A bone's place from its world matrices. At rest in character space it is at the origin."""

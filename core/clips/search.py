@@ -11,18 +11,18 @@ from .features import TRAJECTORY
 @dataclass(frozen=True, eq=False)
 class Query:
     """A row's cost is pose_weight * its squared pose distance, plus its squared trajectory
-    distance, plus its bias, plus `urges` times its penalties."""
+    distance, plus its bias, plus `penalty_weights` times its penalties."""
 
     features: Floats  # (n, features), scaled
     pose_weight: Floats  # (n,)
-    urges: Floats  # (n, penalties)
+    penalty_weights: Floats  # (n, penalties)
 
     def costs(self, features: Floats, bias: Floats, penalties: Floats) -> Floats:
         """The cost of one row for each query."""
         gap = features - self.features
         pose, trajectory = gap[:, :-TRAJECTORY], gap[:, -TRAJECTORY:]
         distance = self.pose_weight * dot(pose, pose) + dot(trajectory, trajectory)
-        return distance + bias + dot(self.urges, penalties)
+        return distance + bias + dot(self.penalty_weights, penalties)
 
 
 class Index:
@@ -50,7 +50,13 @@ class Index:
         if len(query.features) == 1:
             return self._best_for_one(query)
         pose, weight = query.features[:, :-TRAJECTORY], query.pose_weight[:, None]
-        parts = pose * weight, query.features[:, -TRAJECTORY:], weight, weight**0, query.urges
+        parts = (
+            pose * weight,
+            query.features[:, -TRAJECTORY:],
+            weight,
+            weight**0,
+            query.penalty_weights,
+        )
         factors = np.concatenate(parts, axis=1, dtype=np.float32)
         costs = factors @ self._terms
         winners = costs.argmin(1)
@@ -63,20 +69,23 @@ class Index:
 
     def _best_for_one(self, query: Query) -> Ints:
         """With as few numpy calls as can be: for one query they cost as much as the product."""
-        features, weight, urges = (
+        features, weight, penalty_weights = (
             query.features[0],
             query.pose_weight.item(),
-            query.urges.tolist()[0],
+            query.penalty_weights.tolist()[0],
         )
         width = len(features)
         factors = np.empty(len(self._terms), np.float32)
-        factors[:width], factors[width:] = features, (weight, 1, *urges)
+        factors[:width], factors[width:] = features, (weight, 1, *penalty_weights)
         if weight != 1:
             factors[: width - TRAJECTORY] *= weight
         costs = factors.dot(self._terms)
         winner = costs.argmin()
         least = costs.item(winner)
-        if least + float(factors[:width].dot(features)) >= urges[0] + self._least_spare_bias:
+        if (
+            least + float(factors[:width].dot(features))
+            >= penalty_weights[0] + self._least_spare_bias
+        ):
             spare = factors.dot(self._spare_terms)
             rival = spare.argmin()
             if spare.item(rival) < least:

@@ -9,8 +9,8 @@ from ..arrays import Complexes, Floats
 from ..clips.database import Database, Tags
 from ..ground import TICK, GroundTransform
 from ..jobs import Job, Progress
+from ..live.batch import Steering, recorded
 from ..live.matcher import Matcher
-from ..live.troupe import Steering, recorded
 from ..routes.route import Route
 from ..takes.take import Playback, Take
 from .avoidance import FORESIGHT, REACTION, best_swerves

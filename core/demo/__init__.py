@@ -1,8 +1,8 @@
 """A generated humanoid and its clips, for a first try and as ground truth for tests."""
 
 from .clips import DemoClip, cycle, demo_clips, idle, start, stop, turn_on_spot
-from .route import FRAME_RATE
-from .skeleton import FEET, SKELETON, TOES, Skeleton
+from .root_track import FRAME_RATE
+from .skeleton import FEET, SKELETON, TOES, DemoSkeleton
 
 __all__ = [
     "FEET",
@@ -10,7 +10,7 @@ __all__ = [
     "SKELETON",
     "TOES",
     "DemoClip",
-    "Skeleton",
+    "DemoSkeleton",
     "cycle",
     "demo_clips",
     "idle",

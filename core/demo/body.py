@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from .. import quat
 from ..arrays import Floats, clamp, cross, length, smoothstep, unit
 from .footsteps import FootTrack
-from .route import FORWARD, Route, in_space
+from .root_track import FORWARD, RootTrack, in_space
 from .skeleton import BACKWARD, LEG_LENGTH, SIDES, SKELETON
 from .style import Style, style_at
 
@@ -30,7 +30,7 @@ def _turn(
     return quat.from_euler(np.radians(np.stack(np.broadcast_arrays(pitch, roll, yaw), -1)), "YXZ")
 
 
-def _beat(route: Route) -> tuple[Floats, Floats]:
+def _beat(route: RootTrack) -> tuple[Floats, Floats]:
     """The gait's phase, 0 as the left foot lands, and how far it is under way, 0 to 1."""
     if not len(route.landings):
         return np.zeros_like(route.times), np.zeros_like(route.times)
@@ -42,7 +42,7 @@ def _beat(route: Route) -> tuple[Floats, Floats]:
     return 2 * np.pi * steps + np.pi * (route.first_side < 0), stepping
 
 
-def _upper_body(route: Route, style: Style, breath: Floats) -> tuple[_Turns, Floats]:
+def _upper_body(route: RootTrack, style: Style, breath: Floats) -> tuple[_Turns, Floats]:
     """The turns of the trunk and arms, and where the hips would like to be."""
     phase, stepping = _beat(route)
     forwards = (route.velocity / FORWARD).real / np.maximum(np.abs(route.velocity), 1e-6)
@@ -108,7 +108,7 @@ def _leg(suffix: str, socket: Floats, ankle: Floats, knee_yaw: Floats) -> _Turns
     return turns
 
 
-def pose(route: Route, feet: list[FootTrack], breathing: bool) -> tuple[Floats, Floats]:
+def pose(route: RootTrack, feet: list[FootTrack], breathing: bool) -> tuple[Floats, Floats]:
     """Pose-bone locations (frames, bones, 3) and quaternions (frames, bones, 4)."""
     breath = breathing * np.sin(2 * np.pi * route.times / BREATH_SECONDS)
     turns, hips = _upper_body(route, style_at(np.abs(route.velocity)), breath)

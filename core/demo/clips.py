@@ -10,7 +10,7 @@ from ..arrays import Bools, Floats, smoothstep
 from ..errors import MotionMatchingError, checked_number
 from .body import BREATH_SECONDS, pose
 from .footsteps import foot_track
-from .route import FORWARD, FRAME_RATE, Route, in_space, travelled
+from .root_track import FORWARD, FRAME_RATE, RootTrack, in_space, travelled
 from .skeleton import SIDES
 from .style import SPEEDS, style_at
 
@@ -70,11 +70,11 @@ def _checked_angle(angle: float, name: str) -> float:
 
 def _route(
     times: Floats, velocity: Floats, yaw: Floats, period: float, landings: Floats, side: float = 1
-) -> Route:
-    return Route(times, travelled(times, velocity, yaw), yaw, velocity, period, landings, side)
+) -> RootTrack:
+    return RootTrack(times, travelled(times, velocity, yaw), yaw, velocity, period, landings, side)
 
 
-def _clip(name: str, route: Route, duration: float, *, loop: bool) -> DemoClip:
+def _clip(name: str, route: RootTrack, duration: float, *, loop: bool) -> DemoClip:
     feet = [foot_track(route, side) for _, side in SIDES]
     locations, rotations = pose(route, feet, breathing=not len(route.landings))
     first = round(_MARGIN * FRAME_RATE)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
-from .route import FORWARD, Route, in_space
+from .root_track import FORWARD, RootTrack, in_space
 from .skeleton import LEG_LENGTH, SKELETON
 from .style import style_at
 
@@ -58,7 +58,7 @@ class _Footprints:
         return in_space(ground, _BALL[2] + back_and_up.imag)
 
 
-def _footprints(route: Route, side: float) -> _Footprints:
+def _footprints(route: RootTrack, side: float) -> _Footprints:
     landings = route.landings[int(side != route.first_side) :: 2]
     land = np.concatenate([[-_FOREVER], landings])
     speed = np.abs(route.velocity)
@@ -97,7 +97,7 @@ def _standing(prints: _Footprints, index: Floats, times: Floats) -> tuple[Floats
     return prints.ankle(index, pitch), pitch
 
 
-def foot_track(route: Route, side: float) -> FootTrack:
+def foot_track(route: RootTrack, side: float) -> FootTrack:
     """The left foot for a `side` of 1, the right for -1."""
     prints = _footprints(route, side)
     last = np.searchsorted(prints.land, route.times + 1e-9) - 1

@@ -37,7 +37,7 @@ _LEFT_LIMBS: tuple[_Bone, ...] = (
 
 
 @dataclass(frozen=True)
-class Skeleton:
+class DemoSkeleton:
     """Bones in Blender's convention, each after its parent."""
 
     names: tuple[str, ...]
@@ -72,7 +72,7 @@ def _mirrored(bone: _Bone) -> _Bone:
     return name.replace(".L", ".R"), parent.replace(".L", ".R"), (-x0, y0, z0), (-x1, y1, z1)
 
 
-def _humanoid() -> Skeleton:
+def _humanoid() -> DemoSkeleton:
     bones = (*_TRUNK, *_LEFT_LIMBS, *map(_mirrored, _LEFT_LIMBS))
     names = tuple(bone[0] for bone in bones)
     parents = np.array([names.index(bone[1]) if bone[1] else -1 for bone in bones])
@@ -82,7 +82,7 @@ def _humanoid() -> Skeleton:
     across = unit(cross(along, np.where(along[:, 1:2] < -0.7, UP, -BACKWARD)))
     rest = np.tile(np.eye(4), (len(bones), 1, 1))
     rest[:, :3] = np.stack([across, along, cross(across, along), heads], -1)
-    return Skeleton(names, parents, rest, length(tails - heads))
+    return DemoSkeleton(names, parents, rest, length(tails - heads))
 
 
 SKELETON = _humanoid()

@@ -11,10 +11,10 @@ from ..arrays import Bools, Floats
 from ..clips.database import Database
 from ..ground import TICK, TICK_RATE, raised, turn
 from ..lanes import Lane, Maths, Vector
+from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
-from ..takes.footing import DEEPEST_DROP, SWING_LIFT, bearing, unsteadiness
-from ..takes.leg_ik import overreach
-from ..takes.shuffling import STEP_HEIGHT, STEP_TICKS, STRAIN
+from ..takes.foot_planting import DEEPEST_DROP, SWING_LIFT, bearing, unsteadiness
+from ..takes.shuffle_steps import STEP_HEIGHT, STEP_TICKS, STRAIN
 from ..takes.take import Playback
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
@@ -124,7 +124,7 @@ class FootLock:
         unsteady = [
             foot.watch(own, position, heading) for foot, own in zip(feet, joints, strict=True)
         ]
-        self._shuffle(lanes.split(database.gait.still[row]))
+        self._shuffle(lanes.split(database.frame_data.still[row]))
         sideways = [(foot.offset * heading.conjugate()).real for foot in feet]
         for foot, own, (twin, side) in zip(feet, unsteady, legs.twins, strict=True):
             held = foot.down & (bearing(maths, own, unsteady[twin]) > 0.5) & (foot.stepping == 0)
@@ -133,7 +133,8 @@ class FootLock:
             self._feel_ground(now, terrains)
 
         contacts, rolls = (
-            lanes.split(table[row]) for table in (database.gait.contacts, database.gait.soles)
+            lanes.split(table[row])
+            for table in (database.frame_data.contacts, database.frame_data.soles)
         )
         targets = [
             foot.target(joints[at], heading, contacts[at], rolls[at])

@@ -6,16 +6,15 @@ import numpy as np
 
 from .. import spring
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
-from ..clips.database import Database, Tags
+from ..clips.database import Database, Tags, split_speed_change
 from ..clips.features import TRAJECTORY
-from ..clips.gait import HORIZONS
+from ..clips.frame_data import HORIZONS
 from ..clips.library import BLEND_HALFLIFE
 from ..clips.search import Query
 from ..ground import TICK, GroundTransform, limited, turn, wrapped
-from ..planning.planner import stretch
 from ..routes.route import TURN_RATE
 from ..takes.take import Playback
-from .wishes import Wish
+from .trajectories import DesiredTrajectory
 
 _CLEARLY_BETTER = 0.9  # of the playing row's cost
 _LEAST_GAIN = 0.35
@@ -24,7 +23,7 @@ _SAME_PLACE = 0.5  # seconds from the playing row within which a winner is no re
 _RUNNING_OUT = 0.1  # seconds of a clip left when a cut is forced
 _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose counts half
 # The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
-_URGES = np.array([30.0, 5.0])
+_PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = 1.2  # radians a second
 _PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
@@ -69,18 +68,18 @@ class Matcher:
         cut = np.zeros(len(self.clip), bool) if cut is None else cut
         return Playback(self.clip, self.time, self.rate, cut, self.position, self.yaw, self.height)
 
-    def step(self, wish: Wish, tags: Sequence[Tags], interval: Floats) -> Playback:
+    def step(self, desired: DesiredTrajectory, tags: Sequence[Tags], interval: Floats) -> Playback:
         """One tick. Arrays are replaced rather than changed, so that a `Playback` can be kept."""
         heading = turn(self.yaw)
-        future = wish.future * heading.conj()[:, None]
-        turned = wish.future_yaw - self.yaw[:, None]
-        holds = bool(wish.held.any())
+        future = desired.future * heading.conj()[:, None]
+        turned = desired.future_yaw - self.yaw[:, None]
+        holds = bool(desired.held.any())
         if holds:
             yielded = self.database.facing_yield(future[:, 1] * turn(-turned[:, 1]))
-            turned = turned + (yielded * (wish.held & (wish.goal != 0)))[:, None]
-        row, cut = self._choose(wish, future, turned, tags, interval)
+            turned = turned + (yielded * (desired.held & (desired.goal != 0)))[:, None]
+        row, cut = self._choose(desired, future, turned, tags, interval)
         motion = self._steered(
-            row, wish, wish.velocity * heading.conj(), future[:, 1], turned[:, 1], holds
+            row, desired, desired.velocity * heading.conj(), future[:, 1], turned[:, 1], holds
         )
         if cut.any():
             self.offset[cut], self.offset_rate[cut] = (self.motion - motion)[cut], 0
@@ -96,15 +95,20 @@ class Matcher:
         return self.playback(cut)
 
     def _choose(
-        self, wish: Wish, future: Complexes, turned: Floats, tags: Sequence[Tags], interval: Floats
+        self,
+        desired: DesiredTrajectory,
+        future: Complexes,
+        turned: Floats,
+        tags: Sequence[Tags],
+        interval: Floats,
     ) -> tuple[Ints, Bools]:
         """Searches for those whose turn it is. Returns the rows that play, and who cut."""
         database, size = self.database, self.database.size
         row = database.library.row(self.clip, self.time)
-        goal_speed = np.abs(wish.goal)
-        unmet = np.abs(self.velocity - wish.goal) > 0.25 * goal_speed + 0.03 * size
+        goal_speed = np.abs(desired.goal)
+        unmet = np.abs(self.velocity - desired.goal) > 0.25 * goal_speed + 0.03 * size
         self.unmet = np.minimum(self.unmet + TICK, 3) * unmet
-        sharp = np.abs(wish.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
+        sharp = np.abs(desired.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
         forced = database.runway[row] < _RUNNING_OUT
         rested = (self.since_cut > _SHORTEST_PLAY) & (self.since_search > interval - 1e-6)
         due = (forced | sharp | rested).nonzero()[0]
@@ -112,14 +116,14 @@ class Matcher:
         if len(due):
             own_tags = [tags[index] for index in due]
             winners = self._search(
-                due, row[due], wish.goal[due], future[due], turned[due], own_tags, forced[due]
+                due, row[due], desired.goal[due], future[due], turned[due], own_tags, forced[due]
             )
             cut[due] = winners != row[due]
             row[due] = winners
             self.clip = np.where(cut, database.clip[row], self.clip)
             self.time = np.where(cut, database.time[row], self.time)
             self.since_cut[cut] = self.since_search[due] = 0
-            self.searched_goal[due] = wish.goal[due]
+            self.searched_goal[due] = desired.goal[due]
         while self._jumps:
             index, (clip, time) = self._jumps.popitem()
             self.clip, self.time, cut[index] = self.clip.copy(), self.time.copy(), True
@@ -132,7 +136,7 @@ class Matcher:
     def _steered(
         self,
         row: Ints,
-        wish: Wish,
+        desired: DesiredTrajectory,
         velocity: Complexes,
         wanted: Complexes,
         turned: Floats,
@@ -142,26 +146,26 @@ class Matcher:
 
         `velocity` is wanted now, `wanted` and `turned` at the middle horizon, in character space.
         """
-        gait, size = self.database.gait, self.database.size
-        own = gait.future[row, 1]
+        frame_data, size = self.database.frame_data, self.database.size
+        own = frame_data.future[row, 1]
         reach, own_reach = np.abs(wanted), np.abs(own)
-        rate, stride = stretch(reach / HORIZONS[1], own_reach / HORIZONS[1], size)
+        rate, stride = split_speed_change(reach / HORIZONS[1], own_reach / HORIZONS[1], size)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
         moving = np.minimum(np.minimum(reach, own_reach) / (0.25 * size), 1)
         error = moving * np.angle(wanted * own.conj())
         pull: Floats | float = _PULL
         if holds:
-            error = np.where(wish.held, wrapped(turned - gait.future_yaw[row, 1]), error)
-            pull = np.where(wish.held, _HELD_PULL, _PULL)
+            error = np.where(desired.held, wrapped(turned - frame_data.future_yaw[row, 1]), error)
+            pull = np.where(desired.held, _HELD_PULL, _PULL)
         limit = _STANDING_TURN_RATE + (TURN_RATE - _STANDING_TURN_RATE) * moving
-        travel = gait.velocity[row] * (self.rate * self.stride)
+        travel = frame_data.velocity[row] * (self.rate * self.stride)
         travel += limited(velocity - travel, pull * self.database.speed[row])
-        turn_rate = gait.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
-        stands = wish.goal == 0
+        turn_rate = frame_data.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
+        stands = desired.goal == 0
         if stands.any():
             travel -= limited(travel, _HOLD * size * stands)
-            turn_rate *= wish.held | (np.abs(travel) > 1e-3 * size) | ~stands
+            turn_rate *= desired.held | (np.abs(travel) > 1e-3 * size) | ~stands
         motion = np.empty_like(self.motion)
         motion[:, 0], motion[:, 1] = travel, turn_rate
         return motion
@@ -184,12 +188,14 @@ class Matcher:
         self.query[who] = features
         unmet, moves = self.unmet[who], goal != 0
         turns = np.abs(yaw[:, -1]) > 0.4
-        urges = np.stack([moves, ~moves & ~turns], axis=1) * (_URGES * (1 + 3 * unmet[:, None]))
-        query = Query(features, 1 / (1 + unmet / _PATIENCE), urges)
+        penalty_weights = np.stack([moves, ~moves & ~turns], axis=1) * (
+            _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
+        )
+        query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
         best, kinds = np.empty_like(row), set(tags)
         for own in kinds:
             group = slice(None) if len(kinds) == 1 else np.array([other == own for other in tags])
-            part = Query(features[group], query.pose_weight[group], urges[group])
+            part = Query(features[group], query.pose_weight[group], penalty_weights[group])
             best[group] = database.index(own).best(part)
             forced[group] |= ~database.allowed(own)[row[group]]
         if (best == row).all():

@@ -7,9 +7,9 @@ import numpy as np
 
 from .. import spring
 from ..arrays import Complexes
-from ..clips.gait import continued
+from ..clips.analysis import AnalysedClip
+from ..clips.frame_data import continued
 from ..clips.library import BLEND_HALFLIFE, Clip, ClipId, Library, pack_library
-from ..clips.motion import Motion
 from ..ground import TICK, GroundTransform
 from ..rigs.layout import find_layout
 from ..takes.take import Playback
@@ -19,7 +19,7 @@ _EASED = 20 * BLEND_HALFLIFE  # seconds after a change when nothing is left of t
 
 
 @dataclass(frozen=True, eq=False)
-class Repertoire:
+class RootMotionLibrary:
     """Clips grounded on their raw roots."""
 
     library: Library
@@ -43,9 +43,9 @@ def _keeps_going(root: GroundTransform) -> bool:
     return bool(min(steps[0], steps[-1]) > _UNDER_WAY * steps.mean() and net > steps.sum() / 4)
 
 
-def gather(
-    keys: Sequence[int], motions: Sequence[Motion], undecided: Collection[int] = ()
-) -> Repertoire:
+def root_motion_library(
+    keys: Sequence[int], motions: Sequence[AnalysedClip], undecided: Collection[int] = ()
+) -> RootMotionLibrary:
     """A clip among the `undecided` keys also repeats if it starts and ends under way: a walk cut
     from mocap seldom ends in its first pose, and the seam is blended away."""
     none = np.zeros(0, int)
@@ -62,12 +62,17 @@ def gather(
     ]
     poses = np.concatenate([layout.pack(motion.tracks) for motion in motions])
     library = pack_library(layout, clips, poses, open_seams=True)
-    return Repertoire(library, tuple(motion.root for motion in motions))
+    return RootMotionLibrary(library, tuple(motion.root for motion in motions))
 
 
 class RootMotionPlayer:
     def __init__(
-        self, repertoire: Repertoire, clip: int, time: float, root: GroundTransform, height: float
+        self,
+        repertoire: RootMotionLibrary,
+        clip: int,
+        time: float,
+        root: GroundTransform,
+        height: float,
     ) -> None:
         self.repertoire, self.clip, self.time = repertoire, clip, time
         self.root, self.height = root, height

@@ -12,10 +12,11 @@ from ..jobs import Job, part
 from ..routes.paths import path_from, route_along
 from ..routes.route import Route, Terrain
 from ..smoothing import blur, resample
-from ..takes.performance import Performance, perform
+from ..takes.pose_track import PoseTrack
 from ..takes.take import Playback, Take
-from .phasing import played_at
-from .settling import plan
+from .phase_matching import played_at
+from .planner import plan
+from .posing import perform
 
 SHORTEST_LAP = 1.5  # seconds
 _MARGIN = 3 * TICK_RATE  # ticks planned and posed beyond a lap, for its ends to be like its middle
@@ -64,7 +65,7 @@ def _repeating(values: Floats, ticks: Ints, *, winds: bool = False) -> Floats:
 
 def plan_lap(
     database: Database, lap: Route, foot_lock: bool, terrain: Terrain | None
-) -> Job[tuple[Take, Performance]]:
+) -> Job[tuple[Take, PoseTrack]]:
     """The take and its poses. The last tick is the first again."""
     count = len(lap) - 1
     ticks = np.arange(-_MARGIN, count + _WINDOW + _MARGIN)
@@ -88,7 +89,7 @@ def plan_lap(
     poses[-1], frames.cut[0] = poses[0], False
     return (
         replace(take, seconds=seconds, frames=frames, notices=lap.notices),
-        Performance(seconds, poses, frames.root, frames.height, whole.contacts[own]),
+        PoseTrack(seconds, poses, frames.root, frames.height, whole.contacts[own]),
     )
 
 

@@ -1,252 +1,58 @@
-"""Chooses what plays along a whole route, by a beam search over database rows.
-
-Every step, each state plays on, and the rows that best fit the route ahead are entered by a cut
-from whichever state reaches them most cheaply. A state carries its root's error from the route;
-each step forgives part of it, which `settling` later absorbs.
-"""
-
-from typing import NamedTuple
+"""Plans a take: chooses what plays along a route, then fits its root to the route."""
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
-from ..clips.database import RETIME, STRIDE, Database
-from ..clips.features import TRAJECTORY
-from ..clips.gait import HORIZONS
-from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
-from ..jobs import Job, Progress
+from ..arrays import Floats, runs
+from ..clips.database import Database
+from ..ground import TICK, TICK_RATE, GroundTransform, wrapped
+from ..jobs import Job
+from ..notices import Notice
 from ..routes.route import Route
 from ..smoothing import blur
+from ..takes.crossfade import crossfade
+from ..takes.take import Playback, Take
+from .beam_search import choose, timeline
+from .root_fitting import fit_root
 
-STEP = 4  # ticks
-_BEAM = 220
-_MOVING_ENTRIES, _STANDING_ENTRIES = 200, 24
-_MOST_CANDIDATES = 24_000  # rows ranked on each step; a larger library is thinned to this
-_SHORTEST_PLAY = 2  # steps between cuts
-_KEPT_ERROR = 0.72  # share of the root's error that a step does not forgive
-
-# Costs. Errors count for each step, squared, in leg lengths or radians.
-_CUT = 2.5
-_CUT_POSE = 0.9
-_CUT_CONTACT = 0.5
-_ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
-_RETIMING = 3.0
-_LUNGING = 40.0  # a speed that even the longest stride falls short of
-_LEAST_GAIT = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
-_BIAS = 0.15
-_LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
-_WRONG_TAGS = 6.0
-_RESTLESS = 1.0  # moving while the route waits
-_MID_STRIDE = 30.0  # starting or ending under way where the route is at rest
-_GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
-_STUTTER, _RUN_OUT = 50.0, 1e3
-_WAITING, _TOO_FAST_TO_SHUFFLE = 0.02, 0.25  # leg lengths a second
+_LUNGE = 1.3  # times a clip's stride
 
 
-class Choice(NamedTuple):
-    """What plays on each step."""
-
-    clip: Ints
-    time: Floats  # at the step's start
-    rate: Floats
-    cut: Bools
-
-
-class _States(NamedTuple):
-    clip: Ints
-    time: Floats
-    cost: Floats
-    error: Complexes  # the root less the route, in the world
-    yaw_error: Floats
-    age: Ints  # steps since the last cut
-    parent: Ints
-
-    def pick(self, index: Ints) -> "_States":
-        return _States(*(values[index] for values in self))
-
-
-def stretch(wanted_speed: Floats, clip_speed: Floats, size: float) -> tuple[Floats, Floats]:
-    """A change of speed shared between cadence and stride length, as a walker shares it."""
-    calm = 0.25 * size
-    ratio = (wanted_speed + calm) / (clip_speed + calm)
-    rate = clamp(np.sqrt(ratio), *RETIME)
-    return rate, clamp(wanted_speed / (clip_speed * rate + 1e-6 * size), *STRIDE)
-
-
-class _Demands:
-    """What a route asks for on each step."""
-
-    def __init__(self, database: Database, route: Route) -> None:
-        last = len(route) - 1
-        self.steps = -(-last // STEP)
-        ticks = np.minimum(np.arange(self.steps + 1) * STEP, last)
-        ahead = np.minimum(ticks[:, None] + np.rint(HORIZONS * TICK_RATE).astype(int), last)
-        middles = np.minimum(ticks + STEP // 2, last)
-        wanted = GroundTransform(route.position, route.yaw)
-        future = wanted.pick(ticks[:, None]).towards(wanted.pick(ahead))
-        self.trajectories = database.scaling.trajectory(*future)
-        self.velocity, self.yaw = route.velocity[middles], route.yaw[ticks]
-        self.turns = np.diff(self.yaw) * STEP / np.diff(ticks)
-        # Turns an error into its parts along the way of travel and across it, in leg lengths.
-        self.to_way = turn(-np.angle(self.velocity)) / database.size
-        self.tags = route.tag_index[middles]
-        self.tag_costs = [_WRONG_TAGS * ~database.allowed(own) for own in route.tag_sets]
-
-
-def choose(
+def plan(
     database: Database, route: Route, first: Floats | None = None, last: Floats | None = None
-) -> Job[Choice]:
-    """`first` and `last` are scaled pose features that the take should start and end close to."""
-    demands = _Demands(database, route)
-    candidates = [_Candidates(database, database.entries(own)) for own in route.tag_sets]
-
-    def end_cost(rows: Ints, pose: Floats | None, tick: int) -> Floats:
-        if pose is None:
-            rests = abs(route.velocity[tick]) < _WAITING * database.size
-            return _MID_STRIDE * rests * ~database.stands[rows]
-        gap = database.features[rows, :-TRAJECTORY] - pose
-        return _CUT_POSE * dot(gap, gap).astype(float)
-
-    rows = candidates[demands.tags[0]].best(demands.trajectories[0])
-    none = np.zeros(len(rows), int)
-    states = _States(
-        database.clip[rows],
-        database.time[rows],
-        end_cost(rows, first, 0),
-        none * 0j,
-        none * 0.0,
-        none,
-        none,
+) -> Job[Take]:
+    """The take that best follows a route. For `first` and `last`, see `planner.choose`."""
+    choice = yield from choose(database, route, first, last)
+    clip, time, rate, cut = timeline(choice, len(route))
+    fade = crossfade(database, clip, time, rate, cut)
+    root, height = fit_root(database, route, fade, rate)
+    lunges = _lunge_notices(
+        root, np.abs(fade.blend(database.frame_data.velocity)) * rate, database.size
     )
-    history: list[tuple[Choice, Ints]] = []
-    for step in range(demands.steps):
-        if step % 64 == 0:
-            yield Progress(step / demands.steps, "Planning")
-        if step:
-            entries = candidates[demands.tags[step]].best(demands.trajectories[step])
-            states = _with_cuts(database, states, rows, entries)
-        played, rate = _played(database, demands, step, states)
-        rows = database.library.row(played.clip, played.time)
-        gap = database.features[rows, -TRAJECTORY:] - demands.trajectories[step + 1]
-        order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
-        # States on one row have one future, unless one of them may not cut yet.
-        kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
-        keep = order[np.sort(np.unique(kinds, return_index=True)[1])[:_BEAM]]
-        step_choices = Choice(
-            states.clip[keep], states.time[keep], rate[keep], states.age[keep] == 0
-        )
-        history.append((step_choices, states.parent[keep]))
-        states, rows = played.pick(keep), rows[keep]
-
-    state, picked = int(np.argmin(states.cost + end_cost(rows, last, -1))), []
-    for step_choices, parent in reversed(history):
-        picked.append([values[state] for values in step_choices])
-        state = parent[state]
-    choice = Choice(*(np.array(column[::-1]) for column in zip(*picked, strict=True)))
-    choice.cut[0] = False
-    return choice
-
-
-def _played(
-    database: Database, demands: _Demands, step: int, states: _States
-) -> tuple[_States, Floats]:
-    """The states a step later, with that step's cost, and the rate at which each played."""
-    gait, size, seconds = database.gait, database.size, STEP * TICK
-    velocity = demands.velocity[step]
-    middle = database.library.row(states.clip, states.time + seconds / 2)
-    own_speed, pace = database.speed[middle], abs(velocity) / size
-    rate, stride = stretch(abs(velocity), own_speed, size)
-    turned = gait.turn_rate[middle] * rate * seconds
-    yaw = demands.yaw[step] + states.yaw_error + turned / 2
-    moved = turn(yaw) * gait.velocity[middle] * (rate * stride)
-    error = _KEPT_ERROR * (states.error + (moved - velocity) * seconds)
-    yaw_error = _KEPT_ERROR * wrapped(states.yaw_error + turned - demands.turns[step])
-
-    seen = error * demands.to_way[step]
-    stretched = np.log(rate * stride) * np.minimum(own_speed / size, 1)
-    cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
-    cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
-    shortfall = abs(velocity) / (np.maximum(own_speed, _LEAST_GAIT * size) * rate * stride) - 1
-    cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
-    cost += demands.tag_costs[demands.tags[step]][middle]
-    if pace < _WAITING:
-        cost += _RESTLESS * ~database.stands[middle]
-    elif pace > _TOO_FAST_TO_SHUFFLE:
-        cost += _GLIDING * pace**2 * database.stands[middle]
-    cost[database.runway[middle] < rate * seconds / 2] += _RUN_OUT
-    time = states.time + rate * seconds
-    return _States(states.clip, time, cost, error, yaw_error, states.age + 1, states.parent), rate
-
-
-def _with_cuts(database: Database, states: _States, rows: Ints, entries: Ints) -> _States:
-    """The states playing on from their rows, and one more for each entry."""
-    both = np.concatenate([rows, entries])
-    feet = _CUT_CONTACT**0.5 * database.planted[both]
-    poses = np.concatenate([_CUT_POSE**0.5 * database.features[both, :-TRAJECTORY], feet], axis=1)
-    norms, count, least = dot(poses, poses), len(rows), states.cost.min()
-    # A clip that is running out may be left at once; nothing else may stutter.
-    hasty = (states.age < _SHORTEST_PLAY) & (database.runway[rows] > STEP * TICK)
-    costs = (-2 * poses[count:]) @ poses[:count].T
-    costs += (states.cost - least + norms[:count] + _STUTTER * hasty).astype(np.float32)
-    parent = costs.argmin(1)
-    cuts = _States(
-        database.clip[entries],
-        database.time[entries],
-        costs[np.arange(len(entries)), parent] + norms[count:].astype(float) + (least + _CUT),
-        states.error[parent],
-        states.yaw_error[parent],
-        np.zeros(len(entries), int),
-        parent,
-    )
-    staying = states._replace(parent=np.arange(count))
-    return _States(*(np.concatenate(pair) for pair in zip(staying, cuts, strict=True)))
-
-
-class _Candidates:
-    """Ranks the rows that a cut may land on by how well they fit the route ahead.
-
-    Standing rows are ranked apart: they are all alike, and would crowd out the rest.
-    """
-
-    def __init__(self, database: Database, entries: Ints) -> None:
-        quiet = database.penalties[entries, 0] * database.stands[entries] >= 1
-        self._groups = []
-        for rows, count, thinning in (
-            (entries[~quiet], _MOVING_ENTRIES, 1),
-            (entries[quiet], _STANDING_ENTRIES, 8),
-        ):
-            rows = rows[:: max(thinning, -(-len(rows) // _MOST_CANDIDATES))]
-            trajectory = database.features[rows, -TRAJECTORY:]
-            base = dot(trajectory, trajectory) + database.bias[rows]
-            self._groups.append((rows, np.ascontiguousarray(-2 * trajectory.T), base, count))
-
-    def best(self, trajectory: Floats) -> Ints:
-        groups = self._groups
-        return np.concatenate(
-            [rows[_least(trajectory @ terms + base, count)] for rows, terms, base, count in groups]
-        )
-
-
-def _least(costs: Floats, count: int) -> Ints:
-    """The places of the lowest costs, in order. A sample's threshold spares most of the sorting."""
-    places = np.arange(len(costs))
-    if len(costs) > 8 * count:
-        below = (costs <= np.partition(costs[::8], count // 4)[count // 4]).nonzero()[0]
-        places = below if len(below) > count else places
-    return (
-        places
-        if len(places) <= count
-        else places[np.sort(costs[places].argpartition(count)[:count])]
+    return Take(
+        tuple(own.id for own in database.library.clips),
+        np.arange(len(route)) * TICK,
+        Playback(clip, time, rate, cut, root.position, root.yaw, height),
+        planned=True,
+        notices=route.notices + _facing_notices(route, root.yaw) + lunges,
     )
 
 
-def timeline(choice: Choice, ticks: int) -> tuple[Ints, Floats, Floats, Bools]:
-    """Clip, time, rate and cut on every tick, with the changes of rate smoothed."""
-    rate = blur(np.repeat(choice.rate, STEP), STEP)[: ticks - 1]
-    played = np.concatenate([[0], np.cumsum(rate)]) * TICK
-    firsts = np.flatnonzero(np.concatenate([[True], choice.cut[1:]]))
-    begins = np.concatenate([[0], np.cumsum(choice.rate)])[firsts] * STEP * TICK
-    segment = np.searchsorted(begins, played + 1e-9, side="right") - 1
-    time = choice.time[firsts][segment] + played - begins[segment]
-    cut = np.diff(segment, prepend=0) > 0
-    return choice.clip[firsts][segment], time, np.concatenate([rate[:1], rate]), cut
+def _lunge_notices(root: GroundTransform, own_speed: Floats, size: float) -> tuple[Notice, ...]:
+    speed = np.abs(np.gradient(root.position)) * TICK_RATE
+    stride = blur(speed, 8) / blur(own_speed + 0.05 * size, 8)
+    text = "take steps {:.1f} times as long as their clip's; add a clip at this speed"
+    return tuple(
+        Notice(start * TICK, (stop - 1) * TICK, text.format(np.median(stride[start:stop])))
+        for start, stop in runs((stride > _LUNGE) & (own_speed > 0.5 * size))
+        if stop - start > TICK_RATE
+    )
+
+
+def _facing_notices(route: Route, yaw: Floats) -> tuple[Notice, ...]:
+    gap = np.degrees(np.abs(wrapped(yaw - route.yaw))) * route.held
+    text = "face up to {:.0f}° away from the facing asked for; add a clip that travels that way"
+    return tuple(
+        Notice(start * TICK, (stop - 1) * TICK, text.format(gap[start:stop].max()))
+        for start, stop in runs(gap > 30)
+        if stop - start > TICK_RATE / 2
+    )

@@ -51,15 +51,10 @@ class Anatomy:
         return length(self.points[:, a] - self.points[:, b])
 
 
-def _ends(rig: Rig, matrices: Floats) -> Floats:
-    heads = matrices[..., :3, 3]
-    return np.concatenate([heads, heads + matrices[..., :3, 1] * rig.lengths[:, None]], axis=-2)
-
-
 def anatomy_of(rig: Rig, surveys: list[Floats]) -> Anatomy:
     """From every bone's matrix on some frames of each clip."""
     count = len(rig.names)
-    heads, tails = np.split(transform(rig.home, _ends(rig, rig.rest)), 2)
+    heads, tails = transform(rig.home, rig.ends(rig.rest))
     children = np.flatnonzero(rig.visible & (rig.parents >= 0))
     gaps = length(heads[children] - tails[rig.parents[children]])
     open_ended = rig.visible.copy()
@@ -73,7 +68,7 @@ def anatomy_of(rig: Rig, surveys: list[Floats]) -> Anatomy:
     # A root left on the floor, or at the origin, says nothing about where the feet are.
     parents = np.concatenate([rig.parents, np.arange(count)])
     lowest = visible & (parents >= 0) if (visible & (parents >= 0)).any() else visible
-    clips = [_ends(rig, survey.astype(float)) for survey in surveys]
+    clips = [np.concatenate(rig.ends(survey.astype(float)), axis=-2) for survey in surveys]
     for clip in clips:
         clip[..., 2] -= np.median(clip[:, lowest, 2].min(1))
     anatomy = Anatomy(np.concatenate(clips), parents, visible)

@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Floats, Ints, length, unit
 from ..ground import GroundTransform, flat, to_character, turn
 from .anatomy import anatomy_of
-from .legs import Leg, find_legs
-from .rig import Evaluate, Footage, Rig, transform
+from .leg_detection import Leg, find_legs
+from .rig import Evaluate, Rig, SampledClip, transform
 
 SURVEY_FRAMES = 12  # of each clip, to find the body
 _STEP = 0.75  # leg lengths: the measure of a body whose legs are not there to measure
@@ -73,10 +73,10 @@ def landmarks(body: Body, matrices: Floats) -> Landmarks:
     return Landmarks(joints, matrices[:, count + 1 :, :3, 3], np.unwrap(np.angle(left)))
 
 
-def survey(rig: Rig, evaluate: Evaluate, footage: Footage) -> Floats:
+def survey(rig: Rig, evaluate: Evaluate, sampled: SampledClip) -> Floats:
     """Every bone's matrix on a few frames of a clip."""
-    frames = np.unique(np.linspace(0, footage.frames - 1, SURVEY_FRAMES).round().astype(int))
-    return footage.matrices(evaluate, np.arange(len(rig.names)), frames).astype(np.float32)
+    frames = np.unique(np.linspace(0, sampled.frames - 1, SURVEY_FRAMES).round().astype(int))
+    return sampled.matrices(evaluate, np.arange(len(rig.names)), frames).astype(np.float32)
 
 
 def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Body | None:

@@ -14,7 +14,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, Ints, dot, length
 from .body import Body
-from .legs import Leg
+from .leg_detection import Leg
 from .rig import Channels, Evaluate, Rig, compose, rigid
 
 _NUDGE = 0.04  # leg lengths or radians: a trial move of a control

@@ -20,7 +20,7 @@ SIZE_SAMPLES = 30  # frames
 
 
 @dataclass(frozen=True)
-class Skeleton:
+class RestPose:
     """Bones at rest, each after its parent."""
 
     names: tuple[str, ...]
@@ -33,7 +33,7 @@ class Skeleton:
     def heads(self) -> Floats:
         return self.rest[:, :3, 3]
 
-    def scaled(self, factor: float) -> "Skeleton":
+    def scaled(self, factor: float) -> "RestPose":
         return replace(self, rest=scaled(self.rest, factor))
 
     def descendants(self) -> Bools:
@@ -91,7 +91,7 @@ def relative(matrices: Floats, parents: Ints) -> Floats:
     return local
 
 
-def body_size(skeleton: Skeleton, poses: Floats) -> float:
+def body_size(skeleton: RestPose, poses: Floats) -> float:
     """The usual distance between the two joints furthest apart, in poses (frames, bones, 4, 4)."""
     body = ~skeleton.trunk()  # a root may stay behind while the body walks off
     if body.sum() < 2:
@@ -101,7 +101,7 @@ def body_size(skeleton: Skeleton, poses: Floats) -> float:
 
 
 def retarget(
-    source: Skeleton, poses: Floats, target: Skeleton, pairs: Ints
+    source: RestPose, poses: Floats, target: RestPose, pairs: Ints
 ) -> tuple[Floats, float]:
     """The target's poses (frames, bones, 4, 4), and the factor by which travel was scaled.
 
@@ -140,14 +140,14 @@ def retarget(
     return wanted, factor
 
 
-def _offsets(source: Skeleton, target: Skeleton, pairs: Ints) -> tuple[Floats, Floats]:
+def _offsets(source: RestPose, target: RestPose, pairs: Ints) -> tuple[Floats, Floats]:
     """For each target bone, the rest vector from its parent: the source's, then the target's."""
     heads = source.heads[pairs]
     return heads - heads[target.parents], target.heads - target.heads[target.parents]
 
 
 def _size_ratio(
-    source: Skeleton, poses: Floats, target: Skeleton, pairs: Ints, rigid: Bools
+    source: RestPose, poses: Floats, target: RestPose, pairs: Ints, rigid: Bools
 ) -> float:
     """Exactly 1 for the same body; otherwise the ratio of the legs, which keeps feet planted."""
     theirs, ours = (length(offsets) for offsets in _offsets(source, target, pairs))
@@ -166,7 +166,7 @@ def _best_rotation(starts: Floats, ends: Floats, prior: Floats) -> Floats:
     return left @ right
 
 
-def _axis_corrections(source: Skeleton, target: Skeleton, pairs: Ints, rigid: Bools) -> Floats:
+def _axis_corrections(source: RestPose, target: RestPose, pairs: Ints, rigid: Bools) -> Floats:
     """For each target bone, its axes (bones, 3, 3) as seen from its source bone.
 
     Two files of one rig may differ in rest pose, but their axes agree, or all differ by one

@@ -123,6 +123,11 @@ class Rig:
         points = transform(self.home, np.concatenate([rest[:, :3, 3], tails]))
         return float(length(points - points.mean(0)).max() * 2)
 
+    def ends(self, matrices: Floats) -> Floats:
+        """The heads and tails (2, ..., bones, 3) of all bones, from matrices (..., bones, 4, 4)."""
+        heads = matrices[..., :3, 3]
+        return np.stack([heads, heads + matrices[..., :3, 1] * self.lengths[:, None]])
+
     def bases(self, channels: Channels, controls: Ints) -> Floats:
         """Some controls' channels as matrices (frames, controls, 4, 4)."""
         axes = self.location_axes[self.controls[controls]]
@@ -146,7 +151,7 @@ class Rig:
 
 
 @dataclass(frozen=True, eq=False)
-class Footage:
+class SampledClip:
     """One action, sampled evenly from its first frame to its last."""
 
     name: str
@@ -164,7 +169,7 @@ class Footage:
     def rate(self) -> float:
         return (self.frames - 1) / self.duration
 
-    def pick(self, frames: Ints) -> "Footage":
+    def pick(self, frames: Ints) -> "SampledClip":
         """Other frames, at the same rate."""
         return replace(
             self,

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Complexes, Floats, runs, smoothstep
-from ..clips.database import RETIME, STRIDE, Database, Speeds
-from ..ground import TICK, TICK_RATE, flat, raised, wrapped
+from ..clips.database import RETIME, STRIDE, Speeds
+from ..ground import TICK, TICK_RATE, flat, raised
+from ..notices import Notice
 from ..smoothing import blur
-from ..takes.take import Notice, Take
-from .route import Mark, Route, check_length, facing, route_through, tagged
+from .route import Mark, Route, check_length, route_through
 
 REST = 0.6  # seconds that a take runs on after its character arrives
 _SPACING = 0.04  # leg lengths between a path's samples
@@ -268,15 +268,3 @@ def _on_time(along: Floats, stations: Sequence[tuple[int, float]]) -> Floats:
     reached = [0.0, *(along[tick] for tick, _ in stations), along[-1] + 1e-9]
     due = [0.0, *(station for _, station in stations), along[-1] + 1e-9]
     return np.interp(along, reached, due)
-
-
-def retraced(database: Database, take: Take) -> Route:
-    """The route that a live take followed, without its wobbles, to plan it afresh."""
-    frames, size = take.frames, database.size
-    position = blur(frames.position, 0.15 * TICK_RATE, extend=True)
-    route = route_through(position, frames.height, size, float(frames.yaw[0]))
-    held = np.abs(wrapped(route.yaw - frames.yaw)) > 0.6
-    route = facing(
-        route, np.where(held | (np.abs(route.velocity) < 0.05 * size), frames.yaw, np.nan)
-    )
-    return tagged(route, [database.special[clip] for clip in frames.clip])

@@ -11,8 +11,8 @@ from ..clips.database import NO_TAGS, Tags
 from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, raised, wrapped, yaw_towards
 from ..limits import LONGEST_TAKE
+from ..notices import Notice
 from ..smoothing import blur, fit
-from ..takes.take import Notice
 
 TURN_RATE = 2.6  # radians a second: the fastest that a body is turned without a clip for it
 _MARK_LEAD = 1.0  # seconds over which a character turns to a mark's facing

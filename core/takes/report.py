@@ -9,11 +9,12 @@ from ..arrays import Floats, runs
 from ..clips.contacts import clearance
 from ..clips.library import Library
 from ..ground import TICK_RATE, flat, to_world
+from ..notices import Notice
+from ..rigs.leg_ik import Legs
 from ..routes.route import Route
 from ..smoothing import around
-from .leg_ik import Legs
-from .performance import Performance
-from .take import Notice, Take
+from .pose_track import PoseTrack
+from .take import Take
 
 _PLANTED = 0.02  # leg lengths above a point's lowest in the surrounding second
 _WORST = 3  # frames listed for each figure
@@ -88,7 +89,7 @@ class Timing(NamedTuple):
 def report_on(
     library: Library,
     take: Take,
-    performance: Performance,
+    performance: PoseTrack,
     timing: Timing,
     *,
     legs: Legs | None = None,

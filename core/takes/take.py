@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Bools, Complexes, Floats, Ints
 from ..clips.library import ClipId, Library
 from ..ground import GroundTransform
+from ..notices import Notice
 
 
 class Playback(NamedTuple):
@@ -32,15 +33,6 @@ class Playback(NamedTuple):
 
 def joined(parts: Sequence[Playback]) -> Playback:
     return Playback(*(np.concatenate(values) for values in zip(*parts, strict=True)))
-
-
-class Notice(NamedTuple):
-    """Something that the take could not do as asked, between two times in seconds."""
-
-    start: float
-    end: float
-    text: str  # continues "Frames 80-110 ..."
-    speed: float = 0.0  # asked for, in scene units a second, where the route had to go slower
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from mathutils import Vector
 from ... import api
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, part
-from ...scene.character import character_of, listed_clips, own_action
+from ...scene.character import assigned_action, character_of, listed_clips
 from ...scene.clips import building
-from ...scene.live import stage
+from ...scene.live import session
 from ...scene.previews import preview
 from ...scene.settings import settings_of
 from ..base import (
@@ -29,10 +29,10 @@ from ..base import (
 )
 from ..clips import listed_clip
 from ..options import options_of
-from . import session
-from .session import Ending, Session, plays_root_motion
+from . import viewport_play
 from .status import draw_keys
 from .steering import DIRECTIONS, HOLD_FACING, Steering, viewport_under
+from .viewport_play import Ending, Session, plays_root_motion
 
 _FOLLOW_VIEW = "C"
 _SHORTEST_AUDITION = 4.0  # seconds for which a loop repeats
@@ -81,7 +81,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         """Build for everyone first, so that the wait shows its progress."""
         self._area = _viewport(context).as_pointer()
         character = character_of(anchor)
-        others = [own for own in stage.enabled_anchors(scene_of(context)) if own != anchor]
+        others = [own for own in session.enabled_anchors(scene_of(context)) if own != anchor]
         with building.unchanging_actions():
             for index, other in enumerate(others):
                 if not plays_root_motion(other):
@@ -104,7 +104,9 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     def succeed(self, context: Context, message: str | None) -> Status:
         anchor = required_anchor(context)
         preview.end()
-        playing = session.begin(context, anchor, self._built.rig.size, auditions=self.clip >= 0)
+        playing = viewport_play.begin(
+            context, anchor, self._built.rig.size, auditions=self.clip >= 0
+        )
         self._session, self._steering, self._mode = playing, Steering(), context.mode
         self._followed, self._covered = Vector(), False
         try:
@@ -112,7 +114,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
                 api.set_root_motion_enabled(anchor, True, root_bone=_root_of(anchor))
                 api.set_motion_matching_enabled(anchor, False)
                 _change_clip(playing, anchor, self._auditioned(anchor))
-            elif not stage.is_enabled(anchor):
+            elif not session.is_enabled(anchor):
                 api.set_motion_matching_enabled(anchor, True)
             api.step(0, scene=context.scene)
         except BaseException as error:
@@ -156,7 +158,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             playing.is_in(context.scene)
             and context.mode == self._mode
             and self._view(context) is not None
-            and not session.is_rendering()
+            and not viewport_play.is_rendering()
         )
 
     def _end(self, context: Context, ending: Ending) -> Status:
@@ -204,7 +206,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     def _step_through_clips(self, playing: Session, anchor: Object, step: int) -> None:
         character = character_of(anchor)
         clips = [action for action, _ in listed_clips(character)]
-        uids, own = [action.session_uid for action in clips], own_action(character.armature)
+        uids, own = [action.session_uid for action in clips], assigned_action(character.armature)
         now = playing.clip or (own and own.session_uid)
         if clips:
             index = uids.index(now) if now in uids else 0
@@ -259,13 +261,13 @@ class MOTION_MATCHING_OT_audition(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        playing = session.current
+        playing = viewport_play.current
         if playing and not (playing.anchor == anchor and plays_root_motion(anchor)):
             return "End live play first, with Enter or Esc"
         return "" if _viewport(context) else "Auditioning needs a 3D viewport"
 
     def run(self, context: Context, anchor: Object) -> None:
-        playing, action = session.current, listed_clip(anchor, self.index).action
+        playing, action = viewport_play.current, listed_clip(anchor, self.index).action
         if not playing:
             try:
                 bpy.ops.motion_matching.preview("INVOKE_DEFAULT", clip=self.index)  # type: ignore[attr-defined]
@@ -294,10 +296,10 @@ class MOTION_MATCHING_OT_end_play(ReportingOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        return "" if session.current else "Nothing is playing"
+        return "" if viewport_play.current else "Nothing is playing"
 
     def perform(self, context: Context) -> None:
-        session.current.verdict = Ending.KEEP if self.keep else Ending.DISCARD
+        viewport_play.current.verdict = Ending.KEEP if self.keep else Ending.DISCARD
 
 
 CLASSES = (MOTION_MATCHING_OT_preview, MOTION_MATCHING_OT_audition, MOTION_MATCHING_OT_end_play)

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context
 
 from ..base import draw_hint
-from . import session
+from . import viewport_play
 
 _DRIVING = (
     (("EVENT_W", "EVENT_A", "EVENT_S", "EVENT_D"), "Move"),
@@ -20,7 +20,7 @@ _AUDITIONING = ((("EVENT_ESC",), "Stop"),)
 
 
 def draw_keys(header: Any, _context: Context) -> None:
-    playing = session.current
+    playing = viewport_play.current
     if not playing:
         return
     for icons, text in (

@@ -10,7 +10,7 @@ from ...core.ground import FORWARD, turn
 from ...core.rigs.names import parse_tags
 from ...scene.character import character_of
 from ...scene.clips import building
-from ...scene.posing import place_of
+from ...scene.rigs.placement import place_of
 from ...scene.settings import settings_of
 
 # On the screen, with up as the imaginary axis.

@@ -6,7 +6,7 @@ from bpy.types import Context, Event, Object
 from ...core.arrays import length
 from ...core.routes.stroke import fit_stroke
 from ...scene.character import character_of, stamp
-from ...scene.routes.drawn_paths import write_path
+from ...scene.drawn_paths import write_path
 from ..base import Status
 from .ground_tool import GroundTool
 

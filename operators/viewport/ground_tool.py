@@ -16,7 +16,7 @@ from ...scene.character import character_of
 from ...scene.clips.building import build_database
 from ...scene.previews import preview
 from ...scene.settings import settings_of
-from ...scene.takes.baking import start_place
+from ...scene.shots.reading import start_place
 from ..base import CharacterJobOperator, Status, is_navigation, redraw, required_anchor, show_status
 
 _GRAZING = 0.02  # the sine of a ray's slope, below which it meets the floor near the horizon

@@ -10,12 +10,13 @@ from ...core.clips.database import Database
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, flat
 from ...core.routes.mark_timing import time_along, walking_time
-from ...scene import changes
+from ...scene import revisions
 from ...scene.character import character_of, frame_rate
 from ...scene.previews import preview
-from ...scene.routes import goal_sources
 from ...scene.settings import settings_of
-from ..base import Status, anchor_of
+from ...scene.shots import goal_sources
+from ..active import anchor_of
+from ..base import Status
 from .ground_tool import GroundTool
 
 _DRAG = 12  # pixels; less is a click, which leaves the facing free
@@ -65,7 +66,7 @@ class MOTION_MATCHING_OT_place_marks(GroundTool):
         settings = settings_of(anchor)
         settings.marks.remove(len(settings.marks) - 1)
         settings.active_mark = len(settings.marks) - 1
-        changes.touch_goal(settings)
+        revisions.touch_goal(settings)
         self._added -= 1
         if not self._added:
             settings.goal, settings.active_mark = self._before

@@ -6,10 +6,10 @@ from typing import Any
 import bpy.utils.previews
 from bpy.types import Context, Object, UILayout
 
-from ...core.insight.coverage import Comparison
-from ...core.insight.coverage_chart import PIXELS, Chart, paint
+from ...core.diagnostics.coverage import Comparison
+from ...core.diagnostics.coverage_chart import PIXELS, Chart, paint
+from ...scene.inspection import coverage_checks
 from ...scene.previews import preview
-from ...scene.routes import coverage_checks
 from ..base import CharacterPanel, paragraph
 from .switches import switches_of
 

@@ -8,11 +8,12 @@ import bpy
 from bpy.types import Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-from ...core.insight.explanation import Explanation, explain
-from ...operators.base import anchor_of
+from ...core.diagnostics.explanation import Explanation, explain
+from ...operators.active import anchor_of
 from ...operators.viewport import ground_tool
-from ...scene.previews import preview, showing
-from ...scene.previews.showing import Showing
+from ...scene.inspection import shown_take
+from ...scene.inspection.shown_take import ShownTake
+from ...scene.previews import preview
 from ...scene.settings import settings_of
 from . import painting, readout, sketches
 from .painting import Layer
@@ -39,7 +40,7 @@ def _subjects(context: Any) -> list[Object]:
 
 
 @lru_cache(maxsize=1)
-def _why(shown: Showing, tick: int) -> Explanation | None:
+def _why(shown: ShownTake, tick: int) -> Explanation | None:
     if not shown.database:
         return None
     return explain(shown.database, shown.take.frames, tick, shown.wanted(tick))
@@ -49,9 +50,9 @@ def _sketches(
     context: Context, anchor: Object, size: float
 ) -> Iterator[tuple[str, object, Callable[[], list[Shape]]]]:
     """Back to front: each overlay's switch, what it depends on, and how to make it."""
-    if shown := showing.showing_of(anchor):
+    if shown := shown_take.shown_take_of(anchor):
         tick = int(shown.tick_at(context.scene.frame_current))
-        wanted = showing.wanted_path(anchor, shown)
+        wanted = shown_take.wanted_path(anchor, shown)
         yield "footprints", shown, lambda: sketches.prints(shown, size)
         yield "actual_path", shown, lambda: sketches.actual_path(shown, size)
         yield "wanted_path", hash(wanted.tobytes()), lambda: sketches.wanted_path(wanted, size)
@@ -67,7 +68,7 @@ def _sketches(
 
 
 def layers_for(context: Context, anchor: Object) -> list[Layer]:
-    size, switches, layers = showing.size_of(anchor), switches_of(context), []
+    size, switches, layers = shown_take.size_of(anchor), switches_of(context), []
     for switch, source, make in _sketches(context, anchor, size):
         if getattr(switches, switch):
             slot, key = (anchor.session_uid, switch), (source, size)
@@ -85,12 +86,12 @@ def _draw_in_scene() -> None:
     _forget({anchor.session_uid for anchor in _characters(context)})
     for tool in ground_tool.running:
         if directed := anchor_of(context):
-            sketch = sketches.tool(tool.pointer, tool.stroke, showing.size_of(directed))
+            sketch = sketches.tool(tool.pointer, tool.stroke, shown_take.size_of(directed))
             painting.paint(painting.upload(sketch))
 
 
 def _label_marks(context: Any, anchor: Object) -> None:
-    size = showing.size_of(anchor)
+    size = shown_take.size_of(anchor)
     for mark in sketches.marks_of(settings_of(anchor)):
         rim = [
             pixel
@@ -110,14 +111,14 @@ def _draw_on_screen() -> None:
     for anchor in subjects if switches.marks else ():
         _label_marks(context, anchor)
     for anchor in subjects:
-        if shown := showing.showing_of(anchor):
+        if shown := shown_take.shown_take_of(anchor):
             why = _why(shown, int(shown.tick_at(context.scene.frame_current)))
             readout.draw(context, anchor, shown, why, switches)
             break
 
 
 def _forget(except_for: set[int]) -> None:
-    showing.forget(except_for)
+    shown_take.forget(except_for)
     for slot in [slot for slot in _uploaded if slot[0] not in except_for]:
         del _uploaded[slot]
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from bpy.types import Context, Object
 
-from ...core.insight.explanation import Explanation
+from ...core.diagnostics.explanation import Explanation
+from ...scene.inspection.shown_take import ShownTake
 from ...scene.previews import preview
-from ...scene.previews.showing import Showing
 from ...scene.settings import settings_of
 from . import painting
 from .shapes import Colour
@@ -59,7 +59,7 @@ class _Column:
         self.line(label, _DIM)
 
 
-def _clip_text(showing: Showing, tick: int) -> str:
+def _clip_text(showing: ShownTake, tick: int) -> str:
     frames = showing.take.frames
     clip, time = frames.clip[tick], frames.time[tick]
     if showing.database and (own := showing.database.library.clips[clip]).loops:
@@ -68,7 +68,7 @@ def _clip_text(showing: Showing, tick: int) -> str:
 
 
 def draw(
-    context: Context, anchor: Object, showing: Showing, why: Explanation | None, switches: Any
+    context: Context, anchor: Object, showing: ShownTake, why: Explanation | None, switches: Any
 ) -> None:
     column, frame = _Column(context), context.scene.frame_current
     if switches.clip:

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.diagnostics.explanation import Explanation
+from ...core.diagnostics.footprints import footprints
 from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
-from ...core.insight.explanation import Explanation
-from ...core.insight.footprints import footprints
-from ...scene.previews.showing import Showing
+from ...scene.inspection.shown_take import ShownTake
 from . import shapes
 from .shapes import ARROWHEAD, CIRCLE, DIAMOND, SOLE, Shape
 
@@ -46,7 +46,7 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
     return tuple(placed)
 
 
-def _track(showing: Showing) -> Floats:
+def _track(showing: ShownTake) -> Floats:
     return raised(showing.take.frames.position, showing.take.frames.height)
 
 
@@ -54,7 +54,7 @@ def wanted_path(points: Floats, size: float) -> list[Shape]:
     return [shapes.dashes(points, 0.09 * size, WANTED, 1.5)]
 
 
-def actual_path(showing: Showing, size: float) -> list[Shape]:
+def actual_path(showing: ShownTake, size: float) -> list[Shape]:
     track = _track(showing)
     sketch = [shapes.line(track, _SHADOW, 4), shapes.line(track, ACTUAL, 2.5)]
     for span in showing.report.warning_spans if showing.report else ():
@@ -64,12 +64,12 @@ def actual_path(showing: Showing, size: float) -> list[Shape]:
     return sketch
 
 
-def cuts(showing: Showing, size: float) -> list[Shape]:
+def cuts(showing: ShownTake, size: float) -> list[Shape]:
     places = _track(showing)[showing.take.frames.cut]
     return [shapes.filled(DIAMOND, places, 0.075 * size, CUT)]
 
 
-def prints(showing: Showing, size: float) -> list[Shape]:
+def prints(showing: ShownTake, size: float) -> list[Shape]:
     if not showing.database:
         return []
     steps = footprints(showing.database, showing.take, showing.performance)
@@ -81,7 +81,7 @@ def prints(showing: Showing, size: float) -> list[Shape]:
     ]
 
 
-def trajectories(showing: Showing, tick: int, why: Explanation, size: float) -> list[Shape]:
+def trajectories(showing: ShownTake, tick: int, why: Explanation, size: float) -> list[Shape]:
     track, sketch = _track(showing), []
     heights = track[np.minimum(tick + 10 * np.arange(1, 4), len(track) - 1), 2]
     for future, colour, scale in ((why.matched, MATCHED, 0.13), (why.wanted, PREDICTED, 0.09)):

@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.clips.assembly import Source, assemble
+from ...core.clips.analysis import analyse
+from ...core.clips.assembly import DatabaseClip, assemble
+from ...core.clips.classification import ClipOptions
 from ...core.clips.features import GROUPS, MotionMatchingWeights
-from ...core.clips.motion import analyse
-from ...core.clips.selection import ClipOptions
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
-from ...core.live.root_motion import gather
+from ...core.live.root_motion import root_motion_library
 from ...core.rigs import names
-from ...core.rigs.subject import Subject
-from .. import changes
+from ...core.rigs.skeleton import Skeleton
+from .. import revisions
 from ..actions import FRAME_RATE_KEY
 from ..character import Character, frame_rate, listed_clips
 from ..curves import Curves, read_curves
+from ..rigs.evaluation import evaluator
+from ..rigs.reading import read_rig
 from ..settings import decided
-from .built import Built, ClipInfo
-from .evaluation import evaluator
-from .rig_reading import read_rig
-from .workshop import Wanted, close_workshops, find_subject, sample_clips, workshop_for
+from .builds import Built, ClipInfo
+from .rig_cache import ClipKey, close_workshops, find_skeleton, rig_cache_for, sample_clips
 
 _latest: dict[int, tuple[Built, int]] = {}
 _readings: dict[Any, Curves] | None = None
@@ -48,7 +48,7 @@ def latest(anchor: Object) -> Built | None:
 def is_outdated(anchor: Object) -> bool:
     """Whether a setting has changed since the last build. Edits to actions show only in a build."""
     uid = anchor.session_uid
-    return uid not in _latest or _latest[uid][1] != changes.library_revisions[uid]
+    return uid not in _latest or _latest[uid][1] != revisions.library_revisions[uid]
 
 
 @contextmanager
@@ -81,9 +81,9 @@ def _curves(action: Action, armature: Object) -> Curves:
     return readings[key]
 
 
-def _wanted(character: Character, action: Action, clip: Any, curves: Curves) -> Wanted:
+def _wanted(character: Character, action: Action, clip: Any, curves: Curves) -> ClipKey:
     rate = (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY) or frame_rate(character.scene)
-    return Wanted(
+    return ClipKey(
         action.session_uid,
         curves.fingerprint,
         action.name,
@@ -105,7 +105,7 @@ def build_database(character: Character) -> Job[Built]:
         character, [pair for pair in clips if pair[0].session_uid not in off], off, True
     )
     uid = character.anchor.session_uid
-    _latest[uid] = built, changes.library_revisions[uid]
+    _latest[uid] = built, revisions.library_revisions[uid]
     return built
 
 
@@ -133,7 +133,7 @@ def _build(
         )
         raise MotionMatchingError(f'{cause} "{armature.name}"{remedy}.')
     curves = [_curves(action, armature) for action, _ in clips]
-    shop = workshop_for(*read_rig(character, curves, settings.root_bone), matching)
+    shop = rig_cache_for(*read_rig(character, curves, settings.root_bone), matching)
     wanted = [_wanted(character, *clip, own) for clip, own in zip(clips, curves, strict=True)]
     options = [
         ClipOptions(decided(clip.use), names.parse_tags(clip.tags), clip.bias)
@@ -149,14 +149,14 @@ def _build(
 
     with evaluator(armature, shop.rig, shop.binding) as evaluate:
         sampled = yield from sample_clips(character, shop, evaluate, wanted, curves)
-        subject = find_subject(character, shop, evaluate, sampled, feet)
-        to_stance = subject.rig.home @ np.linalg.inv(shop.rig.home)
+        skeleton = find_skeleton(character, shop, evaluate, sampled, feet)
+        to_stance = skeleton.rig.home @ np.linalg.inv(shop.rig.home)
         shop.motions = {own: shop.motions[own] for own in wanted if own in shop.motions}
         for index, (own, (footage, _)) in enumerate(zip(wanted, sampled, strict=True)):
             if own not in shop.motions:
                 yield Progress(0.35 + 0.6 * index / len(wanted), f"Analysing {own.name}")
                 placed = replace(footage, name=own.name, placement=to_stance @ footage.placement)
-                shop.motions[own] = analyse(subject, placed, loop=own.loop, speed=own.speed)
+                shop.motions[own] = analyse(skeleton, placed, loop=own.loop, speed=own.speed)
         motions = [shop.motions[own] for own in wanted]
         infos = {
             own.key: ClipInfo(
@@ -168,42 +168,46 @@ def _build(
             for own, motion in zip(wanted, motions, strict=True)
         }
         built = Built(
-            subject.rig,
+            skeleton.rig,
             shop.binding,
-            subject.body,
+            skeleton.body,
             infos,
             {own.key: own.fingerprint for own in wanted},
         )
         if matching:
-            sources = list(map(Source, infos, motions, (seen for _, seen in sampled), options))
-            built = _with_database(built, subject, sources, weights, decided(settings.mirror))
+            sources = list(
+                map(DatabaseClip, infos, motions, (seen for _, seen in sampled), options)
+            )
+            built = _with_database(built, skeleton, sources, weights, decided(settings.mirror))
             built.clips.update(
                 {uid: ClipInfo(name=name, excluded="switched off") for uid, name in off.items()}
             )
         else:
             undecided = {own.key for own in wanted if own.loop is None}
-            built = replace(built, repertoire=gather(list(infos), motions, undecided))
+            built = replace(built, repertoire=root_motion_library(list(infos), motions, undecided))
     shop.results = {**dict(list(shop.results.items())[-1:]), key: built}
     return built
 
 
 def _with_database(
     built: Built,
-    subject: Subject,
-    sources: list[Source],
+    skeleton: Skeleton,
+    sources: list[DatabaseClip],
     weights: MotionMatchingWeights,
     mirror: bool | None,
 ) -> Built:
-    assembly = assemble(subject, sources, weights, mirror)
+    assembly = assemble(skeleton, sources, weights, mirror)
     clips = {
         key: replace(
             info,
-            speed=verdict.speed,
-            tags=tuple(sorted(verdict.tags)),
-            only_when_asked=bool(verdict.special),
-            excluded=verdict.reason,
-            notes=tuple(verdict.notes),
+            speed=classification.speed,
+            tags=tuple(sorted(classification.tags)),
+            only_when_asked=bool(classification.special),
+            excluded=classification.reason,
+            notes=tuple(classification.notes),
         )
-        for (key, info), verdict in zip(built.clips.items(), assembly.verdicts, strict=True)
+        for (key, info), classification in zip(
+            built.clips.items(), assembly.classifications, strict=True
+        )
     }
     return replace(built, clips=clips, database=assembly.database, not_mirrored=assembly.mirroring)

@@ -1,19 +1,19 @@
-"""Samples an action's F-curves into footage."""
+"""Samples an action's F-curves into a `SampledClip`."""
 
 import numpy as np
 from bpy.types import Object
 
-from ...core import quat
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
-from ...core.rigs.rig import Channels, Footage, Rig
+from ...core.rigs.rig import Channels, Rig, SampledClip
 from .. import transforms
+from ..channels import ChannelReader
 from ..curves import Curves
+from ..rigs.binding import Binding
 from ..transforms import channels_of
-from .rig_reading import Binding
 
 
-def sample_footage(
+def sample_clip(
     armature: Object,
     rig: Rig,
     binding: Binding,
@@ -21,45 +21,19 @@ def sample_footage(
     frames: Floats,
     rate: float,
     stride: int = 1,
-) -> Footage:
+) -> SampledClip:
     """An action on some evenly spaced frames, `rate` of which make a second."""
-
-    def sampled(path: str, default: Floats) -> Floats:
-        values = np.empty((len(default), len(frames)), np.float32)
-        for at, value in enumerate(default):
-            curve = curves.by_key.get((path, at))
-            values[at] = curve.sample(frames) if curve else value
-        if not np.isfinite(values).all():
-            raise MotionMatchingError(
-                f'Clip "{curves.name}" has a key that is not a number on {path}. '
-                "Correct or delete the key."
-            )
-        return values.T
-
-    shape = (len(frames), len(binding.paths))
-    location, rotation, scale = (np.empty((*shape, width), np.float32) for width in (3, 4, 3))
-    for control, (path, mode) in enumerate(zip(binding.paths, binding.modes, strict=True)):
-        own = [
-            sampled(f"{path}.{name}", binding.defaults[f"{path}.{name}"])
-            for name in channels_of(mode)
-        ]
-        location[:, control], scale[:, control] = own[0], own[2]
-        rotation[:, control] = (
-            own[1] if mode == "QUATERNION" else transforms.to_quaternion(own[1], mode)
-        )
-    properties = np.empty((len(frames), len(binding.properties)), np.float32)
-    for at, (key, default) in enumerate(
-        zip(binding.properties, binding.property_defaults, strict=True)
-    ):
-        properties[:, at] = sampled(key[0], np.full(key[1] + 1, default))[:, -1]
+    mode = armature.rotation_mode
+    homes = dict(zip(channels_of(mode), binding.object_values, strict=True))
+    reader = ChannelReader(curves.by_key, binding.defaults | homes, f'Clip "{curves.name}"')
+    location, rotation, scale, properties = (
+        np.ascontiguousarray(values, np.float32) for values in binding.sample(reader, frames)
+    )
     if (scale == scale[:1]).all():
         scale = np.broadcast_to(scale[:1].copy(), scale.shape)
     placement = np.broadcast_to(rig.home, (len(frames), 4, 4))
     if binding.object_keyed:
-        names = channels_of(armature.rotation_mode)
-        moved = [
-            sampled(name, home) for name, home in zip(names, binding.object_values, strict=True)
-        ]
+        moved = reader.object_values(mode, frames)
         home = transforms.object_basis(armature, binding.object_values)
         placement = rig.home @ np.linalg.inv(home) @ transforms.object_basis(armature, moved)
     carrying = rig.ancestry[:, rig.controls].sum(0) > len(rig.names) / 4
@@ -67,8 +41,8 @@ def sample_footage(
         raise MotionMatchingError(
             f'Clip "{curves.name}" scales the body to zero. Correct its scale keys.'
         )
-    channels = Channels(location, quat.continuous(quat.normalize(rotation)), scale, properties)
-    return Footage(
+    channels = Channels(location, rotation, scale, properties)
+    return SampledClip(
         curves.name,
         float(frames[-1] - frames[0]) / rate,
         channels,

@@ -9,20 +9,20 @@ import numpy as np
 from bpy.types import Action
 
 from ...core.arrays import Floats
-from ...core.delivery.conversion import convert
-from ...core.delivery.travel import Extraction, Traveller, find_travel
+from ...core.conversion.conversion import convert
+from ...core.conversion.travel import Extraction, Traveller, find_travel
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
 from ...core.jobs import Job, Progress, part
 from ...core.limits import LONGEST_TAKE
 from ...core.rigs.rig import Evaluate
-from .. import transforms
 from ..actions import FRAME_RATE_KEY, fcurves
+from ..channels import Track
 from ..character import Character, frame_rate, listed_clips
-from ..clips.evaluation import evaluator
-from ..clips.rig_reading import Binding, remember_home
-from ..clips.sampling import sample_footage
+from ..clips.sampling import sample_clip
 from ..curves import read_curves
+from ..rigs.binding import Binding, remember_home
+from ..rigs.evaluation import evaluator
 from . import writing
 from .root_bone import add_root, remove_root, rest_when_unkeyed
 from .study import study
@@ -62,7 +62,7 @@ class _Converter:
     root: int | None
     taken: Extraction
 
-    def rewrites(self, action: Action, notes: list[str]) -> tuple[Floats, list[writing.Rewrite]]:
+    def tracks(self, action: Action, notes: list[str]) -> tuple[Floats, list[Track]]:
         """The frames to key, and the channels to replace."""
         armature, rig, binding = self.character.armature, self.who.rig, self.binding
         unit = self.character.scene.unit_settings.scale_length
@@ -75,21 +75,21 @@ class _Converter:
                 f'"{action.name}" lasts over {LONGEST_TAKE // 60} minutes. Shorten its range.'
             )
         even = curves.grid(start, end, rate, fine=False)[0]
-        footage = sample_footage(armature, rig, binding, curves, even, rate)
-        root, height, added = find_travel(self.who, self.evaluate, footage, self.taken)
+        sampled = sample_clip(armature, rig, binding, curves, even, rate)
+        root, height, added = find_travel(self.who, self.evaluate, sampled, self.taken)
 
         frames = _with_whole_frames(even)
-        footage = sample_footage(armature, rig, binding, curves, frames, rate)
+        sampled = sample_clip(armature, rig, binding, curves, frames, rate)
         if added:
             seconds = (frames - start) / rate
             onwards = GroundTransform(added * seconds, 0 * seconds).matrix()
-            footage = replace(footage, placement=onwards @ footage.placement)
+            sampled = replace(sampled, placement=onwards @ sampled.placement)
             notes.append(
                 f'"{action.name}" was in place. Its feet gave {abs(added) * unit:.2f} m/s.'
             )
         root = GroundTransform(*(np.interp(frames, even, values) for values in root))
         travel = root.matrix(np.interp(frames, even, height))
-        converted = convert(self.who, self.evaluate, footage, travel, self.to, self.root)
+        converted = convert(self.who, self.evaluate, sampled, travel, self.to, self.root)
         fault = (
             f'bone "{rig.names[converted.worst_bone]}" ends up '
             f"{converted.error * unit * 100:.1f} cm from where it was"
@@ -103,8 +103,8 @@ class _Converter:
             notes.append(f'In "{action.name}", {fault}.')
         moves = self.to == "OBJECT"
         return frames, [
-            *writing.object_rewrites(armature, rig, binding, curves, converted, moves),
-            *writing.bone_rewrites(rig, binding, curves, footage, converted),
+            *writing.object_tracks(armature, rig, binding, curves, converted, moves),
+            *writing.bone_tracks(rig, binding, curves, sampled, converted),
         ]
 
 
@@ -153,14 +153,14 @@ def convert_actions(
             converter = _Converter(character, who, binding, evaluate, to, root, taken)
             for index, source in enumerate(batch):
                 yield Progress(0.2 + 0.8 * index / len(batch), f"Converting {source.name}")
-                frames, rewrites = converter.rewrites(source, notes)
+                frames, tracks = converter.tracks(source, notes)
                 made[source] = action = source.copy()
                 undo.callback(bpy.data.actions.remove, action)
                 action.name = f"{source.name} {label}"
-                writing.rewrite(action, armature, frames, rewrites)
-                keyed |= {each.path for each in rewrites}
+                writing.rewrite(action, armature, frames, tracks)
+                keyed |= {each.path for each in tracks}
         undo.pop_all()
-    _keep_homes(character, binding, keyed)
+    remember_home(armature, binding, keyed)
     if root is not None and _rests_unkeyed(character, who, binding, root, batch):
         for owner in (armature, *character.parts):
             if root_name in owner.data.bones:
@@ -182,14 +182,3 @@ def _rests_unkeyed(
         all(curve.data_path != path for curve in fcurves(action, character.armature))
         for action in batch
     )
-
-
-def _keep_homes(character: Character, binding: Binding, keyed: set[str]) -> None:
-    """Playing a new action moves channels that no clip keys, which must not change the clips."""
-    unkeyed = {
-        f"{path}.{name}"
-        for path, mode, parts in zip(binding.paths, binding.modes, binding.keyed, strict=True)
-        for name, is_keyed in zip(transforms.channels_of(mode), parts, strict=True)
-        if not is_keyed
-    }
-    remember_home(character.armature, {path: binding.defaults[path] for path in unkeyed & keyed})

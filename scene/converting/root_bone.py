@@ -9,12 +9,13 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.delivery.travel import Traveller
+from ...core.conversion.travel import Traveller
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
 from ...core.rigs.rig import rigid
 from .. import actions, stored_take, transforms
-from ..export.scratch import as_current, scratch_scene, temporary, unkeyed_poses_kept
+from ..channels import bone_track, write_track
+from ..scratch import as_current, scratch_scene, temporary, unkeyed_poses_kept
 
 _LENGTH = 0.25  # leg lengths
 # A bone that points up reaches glTF and Y-up FBX with no rest rotation.
@@ -85,9 +86,8 @@ def rest_when_unkeyed(armature: Object, name: str) -> None:
     action, bone = actions.new_action(f"{name} at Rest", armature), armature.pose.bones[name]
     stored_take.mark_as_take(action)
     for channel in transforms.channels_of(bone.rotation_mode)[:2]:
-        path = f"{actions.bone_path(name)}.{channel}"
-        for index, value in enumerate(transforms.at_rest(channel)):
-            actions.write_curve(action, armature, path, index, np.ones(1), np.array([value]), name)
+        at_rest = np.array([transforms.at_rest(channel)])
+        write_track(action, armature, bone_track(name, channel, at_rest), np.ones(1))
     track = animation.nla_tracks.new()
     track.name = _REST_TRACK
     track.strips.new(action.name, 1, action).mute = True

@@ -1,6 +1,5 @@
 """Reads a rig for conversion. All of its clips count, so a batch's makeup changes no result."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.delivery.travel import Traveller, find_traveller, ground_track
+from ...core.conversion.travel import Traveller, find_traveller, ground_track
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.rigs import names
 from ...core.rigs.body import SURVEY_FRAMES, find_body, survey
+from ...core.rigs.character_space import to_character_space
 from ...core.rigs.rig import Rig, rigid
-from ...core.rigs.stance import to_character_space
 from .. import actions, transforms
 from ..character import Character, frame_rate, listed_clips
-from ..clips.evaluation import evaluator
-from ..clips.rig_reading import Binding, armature_world, read_rig
-from ..clips.sampling import sample_footage
+from ..clips.sampling import sample_clip
 from ..curves import Curves, read_curves
-from ..settings import settings_of
+from ..rigs.binding import Binding, home_values
+from ..rigs.evaluation import evaluator
+from ..rigs.reading import armature_world, read_rig
 
 _SURVEYED_CLIPS = 12
 
@@ -40,8 +39,8 @@ def study(character: Character, batch: Sequence[Action]) -> Job[tuple[Traveller,
                 start, end = curves.frame_range()
                 frames = np.linspace(start, max(end, start + 1), SURVEY_FRAMES)
                 rate = frame_rate(character.scene)
-                footage = sample_footage(armature, rig, binding, curves, frames, rate)
-                surveys.append(survey(rig, evaluate, footage))
+                sampled = sample_clip(armature, rig, binding, curves, frames, rate)
+                surveys.append(survey(rig, evaluate, sampled))
     feet = tuple(foot.bone for foot in character.settings.feet if foot.bone)
     body = find_body(rig, surveys, feet)
     to_stance = to_character_space(rig, body, surveys) if body else np.eye(4)
@@ -66,7 +65,7 @@ def _with_free_bones(armature: Object, rig: Rig, binding: Binding) -> tuple[Rig,
     keyed, parts = np.zeros(len(controls), bool), np.zeros((len(controls), 3), bool)
     keyed[known], parts[known] = rig.keyed, binding.keyed
     paths = tuple(actions.bone_path(rig.names[bone]) for bone in controls)
-    home = json.loads(settings_of(armature).home or "{}")
+    home = home_values(armature)
     defaults = {
         f"{path}.{name}": np.array(home.get(f"{path}.{name}") or getattr(bones[bone], name), float)
         for bone, path in zip(controls, paths, strict=True)

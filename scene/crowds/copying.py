@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import ArmatureModifier, Collection, Object
 
-from .. import suspension
 from ..character import Character
+from ..runtime import suspension
 
 
 def belongings(character: Character) -> list[Object]:

@@ -14,8 +14,8 @@ from ...core.jobs import Job, Progress, part
 from ...core.routes import paths, pursuit
 from ...core.routes.route import Route, route_through
 from ..character import Character
-from ..routes import goal_sources as sources
-from ..routes.goals import Goal
+from ..shots import goal_sources as sources
+from ..shots.goals import Goal
 
 
 def gives_way(character: Character) -> bool:

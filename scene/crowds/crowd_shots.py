@@ -9,14 +9,14 @@ from ...core.clips.database import Database
 from ...core.crowds.crowd_steering import play_routes
 from ...core.crowds.separation import Obstacle
 from ...core.jobs import Job, Progress, part
+from ...core.planning.posing import perform
 from ...core.routes.route import Route
-from ...core.takes.performance import perform
 from ...core.takes.take import Take
 from ..character import Character
 from ..clips import building
-from ..clips.built import Built
-from ..routes.goals import Goal
-from ..takes.baking import Shot, finish_shot, shoot, shoot_route, start_place
+from ..clips.builds import Built
+from ..shots.goals import Goal
+from ..shots.reading import Shot, finish_shot, shoot, shoot_route, start_place
 from .crowd_routes import crowd_routes, gives_way
 
 # What is done with each shot. A crowd's poses are too large to hold all at once.

@@ -8,10 +8,11 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.arrays import Floats
-from ...core.delivery.game_skeleton import GameSkeleton, bone_channels
+from ...core.conversion.game_skeleton import GameSkeleton, bone_channels
 from .. import actions
+from ..channels import bone_track, write_track
+from ..scratch import free_name, temporary
 from .formats import Convention
-from .scratch import free_name, temporary
 
 # Unreal takes an armature of any other name for a second root bone.
 _NAME = "Armature"
@@ -48,9 +49,7 @@ def add_armature(
     channels = bone_channels(skeleton.parents, rest, np.concatenate([rest[None], posed]))
     for attribute, values in zip(_CHANNELS, channels, strict=True):
         for bone, name in enumerate(names):
-            path = f"{actions.bone_path(name)}.{attribute}"
-            for axis, column in enumerate(values[:, bone].T):
-                actions.write_curve(action, armature, path, axis, frames, column, name)
+            write_track(action, armature, bone_track(name, attribute, values[:, bone]), frames)
     actions.assign(armature, action)
     stage.frame_set(-1)
     return armature, names

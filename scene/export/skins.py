@@ -8,8 +8,8 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.delivery.game_skeleton import GameSkeleton
-from .scratch import free_name, temporary
+from ...core.conversion.game_skeleton import GameSkeleton
+from ..scratch import free_name, temporary
 from .source import Skin
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
-from ...core.delivery.game_skeleton import Motion
+from ...core.conversion.game_skeleton import NodeAnimation
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ..character import frame_rate
-from .scratch import scratch_scene, set_for_now
+from ..scratch import scratch_scene, set_for_now
 
 _FRAMES_PER_REPORT = 20
 _FRAME_NOISE = 1e-3  # a key this near to a frame is on it
@@ -25,7 +25,7 @@ Node = tuple[Object, str]
 
 
 @dataclass(frozen=True)
-class Source:
+class ExportInput:
     scene: Scene
     name: str
     frames: range
@@ -41,7 +41,7 @@ class Skin:
     rigid_node: int | None  # what carries a mesh that is not skinned
 
 
-def find_source(anchor: Object) -> Source:
+def find_export_input(anchor: Object) -> ExportInput:
     if not isinstance(anchor, Object) or not anchor.users_scene:
         raise MotionMatchingError("There is nothing to export. Choose a character in a scene.")
     scenes = anchor.users_scene
@@ -62,7 +62,7 @@ def find_source(anchor: Object) -> Source:
             raise MotionMatchingError(f'"{each.name}" is in Edit Mode. Leave it, then export.')
         if getattr(each.data, "pose_position", None) == "REST":
             raise MotionMatchingError(f'"{each.name}" is in Rest Position. Choose Pose Position.')
-    return Source(scene, *_take(objects), objects, meshes)
+    return ExportInput(scene, *_take(objects), objects, meshes)
 
 
 def _down_to_armatures(top: Object) -> list[Object]:
@@ -162,7 +162,7 @@ def _read_matrices(evaluated: Any) -> Floats:
     return np.array(evaluated.matrix_world) @ local.swapaxes(1, 2)
 
 
-def _evaluate(source: Source, nodes: list[Node]) -> Job[tuple[Floats, dict[Object, Floats]]]:
+def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[Object, Floats]]]:
     """The nodes' world matrices on every frame, and the meshes' on the first.
 
     A scene of its own evaluates hidden rigs too, and leaves the user's frame and pose alone.
@@ -195,7 +195,7 @@ def _evaluate(source: Source, nodes: list[Node]) -> Job[tuple[Floats, dict[Objec
     return posed, meshes
 
 
-def _check(source: Source, nodes: list[Node], posed: Floats) -> None:
+def _check(source: ExportInput, nodes: list[Node], posed: Floats) -> None:
     for frame, node in np.argwhere(~np.isfinite(posed).all(axis=(2, 3)))[:1]:
         owner, bone = nodes[node]
         raise MotionMatchingError(
@@ -207,7 +207,7 @@ def _check(source: Source, nodes: list[Node], posed: Floats) -> None:
             raise MotionMatchingError(f'"{owner.name}" has a scale of zero. Give it a size.')
 
 
-def sample(source: Source) -> Job[tuple[Motion, list[Skin]]]:
+def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
     parents = _nodes(source.objects)
     nodes = list(parents)
     index = {node: place for place, node in enumerate(nodes)}
@@ -227,7 +227,7 @@ def sample(source: Source) -> Job[tuple[Motion, list[Skin]]]:
     _check(source, nodes, posed)
     bones = [owner.pose.bones[name].bone if name else None for owner, name in nodes]
     local = np.array([bone.matrix_local if bone else np.eye(4) for bone in bones])
-    motion = Motion(
+    motion = NodeAnimation(
         names=[name or owner.name for owner, name in nodes],
         parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
         lengths=np.array([bone.length if bone else 0.0 for bone in bones]),

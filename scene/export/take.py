@@ -7,15 +7,15 @@ from pathlib import Path
 import bpy
 from bpy.types import Object
 
-from ...core.delivery.game_skeleton import game_skeleton
+from ...core.conversion.game_skeleton import game_skeleton
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish, part
 from ..output_file import check_writable, whole_file
+from ..scratch import as_current, scratch_scene, unkeyed_poses_kept
 from . import formats
 from .armature import add_armature
-from .scratch import as_current, scratch_scene, unkeyed_poses_kept
 from .skins import add_skin
-from .source import find_source, sample
+from .source import find_export_input, sample
 
 ENGINES = ("GODOT", "UNITY", "UNREAL")
 SUFFIXES = (".glb", ".gltf", ".fbx")
@@ -35,7 +35,7 @@ def export_take_job(
     if suffix not in SUFFIXES:
         raise MotionMatchingError(f'Cannot export to "{path}". End it in {", ".join(SUFFIXES)}.')
     target = check_writable(bpy.path.abspath(os.fspath(path)))
-    source = find_source(anchor)
+    source = find_export_input(anchor)
     motion, skins = yield from part(sample(source), 0.0, 0.5)
     yield Progress(0.5, f"Writing {target.name}")
 

@@ -21,7 +21,7 @@ from .keeping import keep_character
 from .loading import load
 from .naming import meaning
 from .pairing import listed, pair_bones
-from .sources import Source, main_armature, read_source
+from .sources import ImportedFile, main_armature, read_source
 from .units import Unit, choose_unit
 
 READING_SHARE = 0.8  # of the job's progress
@@ -37,7 +37,7 @@ class ImportResult:
 
 @dataclass(frozen=True)
 class _File:
-    source: Source  # in scene units
+    source: ImportedFile  # in scene units
     names: list[str]  # of its clips
     unit: Unit
     armature_id: int
@@ -60,7 +60,7 @@ def import_clips(
         name = getattr(armature, "name", armature)
         raise MotionMatchingError(f'"{name}" is not an armature. Choose one to receive the clips.')
     files = clip_files(paths)
-    stage = staging.Stage()
+    stage = staging.ImportTransaction()
     try:
         existing = armature.session_uid if armature else None
         return (yield from _import(stage, files, existing, unit))
@@ -70,7 +70,7 @@ def import_clips(
 
 
 def _import(
-    stage: staging.Stage, paths: list[Path], existing: int | None, unit: float | None
+    stage: staging.ImportTransaction, paths: list[Path], existing: int | None, unit: float | None
 ) -> Job[ImportResult]:
     notes: Notes = defaultdict(list)
     files: list[_File] = []
@@ -132,7 +132,11 @@ def _merit(file: _File) -> tuple[bool, int]:
 
 
 def _read(
-    stage: staging.Stage, path: Path, given_unit: float | None, notes: Notes, z_up: bool = False
+    stage: staging.ImportTransaction,
+    path: Path,
+    given_unit: float | None,
+    notes: Notes,
+    z_up: bool = False,
 ) -> _File:
     with stage.importing() as made:
         timing = load(path, z_up=z_up)
@@ -156,7 +160,11 @@ def _read(
 
 
 def _write(
-    stage: staging.Stage, files: list[_File], armature_id: int, kept: _File | None, notes: Notes
+    stage: staging.ImportTransaction,
+    files: list[_File],
+    armature_id: int,
+    kept: _File | None,
+    notes: Notes,
 ) -> Job[list[int]]:
     """Write every clip, and give the actions' session ids."""
     armature = _armature(armature_id)

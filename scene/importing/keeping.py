@@ -6,9 +6,10 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
+from ..transforms import world_matrix
 from . import staging
 from .naming import without_number
-from .sources import skins, world_matrix
+from .sources import skins
 
 
 def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale: bool) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import Bools, Ints, length
-from ...core.rigs.retarget import Skeleton, body_size
+from ...core.rigs.retarget import RestPose, body_size
 from .files import refusal
-from .sources import Source
+from .sources import ImportedFile
 
 TWIG_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do without
 LISTED_NAMES = 6
@@ -21,7 +21,7 @@ def listed(names: Sequence[str]) -> str:
     return text + (f" and {len(names) - LISTED_NAMES} more" if len(names) > LISTED_NAMES else "")
 
 
-def pair_bones(source: Source, target: Skeleton, owner: str) -> tuple[Ints, list[str]]:
+def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints, list[str]]:
     """Each target bone's source bone or -1, and the target's limbs that the source lacks."""
     theirs = source.skeleton
     candidates = itertools.product(_spellings(theirs.names), _spellings(target.names))
@@ -53,7 +53,7 @@ def pair_bones(source: Source, target: Skeleton, owner: str) -> tuple[Ints, list
     return pairs, _names(target, missing)
 
 
-def _names(skeleton: Skeleton, bones: Bools) -> list[str]:
+def _names(skeleton: RestPose, bones: Bools) -> list[str]:
     return list(itertools.compress(skeleton.names, bones))
 
 
@@ -71,7 +71,7 @@ def _pair(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
     return np.array([index[n] if their_counts[n] == our_counts[n] == 1 else -1 for n in ours])
 
 
-def _dispensable(skeleton: Skeleton, paired: Bools) -> Bools:
+def _dispensable(skeleton: RestPose, paired: Bools) -> Bools:
     """Roots above every paired bone, and twigs with none on them."""
     below = skeleton.descendants()
     reach = (length(skeleton.heads[:, None] - skeleton.heads) * below).max(1)

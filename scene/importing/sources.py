@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...core import quat
 from ...core.arrays import TINY, Floats
 from ...core.rigs import retarget
-from ...core.rigs.retarget import Skeleton
+from ...core.rigs.retarget import RestPose
 from ...core.rigs.rig import compose
-from .. import actions
+from .. import actions, transforms
+from ..channels import ChannelReader
+from ..curves import Curve, Key
+from ..transforms import world_matrix
 from .files import refusal
 from .loading import GLTF_RATE, Timing
 from .naming import is_foreign
@@ -22,19 +24,19 @@ SAME_TIME = 0.01  # frames: keys this close are one key
 
 
 @dataclass(frozen=True)
-class Motion:
+class ImportedClip:
     title: str  # what the file calls it
     times: Floats  # (frames,) seconds from its start
     poses: Floats  # (frames, bones, 4, 4) as `core.rigs.retarget` takes them
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportedFile:
     """One file."""
 
     path: Path
-    skeleton: Skeleton
-    motions: tuple[Motion, ...]
+    skeleton: RestPose
+    motions: tuple[ImportedClip, ...]
     skinned: bool
 
     def stands_on_a_wall(self) -> bool:
@@ -48,7 +50,7 @@ class Source:
         gap = np.percentile(np.abs(joints[..., 1].max(1)), 75)
         return bool(length > 1.3 * height and gap < 0.2 * length)
 
-    def scaled(self, factor: float) -> "Source":
+    def scaled(self, factor: float) -> "ImportedFile":
         motions = [replace(m, poses=retarget.scaled(m.poses, factor)) for m in self.motions]
         return replace(self, skeleton=self.skeleton.scaled(factor), motions=tuple(motions))
 
@@ -76,17 +78,7 @@ def ordered_bones(armature: Any) -> list[Any]:
     return sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive))
 
 
-def world_matrix(item: Object) -> Floats:
-    """As `matrix_world`, which is stale on an object that is disabled in the viewport."""
-    if item.constraints or (item.parent and item.parent_type != "OBJECT"):
-        return np.array(item.matrix_world)
-    if not item.parent:
-        return np.array(item.matrix_basis)
-    local = np.array(item.matrix_parent_inverse) @ np.array(item.matrix_basis)
-    return world_matrix(item.parent) @ local
-
-
-def read_skeleton(armature: Object, placement: Floats, authored_axes: bool = True) -> Skeleton:
+def read_skeleton(armature: Object, placement: Floats, authored_axes: bool = True) -> RestPose:
     """The rest pose with the object at `placement`."""
     bones = [bone.bone for bone in ordered_bones(armature)]
     names = tuple(bone.name for bone in bones)
@@ -94,14 +86,14 @@ def read_skeleton(armature: Object, placement: Floats, authored_axes: bool = Tru
     rest = placement @ np.array([bone.matrix_local for bone in bones])
     rest[:, :3, :3] /= uniform_scale(placement)
     connected = np.array([bone.use_connect for bone in bones]) & (parents >= 0)
-    return Skeleton(names, parents, rest, connected, authored_axes)
+    return RestPose(names, parents, rest, connected, authored_axes)
 
 
 def uniform_scale(matrix: Floats) -> float:
     return float(np.cbrt(np.linalg.det(matrix[:3, :3])))
 
 
-def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -> Source:
+def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -> ImportedFile:
     """`made` is all the data that the file's import added."""
     placement = world_matrix(armature)
     if not abs(uniform_scale(placement)) > TINY:
@@ -131,17 +123,17 @@ def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -
             bone = skeleton.names[flat.argmax()]
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
         times = (frames - frames[0]) / timing.keyed_rate
-        motions.append(Motion(title, times, poses.astype(np.float32)))
-    return Source(path, skeleton, tuple(motions), bool(skins(armature, objects)))
+        motions.append(ImportedClip(title, times, poses.astype(np.float32)))
+    return ImportedFile(path, skeleton, tuple(motions), bool(skins(armature, objects)))
 
 
-Curves = dict[tuple[str, int], FCurve]  # by data path and index
-Take = dict[Object, Curves]
+Curves = dict[Key, Curve]
+Animation = dict[Object, Curves]  # one of a file's, for each object that it moves
 
 
-def _takes(chain: list[Object], made: list[Action]) -> dict[str, Take]:
+def _takes(chain: list[Object], made: list[Action]) -> dict[str, Animation]:
     """Each of the file's animations, as it moves the armature and its parents."""
-    takes: dict[str, Take] = defaultdict(dict)
+    takes: dict[str, Animation] = defaultdict(dict)
     for item in chain:
         animation = item.animation_data
         if not animation:
@@ -159,7 +151,7 @@ def _takes(chain: list[Object], made: list[Action]) -> dict[str, Take]:
             found = {"": actions.fcurves(animation.action, item)}
         for title, curves in found.items():
             takes[title][item] = {
-                (curve.data_path, curve.array_index): curve
+                (curve.data_path, curve.array_index): _read_curve(curve)
                 for curve in curves
                 if curve.keyframe_points
             }
@@ -173,17 +165,17 @@ def _strip_curves(strip: Any) -> Any:
     return bag.fcurves if bag else ()
 
 
-def _key_frames(path: Path, take: Take, timing: Timing) -> Floats:
+def _key_frames(path: Path, take: Animation, timing: Timing) -> Floats:
     """Every frame that has a key, and the source's whole frames between sparse keys."""
     found, straight = [np.empty(0)], len(take) == 1
     for curves in take.values():
         for (data_path, _), curve in curves.items():
-            keys = actions.read_keys(curve)
+            keys = curve.keys
             if not np.isfinite(keys).all():
                 raise refusal(path, f"has a key that is not a finite number in {data_path}")
             found.append(keys[:, 0])
             if straight and np.ptp(keys[:, 1]):
-                straight = _is_linear(curve) and data_path.startswith("pose.")
+                straight = curve.linear and data_path.startswith("pose.")
     frames = np.unique(np.concatenate(found)).astype(float)
     if len(frames) < 2:
         return frames
@@ -196,67 +188,36 @@ def _key_frames(path: Path, take: Take, timing: Timing) -> Floats:
     return frames[np.diff(frames, prepend=-np.inf) > SAME_TIME]
 
 
-def _is_linear(curve: FCurve) -> bool:
+def _read_curve(curve: FCurve) -> Curve:
     # The importers give all of a curve's keys one interpolation.
-    return curve.keyframe_points[0].interpolation == "LINEAR"
+    keys, interpolation = actions.read_keys(curve), curve.keyframe_points[0].interpolation
+    return Curve(curve, keys, linear=interpolation == "LINEAR" or not np.ptp(keys[:, 1]))
 
 
-def _sample(curves: Curves, path: str, default: Any, frames: Floats) -> Floats:
-    values = np.empty((len(frames), len(default)))
-    for index, value in enumerate(default):
-        curve = curves.get((path, index))
-        if curve is None:
-            values[:, index] = value
-            continue
-        keys = actions.read_keys(curve)
-        if _is_linear(curve) or not np.ptp(keys[:, 1]):
-            values[:, index] = np.interp(frames, keys[:, 0], keys[:, 1])
-        else:
-            values[:, index] = [curve.evaluate(frame) for frame in frames]
-    return values
-
-
-_AT_REST = {
-    "location": (0, 0, 0),
-    "rotation_quaternion": (1, 0, 0, 0),
-    "rotation_euler": (0, 0, 0),
-    "scale": (1, 1, 1),
-}
-
-
-def _channels(
-    owner: Any, prefix: str, curves: Curves, stale: set[tuple[str, int]], frames: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Location, rotation and scale. A `stale` channel holds what another take left in it."""
-
-    def channel(name: str) -> Floats:
-        default = _AT_REST[name] if (prefix + name, 0) in stale else getattr(owner, name)
-        return _sample(curves, prefix + name, default, frames)
-
-    if owner.rotation_mode == "QUATERNION":
-        rotation = quat.normalize(channel("rotation_quaternion"))
-    else:
-        rotation = quat.from_euler(channel("rotation_euler"), owner.rotation_mode)
-    return channel("location"), rotation, channel("scale")
-
-
-def _object_poses(chain: list[Object], take: Take, frames: Floats) -> Floats:
+def _object_poses(chain: list[Object], take: Animation, frames: Floats) -> Floats:
     world = np.eye(4)
     for item in chain:
-        basis = compose(*_channels(item, "", take.get(item, {}), set(), frames))
+        reader = ChannelReader(
+            take.get(item, {}), transforms.channel_values(item), f'"{item.name}"'
+        )
+        basis = transforms.object_basis(item, reader.object_values(item.rotation_mode, frames))
         world = world @ np.array(item.matrix_parent_inverse) @ basis
     return world
 
 
 def _bone_poses(
-    armature: Any, skeleton: Skeleton, curves: Curves, stale: set[tuple[str, int]], frames: Floats
+    armature: Any, skeleton: RestPose, curves: Curves, stale: set[tuple[str, int]], frames: Floats
 ) -> Floats:
-    """(frames, bones, 4, 4) in armature space."""
+    """(frames, bones, 4, 4) in armature space. `stale` channels hold what another take left."""
     bones = [armature.pose.bones[name] for name in skeleton.names]
-    channels = [
-        _channels(bone, f"{actions.bone_path(bone.name)}.", curves, stale, frames) for bone in bones
-    ]
-    location, rotation, scale = (np.stack(values, 1) for values in zip(*channels, strict=True))
+    defaults = transforms.channel_values(armature)
+    for path in {path for path, _ in stale} & defaults.keys():
+        defaults[path] = np.array(transforms.at_rest(path.rpartition(".")[2]))
+    location, rotation, scale = ChannelReader(curves, defaults, f'"{armature.name}"').bones(
+        [actions.bone_path(bone.name) for bone in bones],
+        [bone.rotation_mode for bone in bones],
+        frames,
+    )
     location[:, skeleton.connected] = 0
     rest = np.array([bone.bone.matrix_local for bone in bones])
     poses = retarget.relative(rest, skeleton.parents) @ compose(location, rotation, scale)

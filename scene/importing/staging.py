@@ -59,7 +59,7 @@ def select_only(objects: Iterable[Object], active: Object | None) -> None:
         view_layer.objects.active = active
 
 
-class Stage:
+class ImportTransaction:
     """The data added so far, and the user's mode and selection from before."""
 
     def __init__(self) -> None:

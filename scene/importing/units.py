@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.rigs.retarget import body_size
 from .files import refusal, stated_unit
-from .sources import Source
+from .sources import ImportedFile
 
 # Sizes are in metres, between the two joints that are furthest apart.
 PERSON = 1.6
@@ -36,7 +36,7 @@ class Unit:
         return f"{name or 'units'} ({self.metres:.4g} m each), {self.reason}"
 
 
-def choose_unit(source: Source, given: float | None) -> Unit:
+def choose_unit(source: ImportedFile, given: float | None) -> Unit:
     stated = stated_unit(source.path)
     if given:
         return Unit(given, given / (stated or 1), "as asked")

@@ -8,12 +8,14 @@ from bpy.types import Action, Object
 from mathutils import Matrix
 
 from ...core import quat
-from ...core.arrays import TINY, Bools, Floats, length, unit
+from ...core.arrays import TINY, Bools, Floats
 from ...core.errors import MotionMatchingError
 from ...core.rigs import retarget
-from ...core.rigs.retarget import Skeleton
-from .. import actions
-from .sources import SAME_TIME, read_skeleton, uniform_scale, world_matrix
+from ...core.rigs.retarget import RestPose
+from .. import actions, transforms
+from ..channels import bone_track, write_track
+from ..transforms import world_matrix
+from .sources import SAME_TIME, read_skeleton, uniform_scale
 
 FIRST_FRAME = 1
 STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding error
@@ -23,7 +25,7 @@ STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding erro
 class Target:
     """The armature that receives the clips."""
 
-    skeleton: Skeleton
+    skeleton: RestPose
     placement: Floats  # (4, 4) the object's world matrix, without stretch or reflection
     tolerance: float  # armature units: a shorter distance is rounding error
 
@@ -109,24 +111,16 @@ def write_clip(
         mode = armature.pose.bones[name].rotation_mode
         channels = (
             ("location", clip.location[:, index], target.tolerance),
-            (*_rotation_channel(clip.rotation[:, index].astype(float), mode), STILL),
+            (
+                transforms.rotation_channel(mode),
+                transforms.from_quaternion(clip.rotation[:, index].astype(float), mode),
+                STILL,
+            ),
             ("scale", clip.scale[:, index], STILL),
         )
         for bones, (channel, values, tolerance) in zip(keyed, channels, strict=True):
-            if not bones[index]:
-                continue
-            path = f"{actions.bone_path(name)}.{channel}"
-            keys = slice(None) if np.ptp(values, axis=0).max() > tolerance else [0, -1]
-            for axis, column in enumerate(values[keys].T):
-                actions.write_curve(action, armature, path, axis, frames[keys], column, name)
+            if bones[index]:
+                if np.ptp(values, axis=0).max() <= tolerance:
+                    values = np.broadcast_to(values[0], values.shape)
+                write_track(action, armature, bone_track(name, channel, values), frames)
     return action
-
-
-def _rotation_channel(rotation: Floats, mode: str) -> tuple[str, Floats]:
-    if mode == "QUATERNION":
-        return "rotation_quaternion", rotation
-    if mode != "AXIS_ANGLE":
-        return "rotation_euler", quat.to_continuous_euler(rotation, mode)
-    sine = length(rotation[:, 1:])
-    axis = np.where(sine[:, None] > STILL, unit(rotation[:, 1:]), (0, 1, 0))
-    return "rotation_axis_angle", np.column_stack([2 * np.arctan2(sine, rotation[:, 0]), axis])

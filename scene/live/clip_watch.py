@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import Object
 
-from ..clips.built import Built
+from ..clips.builds import Built
 from ..curves import read_curves
 
 _KEYS_A_SECOND = 30_000  # read for each second of play

@@ -17,12 +17,12 @@ from bpy.types import Object, Scene
 
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish, part
-from .. import changes
+from .. import revisions
 from ..character import Character, character_of, stamp
 from ..clips.building import build_database, trusting_latest
-from ..live import stage
+from ..live import session
 from ..settings import settings_of
-from ..takes.baking import Shot
+from ..shots.reading import Shot
 from . import playback_range, preview_actions, preview_edits
 from .preview_takes import Draft, Request, draft
 
@@ -106,7 +106,7 @@ def start(character: Character, ask: Callable[[], Request] = Request) -> Job[Sho
 def keep_keys(anchor: Object) -> None:
     """Pass keys just set on a previewed character's settings to its own action."""
     if (shown := preview_actions.shown_on(anchor)) and preview_actions.keep_keys(anchor, shown):
-        changes.touch_goal(settings_of(anchor))
+        revisions.touch_goal(settings_of(anchor))
 
 
 def end(anchor: Object | None = None) -> None:
@@ -125,7 +125,7 @@ def _end(uid: int) -> None:
 def _take_off(uid: int) -> None:
     preview, anchor = _previews[uid], _anchor(uid)
     preview.drop_job()
-    if not (anchor and stage.seat_of(anchor)):  # Live play has taken the suspension over.
+    if not (anchor and session.seat_of(anchor)):  # Live play has taken the suspension over.
         preview_actions.take_off(
             [own for own in bpy.data.objects if own.session_uid in preview.owners]
         )

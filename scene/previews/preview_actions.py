@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import Action, FCurve, Object
 
-from .. import actions, stored_take, suspension
-from ..character import Character, own_action
+from .. import actions, stored_take
+from ..character import Character, assigned_action
 from ..curves import SETTINGS_PATH
-from ..live import stage
-from ..posing import put, send_armature_home
-from ..routes import goal_sources
-from ..takes import keying
+from ..live import session
+from ..rigs.binding import remember_home
+from ..rigs.placement import put, send_armature_home
+from ..runtime import suspension
+from ..shots import goal_sources
 from . import preview_takes
 
 # On each temporary action: its owner's session_uid. Undo can bring one back at any time.
@@ -36,11 +37,11 @@ def show(character: Character, made: preview_takes.Draft) -> None:
         written[anchor] = actions.new_action(f"{anchor.name} Preview", anchor)
         stored_take.mark_as_take(written[anchor])
     written[anchor][_HOLDS_SETTINGS] = True
-    stage.dismiss([anchor], keep_pose=False)
+    session.dismiss([anchor], keep_pose=False)
     take_off(character.objects)
     for owner in character.objects:
         suspension.suspend(owner, built.binding.properties)
-    keying.keep_home(character, built, moved)
+    remember_home(character.armature, built.binding, moved)
     send_armature_home(character, built.binding)
     put(character, built.rig, built.binding, *made.shot.stand)
     for owner, action in written.items():
@@ -88,7 +89,7 @@ def keep_keys(owner: Object, temporary: Action) -> bool:
 
     That is where Blender would have put them without a preview. Returns whether any differed.
     """
-    own, wanted = own_action(owner), _setting_curves(temporary, owner)
+    own, wanted = assigned_action(owner), _setting_curves(temporary, owner)
     if not temporary.get(_HOLDS_SETTINGS) or temporary[_OWNER] != owner.session_uid:
         return False
     if _shapes(wanted) == _shapes(goal_sources.setting_curves(owner)):

@@ -10,10 +10,10 @@ import numpy as np
 from bpy.app import handlers
 from bpy.types import Action, Depsgraph, Object, Scene
 
-from .. import actions, changes
+from .. import actions, revisions
 from ..character import frame_rate
+from ..runtime.suspension import is_suspended
 from ..settings import settings_of
-from ..suspension import is_suspended
 from ..transforms import WIDTHS, read_all
 
 _KEY_PARTS = ("co", "handle_left", "handle_right")  # of F-curve keys and of Bezier points alike
@@ -59,7 +59,7 @@ def inputs_of(anchor: Object, scene: Scene) -> object:
     placed = [settings.curve, settings.ground, settings.target, settings.facing_object]
     placed += [anchor.parent, *(mark.object for mark in settings.marks)]
     return (
-        (changes.revision, len(settings.marks), len(settings.tag_ranges), anchor.mode == "EDIT"),
+        (revisions.revision, len(settings.marks), len(settings.tag_ranges), anchor.mode == "EDIT"),
         (scene.frame_start, scene.frame_end, frame_rate(scene)),
         [own and (own.session_uid, _edits[own.session_uid]) for own in bulky],
         [_placement(own) for own in _with_their_movers(placed)],
@@ -71,7 +71,7 @@ def library_inputs_of(anchor: Object, scene: Scene) -> object:
     """The part of the inputs that a database depends on."""
     clips = [clip.action and clip.action.session_uid for clip in settings_of(anchor).clips]
     return (
-        (changes.revision, frame_rate(scene), len(bpy.data.actions), anchor.scale[:]),
+        (revisions.revision, frame_rate(scene), len(bpy.data.actions), anchor.scale[:]),
         [(uid, _edits[uid]) for uid in clips if uid],
         [_placement(own) for own in _with_their_movers([anchor.parent])],
     )

@@ -6,10 +6,10 @@ from bpy.types import Action, Object
 
 from ...core.jobs import Job, finish
 from ...core.planning.seams import Ends
+from ..baking.writing import shoot_take, write_take
 from ..character import Character
-from ..takes.baking import Shot, check_range
-from ..takes.making import shoot_take, write_take
-from ..takes.surroundings import read_surroundings
+from ..shots.reading import Shot, check_range
+from ..shots.surroundings import read_surroundings
 
 
 class Request(NamedTuple):

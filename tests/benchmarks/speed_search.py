@@ -20,7 +20,7 @@ def _real_queries(hero, seconds):
     queries, best = [], Index.best
 
     def listen(index, query):
-        queries.append(Query(query.features.copy(), np.ones(1), query.urges.copy()))
+        queries.append(Query(query.features.copy(), np.ones(1), query.penalty_weights.copy()))
         return best(index, query)
 
     api.follow_curve(hero, winding_path(seconds), speed=SPEED)
@@ -45,7 +45,7 @@ def _as_points(rows, features, bias, penalties, queries):
     """Points whose squared distances differ from the costs by a constant for each query."""
     rest = bias[rows] - np.square(penalties[rows]).sum(1)
     points = np.column_stack([features[rows], penalties[rows], np.sqrt(rest - rest.min())])
-    asked = [np.column_stack([own.features, -own.urges / 2, [0]]) for own in queries]
+    asked = [np.column_stack([own.features, -own.penalty_weights / 2, [0]]) for own in queries]
     return points.astype(np.float32), [own.astype(np.float32) for own in asked]
 
 

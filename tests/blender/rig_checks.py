@@ -6,10 +6,11 @@ from motion_matching import api
 from motion_matching.core.clips.library import Variant
 from motion_matching.core.ground import GroundTransform, flat, to_world
 from motion_matching.core.jobs import finish
-from motion_matching.scene import actions, posing
+from motion_matching.scene import actions
 from motion_matching.scene.character import character_of, frame_rate
 from motion_matching.scene.clips import building
-from motion_matching.scene.takes import baking
+from motion_matching.scene.rigs import posing
+from motion_matching.scene.shots import reading
 from motion_matching.scene.transforms import read_all
 
 MILLIMETRE = 1e-3
@@ -148,7 +149,7 @@ def _rows(built, action, variant, count):
 def grounded_gap(hero, action, count=10):
     """Between a clip's rows in the database, each on its root, and the source."""
     built = built_for(hero)
-    library, gait = built.library, built.database.gait
+    library, gait = built.library, built.database.frame_data
     clip, start, rows = _rows(built, action, Variant.PLAIN, count)
     own, rate = slice(start, start + library.spans[clip]), library.rates[clip]
     yaw = np.append(0, np.cumsum(gait.turn_rate[own] / rate))
@@ -188,7 +189,7 @@ def soles(built):
 
 def proxy_gap(hero, count=30):
     """Between the proxy's ankles and Blender's, in a take whose feet were planted."""
-    shot = finish(baking.shoot(character_of(hero), 1, None, "PLANNED", True))
+    shot = finish(reading.shoot(character_of(hero), 1, None, "PLANNED", True))
     built, poses = built_for(hero), shot.performance.poses
     poses, legs = poses[:: len(poses) // count + 1], built.database.legs
     ours = legs.joints(legs.pose(poses))[:, :, 2]

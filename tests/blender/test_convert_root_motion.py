@@ -12,7 +12,7 @@ from motion_matching.core.demo import clips
 from motion_matching.scene import actions, demo
 from motion_matching.scene.character import fitting_actions
 from motion_matching.scene.curves import read_curves
-from motion_matching.scene.mannequin import new_mannequin
+from motion_matching.scene.demo.mannequin import new_mannequin
 from played_back import bone_ends, bone_matrices, distance, playing
 
 MILLIMETRE = 0.001

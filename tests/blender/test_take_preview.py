@@ -7,8 +7,9 @@ import pytest
 from motion_matching import api
 from motion_matching.api import previewing
 from motion_matching.scene import actions, demo
-from motion_matching.scene.character import own_action
-from motion_matching.scene.previews import preview, showing
+from motion_matching.scene.character import assigned_action
+from motion_matching.scene.inspection import shown_take
+from motion_matching.scene.previews import preview
 
 SPEED = "motion_matching.speed"
 
@@ -220,7 +221,7 @@ def test_undo_takes_back_a_key_and_the_preview_goes_on(hero):
         let_the_timer_run()
         hero = bpy.data.objects["Hero"]
         assert preview.is_active(hero)
-        assert len(speed_keys(own_action(hero), hero)) == count
+        assert len(speed_keys(assigned_action(hero), hero)) == count
     previewing.end_preview()
     bpy.ops.ed.undo()
     assert_no_trace()
@@ -264,7 +265,7 @@ def play_live(hero, _):
     api.step(0.1)
     let_the_timer_run()
     api.step(0.1)
-    assert showing.showing_of(hero).source == "Live"
+    assert shown_take.shown_take_of(hero).source == "Live"
     api.stop()
     return lambda: hero.animation_data.action.name == "Idle"
 

@@ -7,15 +7,16 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from motion_matching.core.clips.assembly import Source, assemble
+from motion_matching.core.clips.analysis import analyse
+from motion_matching.core.clips.assembly import DatabaseClip, assemble
 from motion_matching.core.clips.features import MotionMatchingWeights
-from motion_matching.core.clips.motion import Subject, analyse
 from motion_matching.core.demo import SKELETON, demo_clips
-from motion_matching.core.live.root_motion import gather
+from motion_matching.core.live.root_motion import root_motion_library
 from motion_matching.core.rigs.body import find_body, survey
+from motion_matching.core.rigs.character_space import to_character_space
 from motion_matching.core.rigs.proxy import build_proxy
-from motion_matching.core.rigs.rig import Channels, Footage, Rig
-from motion_matching.core.rigs.stance import to_character_space
+from motion_matching.core.rigs.rig import Channels, Rig, SampledClip
+from motion_matching.core.rigs.skeleton import Skeleton
 
 _BONES = len(SKELETON.names)
 RIG = Rig(
@@ -35,26 +36,26 @@ RIG = Rig(
 )
 
 
-def footage_of(clip, placement=None):
+def sampled_clip_of(clip, placement=None):
     """`placement` (4, 4) puts the clip elsewhere in its world."""
     parts = clip.locations, clip.rotations, np.ones_like(clip.locations), np.zeros((clip.frames, 0))
     channels = Channels(*(part.astype(np.float32) for part in parts))
     placed = np.broadcast_to(np.eye(4) if placement is None else placement, (clip.frames, 4, 4))
-    return Footage(clip.name, clip.duration, channels, placed, cyclic=clip.loop)
+    return SampledClip(clip.name, clip.duration, channels, placed, cyclic=clip.loop)
 
 
 def analysed(clips, *, matching=True):
-    """The subject, and a source for each `DemoClip` or `Footage`."""
-    footage = [clip if isinstance(clip, Footage) else footage_of(clip) for clip in clips]
-    surveys = [survey(RIG, RIG.evaluate, own) for own in footage]
+    """The subject, and a source for each `DemoClip` or `SampledClip`."""
+    sampled = [clip if isinstance(clip, SampledClip) else sampled_clip_of(clip) for clip in clips]
+    surveys = [survey(RIG, RIG.evaluate, own) for own in sampled]
     body = find_body(RIG, surveys)
     rig = replace(RIG, home=to_character_space(RIG, body, surveys))
-    pose, seen = footage[0].channels.pick(slice(1)), np.concatenate(surveys)
+    pose, seen = sampled[0].channels.pick(slice(1)), np.concatenate(surveys)
     proxy = build_proxy(rig, body, rig.evaluate, pose, seen) if matching else None
-    subject = Subject(rig, rig.evaluate, body, proxy)
-    placed = [replace(own, placement=rig.home @ own.placement) for own in footage]
-    motions = [analyse(subject, own) for own in placed]
-    return subject, list(map(Source, range(len(motions)), motions, surveys))
+    skeleton = Skeleton(rig, rig.evaluate, body, proxy)
+    placed = [replace(own, placement=rig.home @ own.placement) for own in sampled]
+    motions = [analyse(skeleton, own) for own in placed]
+    return skeleton, list(map(DatabaseClip, range(len(motions)), motions, surveys))
 
 
 def database_of(clips, *, mirror=None, weights=None):
@@ -65,7 +66,7 @@ def repertoire_of(clips):
     """For root motion alone."""
     sources = analysed(clips, matching=False)[1]
     keys = [source.key for source in sources]
-    return gather(keys, [source.motion for source in sources], undecided=keys)
+    return root_motion_library(keys, [source.motion for source in sources], undecided=keys)
 
 
 @cache

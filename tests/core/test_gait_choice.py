@@ -2,7 +2,7 @@ import numpy as np
 from demo_database import database_of, demo_database
 from motion_matching.core import demo
 from motion_matching.core.jobs import finish
-from motion_matching.core.planning.settling import plan
+from motion_matching.core.planning.planner import plan
 from motion_matching.core.routes import paths
 
 

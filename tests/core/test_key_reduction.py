@@ -1,6 +1,6 @@
 import numpy as np
 from motion_matching.core.jobs import finish
-from motion_matching.core.takes.reduction import Channel, reduce_keys
+from motion_matching.core.takes.key_reduction import Channel, reduce_keys
 
 FRAMES = np.arange(200)
 ONE_JOINT = np.ones(1, bool)

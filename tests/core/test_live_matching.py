@@ -9,7 +9,7 @@ from demo_database import database_of, demo_database, world_bones
 from motion_matching.core.clips.database import NO_TAGS
 from motion_matching.core.demo import FEET, SKELETON, TOES, idle, start
 from motion_matching.core.ground import GroundTransform, flat
-from motion_matching.core.live.troupe import Steering, Troupe
+from motion_matching.core.live.batch import CharacterBatch, Steering
 from motion_matching.core.takes.take import Playback
 from numpy.testing import assert_allclose
 
@@ -21,7 +21,7 @@ class Played(NamedTuple):
     frames: Playback
     bones: np.ndarray  # (frames, bones, 4, 4) in the world
     names: np.ndarray
-    troupe: Troupe
+    batch: CharacterBatch
 
     @property
     def velocity(self):
@@ -33,20 +33,20 @@ class Played(NamedTuple):
 
 def troupe_of(database, foot_lock=False):
     origin = GroundTransform(np.zeros(1, complex), np.zeros(1))
-    return Troupe(Steering(database, origin, np.zeros(1), [NO_TAGS]), foot_lock)
+    return CharacterBatch(Steering(database, origin, np.zeros(1), [NO_TAGS]), foot_lock)
 
 
 def play(database, *goals, yaw=np.nan, foot_lock=False):
     """Each goal is a velocity and the seconds for which it holds."""
-    troupe = troupe_of(database, foot_lock)
-    poses = [troupe.advance(0)[0]]
+    batch = troupe_of(database, foot_lock)
+    poses = [batch.advance(0)[0]]
     for velocity, seconds in goals:
-        troupe.steering.goal[:], troupe.steering.goal_yaw[:] = velocity, yaw
-        poses += [troupe.advance(1 / 30)[0] for _ in range(round(seconds * 30))]
-    frames, library = troupe.take(0).frames, database.library
+        batch.steering.goal[:], batch.steering.goal_yaw[:] = velocity, yaw
+        poses += [batch.advance(1 / 30)[0] for _ in range(round(seconds * 30))]
+    frames, library = batch.take(0).frames, database.library
     names = np.array([clip.name.removesuffix(" (mirrored)") for clip in library.clips])
     bones = world_bones(library, np.concatenate(poses), frames.root)
-    return Played(frames, bones, names[frames.clip], troupe)
+    return Played(frames, bones, names[frames.clip], batch)
 
 
 def test_a_forward_goal_selects_the_walk_and_moves_the_character():
@@ -81,13 +81,13 @@ def test_idle_plays_on_and_never_restarts():
 
 def test_the_query_holds_the_feets_world_velocities_over_the_databases_span():
     database = demo_database(*SPARSE)
-    troupe = play(database, (1.3 * AHEAD, 5)).troupe
-    troupe.steering.interval[:] = 0
+    batch = play(database, (1.3 * AHEAD, 5)).batch
+    batch.steering.interval[:] = 0
     feet, queries = [], []
     for _ in range(20):
-        bones = world_bones(database.library, *troupe.advance(1 / 30))[0]
+        bones = world_bones(database.library, *batch.advance(1 / 30))[0]
         feet.append(bones[[SKELETON.index(name) for name in FEET], :3, 3].ravel())
-        query = troupe.steering.matcher.query[0]
+        query = batch.steering.matcher.query[0]
         queries.append((query / database.scaling.factor + database.scaling.mean)[6:12])
     # The query is the nearest row's, up to half a frame from the pose shown.
     assert np.abs(queries[1:] - np.diff(feet, axis=0) * 30).mean() < 0.1
@@ -119,11 +119,11 @@ def test_a_goal_that_no_frame_meets_does_not_freeze_the_pose(goal):
 
 
 def test_a_sharp_change_of_goal_is_searched_for_before_the_minimum_play_time():
-    troupe = play(demo_database(*SPARSE), (1.3 * AHEAD, 0.1)).troupe
-    matcher = troupe.steering.matcher
+    batch = play(demo_database(*SPARSE), (1.3 * AHEAD, 0.1)).batch
+    matcher = batch.steering.matcher
     assert matcher.since_cut[0] < 0.15
-    troupe.steering.goal[:] = 3.5 * AHEAD
-    troupe.advance(1 / 30)
+    batch.steering.goal[:] = 3.5 * AHEAD
+    batch.advance(1 / 30)
     assert matcher.searched_goal[0] == 3.5 * AHEAD
 
 
@@ -163,9 +163,9 @@ def test_locked_feet_neither_slip_at_a_cut_nor_pop_on_release():
 
 @pytest.mark.parametrize("rate", [24, 29.97, 60, 7])
 def test_the_motion_is_the_same_at_any_frame_rate(rate):
-    troupe = troupe_of(demo_database(*SPARSE), True)
-    troupe.steering.goal[:] = 1.3 * LEFT
+    batch = troupe_of(demo_database(*SPARSE), True)
+    batch.steering.goal[:] = 1.3 * LEFT
     for seconds in np.diff(np.append(np.arange(0, 3, 1 / rate), 3)):
-        shown = troupe.advance(seconds)
-    expected = play(troupe.database, (1.3 * LEFT, 3), foot_lock=True).bones[-1]
-    assert_allclose(world_bones(troupe.database.library, *shown)[0], expected, atol=1e-4)
+        shown = batch.advance(seconds)
+    expected = play(batch.database, (1.3 * LEFT, 3), foot_lock=True).bones[-1]
+    assert_allclose(world_bones(batch.database.library, *shown)[0], expected, atol=1e-4)

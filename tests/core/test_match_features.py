@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from demo_database import database_of, demo_database, footage_of
+from demo_database import database_of, demo_database, sampled_clip_of
 from motion_matching.core.clips.database import NO_TAGS
 from motion_matching.core.clips.features import MotionMatchingWeights, find_scaling
 from motion_matching.core.clips.search import Query
@@ -89,7 +89,7 @@ def test_a_turning_loops_trajectory_follows_its_circle_past_the_wrap():
 
 def test_a_clip_captured_facing_elsewhere_has_the_same_features(database):
     elsewhere = GroundTransform(np.array(3 - 2j), np.array(2.1)).matrix()
-    turned = database_of([IDLE, footage_of(WALK, elsewhere)], mirror=False)
+    turned = database_of([IDLE, sampled_clip_of(WALK, elsewhere)], mirror=False)
     assert_allclose(stored(turned, 1), stored(database, 1), atol=2e-3)
 
 
@@ -103,10 +103,10 @@ def test_a_one_shot_predicts_travel_past_its_end_and_takes_no_cut_into_its_tail(
 
 def test_the_roots_track_is_straight_while_the_hips_sway_in_the_pose(database):
     walk = database.clip == 1
-    assert np.ptp(database.gait.centre[walk, 0]) > 0.02
-    assert np.ptp(database.gait.heading[walk]) > 0.05
-    assert_allclose(database.gait.velocity[walk], -1j, atol=2e-3)
-    assert_allclose(database.gait.turn_rate[walk], 0, atol=1e-3)
+    assert np.ptp(database.frame_data.centre[walk, 0]) > 0.02
+    assert np.ptp(database.frame_data.heading[walk]) > 0.05
+    assert_allclose(database.frame_data.velocity[walk], -1j, atol=2e-3)
+    assert_allclose(database.frame_data.turn_rate[walk], 0, atol=1e-3)
 
 
 def test_each_varying_dimension_is_divided_by_its_deviation_and_weighted_by_group():

@@ -6,10 +6,10 @@ from motion_matching.core.clips.database import Speeds
 from motion_matching.core.demo import SKELETON
 from motion_matching.core.ground import GroundTransform, flat
 from motion_matching.core.jobs import finish
-from motion_matching.core.live.troupe import Steering, Troupe
-from motion_matching.core.planning.settling import plan
+from motion_matching.core.live.batch import CharacterBatch, Steering
+from motion_matching.core.planning.planner import plan
+from motion_matching.core.planning.posing import perform
 from motion_matching.core.routes import paths, pursuit, route
-from motion_matching.core.takes.performance import perform
 
 SPEEDS, LEG = Speeds(0.8, 1.2, 3.5, 4.0), 0.9
 LEGS = [[SKELETON.index(f"{b}.{side}") for b in ("thigh", "shin", "foot", "toe")] for side in "LR"]
@@ -139,8 +139,8 @@ def test_one_live_character_is_posed_as_it_is_among_many():
         start = GroundTransform(np.zeros(count, complex), np.zeros(count))
         steering = Steering(demo_database(*FEW), start, np.zeros(count), [frozenset()] * count)
         steering.goal[:] = 1.5
-        troupe = Troupe(steering, foot_lock=True)
-        return [troupe.advance(1 / 30)[0][0] for _ in range(60)]
+        batch = CharacterBatch(steering, foot_lock=True)
+        return [batch.advance(1 / 30)[0][0] for _ in range(60)]
 
     np.testing.assert_allclose(walk(1), walk(3), atol=1e-4)
 

@@ -226,7 +226,7 @@ def test_search_finds_the_cheapest_row_of_a_float64_brute_force(seed, count, wid
 
     weights = np.where(np.arange(width) < width - TRAJECTORY, pose_weight, 1.0)
     costs = (features.astype(float) - wanted[:, None]) ** 2 @ weights
-    costs += bias + query.urges @ penalties.T
+    costs += bias + query.penalty_weights @ penalties.T
     assert set(best) <= set(rows)
     assert_allclose(costs[range(6), best], costs[:, rows].min(1), atol=1e-4)
     found = query.costs(features[best], bias[best], penalties[best])

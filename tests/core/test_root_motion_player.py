@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_database import footage_of, repertoire_of, world_bones
+from demo_database import repertoire_of, sampled_clip_of, world_bones
 from motion_matching.core.demo import SKELETON, cycle, idle, start, turn_on_spot
 from motion_matching.core.ground import GroundTransform
 from motion_matching.core.live.inertialization import Inertializer
@@ -53,12 +53,12 @@ def test_a_turning_loop_closes_its_circle_in_steps_of_any_size(repertoire, steps
 
 def test_a_clip_captured_facing_elsewhere_travels_the_way_the_character_faces():
     elsewhere = GroundTransform(np.array(3 - 2j), np.array(2.1)).matrix()
-    repertoire = repertoire_of([CLIPS[IDLE], footage_of(CLIPS[WALK], elsewhere)])
+    repertoire = repertoire_of([CLIPS[IDLE], sampled_clip_of(CLIPS[WALK], elsewhere)])
     assert_allclose(velocities(player_of(repertoire, 1), 80), -1j, atol=1e-3)
 
 
 def test_a_walk_cut_off_in_mid_stride_repeats_with_its_seam_blended():
-    cut = replace(footage_of(CLIPS[WALK]).pick(np.arange(25)), cyclic=False)
+    cut = replace(sampled_clip_of(CLIPS[WALK]).pick(np.arange(25)), cyclic=False)
     repertoire = repertoire_of([cut])
     player, blend = player_of(repertoire, 0), Inertializer(repertoire.library, 1)
     played = [player.step(1 / 30) for _ in range(90)]

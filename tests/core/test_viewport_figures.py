@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 from demo_database import demo_database
+from motion_matching.core.diagnostics import coverage_chart
+from motion_matching.core.diagnostics.coverage import Movement, compare, demand_of, supply_of
+from motion_matching.core.diagnostics.explanation import ahead_of, explain
+from motion_matching.core.diagnostics.footprints import footprints
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, flat, to_world
-from motion_matching.core.insight import coverage_chart
-from motion_matching.core.insight.coverage import Movement, compare, demand_of, supply_of
-from motion_matching.core.insight.explanation import ahead_of, explain
-from motion_matching.core.insight.footprints import footprints
 from motion_matching.core.jobs import finish
-from motion_matching.core.planning.settling import plan
+from motion_matching.core.planning.planner import plan
+from motion_matching.core.planning.posing import perform
 from motion_matching.core.routes.mark_timing import time_along, walking_time
 from motion_matching.core.routes.route import route_through
 from motion_matching.core.routes.stroke import fit_stroke
-from motion_matching.core.takes.performance import perform
 
 
 def traced(bezier):

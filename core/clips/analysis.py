@@ -1,0 +1,165 @@
+"""Turns an action's footage into a motion: grounded poses, a root, and what the feet do."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Floats, length
+from ..ground import FORWARD, TICK_RATE, GroundTransform, to_character, turn
+from ..rigs.body import Landmarks, landmarks
+from ..rigs.layout import extremes
+from ..rigs.rig import Channels, SampledClip
+from ..rigs.skeleton import Skeleton, trunk_controls
+from ..smoothing import resample
+from . import contacts, glitches, loops, roots
+from .frame_data import FrameData, measure_frames
+from .grounding import grounded, raw_root
+
+
+@dataclass(frozen=True, eq=False)
+class AnalysedClip:
+    """A loop's last row is its first pose again, one cycle on."""
+
+    name: str
+    duration: float
+    loops: bool
+    tracks: Channels  # the controls, then the proxy's sampled nodes
+    ranges: Channels
+    root: GroundTransform  # (rows,) in the clip's own world
+    added_speed: float  # travel given to an in-place clip, a second
+    frame_data: FrameData | None = None  # for matching
+
+
+def analyse(
+    skeleton: Skeleton,
+    sampled: SampledClip,
+    *,
+    loop: bool | None = None,
+    speed: float | None = None,
+) -> AnalysedClip:
+    """With a proxy, a motion for matching: at 30 Hz around a smoothed root. Without one, the
+    footage's own samples around its raw root. `loop` and `speed` override what is detected."""
+    rig, body, proxy, size = skeleton.rig, skeleton.body, skeleton.proxy, skeleton.size
+    watched = body.bones if body else np.zeros(0, int)
+    spine = trunk_controls(skeleton)
+    bones = np.concatenate([watched, rig.controls[spine], proxy.bones if proxy else watched[:0]])
+    posed = skeleton.evaluate(sampled.channels, bones)
+    world = sampled.placement[:, None] @ posed
+    marks, spoilt, added_speed = None, np.zeros(sampled.frames, bool), 0.0
+    if body:
+        marks = landmarks(body, world[:, : len(watched)])
+        spoilt, joins = glitches.find_jumps(marks, sampled.rate, size) if proxy else (spoilt, None)
+        travel, added_speed = _added_travel(marks, sampled, size, speed)
+        for move in (joins, travel):
+            if move is not None:
+                sampled = replace(sampled, placement=move @ sampled.placement)
+                world = sampled.placement[:, None] @ posed
+                marks = landmarks(body, world[:, : len(watched)])
+    trunk = world[:, len(watched) : len(watched) + len(spine)]
+    place = marks.place if marks and proxy else raw_root(skeleton, sampled, spine, trunk, marks)
+
+    seam = _loop_of(skeleton, sampled, marks.place if marks else place)
+    repeats = seam.repeats and not loops.is_chance(seam, place, sampled.duration, size)
+    if proxy and repeats and not sampled.cyclic:
+        repeats = not (spoilt.any() or loops.starts_and_stops(place, sampled.duration, size))
+    repeats = (repeats or sampled.cyclic) if loop is None else loop
+    missing = seam.missing * repeats
+    root = loops.completed(place, missing, size)
+    if marks and proxy:
+        still = contacts.standing(marks.feet, sampled.rate, size)
+        root = roots.smoothed_root(root, still, sampled.rate, size, repeats)
+
+    own_root = root.pick(slice(sampled.frames))
+    tracks = grounded(
+        skeleton, sampled, own_root, world[:, len(watched) + len(spine) :], marks, trunk
+    )
+    duration = (sampled.frames - 1 + missing) / sampled.rate
+    rows = max(1, round(duration * TICK_RATE)) + 1 if proxy else len(root.yaw)
+    frames = np.linspace(0, len(root.yaw) - 1, rows)
+
+    def even(values: Floats, rotations: bool = False) -> Floats:
+        """On the motion's rows, with a loop's end added and, for matching, its seam closed."""
+        first = quat.nearest(values[0], values[-1]) if rotations else values[0]
+        if missing:
+            share = (np.arange(1, missing + 1) / missing).reshape(-1, *(1,) * (values.ndim - 1))
+            values = np.concatenate([values, values[-1] + (first - values[-1]) * share])
+        elif repeats and proxy:
+            share = np.linspace(0, 1, len(values)).reshape(-1, *(1,) * (values.ndim - 1))
+            values = values + (first - values[-1]) * share
+        values = resample(values, frames).astype(np.float32)
+        return quat.normalize(values) if rotations else values
+
+    tracks = Channels(
+        even(tracks.location),
+        even(tracks.rotation, True),
+        even(tracks.scale),
+        even(tracks.properties),
+    )
+    root = GroundTransform(resample(root.position, frames), resample(root.yaw, frames))
+    frame_data = None
+    if marks and proxy and body:
+        local = Landmarks(
+            even(to_character(marks.joints, own_root)),
+            even(to_character(marks.hands, own_root)),
+            even(marks.heading - own_root.yaw),
+        )
+        spoilt = np.interp(frames, np.arange(sampled.frames), spoilt) > 0
+        frame_data = measure_frames(local, root, spoilt, duration, size, repeats, body.raised)
+    return AnalysedClip(
+        sampled.name,
+        duration,
+        bool(repeats),
+        _slim(tracks),
+        extremes(tracks),
+        root,
+        added_speed,
+        frame_data,
+    )
+
+
+def _slim(tracks: Channels) -> Channels:
+    """Scales rarely change, and a long library should not store them for every frame."""
+    if (tracks.scale != tracks.scale[:1]).any():
+        return tracks
+    return tracks._replace(scale=np.broadcast_to(tracks.scale[:1].copy(), tracks.scale.shape))
+
+
+def _added_travel(
+    marks: Landmarks, sampled: SampledClip, size: float, speed: float | None
+) -> tuple[Floats | None, float]:
+    """Moves (frames, 4, 4) that give an in-place clip its travel, and the speed of that."""
+    drift = abs(marks.place.position[-1] - marks.place.position[0])
+    if not roots.stays(marks.place, size) or drift > 0.15 * size:
+        return None, 0.0
+    velocity = contacts.treadmill_velocity(marks.feet, sampled.rate, size)
+    if speed is not None:
+        velocity = speed * (
+            velocity / abs(velocity) if velocity else FORWARD * turn(marks.heading.mean())
+        )
+    if not velocity:
+        return None, 0.0
+    seconds = np.linspace(0, sampled.duration, sampled.frames)
+    return GroundTransform(velocity * seconds, 0 * seconds).matrix(), float(abs(velocity))
+
+
+def _loop_of(skeleton: Skeleton, sampled: SampledClip, place: GroundTransform) -> loops.Loop:
+    stride = sampled.stride
+    frames = np.clip(
+        [0, stride, sampled.frames - 1 - stride, sampled.frames - 1], 0, sampled.frames - 1
+    )
+    bones = np.flatnonzero(skeleton.rig.visible)
+    matrices = sampled.matrices(skeleton.evaluate, bones, frames)
+    reach = np.minimum(
+        skeleton.rig.lengths[bones], 0.2 * skeleton.size / length(matrices[0, :, :3, 1])
+    )
+    tips = matrices[..., :3, 3] + matrices[..., :3, 1] * reach[:, None]
+    ends = to_character(tips, place.pick(frames))
+    # A root that the body leaves behind, or that ignores its sway, is no part of the pose.
+    left_behind = length(tips - tips[:1]).max(0) < 1e-5 * skeleton.size
+    if skeleton.body:
+        hips = skeleton.body.legs[0].hip
+        left_behind |= skeleton.rig.ancestry[hips, bones] & (bones < skeleton.body.pelvis)
+    return loops.find_loop(
+        ends if left_behind.all() else ends[:, ~left_behind], skeleton.size, stride
+    )

@@ -1,0 +1,121 @@
+"""What matching knows about each row of a motion, before any other clip is considered."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Complexes, Floats, Ints, length
+from ..ground import GroundTransform, flat, to_character, to_world
+from ..rigs.body import Landmarks
+from ..smoothing import blur
+from . import contacts, glitches
+
+HORIZONS = np.array([1, 2, 3]) / 3  # seconds ahead at which the trajectory is matched
+
+
+@dataclass(frozen=True, eq=False)
+class FrameData:
+    """Arrays with one entry a row, in character space, with heights above the clip's floor."""
+
+    feet: Floats  # (rows, legs, 3) ankles
+    foot_velocity: Floats  # (rows, legs, 3) with the root's travel
+    centre: Floats  # (rows, 3) between the hips
+    centre_velocity: Floats
+    heading: Floats  # of the hips
+    velocity: Complexes  # of the root, from each row to the next
+    turn_rate: Floats
+    future: Complexes  # (rows, horizons) the root's position
+    future_yaw: Floats
+    contacts: Floats  # (rows, legs, 2) ankle and toe: 1 if planted until the next row
+    soles: Floats  # (rows, legs) each foot's lowest point
+    floor: Floats  # in the clip's world
+    fidget: Floats  # how fast hands and hips move about, in scene units a second
+    arms_out: Floats
+    still: Bools  # no foot goes anywhere
+    spoilt: Bools  # by a teleport or a dropout
+
+    def mirrored(self, legs: Ints) -> "FrameData":
+        flip = np.array([-1, 1, 1], np.float32)
+        return replace(
+            self,
+            feet=self.feet[:, legs] * flip,
+            foot_velocity=self.foot_velocity[:, legs] * flip,
+            centre=self.centre * flip,
+            centre_velocity=self.centre_velocity * flip,
+            heading=-self.heading,
+            velocity=-self.velocity.conj(),
+            turn_rate=-self.turn_rate,
+            future=-self.future.conj(),
+            future_yaw=-self.future_yaw,
+            contacts=self.contacts[:, legs],
+            soles=self.soles[:, legs],
+        )
+
+
+def continued(root: GroundTransform, rows: Floats, loops: bool) -> GroundTransform:
+    """The root at fractional rows, past its ends too: a loop repeats its whole rigid transform,
+    and a one-shot goes straight on."""
+    last = len(root.yaw) - 1
+    laps = np.floor(rows / last) if loops else np.zeros_like(rows)
+    inside = rows - laps * last
+    before = np.clip(np.floor(inside).astype(int), 0, last - 1)
+    share = inside - before
+    position = root.position[before] + np.diff(root.position)[before] * share
+    yaw = root.yaw[before] + np.diff(root.yaw)[before] * np.clip(share, 0, 1)
+    start = root.pick(0)
+    lap = start.then(start.towards(root.pick(-1)).repeated(laps))
+    return lap.then(start.towards(GroundTransform(position, yaw)))
+
+
+def measure_frames(
+    body: Landmarks,
+    root: GroundTransform,
+    spoilt: Bools,
+    duration: float,
+    size: float,
+    loops: bool,
+    raised: tuple[float, ...] = (),
+) -> FrameData:
+    """From the body in character space on each row. `raised` is the `Body`'s."""
+    count = len(root.yaw)
+    rate = (count - 1) / duration
+    # A loop is studied in the middle of its repeats, so that its ends are like any other rows.
+    margin = round(rate) if loops else 0
+    rows = np.arange(-margin, count + margin)
+    source = rows % (count - 1) if loops else rows
+    own = slice(margin, margin + count)
+    track = continued(root, rows.astype(float), loops)
+    level = body.feet - np.multiply.outer(raised or (0.0,), (0, 0, 1))[:, None]
+    feet, centre = to_world(level[source], track), to_world(body.centre[source], track)
+
+    def rates(values: Floats) -> Floats:
+        steps = np.diff(values, axis=0) * rate
+        return np.concatenate([steps, steps[-1:]])
+
+    def local_velocity(points: Floats) -> Floats:
+        return to_character(rates(points)[own], GroundTransform(0 * root.position, root.yaw))
+
+    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)[own]
+    floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
+    lowered = np.array([0, 0, 1]) * floor[:, None]
+    here = root.pick((slice(None), None))
+    future = here.towards(continued(root, np.arange(count)[:, None] + HORIZONS * rate, loops))
+    limbs = np.concatenate([body.hands, body.centre[:, None]], axis=1)[source]
+    return FrameData(
+        feet=body.feet[:, :, 0] - lowered[:, None],
+        foot_velocity=local_velocity(feet[:, :, 0]),
+        centre=body.centre - lowered,
+        centre_velocity=local_velocity(centre),
+        heading=body.heading,
+        velocity=flat(local_velocity(np.stack([track[0].real, track[0].imag, 0 * track.yaw], -1))),
+        turn_rate=rates(track.yaw)[own],
+        future=future.position,
+        future_yaw=future.yaw,
+        contacts=planted.astype(np.float32),
+        soles=body.feet[..., 2].min(2) - floor[:, None],
+        floor=floor,
+        fidget=blur(length(rates(limbs)).max(1), rate / 2)[own],
+        arms_out=glitches.arms_out(body, size),
+        still=contacts.standing(feet, rate, size)[own],
+        spoilt=spoilt,
+    )

@@ -1,0 +1,112 @@
+"""What live characters want on this tick: a predicted trajectory from a velocity or a route."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import spring
+from ..arrays import Bools, Complexes, Floats, Ints, clamp
+from ..clips.frame_data import HORIZONS
+from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, turn, wrapped, yaw_towards
+from ..routes.route import TURN_RATE, Route
+
+_CATCH_UP = 2.5  # a second: how fast a gap to the route is meant to close
+_NEAR_ENOUGH = 0.35  # leg lengths
+_CRAB = 0.25  # radians by which travel may lead the turning body
+_TIMES = np.concatenate([[0], HORIZONS])
+_AHEAD = np.rint(_TIMES * TICK_RATE).astype(int)
+
+
+class DesiredTrajectory(NamedTuple):
+    """For each character, in the world."""
+
+    goal: Complexes  # the velocity that it should reach
+    velocity: Complexes  # the velocity that it should have now
+    future: Complexes  # (n, horizons) from where its root is
+    future_yaw: Floats
+    held: Bools  # the facing was asked for
+
+
+def predict(
+    velocity: Complexes, yaw: Floats, goal: Complexes, goal_yaw: Floats, halflife: Floats
+) -> DesiredTrajectory:
+    """Lags a simulated velocity behind its goal. A NaN `goal_yaw` faces the way of travel.
+
+    With a facing, the velocity lags as a vector, which strafes and backs up. Without one only the
+    speed does, and the way follows the turning body, so no turn is asked for that no clip has.
+    """
+    held, speed, goal_speed = goal_yaw == goal_yaw, np.abs(velocity), np.abs(goal)
+    aim = np.where(held, goal_yaw, np.where(goal_speed > 0, yaw_towards(goal), yaw))
+    lag, gap = halflife[:, None], wrapped(aim - yaw)[:, None]
+    turned = clamp(
+        gap * (1 - spring.remaining(lag, _TIMES)), -TURN_RATE * _TIMES, TURN_RATE * _TIMES
+    )
+    between = (turned[:, 1:] + turned[:, :-1]) / 2
+    between += clamp(gap - between, -_CRAB, _CRAB)
+    ways = FORWARD * turn(yaw[:, None] + between) * (0.7 + 0.3 * np.cos(gap - between))
+    lengths = spring.lag_distance(speed[:, None], goal_speed[:, None], lag, _TIMES)
+    turning = np.cumsum((lengths[:, 1:] - lengths[:, :-1]) * ways, axis=1)
+    strafing = spring.lag_distance(velocity[:, None], goal[:, None], lag, HORIZONS)
+    straight = held | (goal_speed == 0)
+    left = spring.remaining(halflife, TICK)
+    way = FORWARD * turn(yaw + clamp(gap[:, 0], -_CRAB, _CRAB))
+    now = np.where(
+        straight, goal + (velocity - goal) * left, (goal_speed + (speed - goal_speed) * left) * way
+    )
+    return DesiredTrajectory(
+        goal,
+        now,
+        np.where(straight[:, None], strafing, turning),
+        yaw[:, None] + turned[:, 1:],
+        held,
+    )
+
+
+class Follower:
+    """Keeps characters on their routes. Each route's clock waits for a character that lags."""
+
+    def __init__(self, routes: Sequence[Route], clock: Floats) -> None:
+        padded = [route.lasting(len(route) + _AHEAD[-1] + 2) for route in routes]
+        self.routes, self.clock = routes, clock
+        self._last = np.array([len(route) - 1 for route in routes])
+        self._starts = np.cumsum([0] + [len(route) for route in padded[:-1]])
+        self._position, self._velocity, self._yaw, self._held, self._height, self._tags = (
+            np.concatenate([getattr(route, part) for route in padded])
+            for part in ("position", "velocity", "yaw", "held", "height", "tag_index")
+        )
+
+    @property
+    def _rows(self) -> Ints:
+        return self._starts + self.clock.astype(int)
+
+    @property
+    def finished(self) -> Bools:
+        return self.clock >= self._last
+
+    @property
+    def height(self) -> Floats:
+        return self._height[self._rows]
+
+    @property
+    def tag_index(self) -> Ints:
+        return self._tags[self._rows]
+
+    def step(self, root: GroundTransform, size: float) -> DesiredTrajectory:
+        rows = self._rows[:, None] + _AHEAD
+        velocity = self._velocity[rows]
+        places = self._position[rows] + velocity * (self.clock % 1 * TICK)[:, None]
+        gap = places[:, 0] - root.position
+        speed = np.abs(velocity[:, 0])
+        lag = (gap * velocity[:, 0].conj()).real / (speed * speed + 0.05 * size * size)
+        self.clock = np.minimum(self.clock + clamp(1 - 1.5 * lag, 0.2, 1.3), self._last)
+        yaw = self._yaw[rows]
+        yaw += (root.yaw + wrapped(yaw[:, 0] - root.yaw) - yaw[:, 0])[:, None]
+        future = places[:, 1:] - root.position[:, None]
+        # Near enough to where the route waits, a character stays put rather than shuffling.
+        waits = np.abs(places[:, -1] - places[:, 0]) < 0.01 * size
+        waits &= np.abs(gap) < _NEAR_ENOUGH * size
+        held = self._held[rows[:, 0]]
+        future[waits], yaw[waits & ~held] = 0, root.yaw[waits & ~held, None]
+        goal = np.where(np.abs(future[:, -1]) > 0.2 * size, future[:, 1] / HORIZONS[1], 0)
+        return DesiredTrajectory(goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], held)

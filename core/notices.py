@@ -1,0 +1,12 @@
+"""What a take could not do as asked."""
+
+from typing import NamedTuple
+
+
+class Notice(NamedTuple):
+    """Something that the take could not do as asked, between two times in seconds."""
+
+    start: float
+    end: float
+    text: str  # continues "Frames 80-110 ..."
+    speed: float = 0.0  # asked for, in scene units a second, where the route had to go slower

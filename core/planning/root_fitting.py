@@ -1,0 +1,105 @@
+"""Plans a take, then lays its root on the route, spreading the difference smoothly."""
+
+import numpy as np
+
+from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
+from ..clips.database import CRAB, Database, split_speed_change
+from ..ground import TICK, TICK_RATE, GroundTransform, flat, turn, wrapped
+from ..routes.route import Route
+from ..smoothing import blur, fit
+from ..takes.crossfade import Crossfade
+
+# Seconds over which an error is spread: the longer, the more the clip's own motion survives.
+_ALONG, _ACROSS, _TURNING = 0.45, 0.09, 0.2
+_STANDING = 400.0  # how much more a standing root resists correction
+_PINNED = 1e7
+
+
+def fit_root(
+    database: Database, route: Route, fade: Crossfade, rate: Floats
+) -> tuple[GroundTransform, Floats]:
+    frame_data, size = database.frame_data, database.size
+    velocity, wanted_speed = fade.blend(frame_data.velocity), np.abs(route.velocity)
+    stride = split_speed_change(blur(wanted_speed, 6), blur(np.abs(velocity), 6), size)[1]
+    steps = (velocity * stride)[:-1] * rate[1:] * TICK
+    centre, heading = flat(fade.blend(frame_data.centre)), fade.blend(frame_data.heading)
+    # Where the route itself moves under a standing clip, resisting would only lose the route.
+    standing = fade.blend(frame_data.still * 1.0) * (1 - smoothstep(wanted_speed / (0.1 * size)))
+    firmness = 1 + _STANDING * standing[:-1] ** 2
+    pins = np.ones(len(route))
+    pins[[0, -1, *(mark.tick for mark in route.marks)]] = _PINNED
+
+    distance = np.concatenate([[0], np.cumsum(np.abs(np.diff(route.position)))])
+    along = fit(
+        distance,
+        pins,
+        steps=np.abs(steps),
+        step_weights=firmness * (_ALONG * TICK_RATE) ** 2,
+        stiffness=30.0,
+    )
+    along = np.maximum.accumulate(clamp(along, 0, distance[-1]))
+    line = np.interp(along, distance, route.position)
+
+    moving = smoothstep(
+        np.minimum(np.abs(velocity), np.abs(np.gradient(line)) * TICK_RATE) / (0.4 * size)
+    )
+    yaw = _fit_yaw(
+        route,
+        fade.blend(frame_data.turn_rate)[:-1] * rate[1:] * TICK,
+        line,
+        velocity,
+        moving,
+        heading,
+        firmness,
+    )
+
+    # The route is for the hips. They lean into a turn, away from their root.
+    target = line - turn(yaw) * blur(centre, 0.3 * TICK_RATE)
+    target[0] = line[0]
+    target[-1] = line[-1] - turn(yaw[-1]) * centre[-1]
+    for mark in route.marks:
+        target[mark.tick] = mark.position - turn(yaw[mark.tick]) * centre[mark.tick]
+    target += _eased_to_pins(target, line - turn(yaw) * blur(centre, 0.3 * TICK_RATE), pins > 1)
+    own = turn((yaw[1:] + yaw[:-1]) / 2) * steps
+    position = fit(
+        target, pins, steps=own, step_weights=firmness * (_ACROSS * TICK_RATE) ** 2, stiffness=10.0
+    )
+    return GroundTransform(position - position[0] + line[0], yaw), route.height if not distance[
+        -1
+    ] else np.interp(along, distance, route.height)
+
+
+def _eased_to_pins(target: Complexes, line: Complexes, pinned: Bools) -> Complexes:
+    """What to add to a target so that it bends towards its pinned ticks instead of spiking."""
+    gap = target - line
+    return fit(gap, np.where(pinned, _PINNED, 1.0), stiffness=(0.3 * TICK_RATE) ** 4) - gap
+
+
+def _fit_yaw(
+    route: Route,
+    turns: Floats,
+    line: Complexes,
+    velocity: Complexes,
+    moving: Floats,
+    heading: Floats,
+    firmness: Floats,
+) -> Floats:
+    """Travelling, the root turns so that its clip walks along the line; standing, as asked."""
+    crab = np.angle(blur(np.gradient(line) * (velocity * turn(route.yaw)).conj(), 2))
+    slack = CRAB * blur(route.held * 1.0, 6)
+    target = route.yaw + moving * (crab - clamp(crab, -slack, slack))
+    pinned = np.zeros(len(route), bool)
+    wanted = target.copy()
+    pinned[0], wanted[0] = True, route.yaw[0]
+    for mark in route.marks:
+        if mark.yaw is not None:
+            gap = wrapped(mark.yaw - heading[mark.tick] - target[mark.tick])
+            pinned[mark.tick], wanted[mark.tick] = True, target[mark.tick] + gap
+    wanted += _eased_to_pins(wanted, target, pinned)
+    # A standing body may be turned only as far as the route itself turns.
+    firmness = 1 + (firmness - 1) * (1 - smoothstep(np.abs(np.diff(route.yaw)) * TICK_RATE / 0.1))
+    weights = firmness * (_TURNING * TICK_RATE) ** 2
+    yaw = fit(
+        wanted, np.where(pinned, _PINNED, 1.0), steps=turns, step_weights=weights, stiffness=30.0
+    )
+    return yaw - yaw[0] + route.yaw[0]

@@ -1,0 +1,60 @@
+"""Shares a pose's travel out anew between its object, its root bones and its body."""
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from .body import Body
+from .carriers import Carriers, carry, find_carriers
+from .rig import Channels, Evaluate, Rig, transform
+
+_ON_THE_FLOOR = 0.3  # leg lengths: a root bone rests no higher than this
+_UNMOVED = 1e-6  # of a channel, or of a matrix's entry
+
+
+def find_roots(rig: Rig, body: Body) -> Bools:
+    """The controls that can go anywhere without the body, since other controls can hold it."""
+    controls = rig.controls
+    trunk = rig.influences[[leg.ankle for leg in body.legs]].all(0)[controls]
+    movable = trunk & rig.keyed & rig.location_axes[controls].any((1, 2))
+    above = rig.influences[np.ix_(controls, controls)] & ~np.eye(len(controls), dtype=bool)
+    low = transform(rig.home, rig.rest[controls, :3, 3])[:, 2] < _ON_THE_FLOOR * body.leg_length
+    topmost = rig.parents[controls] < 0
+    roots = trunk & above[movable].any(0) & (controls != body.pelvis) & (topmost | low)
+    return roots | (topmost & ~rig.keyed & ~above[rig.keyed].any(0))
+
+
+def carried(
+    rig: Rig, evaluate: Evaluate, channels: Channels, usable: Bools, move: Floats
+) -> Channels:
+    """The channels after the topmost usable controls make a move (frames, 4, 4)."""
+    carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
+    if not len(carriers.controls):
+        return channels
+    return carry(rig, channels, carriers, evaluate(channels, rig.controls[carriers.controls]), move)
+
+
+def transfer_travel(
+    rig: Rig, evaluate: Evaluate, channels: Channels, roots: Bools, seats: Channels, move: Floats
+) -> Channels:
+    """The body after a move (frames, 4, 4) in armature space, on roots posed as in `seats`."""
+    result = Channels(*(np.array(values, float) for values in channels))
+    change = np.abs(move - np.eye(4)).max((1, 2))
+    for own, seat in zip(result[:3], seats[:3], strict=True):
+        change += np.abs(own - seat)[:, roots].sum((1, 2))
+        own[:, roots] = seat[:, roots]
+    frames: Ints = np.flatnonzero(change > _UNMOVED)
+    if not len(frames):
+        return result
+    # A control rig's own mechanism must be left to follow the controls that an animator keys.
+    usable = ~roots & (rig.keyed | rig.plain[rig.controls])
+    carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
+    bones, moved = rig.controls[carriers.controls], result.pick(frames)
+    wanted = move[frames, None] @ evaluate(channels.pick(frames), bones)
+    now = evaluate(moved, bones)
+    for at in range(len(bones)):
+        one = Carriers(carriers.controls[at : at + 1], carriers.travels[at : at + 1])
+        correction = wanted[:, at] @ np.linalg.inv(now[:, at])
+        moved = carry(rig, moved, one, now[:, at : at + 1], correction)
+    for own, values in zip(result, moved, strict=True):
+        own[frames] = values
+    return result

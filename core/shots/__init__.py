@@ -1,0 +1,1 @@
+"""A shot as plain data, and the one function that solves it."""

@@ -1,0 +1,55 @@
+"""Turns a take into poses. Previews and bakes both come this way, so they cannot differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Floats
+from ..clips.database import Database
+from ..ground import GroundTransform
+from ..rigs.layout import Layout
+from ..smoothing import resample
+from .crossfade import crossfade
+from .take import Take
+
+
+@dataclass(frozen=True, eq=False)
+class PoseTrack:
+    """One entry for each moment in `seconds`."""
+
+    seconds: Floats
+    poses: Floats
+    root: GroundTransform
+    height: Floats
+    contacts: Floats  # (frames, legs, 2) ankle and toe, from 0 to 1; no legs without a database
+
+    def at(self, seconds: Floats, layout: Layout, *, smooth: bool) -> "PoseTrack":
+        """At other moments, on cubics or on the straight lines that live play shows."""
+        frames = np.interp(seconds, self.seconds, np.arange(len(self.seconds)))
+        before = frames.astype(int)
+        after = np.minimum(before + 1, len(self.seconds) - 1)
+
+        def between(values: Floats) -> Floats:
+            if smooth:
+                return resample(values, frames)
+            share = (
+                (frames - before).reshape(-1, *(1,) * (values.ndim - 1)).astype(values.real.dtype)
+            )
+            return values[before] + (values[after] - values[before]) * share
+
+        poses = self.poses.copy()
+        layout.rotations(poses)[:] = quat.continuous(layout.rotations(poses))
+        root = GroundTransform(between(self.root.position), between(self.root.yaw))
+        contacts = self.contacts[np.rint(frames).astype(int)]
+        return PoseTrack(
+            seconds, layout.normalize(between(poses)), root, between(self.height), contacts
+        )
+
+
+def blended(database: Database, take: Take) -> PoseTrack:
+    """A planned take with its cuts crossfaded and its feet still free."""
+    frames = take.frames
+    fade = crossfade(database, frames.clip, frames.time, frames.rate, frames.cut)
+    contacts = fade.blend(database.frame_data.contacts)
+    return PoseTrack(take.seconds, fade.poses(), frames.root, frames.height, contacts)

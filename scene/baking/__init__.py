@@ -1,0 +1,1 @@
+"""Writes a solved take into new actions."""

@@ -1,0 +1,114 @@
+"""The one reader and the one writer of animation channels.
+
+A channel is the F-curves of one data path, such as the four of a quaternion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ..core import quat
+from ..core.arrays import Floats, Ints
+from ..core.errors import MotionMatchingError
+from . import actions, transforms
+from .curves import Key
+
+OBJECT_GROUP = "Object Transforms"  # Blender's own name for an object's F-curves
+_CONSTANT = 1e-6  # of a curve's size, or of 1 if that is more
+
+
+class Sampler(Protocol):
+    """One F-curve, or anything that stands in for one."""
+
+    def sample(self, frames: Floats) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ChannelReader:
+    """Samples an animation's curves. What has no curve keeps its default."""
+
+    curves: Mapping[Key, Sampler]
+    defaults: Mapping[str, Floats]  # by data path
+    subject: str  # of an error's sentence, such as 'Clip "Walk"'
+
+    def value(self, key: Key, default: float, frames: Floats) -> Floats:
+        """One curve's values (frames,)."""
+        curve = self.curves.get(key)
+        values = curve.sample(frames) if curve else np.full(len(frames), default)
+        return self._checked(values, key[0])
+
+    def channel(self, path: str, frames: Floats) -> Floats:
+        """A channel's values (frames, width)."""
+        values = np.empty((len(self.defaults[path]), len(frames)))
+        for index, default in enumerate(self.defaults[path]):
+            curve = self.curves.get((path, index))
+            values[index] = curve.sample(frames) if curve else default
+        return self._checked(values.T, path)
+
+    def object_values(self, rotation_mode: str, frames: Floats) -> list[Floats]:
+        """The object's location, rotation and scale channels, as `object_basis` takes them."""
+        return [self.channel(path, frames) for path in transforms.channels_of(rotation_mode)]
+
+    def bones(
+        self, paths: Sequence[str], rotation_modes: Sequence[str], frames: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Locations, quaternions with no change of sign, and scales: (frames, bones, width)."""
+        location, rotation, scale = (np.empty((len(paths), len(frames), n)) for n in (3, 4, 3))
+        for bone, (path, mode) in enumerate(zip(paths, rotation_modes, strict=True)):
+            location[bone], turns, scale[bone] = (
+                self.channel(f"{path}.{name}", frames) for name in transforms.channels_of(mode)
+            )
+            rotation[bone] = (
+                turns if mode == "QUATERNION" else transforms.to_quaternion(turns, mode)
+            )
+        rotation = quat.continuous(quat.normalize(rotation.swapaxes(0, 1)))
+        return location.swapaxes(0, 1), rotation, scale.swapaxes(0, 1)
+
+    def _checked(self, values: Floats, path: str) -> Floats:
+        if not np.isfinite(values).all():
+            raise MotionMatchingError(
+                f"{self.subject} has a key that is not a number on {path}. "
+                "Correct or delete the key."
+            )
+        return values
+
+
+class Track(NamedTuple):
+    """A channel that is to be keyed, with its values on every frame."""
+
+    path: str
+    values: Floats  # (frames, curves)
+    group: str
+    first_index: int = 0  # the array index of its first curve
+    keys: Ints | None = None  # which of the frames get a key; None is all
+
+
+def is_constant(values: Floats) -> bool:
+    """Whether values (frames, ...) stay the same, but for rounding error."""
+    return bool((np.ptp(values, axis=0) <= _CONSTANT * np.maximum(1, np.abs(values[0]))).all())
+
+
+def write_track(action: Action, owner: Object, track: Track, frames: Floats) -> list[FCurve]:
+    """Add a track's F-curves with linear keys. A constant curve is keyed only at its two ends.
+
+    It needs those keys: a channel that an action leaves out keeps the previous action's value.
+    """
+    curves = []
+    for index, values in enumerate(track.values.T, track.first_index):
+        keys: Any = slice(None) if track.keys is None else track.keys
+        keys = sorted({0, len(frames) - 1}) if is_constant(values) else keys
+        curves.append(
+            actions.write_curve(
+                action, owner, track.path, index, frames[keys], values[keys], track.group
+            )
+        )
+    return curves
+
+
+def bone_track(bone: str, channel: str, values: Floats) -> Track:
+    return Track(f"{actions.bone_path(bone)}.{channel}", values, bone)

@@ -1,0 +1,39 @@
+"""Curve objects made from strokes."""
+
+import bpy
+from bpy.types import Object
+
+from ..core.routes.stroke import Bezier
+from .character import Character
+
+_DRAWN = "_motion_matching_drawn"
+
+
+def _redrawable(curve: Object | None) -> bool:
+    """Whether a path was drawn before, and only its collection and one character use it."""
+    if not curve or not curve.get(_DRAWN) or not curve.is_editable or curve.mode != "OBJECT":
+        return False
+    plain = not (curve.parent or curve.constraints or curve.animation_data)
+    return plain and curve.users == 2 and len(curve.users_collection) == curve.data.users == 1
+
+
+def write_path(character: Character, bezier: Bezier) -> Object:
+    """A curve with its origin at its start. It replaces the character's last drawn path."""
+    curve = character.settings.curve
+    if not _redrawable(curve):
+        name = f"{character.anchor.name} Path"
+        curve = bpy.data.objects.new(name, bpy.data.curves.new(name, "CURVE"))
+        curve[_DRAWN], curve.hide_render = True, True
+        homes = (own for own in character.anchor.users_collection if not own.override_library)
+        next(homes, character.scene.collection).objects.link(curve)
+    origin = bezier.points[0]
+    curve.matrix_basis.identity()
+    curve.location = origin
+    curve.data.dimensions, curve.data.resolution_u = "3D", 24
+    curve.data.splines.clear()
+    points = curve.data.splines.new("BEZIER").bezier_points
+    points.add(len(bezier.points) - 1)
+    for point, *places in zip(points, *bezier, strict=True):
+        point.co, point.handle_left, point.handle_right = (place - origin for place in places)
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    return curve

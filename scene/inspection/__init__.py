@@ -1,0 +1,1 @@
+"""What the panels and overlays read. It changes nothing in the file."""

@@ -1,0 +1,87 @@
+"""Goals that are not known ahead: a velocity, a place to go, or a target as it moves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.crowds.crowd_steering import CrowdSteering
+from ...core.ground import flat, limited, yaw_towards
+from ...core.routes.pursuit import SETS_OFF
+from .. import transforms
+from ..character import Character
+
+_BRAKING = 0.6  # seconds from a place at which a character starts to slow down
+_ARRIVED = 0.12  # leg lengths from a place
+_COASTING = 0.35  # seconds of travel that a stop takes
+_KEEPING_UP = 1.2  # times a moving target's speed
+
+
+@dataclass
+class Drive:
+    """A goal given by a script or the keyboard."""
+
+    velocity: complex = 0j
+    yaw: float = np.nan  # NaN faces the way of travel
+    place: complex | None = None  # somewhere to go, at the velocity's speed
+
+
+drives: dict[int, Drive] = {}  # by anchor
+_STANDING = Drive()
+
+
+class Driver:
+    """Sets the goal velocities and facings of a group, before each step."""
+
+    def __init__(self, steering: CrowdSteering, uids: list[int]) -> None:
+        self._steering, self._uids = steering, uids
+        self.chasers: dict[int, Character] = {}  # by index in the group
+        self.waits = np.zeros(len(uids))  # seconds before a chaser sets off
+        self._walking = np.zeros(len(uids), bool)
+        self._places: dict[Object, complex] = {}
+        self._earlier_places: dict[Object, complex] = {}
+
+    def drive(self, seconds: float) -> None:
+        steering = self._steering
+        if len(steering.followers) == len(self._uids):
+            return
+        self._earlier_places, self._places = self._places, {}
+        for index, uid in enumerate(self._uids):
+            drive = self._chase(index, seconds) if index in self.chasers else drives.get(uid)
+            drive = drive or _STANDING
+            steering.goal[index], steering.goal_yaw[index] = drive.velocity, drive.yaw
+            steering.way_left[index] = np.inf
+            if drive.place is not None:
+                self._approach(index, drive.place, abs(drive.velocity))
+        if self.chasers:
+            self.waits -= seconds
+            steering.targets = np.array(list(self._places.values()), complex)
+
+    def _approach(self, index: int, place: complex, speed: float) -> None:
+        """Asks for the velocity that closes the gap, which stays zero once it is closed."""
+        steering, matcher = self._steering, self._steering.matcher
+        gap, size = place - matcher.position[index], matcher.database.size
+        near = _ARRIVED * size + _COASTING * abs(matcher.velocity[index])
+        self._walking[index] = abs(gap) > near + SETS_OFF * size * (not self._walking[index])
+        steering.goal[index] = limited(gap / _BRAKING, speed) * self._walking[index]
+        steering.way_left[index] = abs(gap)
+
+    def _place(self, owner: Object) -> complex:
+        if owner not in self._places:
+            self._places[owner] = complex(flat(transforms.world_matrix(owner)[:3, 3]))
+        return self._places[owner]
+
+    def _chase(self, index: int, seconds: float) -> Drive | None:
+        settings, matcher = self.chasers[index].settings, self._steering.matcher
+        if not settings.target or self.waits[index] > 0:
+            return None
+        place = self._place(settings.target)
+        drift = abs(place - self._earlier_places.get(settings.target, place)) / max(seconds, 1e-6)
+        speeds = matcher.database.speeds(self._steering.tags[index])
+        speed = max(settings.speed if settings.use_speed else speeds.walk, _KEEPING_UP * drift)
+        yaw = settings.facing_angle if settings.facing == "FIXED" else np.nan
+        if settings.facing == "OBJECT" and settings.facing_object:
+            yaw = float(yaw_towards(self._place(settings.facing_object) - matcher.position[index]))
+        if settings.in_crowd:
+            place += complex(*settings.crowd_offset)
+        return Drive(min(speed, speeds.fastest), yaw, place)

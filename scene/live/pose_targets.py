@@ -1,0 +1,125 @@
+"""Characters on stage: suspends their own animation, and shows their poses and roots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import ID, Action, Object
+from mathutils import Matrix
+
+from ...core import quat
+from ...core.arrays import Floats
+from ...core.ground import GroundTransform, flat, wrapped
+from .. import transforms
+from ..character import Character
+from ..clips.builds import Built
+from ..rigs.binding import remember_home
+from ..rigs.placement import Placement, place_of, placement_of, send_armature_home
+from ..rigs.posing import PoseWriter
+from ..runtime import suspension
+
+
+class PoseTargets:
+    """Characters that share a build. It holds Blender data, so undo and loading must drop it."""
+
+    def __init__(self, characters: Sequence[Character], built: Built) -> None:
+        self.characters: list[Character | None] = list(characters)
+        self.built = built
+        rig, binding = built.rig, built.binding
+        places = [place_of(character, rig, binding) for character in characters]
+        self.start = GroundTransform(
+            *(np.array(part) for part in zip(*(root for root, _ in places), strict=True))
+        )
+        self.start_height = np.array([height for _, height in places])
+        for character in characters:
+            for owner in character.objects:
+                suspension.suspend(owner, binding.properties)
+            remember_home(character.armature, binding, built.moved_paths)
+            send_armature_home(character, binding)
+        placements = [placement_of(character, rig, binding) for character in characters]
+        self._placement = Placement(*(np.stack(part) for part in zip(*placements, strict=True)))
+        self._writer = PoseWriter([character.armature for character in characters], rig, binding)
+        self._parts = [
+            (index, part, PoseWriter([part], rig, binding))
+            for index, character in enumerate(characters)
+            for part in character.parts
+        ]
+        self._make_ups = [_make_up(character) for character in characters]
+        self._shown = [character.anchor.matrix_basis.copy() for character in characters]
+        self._yaw = self.start.yaw
+
+    def _present(self) -> list[tuple[int, Character]]:
+        return [(index, own) for index, own in enumerate(self.characters) if own]
+
+    def show(self, poses: Floats, root: GroundTransform, height: Floats) -> None:
+        channels = self.built.library.layout.unpack(poses, len(self.built.rig.controls))
+        self._writer.write([own.armature if own else None for own in self.characters], channels)
+        for index, part, writer in self._parts:
+            if self.characters[index]:
+                writer.write([part], channels.pick(slice(index, index + 1)))
+        locations = self._placement.location(root, height).tolist()
+        rotations = self._placement.quaternion(root).tolist()
+        for index, character in self._present():
+            character.anchor.location = locations[index]
+            transforms.turn_to(character.anchor, rotations[index])
+            self._shown[index] = character.anchor.matrix_basis.copy()
+        self._yaw = root.yaw
+
+    def moved_by_hand(self) -> list[tuple[int, GroundTransform, float]]:
+        """The characters whose anchors were moved since they were last shown, and where to."""
+        rig, binding, moved = self.built.rig, self.built.binding, []
+        for index, character in self._present():
+            if character.anchor.matrix_basis != self._shown[index]:
+                placement = placement_of(character, rig, binding)
+                for whole, part in zip(self._placement, placement, strict=True):
+                    whole[index] = part
+                root, height = place_of(character, rig, binding)
+                yaw = self._yaw[index] + wrapped(root.yaw - self._yaw[index])
+                moved.append((index, GroundTransform(root.position, yaw), height))
+        return moved
+
+    def altered(self) -> list[int]:
+        """The characters that were deleted, reparented, rescaled, tilted or given other bones."""
+        return [
+            index
+            for index, character in self._present()
+            if _make_up(character) != self._make_ups[index]
+            or _reshaped(character.anchor, self._shown[index])
+        ]
+
+    def newly_assigned(self) -> list[tuple[int, Action]]:
+        """Sets aside actions that were assigned in mid-play, as the user's new choice."""
+        found = []
+        for index, character in self._present():
+            animation = exists(character.armature) and character.armature.animation_data
+            if animation and animation.action:
+                found.append((index, animation.action))
+                suspension.adopt_action(character.armature)
+        return found
+
+
+def exists(data: ID) -> bool:
+    try:
+        return bool(data.name)
+    except ReferenceError:
+        return False
+
+
+def _make_up(character: Character) -> list[object] | None:
+    try:
+        return [
+            (own.parent, own.mode == "EDIT", own.pose and len(own.pose.bones))
+            for own in character.objects
+        ]
+    except ReferenceError:
+        return None
+
+
+def _reshaped(anchor: Object, shown: Matrix) -> bool:
+    """Whether an anchor has changed by more than a move and a turn about the world's Z."""
+    if anchor.matrix_basis == shown:
+        return False
+    frame = transforms.parent_frame(anchor)
+    before, now = frame @ np.array(shown), frame @ np.array(anchor.matrix_basis)
+    change = now[:3, :3] @ np.linalg.pinv(before[:3, :3])
+    turned = quat.to_matrix(quat.about_z(np.angle(flat(change[:, 0]))))
+    return not (np.isfinite(now).all() and np.allclose(change, turned, atol=1e-5))

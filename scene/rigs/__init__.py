@@ -1,0 +1,1 @@
+"""An armature as arrays: reading it, evaluating it, posing it and placing it."""

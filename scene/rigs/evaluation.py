@@ -1,0 +1,92 @@
+"""Poses a constraint rig through Blender, on a copy in a scene of its own.
+
+The copy has no action and no NLA, and it is visible whatever hides the original, so nothing leaks
+into the result and nothing of the user's is touched.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats, Ints
+from ...core.rigs.rig import Channels, Evaluate, Rig
+from ..transforms import read_matrices
+from .binding import Binding
+from .constraints import constraint_targets
+from .posing import PoseWriter
+
+
+@contextmanager
+def evaluator(armature: Object, rig: Rig, binding: Binding) -> Iterator[Evaluate]:
+    stand_in = _StandIn(armature, rig, binding)
+
+    def evaluate(channels: Channels, bones: Ints) -> Floats:
+        if rig.plain[rig.ancestry[bones].any(0)].all():
+            return rig.evaluate(channels, bones)
+        return stand_in.evaluate(channels, bones)
+
+    try:
+        yield evaluate
+    finally:
+        stand_in.remove()
+
+
+class _StandIn:
+    def __init__(self, armature: Object, rig: Rig, binding: Binding) -> None:
+        self._original, self._rig, self._binding = armature, rig, binding
+        self._made: list[Any] = []
+
+    def _make(self) -> None:
+        original = self._original
+        scene = bpy.data.scenes.new("Motion Matching Sampling")
+        targets = {
+            getattr(holder, target)
+            for bone in original.pose.bones
+            for constraint in bone.constraints
+            for holder, target, _ in constraint_targets(constraint)
+        }
+        helpers = [child for child in original.children if child in targets]
+        copies: dict[Any, Any] = {own: own.copy() for own in (original, *helpers)}
+        self._made = [scene, *copies.values()]
+        self._armature = armature = copies[original]
+        if original.data.pose_position == "REST":
+            armature.data = original.data.copy()
+            armature.data.pose_position = "POSE"
+            self._made.append(armature.data)
+        for copy in copies.values():
+            scene.collection.objects.link(copy)
+            copy.hide_viewport = False
+            copy.parent = copies.get(copy.parent, copy.parent)
+        for bone in armature.pose.bones:
+            for constraint in bone.constraints:
+                for holder, target, _ in constraint_targets(constraint):
+                    setattr(
+                        holder, target, copies.get(getattr(holder, target), getattr(holder, target))
+                    )
+        if animation := armature.animation_data:
+            animation.use_tweak_mode = False
+            animation.action, animation.use_nla = None, False
+        self._writer = PoseWriter([armature], self._rig, self._binding)
+
+    def evaluate(self, channels: Channels, bones: Ints) -> Floats:
+        if not self._made:
+            self._make()
+        layer, slots = self._made[0].view_layers[0], self._binding.slots[bones]
+        matrices = np.empty((len(channels.rotation), len(bones), 4, 4))
+        for frame in range(len(matrices)):
+            self._writer.write([self._armature], channels.pick(slice(frame, frame + 1)))
+            if self._binding.properties:
+                self._armature.update_tag()
+            layer.update()
+            posed = self._armature.evaluated_get(layer.depsgraph)
+            matrices[frame] = read_matrices(posed.pose.bones, "matrix")[slots]
+        return matrices
+
+    def remove(self) -> None:
+        if self._made:
+            bpy.data.scenes.remove(self._made[0])
+            bpy.data.batch_remove(self._made[1:])

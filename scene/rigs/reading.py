@@ -1,0 +1,233 @@
+"""Reads an armature into the core's arrays."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...core import quat
+from ...core.arrays import Floats, Ints
+from ...core.errors import MotionMatchingError
+from ...core.rigs.rig import Rig, compose, rigid
+from .. import actions, transforms
+from ..character import Character, assigned_action
+from ..curves import Curves, Key
+from ..transforms import channels_of
+from .binding import Binding, home_values
+from .constraints import constraint_state, followed_bones, plain_bones
+
+
+def _animated_keys(armature: Object) -> set[Key]:
+    """What the user's own action and NLA key. Their value on this frame is no part of a clip."""
+    tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
+    playing = {assigned_action(armature), *(strip.action for own in tracks for strip in own.strips)}
+    return {
+        (curve.data_path, curve.array_index)
+        for action in playing
+        if action
+        for curve in actions.fcurves(action, armature)
+    }
+
+
+def _is_number(armature: Object, key: Key) -> bool:
+    try:
+        return isinstance(property_value(armature, key), int | float)
+    except (ValueError, IndexError):
+        return False
+
+
+def property_value(armature: Object, key: Key) -> Any:
+    value: Any = armature.path_resolve(key[0])
+    return value[key[1]] if hasattr(value, "__len__") and not isinstance(value, str) else value
+
+
+def read_rig(
+    character: Character, clips: Sequence[Curves], root_bone: str = ""
+) -> tuple[Rig, Binding]:
+    """The rig whose controls are what these clips key. Its `home` undoes the anchor's place."""
+    armature = character.armature
+    posed = armature.pose.bones
+    slots = np.argsort([len(bone.parent_recursive) for bone in posed], kind="stable")
+    bones = [posed[int(slot)] for slot in slots]
+    index = {bone.name: at for at, bone in enumerate(bones)}
+    paths = [actions.bone_path(bone.name) for bone in bones]
+    if root_bone and root_bone not in index:
+        raise MotionMatchingError(
+            f'"{armature.name}" has no bone "{root_bone}". Choose another root.'
+        )
+
+    keys = {key for clip in clips for key in clip.by_key}
+    channels = [
+        [f"{path}.{name}" for name in channels_of(bone.rotation_mode)]
+        for path, bone in zip(paths, bones, strict=True)
+    ]
+    keyed_paths = {path for path, _ in keys}
+    keyed = np.array([[path in keyed_paths for path in own] for own in channels])
+    parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones])
+    # A parentless bone with constraints is part of the rig's mechanism, not a root.
+    roots = (parents < 0) & np.array([not bone.constraints for bone in bones])
+    controls = np.flatnonzero(
+        keyed.any(1) | roots | (np.arange(len(bones)) == index.get(root_bone))
+    )
+    animated = _animated_keys(armature)
+    remembered = home_values(armature)
+    values = {}
+    for bone, own in zip(bones, channels, strict=True):
+        for name, path in zip(channels_of(bone.rotation_mode), own, strict=True):
+            pairs = enumerate(zip(transforms.at_rest(name), getattr(bone, name), strict=True))
+            unkeyed = [rest if (path, at) in animated else now for at, (rest, now) in pairs]
+            value = np.array(remembered.get(path) or unkeyed, float)
+            if path in keyed_paths:
+                value = np.where(
+                    [(path, at) in keys for at in range(len(value))],
+                    transforms.at_rest(name),
+                    value,
+                )
+            values[path] = value
+
+    bone_of = {path: at for at, path in enumerate(paths)} | {"": -1}
+    properties = sorted(
+        key
+        for key in keys
+        if key[0] not in values
+        and key[0].rpartition(".")[2] not in transforms.WIDTHS
+        and (key[0].startswith('["') or actions.bone_part(key[0]) in paths)
+        and _is_number(armature, key)
+    )
+    firsts = [next(c.by_key[key] for c in clips if key in c.by_key) for key in properties]
+    object_values, object_keyed = _object_home(armature, clips, remembered)
+    rest = np.array([bone.bone.matrix_local for bone in bones], float)
+    axes = _location_axes(bones, rest, parents)
+    location, scale = (np.array([values[own[part]] for own in channels]) for part in (0, 2))
+    rotation = [
+        transforms.to_quaternion(values[own[1]], bone.rotation_mode)
+        for own, bone in zip(channels, bones, strict=True)
+    ]
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    driven = {actions.bone_part(driver.data_path) for driver in drivers}
+    rig = Rig(
+        names=tuple(index),
+        parents=parents,
+        rest=rest,
+        lengths=np.array([bone.bone.length for bone in bones]),
+        location_axes=axes,
+        deforms=np.array([bone.bone.use_deform for bone in bones]),
+        plain=plain_bones(bones, paths, driven),
+        targets=tuple(
+            tuple(sorted(index[n] for n in followed_bones(armature, bone) if n in index))
+            for bone in bones
+        ),
+        basis=compose((axes @ location[..., None])[..., 0], np.array(rotation), scale),
+        controls=controls,
+        keyed=keyed.any(1)[controls],
+        properties=tuple(
+            (bone_of[actions.bone_part(path)], f"{path.removeprefix(actions.bone_part(path))} {at}")
+            for path, at in properties
+        ),
+        home=_home(character, object_values),
+        skinned=any(child.type == "MESH" for child in character.anchor.children_recursive),
+    )
+    _check(armature, rig)
+    modes = tuple(bones[bone].rotation_mode for bone in controls)
+    state = (
+        rig.names,
+        rig.targets,
+        rig.skinned,
+        modes,
+        properties,
+        constraint_state(armature, rig, properties),
+    )
+    signature = zlib.crc32(repr(state).encode())
+    undriven = rig.basis[[path not in driven for path in paths]]
+    for array in (
+        parents,
+        rest,
+        axes,
+        rig.deforms,
+        rig.plain,
+        undriven,
+        controls,
+        keyed,
+        *object_values * object_keyed,
+    ):
+        signature = zlib.crc32(array.tobytes(), signature)
+    return rig, Binding(
+        slots,
+        tuple(paths[bone] for bone in controls),
+        modes,
+        keyed[controls],
+        {path: values[path] for bone in controls for path in channels[bone]},
+        tuple(properties),
+        np.array(
+            [
+                curve.sample(np.array([-1e6]))[0] if curve.linear else curve.keys[:1, 1].sum()
+                for curve in firsts
+            ]
+        ),
+        object_values,
+        object_keyed,
+        signature,
+    )
+
+
+def _location_axes(bones: Sequence[Any], rest: Floats, parents: Ints) -> Floats:
+    above = np.where(parents[:, None, None] >= 0, rest[parents, :3, :3], np.eye(3))
+    local = np.array([bone.bone.use_local_location for bone in bones])[:, None, None]
+    free = np.array([not (bone.bone.use_connect and bone.parent) for bone in bones])[:, None, None]
+    return np.where(local, np.eye(3), rest[:, :3, :3].swapaxes(1, 2) @ above) * free
+
+
+def _object_home(
+    armature: Object, clips: Sequence[Curves], remembered: dict[str, list[float]]
+) -> tuple[list[Floats], bool]:
+    """The armature's own channels. Where clips key them, the first such clip's first keys."""
+    names = channels_of(armature.rotation_mode)
+    keyed = any(path in names for clip in clips for path, _ in clip.by_key)
+    values = [
+        np.array((keyed and remembered.get(name)) or getattr(armature, name), float)
+        for name in names
+    ]
+    for clip in reversed(clips if keyed else ()):
+        for (path, at), curve in clip.by_key.items():
+            if path in names and len(curve.keys):
+                values[names.index(path)][at] = curve.keys[0, 1]
+    return values, keyed
+
+
+def armature_world(character: Character, object_values: list[Floats]) -> Floats:
+    armature = character.armature
+    return transforms.parent_frame(armature) @ transforms.object_basis(armature, object_values)
+
+
+def _home(character: Character, object_values: list[Floats]) -> Floats:
+    world = armature_world(character, object_values)
+    if not np.isfinite(world).all() or abs(np.linalg.det(world[:3, :3])) < 1e-21:
+        raise MotionMatchingError(
+            f'"{character.armature.name}" has a scale of zero or a transform that is not a '
+            "number. Correct its transform and its parents'."
+        )
+    anchor = (
+        world
+        if character.anchor == character.armature
+        else transforms.world_matrix(character.anchor)
+    )
+    rotation = quat.from_matrix(rigid(anchor)[:3, :3])
+    upside_down = np.hypot(rotation[0], rotation[3]) < 0.1
+    yaw = 2 * np.arctan2(rotation[2], rotation[1]) if upside_down else quat.yaw_of(rotation)
+    return np.linalg.inv(compose(anchor[:3, 3], quat.about_z(yaw))) @ world
+
+
+def _check(armature: Object, rig: Rig) -> None:
+    broken = (
+        ~np.isfinite(rig.rest).all((1, 2))
+        | ~np.isfinite(rig.basis).all((1, 2))
+        | ~(rig.lengths > 0)
+    )
+    broken[rig.controls] |= np.abs(np.linalg.det(np.nan_to_num(rig.basis[rig.controls]))) < 1e-21
+    if broken.any():
+        raise MotionMatchingError(
+            f'Bone "{rig.names[int(broken.argmax())]}" of "{armature.name}" has no length, a scale '
+            "of zero or a value that is not a number. Correct the bone."
+        )

@@ -1,1 +1,0 @@
-"""Reads a character's goal from the scene."""

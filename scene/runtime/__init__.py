@@ -1,0 +1,1 @@
+"""What is kept about each character while the file is open, and its suspended animation."""

@@ -1,0 +1,1 @@
+"""Reads a character's settings, goal and existing animation into a `Shot`."""

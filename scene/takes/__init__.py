@@ -1,1 +1,0 @@
-"""Shoots a take and writes it into actions."""
