@@ -8,21 +8,21 @@ from bpy.types import Object
 from .cli import blender_command
 from .operators import bake, base, characters, clips, conversion, crowds, exporting, goals, options
 from .operators import viewport as viewport_operators
-from .operators.live import play, viewport_play
+from .operators.live import play
 from .panels import bake as bake_panels
 from .panels import character as character_panels
 from .panels import clips as clip_panels
 from .panels import direct as direct_panels
 from .panels import menus
 from .panels import viewport as viewport_panels
-from .scene import handlers, settings, stored_take
+from .scene import lifecycle, settings, stored_take
 
 _OPERATORS = (options, characters, clips, goals, play, bake, crowds, conversion, exporting)
 _PANELS = (menus, character_panels, clip_panels, direct_panels, bake_panels)
 _CLASSES: list[Any] = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
-_DATA = (settings, stored_take, handlers)
-# These need the classes. Live play comes last, so that it is the first to end.
-_INTERFACE = (options, menus, viewport_operators, viewport_panels, blender_command, viewport_play)
+_DATA = (settings, stored_take, lifecycle)
+# These need the classes.
+_INTERFACE = (options, menus, viewport_operators, viewport_panels, blender_command)
 
 
 def _is_registered() -> bool:
@@ -44,6 +44,7 @@ def unregister() -> None:
     if not _is_registered():
         return
     base.cancel_jobs()
+    play.cancel_all()
     for module in reversed(_INTERFACE):
         module.unregister()
     for cls in reversed(_CLASSES):

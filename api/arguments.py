@@ -1,6 +1,7 @@
 """Checks on what callers pass in."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -8,10 +9,12 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..core.arrays import Floats
-from ..core.errors import MotionMatchingError
+from ..core.errors import MotionMatchingError, checked_number
 from ..core.rigs.names import parse_tags
 from ..scene import actions
 from ..scene.character import Character
+from ..scene.settings import METHODS, TRAVELS
+from ..scene.shots.options import TakeOptions
 from ..scene.transforms import WIDTHS
 
 _LARGEST = 1e9  # scene units: beyond any scene, and safe to square in float32
@@ -112,3 +115,23 @@ def check_fit(character: Character, action: Action) -> None:
         raise MotionMatchingError(
             f'"{action.name}" animates no bone of "{armature.name}". Choose another action.'
         )
+
+
+def take_options(
+    character: Character, frame_start: int | None, frame_end: int | None, **others: Any
+) -> TakeOptions:
+    """A bake's keyword arguments, checked. The range starts with the scene's unless it is given."""
+    options = TakeOptions(
+        frame_start=frame(
+            character.scene.frame_start if frame_start is None else frame_start, "first frame"
+        ),
+        frame_end=None if frame_end is None else frame(frame_end, "last frame"),
+        **others,
+    )
+    choice(options.travel, "travel", TRAVELS)
+    choice(options.method, "method", METHODS)
+    options.check()
+    tolerance = (
+        None if options.tolerance is None else checked_number(options.tolerance, "tolerance")
+    )
+    return replace(options, foot_lock=bool(options.foot_lock), tolerance=tolerance)

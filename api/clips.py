@@ -21,7 +21,7 @@ from ..scene.character import (
     stamp,
 )
 from ..scene.clips import building
-from ..scene.clips.builds import Built, ClipInfo
+from ..scene.clips.builds import ClipInfo, MatchingBuild
 from ..scene.live import session
 from . import arguments
 
@@ -187,24 +187,23 @@ def set_clip(
     clip.tags, clip.bias = text, bias
 
 
-def describe(built: Built) -> DatabaseInfo:
-    database, body, names = built.database, built.body, built.rig.names
-    assert database and body
+def describe(build: MatchingBuild) -> DatabaseInfo:
+    database, body, names = build.database, build.body, build.rig.names
     proxy, speeds = database.legs.proxy, database.speeds()
     warnings = [
         f'No keyed control moves the foot "{names[leg.ankle]}" alone, so it cannot be planted.'
         for leg, turners in zip(body.legs, proxy.turners, strict=True)
         if turners.max() < 0
     ]
-    scales = np.linalg.svd(built.rig.home[:3, :3], compute_uv=False)
+    scales = np.linalg.svd(build.rig.home[:3, :3], compute_uv=False)
     if scales[0] > 1.01 * scales[-1]:
         warnings.append("The rig is scaled unevenly, so its feet may slide. Apply its scale.")
     if not speeds.fastest:
         warnings.append("No clip travels. Add a walk, or type a speed for an in-place clip.")
     if any(clip.id.variant == clip.id.variant.STANDING for clip in database.library.clips):
         warnings.append("No clip stands, so the character stops in a still pose. Add an idle.")
-    if built.not_mirrored not in ("", "switched off"):
-        warnings.append(f"The clips are not mirrored: {built.not_mirrored}.")
+    if build.not_mirrored not in ("", "switched off"):
+        warnings.append(f"The clips are not mirrored: {build.not_mirrored}.")
     return DatabaseInfo(
         frames=len(database.features),
         features=database.features.shape[1],
@@ -217,16 +216,16 @@ def describe(built: Built) -> DatabaseInfo:
         walk_speed=speeds.walk,
         run_speed=speeds.run,
         fastest_speed=speeds.fastest,
-        mirrored=not built.not_mirrored,
-        clips=tuple(built.clips.values()),
+        mirrored=not build.not_mirrored,
+        clips=tuple(build.infos.values()),
         warnings=tuple(warnings),
     )
 
 
 def build_database_job(anchor: Object) -> Job[DatabaseInfo]:
-    built = yield from building.build_database(character_of(anchor))
+    build = yield from building.build_database(character_of(anchor))
     session.check_libraries()
-    return describe(built)
+    return describe(build)
 
 
 def build_database(anchor: Object) -> DatabaseInfo:

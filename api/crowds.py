@@ -1,30 +1,24 @@
 """Many copies of a character that steer round each other."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Object
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
 from ..core.limits import LARGEST_CROWD
-from ..scene.baking.writing import write_take
-from ..scene.channels import Track
+from ..core.rigs.names import parse_tags
+from ..core.shots.routing import clip_speeds
 from ..scene.character import Character, character_of
 from ..scene.clips import building
 from ..scene.crowds import members
-from ..scene.crowds.crowd_shots import shoot_crowd
-from ..scene.live import session
-from ..scene.previews import preview
-from ..scene.settings import METHODS, TRAVELS
+from ..scene.settings import followed_curve, followed_target
 from ..scene.shots import goal_sources
-from ..scene.shots.goals import Goal
-from ..scene.shots.reading import Shot, check_range, start_place
+from ..scene.shots.reading import start_place
 from . import arguments
-from .baking import BakeResult, deliver
+from .baking import BakeResult, baked
 
 
 def _whole(value: Any, name: str, least: int) -> int:
@@ -88,16 +82,14 @@ def add_crowd_job(
     width = None if width is None else checked_number(width, "width")
     random = np.random.default_rng(_whole(seed, "seed", 0))
 
-    built = yield from part(building.build_database(character), 0, 0.6)
-    assert built.database
-    frame = character.scene.frame_start
-    start = start_place(character, built, frame)
-    walk = Goal(character, built.database, frame, *start).speeds.walk
+    build = yield from part(building.build_database(character), 0, 0.6)
+    start = start_place(character, build, character.scene.frame_start)
+    walk = clip_speeds(anchor.name, build.database, parse_tags(character.settings.tags)).walk
     if target:
-        parts = members.parts_towards(target, count, built.database, start, random)
+        roles = members.roles_towards(target, count, build.database, start, random)
     else:
-        parts = members.parts_along(paths, count, built.database, width, random)
-    making = members.make_members(character, built, parts, speed or walk, random)
+        roles = members.roles_along(paths, count, build.database, width, random)
+    making = members.make_members(character, build, roles, speed or walk, random)
     return (yield from part(making, 0.6, 1))
 
 
@@ -106,8 +98,7 @@ def _destination(
 ) -> tuple[list[Object], Object | None]:
     anchor, settings = character.anchor, character.settings
     if curves is None and target is None:
-        curves = settings.curve if settings.goal == "CURVE" else None
-        target = settings.target if settings.goal == "TARGET" else None
+        curves, target = followed_curve(settings), followed_target(settings)
     paths = [] if curves is None else _listed(curves)
     if bool(paths) == (target is not None):
         cause = "both curves and a target" if paths else "nowhere to go"
@@ -157,47 +148,23 @@ def bake_crowd_job(
     foot_lock: bool = True,
     tolerance: float | None = None,
 ) -> Job[dict[Object, BakeResult]]:
-    given, tolerance = _listed(anchors), tolerance and checked_number(tolerance, "tolerance")
-    _check_size(len(given))
-    characters = list(dict.fromkeys(map(character_of, given)))
-    if not characters:
-        raise MotionMatchingError("The crowd is empty. Give the characters to bake.")
-    arguments.choice(travel, "travel", TRAVELS)
-    arguments.choice(method, "method", METHODS)
-    scene = characters[0].scene
-    start = (
-        scene.frame_start if frame_start is None else arguments.frame(frame_start, "first frame")
+    characters = crowd_characters(anchors)
+    options = arguments.take_options(
+        characters[0],
+        frame_start,
+        frame_end,
+        travel=travel,
+        method=method,
+        foot_lock=foot_lock,
+        join=False,
+        tolerance=tolerance,
     )
-    end = None if frame_end is None else arguments.frame(frame_end, "last frame")
-    check_range(start, end)
-    for character in characters:
-        preview.keep_keys(character.anchor)
-
-    kept: dict[Character, tuple[Shot, dict[Object, Action], dict[Object, list[Track]]]] = {}
-
-    def keep(character: Character, shot: Shot) -> Job[None]:
-        written, tracks = yield from write_take(character, shot, None, travel, tolerance)
-        shot, tracks = _without_motion(shot, tracks)
-        kept[character] = shot, written, tracks
-
-    try:
-        yield from shoot_crowd(characters, start, end, method, bool(foot_lock), keep)
-    except BaseException:
-        bpy.data.batch_remove([own for _, written, _ in kept.values() for own in written.values()])
-        raise
-    session.dismiss([own.anchor for own in characters], keep_pose=False)
-    results = {own.anchor: deliver(own, *kept[own]) for own in characters}
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-    return results
+    return (yield from baked(characters, options, as_crowd=True))
 
 
-def _without_motion(
-    shot: Shot, tracks: dict[Object, list[Track]]
-) -> tuple[Shot, dict[Object, list[Track]]]:
-    """Only the first frame. Once written, the rest would double the memory that a crowd takes."""
-    performance, layout = shot.performance, shot.built.library.layout
-    first = performance.at(performance.seconds[:1], layout, smooth=False)
-    return replace(shot, performance=first), {
-        owner: [track._replace(values=track.values[:1].copy()) for track in own]
-        for owner, own in tracks.items()
-    }
+def crowd_characters(anchors: Iterable[Object]) -> list[Character]:
+    given = _listed(anchors)
+    _check_size(len(given))
+    if not given:
+        raise MotionMatchingError("The crowd is empty. Give the characters to bake.")
+    return list(dict.fromkeys(map(character_of, given)))

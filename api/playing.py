@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from bpy.types import Action, Object, Scene
 
 from ..core.clips.database import Database
-from ..core.clips.library import ClipId
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import TICK_RATE, flat, yaw_towards
 from ..core.jobs import finish
@@ -16,8 +15,8 @@ from ..core.routes.route import check_length
 from ..scene.character import Character, character_of, check_registered, checked_settings, stamp
 from ..scene.clips import building
 from ..scene.live import session
-from ..scene.live.driving import Drive, drives
-from ..scene.previews import preview
+from ..scene.runtime.state import Cue, Drive, runtime_of
+from ..scene.settings import is_driven
 from . import arguments
 
 
@@ -51,7 +50,7 @@ def is_motion_matching_enabled(anchor: Object) -> bool:
 
 def _leave_if_disabled(anchor: Object) -> None:
     if not session.is_enabled(anchor):
-        session.dismiss([anchor], keep_pose=True)
+        session.stop(anchor, keep_pose=True)
 
 
 def _driven(anchor: Object) -> Character:
@@ -63,10 +62,8 @@ def _driven(anchor: Object) -> Character:
 
 
 def _database(character: Character) -> Database:
-    built = None if building.is_outdated(character.anchor) else building.latest(character.anchor)
-    database = (built or finish(building.build_database(character))).database
-    assert database
-    return database
+    build = None if building.is_outdated(character.anchor) else building.latest(character.anchor)
+    return (build or finish(building.build_database(character))).database
 
 
 def change_animation(anchor: Object, action: Action | str, *, time: float = 0.0) -> None:
@@ -76,12 +73,8 @@ def change_animation(anchor: Object, action: Action | str, *, time: float = 0.0)
     if checked_number(time, "time") > LONGEST_LIBRARY:
         raise MotionMatchingError(f'The time is {time!r}. Give seconds into "{action.name}".')
     if character.settings.matching_enabled:
-        database = finish(building.build_database(character)).database
-        if all(clip.id != ClipId(action.session_uid) for clip in database.library.clips):
-            raise MotionMatchingError(
-                f'"{action.name}" is not in the database. Add it as a clip, or switch matching off.'
-            )
-    session.requests[character.anchor.session_uid] = action, float(time)
+        finish(building.build_database(character)).clip_index(action)  # refuses an unknown one
+    runtime_of(character.anchor).cue = Cue(action, float(time))
 
 
 def _yaw(facing: Sequence[float] | None) -> float:
@@ -95,9 +88,9 @@ def _drive(character: Character, drive: Drive, tags: str | Iterable[str] | None)
         if text:
             _database(character).allowed(parse_tags(text))
         settings.tags = text
-    if settings.goal != "LIVE":
+    if not is_driven(settings):
         settings.goal = "LIVE"
-    drives[character.anchor.session_uid] = drive
+    runtime_of(character.anchor).drive = drive
 
 
 def set_motion_matching_goal(
@@ -137,11 +130,7 @@ def step(dt: float, *, scene: Scene | None = None) -> None:
     check_registered()
     seconds = checked_number(dt, "time step")
     check_length(seconds * TICK_RATE)
-    scene = arguments.a_scene(scene)
-    live = session.stage_of(scene)
-    for anchor in session.enabled_anchors(scene) if live.is_outdated() else ():
-        preview.end(anchor)
-    live.step(scene, seconds)
+    session.step(arguments.a_scene(scene), seconds)
 
 
 def stop(*, keep: bool = True) -> None:
@@ -150,4 +139,4 @@ def stop(*, keep: bool = True) -> None:
     With `keep` they stay where they got to, and what they played can be baked. Without it the
     scene is as it was before the first step.
     """
-    session.dismiss(keep_pose=keep, keep_recording=keep)
+    session.stop(keep_pose=keep, keep_recording=keep)

@@ -5,10 +5,10 @@ from bpy.types import Object
 from ..core.diagnostics.coverage import Coverage
 from ..core.jobs import Job, finish
 from ..core.takes.report import Report
-from ..scene.character import character_of
+from ..scene.character import Character, character_of
 from ..scene.inspection import coverage_checks
 from ..scene.previews import preview
-from ..scene.previews.preview_takes import Request
+from ..scene.shots.options import TakeOptions, stored_options
 from . import arguments
 
 
@@ -39,13 +39,20 @@ def start_preview_job(
     join: bool | None = None,
     loop: bool = False,
 ) -> Job[Report]:
-    request = Request(
-        None if frame_start is None else arguments.frame(frame_start, "first frame"),
-        None if frame_end is None else arguments.frame(frame_end, "last frame"),
-        join,
-        bool(loop),
-    )
-    return (yield from preview.start(character_of(anchor), lambda: request)).report
+    def options(character: Character) -> TakeOptions:
+        stored = stored_options(character)
+        return arguments.take_options(
+            character,
+            frame_start,
+            frame_end,
+            travel=stored.travel,
+            method=stored.method,
+            foot_lock=stored.foot_lock,
+            join=join,
+            loop=bool(loop),
+        )
+
+    return (yield from preview.start(character_of(anchor), options)).report
 
 
 def end_preview(anchor: Object | None = None) -> None:

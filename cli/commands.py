@@ -10,10 +10,10 @@ import bpy
 from bpy.types import Object
 
 from .. import api
+from ..api.internal import lists, settings_of
+from ..api.internal.characters import play_action
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, part
-from ..scene.actions import assign
-from ..scene.settings import settings_of
 from . import files, results
 from .course import Course, read_course
 from .results import Outcome
@@ -137,7 +137,7 @@ def _show_frames(first: int, last: int) -> None:
 def _baked(path: Path, takes: dict[Object, api.BakeResult], opened: files.Opened) -> Outcome:
     characters = [results.take_data(anchor.name, take) for anchor, take in takes.items()]
     lines = [f"{anchor.name}: {take.report.summary()}" for anchor, take in takes.items()]
-    warnings = [f"{own['name']}: {text}" for own in characters for text in own["warnings"]]
+    warnings = [f"{each['name']}: {text}" for each in characters for text in each["warnings"]]
     return Outcome(
         {"outputs": [str(path)], "characters": characters, "notes": opened.notes},
         [*lines, f"Wrote {path}"],
@@ -172,7 +172,7 @@ def convert(options: Namespace) -> Job[Outcome]:
     files.check_output(options.output, options.files)
     opened = yield from part(files.open_input(options), 0, _READ)
     anchor = files.the_only(opened.anchors, "A conversion")
-    sources = files.kept_clips(anchor)
+    sources = lists.clip_actions(anchor)
     paths = files.clip_outputs(sources, options) if exports else []
     job = api.convert_root_motion_job(
         anchor,
@@ -194,7 +194,7 @@ def convert(options: Namespace) -> Job[Outcome]:
         yield from part(saving, (_READ + _WORKED) / 2, 1)
     else:
         if not any(map(files.is_blend, options.files)):
-            assign(anchor, first := result.actions[sources[0]])
+            play_action(anchor, first := result.actions[sources[0]])
             _show_frames(round(first.frame_range[0]), round(first.frame_range[1]))
         paths = [(yield from part(files.save([anchor], options), _WORKED, 1))]
     return Outcome(

@@ -13,15 +13,11 @@ import bpy
 from bpy.types import Action, Object
 
 from .. import api
-from ..core.errors import MotionMatchingError
+from ..api.internal import EXPORT_SUFFIXES, clip_files, is_driven, lists, settings_of
+from ..api.internal.characters import armature_of, play_action
+from ..core.errors import MotionMatchingError, listed
 from ..core.jobs import Job, Progress
-from ..scene import export
-from ..scene.actions import assign
-from ..scene.character import character_of, clip_settings, listed_clips
-from ..scene.importing.files import clip_files
-from ..scene.importing.pairing import listed
-from ..scene.output_file import check_writable, whole_file
-from ..scene.settings import settings_of
+from ..core.output_file import check_writable, whole_file
 from .parser import FRAME_RATE
 
 _UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]')
@@ -40,8 +36,8 @@ def is_blend(path: Path) -> bool:
 
 def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any long work, what could not or must not be written."""
-    if not is_blend(output) and output.suffix.lower() not in export.SUFFIXES:
-        suffixes = ", ".join((".blend", *export.SUFFIXES))
+    if not is_blend(output) and output.suffix.lower() not in EXPORT_SUFFIXES:
+        suffixes = ", ".join((".blend", *EXPORT_SUFFIXES))
         raise MotionMatchingError(f'Cannot write "{output}". End its name in one of {suffixes}.')
     if not check_writable(output).exists():
         return
@@ -131,40 +127,26 @@ def _characters(path: Path, names: Sequence[str]) -> list[Object]:
 
 
 def has_goal(anchor: Object) -> bool:
-    return settings_of(anchor).goal != "LIVE"
+    return not is_driven(settings_of(anchor))
 
 
 def _keep_only(anchors: list[Object], patterns: list[str], *, delete: bool) -> list[str]:
     """Leave out the clips that match no pattern. Gives warnings."""
+
+    def matches(name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in patterns)
+
     names: list[str] = []
-    for character in map(character_of, anchors):
-        actions = [action for action, _ in listed_clips(character)]
-        own = [action.name for action in actions]
-        kept = [each for each in actions if any(fnmatchcase(each.name, p) for p in patterns)]
-        if not kept:
+    for anchor in anchors:
+        clips = lists.all_clip_names(anchor)
+        if not any(map(matches, clips)):
             raise MotionMatchingError(
-                f"No clip matches --only {' or '.join(patterns)}. The clips are {listed(own)}."
+                f"No clip matches --only {' or '.join(patterns)}. The clips are {listed(clips)}."
             )
-        for action in actions:
-            clip_settings(character, action).omitted = action not in kept
-        if delete:
-            _delete_omitted(character.anchor)
-        names += own
-    idle = [each for each in patterns if not any(fnmatchcase(name, each) for name in names)]
-    return [f"No clip matches --only {pattern}." for pattern in idle]
-
-
-def _delete_omitted(anchor: Object) -> None:
-    clips = settings_of(anchor).clips
-    for index in reversed(range(len(clips))):
-        if clips[index].omitted:
-            bpy.data.actions.remove(clips[index].action)
-            clips.remove(index)
-
-
-def kept_clips(anchor: Object) -> list[Action]:
-    clips = listed_clips(character_of(anchor))
-    return [action for action, clip in clips if not (clip and clip.omitted)]
+        lists.keep_only_clips(anchor, lambda action: matches(action.name), delete=delete)
+        names += clips
+    unused = [each for each in patterns if not any(fnmatchcase(name, each) for name in names)]
+    return [f"No clip matches --only {pattern}." for pattern in unused]
 
 
 def save(anchors: Sequence[Object], options: Namespace) -> Job[Path]:
@@ -202,7 +184,7 @@ def export_clips(
     anchor: Object, converted: dict[Action, Action], paths: list[Path], engine: str
 ) -> Job[None]:
     """Write each converted action under its source's name. No file appears until all are ready."""
-    armature = character_of(anchor).armature
+    armature = armature_of(anchor)
     with ExitStack() as pending:
         for index, ((source, action), path) in enumerate(
             zip(converted.items(), paths, strict=True)
@@ -210,6 +192,6 @@ def export_clips(
             yield Progress(index / len(paths), f"Writing {path.name}")
             name, source.name = source.name, "Source"
             action.name = name
-            assign(armature, action)
+            play_action(anchor, action)
             partial = pending.enter_context(whole_file(path))
             api.export_take(armature, partial, engine=engine.upper())

@@ -1,6 +1,9 @@
 """The one error that bad input raises."""
 
 import math
+from collections.abc import Sequence
+
+_LISTED_NAMES = 6
 
 
 class MotionMatchingError(Exception):
@@ -17,3 +20,9 @@ def checked_number(value: float, name: str, *, positive: bool = False) -> float:
         bound = "above zero" if positive else "of zero or more"
         raise MotionMatchingError(f"The {name} is {value!r}. Give a finite number {bound}.")
     return number
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names in quotes, for a message. A long list is cut short."""
+    text = ", ".join(f'"{name}"' for name in names[:_LISTED_NAMES])
+    return text + (f" and {len(names) - _LISTED_NAMES} more" if len(names) > _LISTED_NAMES else "")

@@ -96,3 +96,19 @@ def to_world(points: Floats, root: GroundTransform) -> Floats:
 def to_character(points: Floats, root: GroundTransform) -> Floats:
     """World points (roots, ..., 3) as seen from each root."""
     return to_world(points, root.inverse())
+
+
+class Place(NamedTuple):
+    """Where one character stands: its root, and the height of the floor there."""
+
+    root: GroundTransform
+    height: float
+
+    @property
+    def point(self) -> Floats:
+        return raised(np.asarray(self.root.position), self.height)
+
+
+def distances(track: Complexes) -> Floats:
+    """How far along a track each of its positions lies."""
+    return np.concatenate([[0], np.cumsum(np.abs(np.diff(track)))])

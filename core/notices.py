@@ -10,3 +10,6 @@ class Notice(NamedTuple):
     end: float
     text: str  # continues "Frames 80-110 ..."
     speed: float = 0.0  # asked for, in scene units a second, where the route had to go slower
+
+    def later(self, seconds: float) -> "Notice":
+        return self._replace(start=self.start + seconds, end=self.end + seconds)

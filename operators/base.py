@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import bpy
 from bpy.types import Context, Event, Object, Operator, Scene, UILayout, Window
 
+from ..api.internal import redraw_viewports
+from ..api.internal.characters import check_usable
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress, finish
-from ..scene.character import character_of
 from .active import anchor_of
 
 Status = Any  # the set of strings that an operator returns
@@ -49,13 +50,6 @@ def live_play_obstacle(context: Context) -> str:
     return "End live play first, with Enter or Esc" if is_running(context, LIVE_PLAY) else ""
 
 
-def redraw(context: Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
-
-
 class ReportingOperator(Operator):
     """Subclasses write `perform`, and `obstacle` if they can be disabled."""
 
@@ -89,7 +83,7 @@ class ReportingOperator(Operator):
     def succeed(self, context: Context, message: str | None) -> Status:
         if message:
             self.report({"INFO"}, message)
-        redraw(context)
+        redraw_viewports()
         return {"FINISHED"}
 
     def fail(self, error: MotionMatchingError) -> Status:
@@ -114,7 +108,7 @@ class CharacterOperator(ReportingOperator):
             return "Select an armature, import clips or add the demo character"
         if not cls.works_in_play and (reason := live_play_obstacle(context)):
             return reason
-        character_of(anchor)
+        check_usable(anchor)
         return cls.unmet(context, anchor)
 
     def run(self, context: Context, anchor: Object) -> str | None:

@@ -9,9 +9,8 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatPrope
 from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
 
 from .. import api
+from ..api.internal import IMPORT_SUFFIXES
 from ..core.jobs import Job
-from ..scene.importing import SUFFIXES
-from ..scene.previews import preview
 from .active import anchor_of
 from .base import DialogOperator, ReportingOperator, Status, live_play_obstacle
 
@@ -66,7 +65,9 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
 
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
-    filter_glob: StringProperty(default=";".join(f"*{own}" for own in SUFFIXES), options={"HIDDEN"})
+    filter_glob: StringProperty(
+        default=";".join(f"*{suffix}" for suffix in IMPORT_SUFFIXES), options={"HIDDEN"}
+    )
     onto_active: BoolProperty(
         name="Add to Character",
         description="Give the clips to the active character, rather than making a new one",
@@ -106,7 +107,7 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
         anchor = anchor_of(context) if self.onto_active else None
         unit = self.unit_length if self.unit == "CUSTOM" else _METRES.get(self.unit)
         if anchor:
-            preview.end(anchor)
+            api.end_preview(anchor)
         result = yield from api.import_clips_job(
             paths or ([folder] if self.directory else []), anchor, unit=unit
         )
@@ -127,7 +128,7 @@ class MOTION_MATCHING_FH_clips(FileHandler):
     bl_idname = "MOTION_MATCHING_FH_clips"
     bl_label = "Motion Matching Clips"
     bl_import_operator = MOTION_MATCHING_OT_import_clips.bl_idname
-    bl_file_extensions = ";".join(SUFFIXES)
+    bl_file_extensions = ";".join(IMPORT_SUFFIXES)
 
     @classmethod
     def poll_drop(cls, context: Any) -> bool:

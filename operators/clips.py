@@ -7,26 +7,12 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from .. import api
-from ..api.arguments import check_fit
-from ..api.clips import describe, list_clips
-from ..core.errors import MotionMatchingError
+from ..api.internal import lists, settings_of
 from ..core.jobs import Job, Progress
-from ..scene import revisions
-from ..scene.character import character_of, clip_settings, fitting_actions
-from ..scene.clips import building
-from ..scene.settings import settings_of
 from .active import anchor_of
 from .base import CharacterJobOperator, CharacterOperator, Status
-from .entries import remove_active, remove_at
 
 _offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
-
-
-def _select_a_plain_clip(anchor: Object) -> None:
-    settings = settings_of(anchor)
-    infos = [clip_info(anchor, clip) for clip in settings.clips]
-    plain = [bool(own) and not (own.excluded or own.only_when_asked) for own in infos]
-    settings.active_clip = plain.index(True) if any(plain) else 0
 
 
 class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
@@ -39,9 +25,9 @@ class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
     def work(self, context: Context, anchor: Object) -> Job[str]:
         info = yield from api.build_database_job(anchor)
         if not settings_of(anchor).clips:
-            list_clips(character_of(anchor))
+            lists.list_detected_clips(anchor)
             info = api.build_database(anchor)  # all cached; listing marked it as outdated
-            _select_a_plain_clip(anchor)
+            lists.select_a_plain_clip(anchor)
         used = sum(not clip.excluded for clip in info.clips)
         return f"Using {used} of {len(info.clips)} clips, {info.frames} frames"
 
@@ -58,7 +44,7 @@ class MOTION_MATCHING_OT_analyse_clips(CharacterJobOperator):
         # The caller's undo step comes first, since it must not see a build's scratch objects.
         yield Progress(0, "Analysing clips")
         yield from api.build_database_job(anchor)
-        _select_a_plain_clip(anchor)
+        lists.select_a_plain_clip(anchor)
 
 
 class MOTION_MATCHING_OT_find_clips(CharacterOperator):
@@ -68,23 +54,17 @@ class MOTION_MATCHING_OT_find_clips(CharacterOperator):
     bl_label = "Find Clips"
 
     def run(self, context: Context, anchor: Object) -> str:
-        character = character_of(anchor)
-        found, before = fitting_actions(character.armature), len(character.settings.clips)
-        if not found:
-            raise MotionMatchingError(
-                f'No action animates the bones of "{character.armature.name}". Import clips.'
-            )
-        for action in found:
-            clip_settings(character, action)
-        added = len(character.settings.clips) - before
-        return f"Added {added} of the {len(found)} actions that fit"
+        added, fitting = lists.add_fitting_clips(anchor)
+        return f"Added {added} of the {fitting} actions that fit"
 
 
 def _unlisted_actions(_operator: Any, context: Context | None) -> list[tuple[str, str, str]]:
     anchor = context and anchor_of(context)
     listed = {clip.action for clip in settings_of(anchor).clips} if anchor else set()
     _offered[:] = [
-        (own.name_full, own.name_full, "") for own in bpy.data.actions if own not in listed
+        (action.name_full, action.name_full, "")
+        for action in bpy.data.actions
+        if action not in listed
     ]
     return _offered
 
@@ -109,11 +89,9 @@ class MOTION_MATCHING_OT_add_clip(CharacterOperator):
         return {"INTERFACE"}
 
     def run(self, context: Context, anchor: Object) -> None:
-        character = character_of(anchor)
-        action = next(own for own in bpy.data.actions if own.name_full == self.action)
-        check_fit(character, action)
-        clip_settings(character, action)
-        character.settings.active_clip = len(character.settings.clips) - 1
+        lists.add_clip(
+            anchor, next(each for each in bpy.data.actions if each.name_full == self.action)
+        )
 
 
 class MOTION_MATCHING_OT_remove_clip(CharacterOperator):
@@ -124,27 +102,10 @@ class MOTION_MATCHING_OT_remove_clip(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        settings = settings_of(anchor)
-        return "" if 0 <= settings.active_clip < len(settings.clips) else "No clip is selected"
+        return "" if lists.selected(anchor, "clips") else "No clip is selected"
 
     def run(self, context: Context, anchor: Object) -> None:
-        settings = settings_of(anchor)
-        action = settings.clips[settings.active_clip].action
-        remove_active(settings, "clips", "active_clip")
-        if action and not action.library:
-            action.use_fake_user = True  # the list may have been its only user
-        revisions.touch_library(settings)
-
-
-def is_in_use(clip: Any, info: api.ClipInfo | None) -> bool:
-    if clip.omitted or clip.use != "AUTO":
-        return not clip.omitted and clip.use == "ON"
-    return not (info and info.excluded and info.excluded != "switched off")
-
-
-def clip_info(anchor: Object, clip: Any) -> api.ClipInfo | None:
-    built = building.latest(anchor)
-    return built.clips.get(clip.action.session_uid) if built and clip.action else None
+        lists.remove(anchor, "clips")
 
 
 class MOTION_MATCHING_OT_toggle_clip(CharacterOperator):
@@ -161,26 +122,13 @@ class MOTION_MATCHING_OT_toggle_clip(CharacterOperator):
     def description(cls, context: Context, properties: Any) -> str:
         anchor = anchor_of(context)
         clip = settings_of(anchor).clips[properties.index] if anchor else None
-        info = clip_info(anchor, clip) if anchor else None
-        if is_in_use(clip, info):
+        info = lists.clip_info(anchor, clip) if anchor else None
+        if lists.is_in_use(clip, info):
             return "In use. Click to leave it out"
         return f"Left out: {(info and info.excluded) or 'switched off'}. Click to use it"
 
     def run(self, context: Context, anchor: Object) -> None:
-        clip = listed_clip(anchor, self.index)
-        if is_in_use(clip, clip_info(anchor, clip)):
-            clip.use = "OFF"
-        else:
-            # Auto still leaves out a clip's calibration poses, so it comes first.
-            clip.use = "ON" if clip.use == "AUTO" and not clip.omitted else "AUTO"
-        settings_of(anchor).active_clip = self.index
-
-
-def listed_clip(anchor: Object, index: int) -> Any:
-    clips = settings_of(anchor).clips
-    if index >= len(clips):
-        raise MotionMatchingError(f'"{anchor.name}" has no clip {index}. Choose one in its list.')
-    return clips[index]
+        lists.toggle_clip(anchor, self.index)
 
 
 class MOTION_MATCHING_OT_add_foot(CharacterOperator):
@@ -190,10 +138,7 @@ class MOTION_MATCHING_OT_add_foot(CharacterOperator):
     bl_label = "Add Foot"
 
     def run(self, context: Context, anchor: Object) -> None:
-        feet, built = settings_of(anchor).feet, building.latest(anchor)
-        detected = describe(built).feet if built else ("", "")
-        for name in ("",) if feet else detected:
-            feet.add().bone = name
+        lists.add_foot(anchor)
 
 
 class MOTION_MATCHING_OT_remove_foot(CharacterOperator):
@@ -206,9 +151,7 @@ class MOTION_MATCHING_OT_remove_foot(CharacterOperator):
     index: IntProperty(name="Foot", description="The foot's place in the list", min=0)
 
     def run(self, context: Context, anchor: Object) -> None:
-        settings = settings_of(anchor)
-        remove_at(settings, "feet", self.index)
-        revisions.touch_library(settings)
+        lists.remove(anchor, "feet", self.index)
 
 
 CLASSES = (

@@ -3,12 +3,11 @@
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
 
-from ..api.conversion import convert_root_motion_job
+from .. import api
+from ..api.internal import DESTINATIONS, lists
+from ..api.internal.characters import armature_of, playing_action
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job
-from ..scene.character import assigned_action, character_of
-from ..scene.converting.job import DESTINATIONS
-from ..scene.previews import preview
 from .base import CharacterJobOperator, DialogOperator, required_anchor
 
 _SOURCES = [
@@ -45,7 +44,7 @@ class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperato
     )
 
     def draw(self, context: Context) -> None:
-        layout, bones = self.layout, character_of(required_anchor(context)).armature.data
+        layout, bones = self.layout, armature_of(required_anchor(context)).data
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(self, "source")
         layout.prop(self, "to")
@@ -59,18 +58,16 @@ class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperato
             layout.prop(self, "add_travel")
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
-        preview.end(anchor)
-        character, actions = character_of(anchor), None
+        actions = None
         if self.source != "CLIPS":
-            clips, index = character.settings.clips, character.settings.active_clip
-            selected = clips[index].action if 0 <= index < len(clips) else None
-            action = selected if self.source == "SELECTED" else assigned_action(character.armature)
+            clip = lists.selected(anchor, "clips")
+            action = (clip and clip.action) if self.source == "SELECTED" else playing_action(anchor)
             if not action:
                 raise MotionMatchingError(
                     f'"{anchor.name}" has no {self.source.lower()} action. Choose other actions.'
                 )
             actions = [action]
-        result = yield from convert_root_motion_job(
+        result = yield from api.convert_root_motion_job(
             anchor,
             actions,
             to=self.to,

@@ -1,22 +1,14 @@
 """Adding a crowd, and baking it."""
 
-import bpy
 from bpy.props import FloatProperty, IntProperty
-from bpy.types import Context, Object, Scene
+from bpy.types import Context, Object
 
-from ..api import crowds
+from .. import api
+from ..api.internal import followed_curve, followed_target, missing_goal, settings_of, takes
+from ..api.internal.characters import anchor_containing, crowd_members
 from ..core.jobs import Job
 from ..core.limits import LARGEST_CROWD
-from ..scene.character import character_of
-from ..scene.previews import preview
-from ..scene.settings import settings_of
-from .active import anchor_containing
-from .bake import bake_options, earlier_end, missing_goal, show_take
 from .base import CharacterJobOperator, DialogOperator, scene_of
-
-
-def members_of(scene: Scene) -> list[Object]:
-    return [own for own in scene.objects if settings_of(own).in_crowd]
 
 
 class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
@@ -43,15 +35,16 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        directed = settings_of(anchor).goal in ("CURVE", "TARGET") and not missing_goal(anchor)
+        settings = settings_of(anchor)
+        directed = followed_curve(settings) or followed_target(settings)
         return (
             "" if directed or _curves(context) else "Give it a path or a target, or select curves"
         )
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
         settings = settings_of(anchor)
-        preview.end(anchor)
-        members = yield from crowds.add_crowd_job(
+        api.end_preview(anchor)
+        members = yield from api.add_crowd_job(
             anchor,
             self.count,
             curves=_curves(context) or None,
@@ -63,7 +56,7 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
 
 
 def _curves(context: Context) -> list[Object]:
-    return [own for own in context.view_layer.objects.selected if own and own.type == "CURVE"]
+    return [each for each in context.view_layer.objects.selected if each and each.type == "CURVE"]
 
 
 class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
@@ -74,20 +67,20 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if members_of(scene_of(context)) else "Add a crowd first"
+        return "" if crowd_members(scene_of(context)) else "Add a crowd first"
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
         selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
-        members = members_of(scene_of(context))
-        anchors = [*members, *(own for own in selected if not missing_goal(own))]
-        options, before = bake_options(anchor), earlier_end(members[0])
-        preview.end()
-        results = yield from crowds.bake_crowd_job(anchors, **options)
-        first = min(result.frame_start for result in results.values())
-        last = max(result.frame_end for result in results.values())
-        owners = {owner for own in results for owner in character_of(own).objects}
-        show_take(scene_of(bpy.context), owners, first, last, before)
-        return f"Baked {len(results)} characters, frames {first}-{last}"
+        anchors = [
+            *crowd_members(scene_of(context)),
+            *(other for other in selected if not missing_goal(other)),
+        ]
+        reports = yield from takes.bake_crowd_job(anchors, anchor)
+        first, last = (
+            min(each.frame_start for each in reports),
+            max(each.frame_end for each in reports),
+        )
+        return f"Baked {len(reports)} characters, frames {first}-{last}"
 
 
 CLASSES = (MOTION_MATCHING_OT_add_crowd, MOTION_MATCHING_OT_bake_crowd)

@@ -6,10 +6,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Object
 
-from ..api.exporting import export_take_job
+from .. import api
+from ..api.internal import takes
 from ..core.jobs import Job
-from ..scene.character import assigned_action, character_of
-from ..scene.previews import preview
 from .base import CharacterJobOperator, DialogOperator, Status, required_anchor
 
 _FORMATS = [
@@ -32,7 +31,7 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
 
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
     filter_glob: StringProperty(
-        default=";".join(f"*{own}" for own in _SUFFIXES), options={"HIDDEN"}
+        default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"}
     )
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     format: EnumProperty(name="Format", description="The kind of file to write", items=_FORMATS)
@@ -40,9 +39,7 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        armature = character_of(anchor).armature
-        layered = armature.animation_data and armature.animation_data.nla_tracks
-        return "" if assigned_action(armature) or layered else "Bake a take first"
+        return takes.cannot_export(anchor)
 
     def invoke(self, context: Context, event: Event) -> Status:
         name = bpy.path.clean_name(required_anchor(context).name)
@@ -67,8 +64,8 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
             layout.prop(self, "engine")
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
-        preview.end(anchor)
-        path = yield from export_take_job(anchor, self.filepath, engine=self.engine)
+        api.end_preview(anchor)
+        path = yield from api.export_take_job(anchor, self.filepath, engine=self.engine)
         return f"Exported {path}"
 
 

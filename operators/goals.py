@@ -3,11 +3,8 @@
 from bpy.types import Context, Object
 
 from .. import api
-from ..scene import revisions
-from ..scene.character import frame_rate
-from ..scene.settings import settings_of
+from ..api.internal import frame_rate, lists, settings_of
 from .base import CharacterOperator, scene_of
-from .entries import remove_active
 
 _SPACING = 3.0  # seconds: the length of a new tag range, and the time to a new mark
 
@@ -24,7 +21,7 @@ class MOTION_MATCHING_OT_add_mark(CharacterOperator):
         if frame <= scene.frame_start or frame in taken:
             frame = max([scene.frame_start, *taken]) + round(_SPACING * frame_rate(scene))
         api.add_mark(anchor, frame, scene.cursor.location[:])
-        settings.active_mark = len(settings.marks) - 1
+        lists.select_last(anchor, "marks")
 
 
 class MOTION_MATCHING_OT_remove_mark(CharacterOperator):
@@ -35,12 +32,10 @@ class MOTION_MATCHING_OT_remove_mark(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        settings = settings_of(anchor)
-        return "" if 0 <= settings.active_mark < len(settings.marks) else "No mark is selected"
+        return "" if lists.selected(anchor, "marks") else "No mark is selected"
 
     def run(self, context: Context, anchor: Object) -> None:
-        remove_active(settings_of(anchor), "marks", "active_mark")
-        revisions.touch_goal(settings_of(anchor))
+        lists.remove(anchor, "marks")
 
 
 class MOTION_MATCHING_OT_add_tag_range(CharacterOperator):
@@ -50,11 +45,11 @@ class MOTION_MATCHING_OT_add_tag_range(CharacterOperator):
     bl_label = "Add Tag Range"
 
     def run(self, context: Context, anchor: Object) -> None:
-        start, settings = context.scene.frame_current, settings_of(anchor)
+        start = context.scene.frame_current
         api.add_tag_range(
             anchor, "", start, start + round(_SPACING * frame_rate(scene_of(context)))
         )
-        settings.active_tag_range = len(settings.tag_ranges) - 1
+        lists.select_last(anchor, "tag_ranges")
 
 
 class MOTION_MATCHING_OT_remove_tag_range(CharacterOperator):
@@ -65,13 +60,10 @@ class MOTION_MATCHING_OT_remove_tag_range(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        settings = settings_of(anchor)
-        selected = 0 <= settings.active_tag_range < len(settings.tag_ranges)
-        return "" if selected else "No tag range is selected"
+        return "" if lists.selected(anchor, "tag_ranges") else "No tag range is selected"
 
     def run(self, context: Context, anchor: Object) -> None:
-        remove_active(settings_of(anchor), "tag_ranges", "active_tag_range")
-        revisions.touch_goal(settings_of(anchor))
+        lists.remove(anchor, "tag_ranges")
 
 
 CLASSES = (

@@ -5,11 +5,12 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import api
-from ..operators.bake import missing_goal
+from ..api.internal.characters import crowd_members
+from ..api.internal.live import Play
 from ..operators.base import scene_of
-from ..operators.crowds import members_of
-from ..operators.live import viewport_play
 from ..scene.previews import preview
+from ..scene.settings import is_driven
+from ..scene.shots.goals import missing_goal
 from .base import CharacterPanel, figure, main_button, paragraph
 
 _MOST_WARNINGS = 5
@@ -17,8 +18,8 @@ _MOST_WARNINGS = 5
 
 def _report(anchor: Object) -> api.Report | None:
     """The preview's report, or else the assigned take's."""
-    shot = preview.shot_of(anchor)
-    return shot.report if shot else api.get_report(anchor)
+    shown = preview.preview_of(anchor)
+    return shown.draft.solved.report if shown else api.get_report(anchor)
 
 
 def _frame_button(layout: UILayout, frame: int, text: str, icon: Any = "NONE") -> None:
@@ -33,14 +34,14 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
         self, context: Context, layout: UILayout, anchor: Object, settings: Any
     ) -> None:
         missing = missing_goal(anchor)
-        if settings.goal == "LIVE" and not missing and not viewport_play.current:
+        if is_driven(settings) and not missing and not Play.current:
             row = layout.row(align=True)
             driven = "LIVE" if settings.method == "LIVE" else "AUTO"
             row.use_property_split = False
             row.prop_enum(settings, "method", driven, text="As Driven")
             row.prop_enum(settings, "method", "PLANNED", text="Re-planned")
         main_button(layout).operator("motion_matching.bake", icon="ACTION")
-        if members_of(scene_of(context)):
+        if crowd_members(scene_of(context)):
             main_button(layout).operator("motion_matching.bake_crowd", icon="COMMUNITY")
         try:
             report = _report(anchor)
@@ -86,7 +87,7 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
     def applies(cls, context: Context, anchor: Object) -> bool:
         try:
             # During live play it would describe a take that is not on screen.
-            return not viewport_play.current and bool(_report(anchor))
+            return not Play.current and bool(_report(anchor))
         except api.MotionMatchingError:
             return False
 

@@ -9,17 +9,17 @@ from ..api.clips import DatabaseInfo, describe
 from ..operators.active import anchor_of
 from ..scene.character import character_of
 from ..scene.clips import building
-from ..scene.clips.builds import Built
+from ..scene.clips.builds import MatchingBuild
 from .base import CharacterPanel, SidebarPanel, figure, paragraph, problem_with, quantity
 
-_described: WeakKeyDictionary[Built, DatabaseInfo] = WeakKeyDictionary()
+_described: WeakKeyDictionary[MatchingBuild, DatabaseInfo] = WeakKeyDictionary()
 
 
 def database_info(anchor: Object) -> DatabaseInfo | None:
-    built = building.latest(anchor)
-    if built and built not in _described:
-        _described[built] = describe(built)
-    return _described[built] if built else None
+    build = building.latest(anchor)
+    if build and build not in _described:
+        _described[build] = describe(build)
+    return _described[build] if build else None
 
 
 class MOTION_MATCHING_PT_character(SidebarPanel):

@@ -6,12 +6,12 @@ from typing import Any
 from bpy.props import EnumProperty
 from bpy.types import Context, Object, UILayout, UIList
 
+from ..api.internal import lists
+from ..api.internal.lists import clip_info, is_in_use
+from ..api.internal.live import Play
 from ..core.clips.features import GROUPS
 from ..operators.characters import import_notes
-from ..operators.clips import clip_info, is_in_use
-from ..operators.live import viewport_play
 from ..scene.clips import building
-from ..scene.settings import settings_of
 from .base import CharacterPanel, Popover, figure, main_button, paragraph, quantity, switched
 from .character import database_info
 
@@ -58,7 +58,7 @@ class MOTION_MATCHING_UL_clips(UIList):
         if info and info.speed and used:
             facts.label(text=quantity(context, info.speed, "VELOCITY"))
         facts.label(icon=_badge(info))
-        playing = viewport_play.current and viewport_play.current.clip == clip.action.session_uid
+        playing = Play.current and Play.current.clip == clip.action.session_uid
         play: Any = "PAUSE" if playing else "PLAY"
         row.operator("motion_matching.audition", text="", icon=play, emboss=False).index = index
 
@@ -96,11 +96,6 @@ def _badge(info: Any) -> Any:
     return "BOOKMARKS" if info.only_when_asked else "FILE_REFRESH" if info.loops else "BLANK1"
 
 
-def _active_clip(settings: Any) -> Any:
-    clips = settings.clips
-    return clips[settings.active_clip] if 0 <= settings.active_clip < len(clips) else None
-
-
 def _sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
 
@@ -135,7 +130,7 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
         row.menu("MOTION_MATCHING_MT_clips", text="", icon="DOWNARROW_HLT")
         row.popover("MOTION_MATCHING_PT_matching", text="", icon="PREFERENCES")
 
-        clip = _active_clip(settings)
+        clip = lists.selected(anchor, "clips")
         if info := clip and clip_info(anchor, clip):
             if info.excluded and not is_in_use(clip, info):
                 paragraph(context, layout, f'"{_name(clip)}" is left out: {info.excluded}.', "INFO")
@@ -161,12 +156,12 @@ class MOTION_MATCHING_PT_clip(CharacterPanel):
 
     @classmethod
     def applies(cls, context: Context, anchor: Object) -> bool:
-        return bool(_active_clip(settings_of(anchor)))
+        return bool(lists.selected(anchor, "clips"))
 
     def draw_character(
         self, context: Context, layout: UILayout, anchor: Object, settings: Any
     ) -> None:
-        clip = _active_clip(settings)
+        clip = lists.selected(anchor, "clips")
         info = clip_info(anchor, clip)
         if info and info.seconds:
             column = layout.box().column(align=True)

@@ -4,11 +4,12 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
-from ..operators.live import viewport_play
+from ..api.internal import lists
+from ..api.internal.live import Play, plays_root_motion
 from ..operators.options import options_of
 from ..scene.previews import preview
-from ..scene.runtime import recordings
-from ..scene.settings import settings_of
+from ..scene.settings import is_driven, settings_of
+from ..scene.shots.goals import missing_goal
 from .base import CharacterPanel, Popover, main_button, paragraph, quantity, switched
 from .character import database_info
 
@@ -21,15 +22,14 @@ def _keyable(layout: UILayout) -> UILayout:
 
 def _listed(layout: UILayout, settings: Any, kind: str) -> Any:
     """Draw the list of marks or tag ranges, and return the selected entry."""
-    row, entries = layout.row(), getattr(settings, f"{kind}s")
+    row = layout.row()
     row.template_list(
         f"MOTION_MATCHING_UL_{kind}s", "", settings, f"{kind}s", settings, f"active_{kind}", rows=2
     )
     column = row.column(align=True)
     column.operator(f"motion_matching.add_{kind}", text="", icon="ADD")
     column.operator(f"motion_matching.remove_{kind}", text="", icon="REMOVE")
-    index = getattr(settings, f"active_{kind}")
-    return entries[index] if 0 <= index < len(entries) else None
+    return lists.selected(settings.id_data, f"{kind}s")
 
 
 def _draw_speed(context: Context, layout: UILayout, anchor: Object) -> None:
@@ -57,7 +57,7 @@ def _draw_marks(layout: UILayout, settings: Any) -> None:
             switched(layout, mark, "use_facing", "facing", "Facing")
 
 
-def _draw_playing(layout: UILayout, playing: viewport_play.Session) -> None:
+def _draw_playing(layout: UILayout, playing: Play) -> None:
     if playing.auditions:
         main_button(layout).operator("motion_matching.end_play", text="Stop", icon="PAUSE")
         return
@@ -127,24 +127,25 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         elif settings.goal in ("LIVE", "CURVE"):
             main_button(layout).operator("motion_matching.draw_path", icon="GREASEPENCIL")
 
-        if viewport_play.current:
-            _draw_playing(layout, viewport_play.current)
+        if Play.current:
+            _draw_playing(layout, Play.current)
             return
         row = layout.row(align=True)
-        if settings.goal != "LIVE" or recordings.exists(anchor):
+        if not (is_driven(settings) and missing_goal(anchor)):
             row.operator(
                 "motion_matching.preview_take",
                 text="Preview",
                 icon="TIME",
                 depress=preview.is_active(anchor),
             )
-        text = "Drive" if settings.goal == "LIVE" else "Play Live"
+        text = "Drive" if is_driven(settings) else "Play Live"
         row.operator("motion_matching.preview", text=text, icon="PLAY")
         row.popover("MOTION_MATCHING_PT_live", text="", icon="PREFERENCES")
-        if error := preview.error_of(anchor):
-            paragraph(context, layout, error, "ERROR")
-        elif progress := preview.progress_of(anchor):
-            layout.progress(factor=progress.share, text=progress.text)
+        shown = preview.preview_of(anchor)
+        if shown and shown.error:
+            paragraph(context, layout, shown.error, "ERROR")
+        elif shown and shown.progress:
+            layout.progress(factor=shown.progress.share, text=shown.progress.text)
 
 
 class _DirectPanel(CharacterPanel):
@@ -197,11 +198,11 @@ class MOTION_MATCHING_PT_live(Popover):
         layout.use_property_split = False
         layout.prop(options_of(context), "follow_view")
         column = layout.column(align=True)
-        column.enabled = not viewport_play.current
+        column.enabled = not Play.current
         column.label(text="Always Play With")
         column.prop(settings, "matching_enabled")
         column.prop(settings, "root_motion_enabled")
-        if viewport_play.plays_root_motion(anchor):
+        if plays_root_motion(anchor):
             layout.label(text="Plays one clip at a time", icon="INFO")
             return
         column = layout.column(align=True)

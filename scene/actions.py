@@ -96,6 +96,10 @@ def read_keys(curve: FCurve, attribute: str = "co") -> Floats:
     return points.reshape(-1, 2)
 
 
+def active_action(owner: Object) -> Action | None:
+    return owner.animation_data.action if owner.animation_data else None
+
+
 def assign(owner: Object, action: Action | None) -> None:
     """Make an action the active one, with its slot. The displaced one gets a fake user."""
     animation = owner.animation_data or owner.animation_data_create()

@@ -3,8 +3,6 @@
 A channel is the F-curves of one data path, such as the four of a quaternion.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -94,14 +92,14 @@ def is_constant(values: Floats) -> bool:
 
 
 def write_track(action: Action, owner: Object, track: Track, frames: Floats) -> list[FCurve]:
-    """Add a track's F-curves with linear keys. A constant curve is keyed only at its two ends.
+    """Add a track's F-curves with linear keys. A constant curve gets one key.
 
-    It needs those keys: a channel that an action leaves out keeps the previous action's value.
+    It needs that key: a channel that an action leaves out keeps the previous action's value.
     """
     curves = []
     for index, values in enumerate(track.values.T, track.first_index):
         keys: Any = slice(None) if track.keys is None else track.keys
-        keys = sorted({0, len(frames) - 1}) if is_constant(values) else keys
+        keys = slice(1) if is_constant(values) else keys
         curves.append(
             actions.write_curve(
                 action, owner, track.path, index, frames[keys], values[keys], track.group
@@ -112,3 +110,13 @@ def write_track(action: Action, owner: Object, track: Track, frames: Floats) -> 
 
 def bone_track(bone: str, channel: str, values: Floats) -> Track:
     return Track(f"{actions.bone_path(bone)}.{channel}", values, bone)
+
+
+def set_frame_range(action: Action, first: float, last: float) -> None:
+    action.use_frame_range, action.frame_start, action.frame_end = True, first, last
+
+
+def keep_length(action: Action, frames: Floats) -> None:
+    """Give an action a frame range if its keys alone fall short, as when all are constant."""
+    if action.frame_range[1] < frames[-1] - 0.01:
+        set_frame_range(action, frames[0], frames[-1])

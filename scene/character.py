@@ -1,11 +1,12 @@
 """Finds the armatures and clips of the character that an anchor stands for."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import bpy
-from bpy.types import Action, Object, Scene
+from bpy.types import ID, Action, Object, Scene
 
 from ..core.errors import MotionMatchingError
 from . import actions
@@ -108,7 +109,7 @@ def assigned_action(owner: Object) -> Action | None:
     settings = settings_of(owner)
     if settings.suspended_state:
         return settings.suspended_action
-    return owner.animation_data.action if owner.animation_data else None
+    return actions.active_action(owner)
 
 
 def fitting_actions(armature: Object) -> list[Action]:
@@ -146,3 +147,30 @@ def clip_settings(character: Character, action: Action) -> Any:
 
 def frame_rate(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
+
+
+def chosen_feet(character: Character) -> tuple[str, ...]:
+    """The foot bones that the user has named. With none, the feet are detected."""
+    return tuple(foot.bone for foot in character.settings.feet if foot.bone)
+
+
+def find_object(uid: int) -> Object | None:
+    """The object with a session_uid. Unlike a reference, that stays valid through an undo."""
+    return next((owner for owner in bpy.data.objects if owner.session_uid == uid), None)
+
+
+def lineage(owner: Object | None) -> list[Object]:
+    """An object and its ancestors, the nearest first."""
+    return [owner, *lineage(owner.parent)] if owner else []
+
+
+def find_objects(uids: Container[int]) -> list[Object]:
+    return [owner for owner in bpy.data.objects if owner.session_uid in uids]
+
+
+def exists(data: ID) -> bool:
+    """Whether a reference still points at data in the file."""
+    try:
+        return bool(data.name)
+    except ReferenceError:
+        return False

@@ -370,6 +370,23 @@ def settings_of(owner: Object) -> Any:
     return owner.motion_matching  # type: ignore[attr-defined]
 
 
+def is_driven(settings: Any) -> bool:
+    """Whether the goal comes from live play, and so is not known ahead."""
+    return bool(settings.goal == "LIVE")
+
+
+def chases_target(settings: Any) -> bool:
+    return bool(settings.goal == "TARGET")
+
+
+def followed_curve(settings: Any) -> Object | None:
+    return settings.curve if settings.goal == "CURVE" else None
+
+
+def followed_target(settings: Any) -> Object | None:
+    return settings.target if chases_target(settings) else None
+
+
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)

@@ -15,6 +15,8 @@ from ..core.takes.report import Report, Span, WorstFrame
 from ..core.takes.take import Playback, Take
 from .settings import FORMAT
 
+TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action
+
 
 class MotionMatchingTakeClip(PropertyGroup):
     action: PointerProperty(type=Action, name="Action")
@@ -34,6 +36,11 @@ def _stored(action: Action) -> Any:
 
 def is_take(action: Action | None) -> bool:
     return bool(action and _stored(action).format)
+
+
+def travel_of(action: Action) -> str:
+    """What carries a take's travel: one of `settings.TRAVELS`."""
+    return action.get(TRAVEL_KEY, "OBJECT")
 
 
 def mark_as_take(action: Action) -> None:

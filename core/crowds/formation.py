@@ -1,15 +1,13 @@
 """Where the members of a crowd stand and walk, and how they differ."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Complexes, Floats
 from ..errors import MotionMatchingError
-from ..ground import TICK, TICK_RATE, flat, raised, turn
+from ..ground import flat, raised, turn
 from ..routes.paths import Path
-from ..routes.route import Route, check_length
 from ..smoothing import blur
 from .neighbours import GOLDEN_ANGLE
 
@@ -103,22 +101,3 @@ def joining(points: Floats, start: Floats, size: float) -> Floats:
     if not len(onward):
         return np.stack([start, points[-1]] if gaps[-1] > size else [start])
     return np.concatenate([[start], points[nearest + onward[0] :]])
-
-
-def delayed(route: Route, seconds: float) -> Route:
-    """A route with no marks, after a wait at its start."""
-    wait = round(seconds * TICK_RATE)
-    check_length(len(route) + wait)
-    index = np.maximum(np.arange(-wait, len(route)), 0)
-    return replace(
-        route,
-        position=route.position[index],
-        height=route.height[index],
-        yaw=route.yaw[index],
-        held=route.held[index],
-        tag_index=route.tag_index[index],
-        notices=tuple(
-            note._replace(start=note.start + wait * TICK, end=note.end + wait * TICK)
-            for note in route.notices
-        ),
-    )

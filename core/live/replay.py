@@ -1,7 +1,10 @@
 """Poses a live take again, step by step, just as it was posed when it was played."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from ..clips.database import Database
 from ..clips.library import Library
 from ..jobs import Job, Progress
 from ..routes.route import Terrain
@@ -10,21 +13,31 @@ from ..takes.take import Take
 from .foot_lock import FootLock
 from .inertialization import Inertializer
 
+_PROGRESS_TICKS = 256
 
-def replay(
-    library: Library, take: Take, lock: FootLock | None = None, terrain: Terrain | None = None
-) -> Job[PoseTrack]:
-    """A live take, posed step by step just as it was when it was played."""
-    frames, count = take.frames, len(take.seconds)
+
+def inertialized(library: Library, take: Take) -> Job[PoseTrack]:
+    """The take's poses with its cuts inertialized. The track has no contacts."""
+    played, count = take.frames, len(take.seconds)
     blend = Inertializer(library, 1)
     poses = np.empty((count, library.poses.shape[1]), np.float32)
-    contacts = np.zeros((count, lock.contacts.shape[1] if lock else 0, 2))
-    for frame, seconds in enumerate(np.diff(take.seconds, prepend=take.seconds[0])):
-        if frame % 256 == 0:
-            yield Progress(frame / count, "Posing")
-        now = frames.pick(slice(frame, frame + 1))
-        poses[frame] = blend.step(now, float(seconds))[0]
-        if lock:
-            lock.step(poses[frame : frame + 1], now, [(0, terrain)] if terrain else [])
-            contacts[frame] = lock.contacts[0]
-    return PoseTrack(take.seconds, poses, frames.root, frames.height, contacts)
+    for tick, seconds in enumerate(np.diff(take.seconds, prepend=take.seconds[0])):
+        if tick % _PROGRESS_TICKS == 0:
+            yield Progress(tick / count, "Posing")
+        poses[tick] = blend.step(played.pick(slice(tick, tick + 1)), float(seconds))[0]
+    return PoseTrack(take.seconds, poses, played.root, played.height, np.zeros((count, 0, 2)))
+
+
+def lock_feet(
+    database: Database, take: Take, track: PoseTrack, terrain: Terrain | None
+) -> Job[PoseTrack]:
+    """The track with the live foot lock applied, and the contacts that the lock held."""
+    lock, terrains = FootLock(database, 1), [(0, terrain)] if terrain else []
+    poses, contacts = track.poses.copy(), np.empty_like(track.contacts)
+    for tick in range(len(poses)):
+        if tick % _PROGRESS_TICKS == 0:
+            yield Progress(tick / len(poses), "Locking the feet")
+        now = slice(tick, tick + 1)
+        lock.step(poses[now], take.frames.pick(now), terrains)
+        contacts[now] = lock.contacts
+    return replace(track, poses=poses, contacts=contacts)

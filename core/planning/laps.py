@@ -7,16 +7,15 @@ import numpy as np
 from ..arrays import Floats, Ints, dot
 from ..clips.database import Database, Speeds
 from ..clips.features import TRAJECTORY
-from ..ground import TICK, TICK_RATE, GroundTransform
-from ..jobs import Job, part
+from ..ground import TICK, TICK_RATE, GroundTransform, distances
+from ..jobs import Job
 from ..routes.paths import path_from, route_along
-from ..routes.route import Route, Terrain
-from ..smoothing import blur, resample
+from ..routes.route import Route
+from ..smoothing import blur
 from ..takes.pose_track import PoseTrack
 from ..takes.take import Playback, Take
 from .phase_matching import played_at
 from .planner import plan
-from .posing import perform
 
 SHORTEST_LAP = 1.5  # seconds
 _MARGIN = 3 * TICK_RATE  # ticks planned and posed beyond a lap, for its ends to be like its middle
@@ -31,28 +30,11 @@ def lap_of(points: Floats, speed: float, speeds: Speeds, size: float) -> Route:
     thrice = path_from(np.concatenate([points] * 3), size)
     lap = (thrice.distance[-1] - path_from(points, size).distance[-1]) / 2
     route = route_along(thrice, np.array([speed]), speeds, size)
-    along = np.concatenate([[0], np.cumsum(np.abs(np.diff(route.position)))])
+    along = distances(route.position)
     stations = (along[-1] + np.array([-lap, lap])) / 2
     start, stop = np.interp(stations, along, np.arange(len(route)))
     count = max(round(stop - start), 1)
-    return _resampled(route, np.linspace(start, stop, count + 1))
-
-
-def lasting(lap: Route, ticks: int) -> Route:
-    """The same lap, faster or slower."""
-    return _resampled(lap, np.linspace(0, len(lap) - 1, ticks))
-
-
-def _resampled(route: Route, ticks: Floats) -> Route:
-    nearest = np.rint(ticks).astype(int)
-    return replace(
-        route,
-        position=resample(route.position, ticks),
-        height=resample(route.height, ticks),
-        yaw=resample(route.yaw, ticks),
-        held=route.held[nearest],
-        tag_index=route.tag_index[nearest],
-    )
+    return route.resampled(np.linspace(start, stop, count + 1))
 
 
 def _repeating(values: Floats, ticks: Ints, *, winds: bool = False) -> Floats:
@@ -63,10 +45,8 @@ def _repeating(values: Floats, ticks: Ints, *, winds: bool = False) -> Floats:
     return blur(closed[ticks % count] + turns * (ticks // count), 1.0)
 
 
-def plan_lap(
-    database: Database, lap: Route, foot_lock: bool, terrain: Terrain | None
-) -> Job[tuple[Take, PoseTrack]]:
-    """The take and its poses. The last tick is the first again."""
+def plan_laps(database: Database, lap: Route) -> Job[Take]:
+    """A lap's take, played on beyond both of its ends so that they are posed like its middle."""
     count = len(lap) - 1
     ticks = np.arange(-_MARGIN, count + _WINDOW + _MARGIN)
     route = Route(
@@ -77,19 +57,24 @@ def plan_lap(
         lap.tag_index[ticks % count],
         lap.tag_sets,
     )
-    planned = yield from part(plan(database, route), 0, 0.7)
+    planned = yield from plan(database, route)
     start, stop = _closing(database, planned.frames, count)
     ticks = np.arange(-_MARGIN, count + _MARGIN + 1)
     frames = _repeated(planned.frames, start, stop, count, ticks + _MARGIN - start)
-    take = replace(planned, seconds=np.arange(len(ticks)) * TICK, frames=frames)
-    whole = yield from part(perform(database, take, foot_lock, terrain), 0.7, 1)
+    return replace(
+        planned, seconds=np.arange(len(ticks)) * TICK, frames=frames, notices=lap.notices
+    )
 
-    own, seconds = slice(_MARGIN, _MARGIN + count + 1), take.seconds[: count + 1]
-    poses, frames = whole.poses[own], frames.pick(own)
+
+def one_lap(take: Take, track: PoseTrack, duration: float) -> tuple[Take, PoseTrack]:
+    """The middle lap of `plan_laps` and its poses, fitted to a duration and ending as it starts."""
+    lap = slice(_MARGIN, -_MARGIN)
+    poses, frames = track.poses[lap], take.frames.pick(lap)
     poses[-1], frames.cut[0] = poses[0], False
+    seconds = np.linspace(0, duration, len(poses))
     return (
-        replace(take, seconds=seconds, frames=frames, notices=lap.notices),
-        PoseTrack(seconds, poses, frames.root, frames.height, whole.contacts[own]),
+        replace(take, seconds=seconds, frames=frames),
+        PoseTrack(seconds, poses, frames.root, frames.height, track.contacts[lap]),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Complexes, Floats, runs, smoothstep
 from ..clips.database import Speeds
-from ..ground import TICK, TICK_RATE, flat, raised, turn, wrapped
+from ..ground import TICK, TICK_RATE, distances, flat, raised, turn, wrapped
 from ..notices import Notice
 from ..routes.paths import reachable
 from ..routes.route import Mark, Route, route_through
@@ -25,10 +25,6 @@ _LONGEST_RAMP = round(2.5 * TICK_RATE)  # ticks in which a route gets up to spee
 _SETTLING = 1.0 * TICK_RATE  # ticks over which what is left of a difference fades
 
 
-def _travelled(position: Complexes) -> Floats:
-    return np.concatenate([[0], np.cumsum(np.abs(np.diff(position)))])
-
-
 def _moves(seam: Seam | None, size: float) -> bool:
     return seam is not None and abs(seam.step) > _STANDING * size
 
@@ -40,7 +36,7 @@ def points_between(
 
     `shares` are how far along it each seam is expected, for a path that passes a place twice.
     """
-    given = _travelled(flat(points))
+    given = distances(flat(points))
     even = np.linspace(0, given[-1], min(int(given[-1] / (_SPACING * size)), 1_000_000) + 4)
     points = raised(np.interp(even, given, flat(points)), np.interp(even, given, points[:, 2]))
     count, begin, end = len(points), 0, len(points) - 1
@@ -73,7 +69,7 @@ def _station(points: Floats, seam: Seam, size: float, expected: float | None) ->
 def _led_from(seam: Seam, points: Floats, size: float) -> Floats:
     """A polyline whose beginning is replaced by a curve from a seam."""
     line, here = flat(points), complex(seam.place.position)
-    ways, distance = np.exp(1j * np.angle(np.gradient(line))), _travelled(line)
+    ways, distance = np.exp(1j * np.angle(np.gradient(line))), distances(line)
     gap, moves = line[0] - here, _moves(seam, size)
     aside = abs(gap) - max((gap / ways[0]).real, 0)
     swerve = abs(np.angle(seam.step / ways[0])) * moves
@@ -119,7 +115,7 @@ def retimed(
 
     With a last seam it lasts `ticks`. A `timed` route is otherwise no earlier for a flying start.
     """
-    distance = _travelled(route.position)
+    distance = distances(route.position)
     steps = np.diff(distance)
     if distance[-1] < _SPACING * size:
         return route

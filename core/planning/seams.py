@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -102,3 +102,6 @@ def _fade(gap: Floats, drift: Floats, span: float, count: int) -> Floats:
     moments = np.arange(count).reshape(-1, *(1,) * np.ndim(gap))
     coasting = moments * np.maximum(1 - moments / (_VELOCITY_SHARE * span), 0) ** 2
     return gap * (1 - smoothstep(moments / span)) + drift * coasting
+
+
+NO_ENDS: Ends[Any] = Ends()

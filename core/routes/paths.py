@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Complexes, Floats, runs, smoothstep
 from ..clips.database import RETIME, STRIDE, Speeds
-from ..ground import TICK, TICK_RATE, flat, raised
+from ..ground import TICK, TICK_RATE, distances, flat, raised
 from ..notices import Notice
 from ..smoothing import blur
 from .route import Mark, Route, check_length, route_through
@@ -41,22 +41,18 @@ class Path:
         )
 
 
-def _lengths(position: Complexes) -> Floats:
-    return np.concatenate([[0], np.cumsum(np.abs(np.diff(position)))])
-
-
 def _even(length: float, size: float) -> Floats:
     return np.linspace(0, length, min(int(length / (_SPACING * size)), 1_000_000) + 3)
 
 
 def path_from(points: Floats, size: float) -> Path:
     """From a polyline (points, 3) of some length on the ground."""
-    given = _lengths(flat(points))
+    given = distances(flat(points))
     if given[-1] < 1e-6 * size:  # Marks on the spot still need a path to wait on.
         return path_from(points[0] + np.array([[0, 0, 0], [0, -1e-5 * size, 0]]), size)
     even = _even(given[-1], size)
     position = blur(np.interp(even, given, flat(points)), _CORNER / _SPACING, extend=True)
-    return Path(position, np.interp(even, given, points[:, 2]), _lengths(position))
+    return Path(position, np.interp(even, given, points[:, 2]), distances(position))
 
 
 def path_between(points: Floats, size: float) -> Path:
@@ -253,7 +249,7 @@ def _through_marks(path: Path, marks: Sequence[Mark], size: float) -> tuple[Path
         ahead = min(reach, along[-1]) if along[-1] > _NEAR_END * size else reach
         position += shift * smoothstep(1 - np.where(along < 0, -along / behind, along / ahead))
         samples.append(first := sample)
-    distance = _lengths(position)
+    distance = distances(position)
     bent, stations = Path(position, path.height, distance), distance[np.array(samples, int)]
     if not marks:
         return bent, stations

@@ -1,5 +1,7 @@
 """A route: where the root is wanted on every tick. All goals that are known ahead become one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,10 +11,10 @@ import numpy as np
 from ..arrays import Bools, Complexes, Floats, Ints, smoothstep
 from ..clips.database import NO_TAGS, Tags
 from ..errors import MotionMatchingError
-from ..ground import TICK_RATE, raised, wrapped, yaw_towards
+from ..ground import TICK, TICK_RATE, raised, wrapped, yaw_towards
 from ..limits import LONGEST_TAKE
 from ..notices import Notice
-from ..smoothing import blur, fit
+from ..smoothing import blur, fit, resample
 
 TURN_RATE = 2.6  # radians a second: the fastest that a body is turned without a clip for it
 _MARK_LEAD = 1.0  # seconds over which a character turns to a mark's facing
@@ -27,6 +29,7 @@ class Mark(NamedTuple):
     tick: int
     position: complex
     yaw: float | None = None
+    height: float = 0.0  # of the floor; a mark on a path takes the path's
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Route:
     tag_sets: tuple[Tags, ...] = (NO_TAGS,)
     marks: tuple[Mark, ...] = ()
     notices: tuple[Notice, ...] = ()
+    closed: bool = False  # one lap of a loop: the last tick is the first again
 
     def __len__(self) -> int:
         return len(self.position)
@@ -49,20 +53,52 @@ class Route:
     def velocity(self) -> Complexes:
         return np.gradient(self.position) * TICK_RATE
 
-    def lasting(self, ticks: int) -> "Route":
-        """Cut short, or standing on at its end."""
-        check_length(ticks)
-        index = np.minimum(np.arange(ticks), len(self) - 1)
+    def _pick(self, ticks: Ints) -> Route:
         return replace(
             self,
-            position=self.position[index],
-            height=self.height[index],
-            yaw=self.yaw[index],
-            held=self.held[index],
-            tag_index=self.tag_index[index],
+            position=self.position[ticks],
+            height=self.height[ticks],
+            yaw=self.yaw[ticks],
+            held=self.held[ticks],
+            tag_index=self.tag_index[ticks],
+        )
+
+    def resampled(self, ticks: Floats) -> Route:
+        """The route on fractional ticks. Its marks and notices are not moved."""
+        position, height, yaw = (
+            resample(values, ticks) for values in (self.position, self.height, self.yaw)
+        )
+        return replace(
+            self._pick(np.rint(ticks).astype(int)), position=position, height=height, yaw=yaw
+        )
+
+    def lasting(self, ticks: int) -> Route:
+        """The route cut short, or standing on at its end."""
+        check_length(ticks)
+        return replace(
+            self._pick(np.minimum(np.arange(ticks), len(self) - 1)),
             marks=tuple(mark for mark in self.marks if mark.tick < ticks),
             notices=tuple(note for note in self.notices if note.start * TICK_RATE < ticks),
         )
+
+    def delayed(self, seconds: float) -> Route:
+        """The route after a wait at its start."""
+        wait = round(seconds * TICK_RATE)
+        check_length(len(self) + wait)
+        return replace(
+            self._pick(np.maximum(np.arange(-wait, len(self)), 0)),
+            marks=tuple(mark._replace(tick=mark.tick + wait) for mark in self.marks),
+            notices=tuple(notice.later(wait * TICK) for notice in self.notices),
+        )
+
+    def then(self, later: Route) -> Route:
+        """This route and then another, which starts on its last tick."""
+        whole, count = later.delayed((len(self) - 1) * TICK), len(self)
+        for name in ("position", "height", "yaw", "held"):
+            getattr(whole, name)[:count] = getattr(self, name)
+        tags = [route.tag_sets[index] for route in (self, later) for index in route.tag_index]
+        whole = replace(whole, marks=self.marks + whole.marks, notices=self.notices + whole.notices)
+        return tagged(whole, tags[:count] + tags[count + 1 :])
 
 
 def check_length(ticks: float) -> None:
@@ -123,7 +159,9 @@ def facing_marks(route: Route) -> Route:
 def tagged(route: Route, tags: list[Tags]) -> Route:
     """The route with the tags required on each tick."""
     sets = tuple(dict.fromkeys(tags))
-    return replace(route, tag_sets=sets, tag_index=np.array([sets.index(own) for own in tags]))
+    return replace(
+        route, tag_sets=sets, tag_index=np.array([sets.index(required) for required in tags])
+    )
 
 
 def heights_along(position: Complexes, start: float, terrain: Terrain) -> Floats:

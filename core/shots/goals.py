@@ -1,21 +1,199 @@
-"""Goals."""
+"""The kinds of goal. Each turns into a route, and nothing after that asks which kind it was."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from ..clips.database import Database
-from ..ground import TICK_RATE, wrapped
-from ..routes.route import Route, facing, route_through, tagged
-from ..smoothing import blur
-from ..takes.take import Take
+from ..arrays import Bools, Complexes, Floats
+from ..clips.database import Speeds
+from ..crowds import formation
+from ..crowds.formation import Lane
+from ..errors import MotionMatchingError
+from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
+from ..planning import laps, seam_routes
+from ..planning.seams import Ends, Seam
+from ..routes import paths, pursuit
+from ..routes.route import Mark, Route, check_length, route_through
+from .frame_range import FrameRange
+
+_CLOSED = 0.05  # leg lengths between the ends of a path that can loop
 
 
-def retraced(database: Database, take: Take) -> Route:
-    """The route that a live take followed, without its wobbles, to plan it afresh."""
-    frames, size = take.frames, database.size
-    position = blur(frames.position, 0.15 * TICK_RATE, extend=True)
-    route = route_through(position, frames.height, size, float(frames.yaw[0]))
-    held = np.abs(wrapped(route.yaw - frames.yaw)) > 0.6
-    route = facing(
-        route, np.where(held | (np.abs(route.velocity) < 0.05 * size), frames.yaw, np.nan)
-    )
-    return tagged(route, [database.special[clip] for clip in frames.clip])
+@dataclass(frozen=True, eq=False)
+class RouteRequest:
+    """All that a route depends on besides its goal."""
+
+    frames: FrameRange
+    start: Place
+    seams: Ends[Seam]
+    speed: Floats  # asked for, one a tick
+    speed_is_keyed: bool
+    speeds: Speeds  # what the clips can do
+    tagged_speeds: Sequence[tuple[Bools, Speeds]]  # the same on ticks that need other tags
+    size: float  # a leg's length
+
+    @property
+    def yaw(self) -> float:
+        return float(self.start.root.yaw)
+
+    def along(self, path: paths.Path, marks: Sequence[Mark], start_yaw: float | None) -> Route:
+        """A path's route, no faster on tagged ticks than the tagged clips can go."""
+        speed, notices = self.speed, []
+        for ticks, speeds in self.tagged_speeds:
+            notices += paths.speed_notices(speed * ticks, speeds)
+            speed = np.where(ticks, np.minimum(speed, paths.reachable(speeds)[1]), speed)
+        route = paths.route_along(path, speed, self.speeds, self.size, marks, start_yaw)
+        return replace(route, notices=(*route.notices, *notices))
+
+    def at_seam_speeds(self, route: Route, *, timed: bool = True) -> Route:
+        """A route from rest to rest, changed to leave and reach any seams at their own speed."""
+        if not self.seams.sides():
+            return route
+        return seam_routes.retimed(route, self.seams, self.frames.ticks, self.size, timed=timed)
+
+    def before_last_seam(self, marks: Sequence[Mark]) -> list[Mark]:
+        end = self.frames.end if self.seams.last else None
+        return [mark for mark in marks if end is None or mark.tick < self.frames.tick(end)]
+
+
+class Goal(Protocol):
+    def route(self, request: RouteRequest) -> Route:
+        """Where the root is wanted on each tick, facing the way that it travels."""
+
+
+@dataclass(frozen=True, eq=False)
+class PathGoal:
+    """Go along a polyline from its start to its end, meeting any marks on the way."""
+
+    points: Floats  # (points, 3)
+    marks: Sequence[Mark] = ()
+    walk_to_start: bool = False  # rather than starting there
+    # How much of the path lies before each seam, to choose among the passes of a winding path.
+    seam_shares: tuple[float, float] | None = None
+
+    def route(self, request: RouteRequest) -> Route:
+        points, marks = self.points, request.before_last_seam(self.marks)
+        if self.walk_to_start:
+            points = np.concatenate([[request.start.point], points])
+        if request.seams.sides():
+            points = seam_routes.points_between(
+                points, request.seams, request.size, self.seam_shares
+            )
+        yaw = request.yaw if self.walk_to_start else None
+        route = request.along(paths.path_from(points, request.size), marks, yaw)
+        return request.at_seam_speeds(route, timed=bool(route.marks) or request.speed_is_keyed)
+
+
+@dataclass(frozen=True, eq=False)
+class MarksGoal:
+    """Go from mark to mark on a smooth path, and on to a last seam."""
+
+    marks: Sequence[Mark]
+
+    def route(self, request: RouteRequest) -> Route:
+        marks, last = request.before_last_seam(self.marks), request.seams.last
+        stops = [
+            request.start.point,
+            *(raised(np.array(mark.position), mark.height) for mark in marks),
+        ]
+        if last:
+            stops.append(Place(last.place, last.floor).point)
+        path = paths.path_between(np.array(stops), request.size)
+        return request.at_seam_speeds(request.along(path, marks, request.yaw))
+
+
+@dataclass(frozen=True, eq=False)
+class TargetGoal:
+    """Go to a place that may move, and keep up with it."""
+
+    places: Complexes  # one a tick
+    delay: float = 0.0  # seconds before setting off
+
+    def route(self, request: RouteRequest) -> Route:
+        wait = min(round(self.delay * TICK_RATE), len(self.places) - 1)
+        cruise = float(request.speed.max())
+        route = pursuit.route_after(
+            self.places[wait:], request.start, cruise, request.speeds, request.size
+        )
+        route = route.delayed(self.delay)
+        if request.seams.last and request.frames.ticks:
+            route = route.lasting(request.frames.ticks)
+        return request.at_seam_speeds(route)
+
+
+@dataclass(frozen=True, eq=False)
+class VelocityGoal:
+    """Travel at given velocities, for as long as there are any."""
+
+    velocity: Complexes  # one a tick
+
+    def route(self, request: RouteRequest) -> Route:
+        route = pursuit.route_at(self.velocity, request.start, request.speeds, request.size)
+        first = request.seams.first
+        return seam_routes.coasting(route, first, request.size) if first else route
+
+
+@dataclass(frozen=True, eq=False)
+class RouteGoal:
+    """Follow a route that is already timed. A first seam moves it to start there."""
+
+    given: Route
+
+    def route(self, request: RouteRequest) -> Route:
+        route, first = self.given, request.seams.first
+        if first:
+            route = replace(
+                route, position=route.position + (first.place.position - route.position[0])
+            )
+        return request.at_seam_speeds(route)
+
+
+@dataclass(frozen=True, eq=False)
+class LaneGoal:
+    """Go along one lane of a path that a crowd shares."""
+
+    points: Floats  # (points, 3)
+    lane: Lane
+    delay: float = 0.0  # seconds before setting off
+    under_way: bool = False  # join the lane where it is nearest, rather than starting at its start
+
+    def route(self, request: RouteRequest) -> Route:
+        size, here = request.size, request.start.point
+        points = formation.lane_points(paths.path_from(self.points, size), self.lane)
+        if not self.under_way:
+            return request.along(paths.path_from(points, size), (), None).delayed(self.delay)
+        points = formation.joining(points, here, size)
+        if len(points) < 2:
+            return route_through(flat(here).repeat(2), here[2:].repeat(2), size, request.yaw)
+        return request.along(paths.path_from(points, size), (), request.yaw)
+
+
+@dataclass(frozen=True, eq=False)
+class LapGoal:
+    """Go once round a closed polyline without stopping. A last frame sets the speed."""
+
+    points: Floats  # (points, 3)
+    name: str  # the curve's, for messages
+
+    def route(self, request: RouteRequest) -> Route:
+        line, (start, end, fps) = flat(self.points), request.frames
+        if abs(line[-1] - line[0]) > _CLOSED * request.size:
+            raise MotionMatchingError(
+                f'Curve "{self.name}" is open, so it cannot loop. Make it cyclic.'
+            )
+        speed = request.speed.max() if end is None else distances(line)[-1] * fps / (end - start)
+        if not speed:
+            raise MotionMatchingError(f'The speed along "{self.name}" is zero. Raise it.')
+        lap = laps.lap_of(self.points, float(speed), request.speeds, request.size)
+        seconds = (round((len(lap) - 1) * TICK * fps) if end is None else end - start) / fps
+        if seconds < laps.SHORTEST_LAP:
+            raise MotionMatchingError(
+                f'A lap of "{self.name}" would last {seconds:.1f} s; a loop needs '
+                f"{laps.SHORTEST_LAP} s. Draw a longer curve, or slow down."
+            )
+        check_length(seconds * TICK_RATE)
+        lap = lap.resampled(np.linspace(0, len(lap) - 1, round(seconds * TICK_RATE) + 1))
+        notices = paths.speed_notices(np.full(len(lap), speed), request.speeds)
+        return replace(lap, notices=tuple(notices), closed=True)

@@ -66,3 +66,15 @@ def spliced_report(
         warning_spans=tuple(sorted([*spans, *new.warning_spans])),
         **figures,
     )
+
+
+def appended(earlier: Take, later: Take) -> Take:
+    """One take that cuts to another, which starts on its last tick. Both have one library."""
+    rest, end = later.frames.pick(slice(1, None)), earlier.seconds[-1]
+    frames = joined([earlier.frames, rest._replace(cut=np.append(True, rest.cut[1:]))])
+    return replace(
+        later,
+        seconds=np.append(earlier.seconds, end + later.seconds[1:]),
+        frames=frames,
+        notices=(*earlier.notices, *(notice.later(end) for notice in later.notices)),
+    )

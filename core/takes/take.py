@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints
 from ..clips.library import ClipId, Library
-from ..ground import GroundTransform
+from ..ground import GroundTransform, Place
 from ..notices import Notice
 
 
@@ -42,6 +42,10 @@ class Take:
     frames: Playback
     planned: bool  # cuts blend before and after; a live take only knew the past
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def start(self) -> Place:
+        return Place(self.frames.root.pick(0), float(self.frames.height[0]))
 
     def within(self, library: Library) -> "Take | None":
         """The take counted in another library's clips, or None if one of its own is missing."""

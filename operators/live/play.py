@@ -7,14 +7,11 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Action, Area, Context, Event, Object
 from mathutils import Vector
 
-from ... import api
+from ...api.internal import chases_target, frame_rate, live, redraw_viewports, settings_of
+from ...api.internal.lists import listed_clip
+from ...api.internal.live import Ending, Play, plays_root_motion
 from ...core.errors import MotionMatchingError
-from ...core.jobs import Job, part
-from ...scene.character import assigned_action, character_of, listed_clips
-from ...scene.clips import building
-from ...scene.live import session
-from ...scene.previews import preview
-from ...scene.settings import settings_of
+from ...core.jobs import Job
 from ..base import (
     LIVE_PLAY,
     CharacterJobOperator,
@@ -22,21 +19,29 @@ from ..base import (
     ReportingOperator,
     Status,
     modal_names,
-    redraw,
-    required_anchor,
     scene_of,
     show_status,
 )
-from ..clips import listed_clip
 from ..options import options_of
-from . import viewport_play
 from .status import draw_keys
 from .steering import DIRECTIONS, HOLD_FACING, Steering, viewport_under
-from .viewport_play import Ending, Session, plays_root_motion
 
 _FOLLOW_VIEW = "C"
-_SHORTEST_AUDITION = 4.0  # seconds for which a loop repeats
 _ENDINGS = {"ESC": Ending.DISCARD, "RET": Ending.KEEP, "NUMPAD_ENTER": Ending.KEEP}
+
+_playing: list[Any] = []  # the operators whose timers run
+
+
+def _leave_status_bar() -> None:
+    show_status(bpy.context, None)
+    redraw_viewports()
+
+
+def _clip_action(anchor: Object, index: int) -> Action:
+    action = listed_clip(anchor, index).action
+    if not action:
+        raise MotionMatchingError("This clip's action was deleted. Remove the clip.")
+    return action
 
 
 def _viewport(context: Context) -> Area | None:
@@ -44,12 +49,6 @@ def _viewport(context: Context) -> Area | None:
         return context.area
     areas = context.window.screen.areas if context.window and not bpy.app.background else ()
     return next((area for area in areas if area.type == "VIEW_3D"), None)
-
-
-def _change_clip(playing: Session, anchor: Object, action: Action) -> None:
-    api.change_animation(anchor, action)
-    playing.clip = action.session_uid
-    playing.touch()
 
 
 class MOTION_MATCHING_OT_preview(CharacterJobOperator):
@@ -67,7 +66,10 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         options={"HIDDEN", "SKIP_SAVE"},
     )
 
-    _session: Session | None = None
+    _play: Play | None = None
+    _clock: Any = (
+        None  # the timer; after play has ended it wakes the operator, so that it can leave
+    )
     _last_place: Vector | None = None
 
     @classmethod
@@ -78,73 +80,46 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         return self.start(context)
 
     def work(self, context: Context, anchor: Object) -> Job[None]:
-        """Build for everyone first, so that the wait shows its progress."""
         self._area = _viewport(context).as_pointer()
-        character = character_of(anchor)
-        others = [own for own in session.enabled_anchors(scene_of(context)) if own != anchor]
-        with building.unchanging_actions():
-            for index, other in enumerate(others):
-                if not plays_root_motion(other):
-                    shares = index / (len(others) + 1), (index + 1) / (len(others) + 1)
-                    yield from part(api.build_database_job(other), *shares)
-        if self.clip >= 0:
-            job = building.build_repertoire(character, [self._auditioned(anchor)])
-        elif plays_root_motion(anchor):
-            job = building.build_repertoire(character, [])
-        else:
-            job = building.build_database(character)
-        self._built = yield from part(job, len(others) / (len(others) + 1), 1)
-
-    def _auditioned(self, anchor: Object) -> Action:
-        action = listed_clip(anchor, self.clip).action
-        if not action:
-            raise MotionMatchingError("This clip's action was deleted. Remove the clip.")
-        return action
+        audition = _clip_action(anchor, self.clip) if self.clip >= 0 else None
+        self._play = yield from live.start_job(anchor, audition, _leave_status_bar)
 
     def succeed(self, context: Context, message: str | None) -> Status:
-        anchor = required_anchor(context)
-        preview.end()
-        playing = viewport_play.begin(
-            context, anchor, self._built.rig.size, auditions=self.clip >= 0
-        )
-        self._session, self._steering, self._mode = playing, Steering(), context.mode
+        self._steering, self._mode = Steering(), context.mode
         self._followed, self._covered = Vector(), False
-        try:
-            if playing.auditions:
-                api.set_root_motion_enabled(anchor, True, root_bone=_root_of(anchor))
-                api.set_motion_matching_enabled(anchor, False)
-                _change_clip(playing, anchor, self._auditioned(anchor))
-            elif not session.is_enabled(anchor):
-                api.set_motion_matching_enabled(anchor, True)
-            api.step(0, scene=context.scene)
-        except BaseException as error:
-            playing.close(Ending.DISCARD)
-            if isinstance(error, MotionMatchingError):
-                return self.fail(error)
-            raise
+        self._clock = context.window_manager.event_timer_add(
+            1 / frame_rate(scene_of(context)), window=context.window
+        )
+        _playing.append(self)
         show_status(context, draw_keys)
-        redraw(context)
+        redraw_viewports()
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
-        if self._session:
-            self._session.close(Ending.INTERRUPT)
+        if self._play:
+            self._close(Ending.INTERRUPT)
         else:
             super().cancel(context)
 
+    def _close(self, ending: Ending) -> None:
+        if self in _playing:
+            _playing.remove(self)
+            bpy.context.window_manager.event_timer_remove(self._clock)
+        self._play.end(ending)
+
     def modal(self, context: Context, event: Event) -> Status:
-        playing = self._session
+        playing = self._play
         if not playing:
             return super().modal(context, event)
         try:
-            if playing.ending or not self._is_undisturbed(context, playing):
+            if not self._is_undisturbed(context, playing):
                 return self._end(context, Ending.INTERRUPT) | {"PASS_THROUGH"}
             return self._handle(context, event, playing, playing.anchor)
         except MotionMatchingError as error:
             self.report({"WARNING"}, str(error))
             return self._end(context, Ending.INTERRUPT)
         except BaseException:
-            playing.close(Ending.INTERRUPT)
+            self._close(Ending.INTERRUPT)
             raise
 
     def _view(self, context: Context) -> Any:
@@ -153,17 +128,16 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
                 return area.spaces.active.region_3d
         return None
 
-    def _is_undisturbed(self, context: Context, playing: Session) -> bool:
+    def _is_undisturbed(self, context: Context, playing: Play) -> bool:
         return (
-            playing.is_in(context.scene)
+            playing.can_go_on_in(scene_of(context))
             and context.mode == self._mode
             and self._view(context) is not None
-            and not viewport_play.is_rendering()
         )
 
     def _end(self, context: Context, ending: Ending) -> Status:
-        playing, view = self._session, self._view(context)
-        playing.close(ending)
+        playing, view = self._play, self._view(context)
+        self._close(ending)
         if playing.ending is Ending.KEEP:
             self.report({"INFO"}, "The recording is ready to bake")
             return {"FINISHED"}
@@ -171,7 +145,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             view.view_location -= self._followed
         return {"CANCELLED"}
 
-    def _handle(self, context: Context, event: Event, playing: Session, anchor: Any) -> Status:
+    def _handle(self, context: Context, event: Event, playing: Play, anchor: Any) -> Status:
         key, down, steering = event.type, event.value == "PRESS", self._steering
         if key == "TIMER":
             return self._tick(context, playing, anchor)
@@ -193,9 +167,9 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
                 steering.key(anchor, key, down=down)
             elif down and key in DIRECTIONS and not event.is_repeat:
                 way = DIRECTIONS[key]
-                self._step_through_clips(playing, anchor, round(way.real - way.imag))
+                playing.step_through_clips(round(way.real - way.imag))
         elif key == "LEFTMOUSE" and down and (region := viewport_under(context, event)):
-            if plays_root_motion(anchor) or settings_of(anchor).goal == "TARGET":
+            if plays_root_motion(anchor) or chases_target(settings_of(anchor)):
                 return {"PASS_THROUGH"}  # so that the target can be picked and moved
             playing.touch()
             steering.click(context, anchor, region, event)
@@ -203,25 +177,9 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             return {"PASS_THROUGH"}
         return {"RUNNING_MODAL"}
 
-    def _step_through_clips(self, playing: Session, anchor: Object, step: int) -> None:
-        character = character_of(anchor)
-        clips = [action for action, _ in listed_clips(character)]
-        uids, own = [action.session_uid for action in clips], assigned_action(character.armature)
-        now = playing.clip or (own and own.session_uid)
-        if clips:
-            index = uids.index(now) if now in uids else 0
-            _change_clip(playing, anchor, clips[(index + step) % len(clips)])
-
-    def _tick(self, context: Context, playing: Session, anchor: Object) -> Status:
-        if playing.verdict:
-            return self._end(context, playing.verdict)
-        if playing.auditions:
-            info = self._built.clips.get(playing.clip)
-            length = max(info.seconds, _SHORTEST_AUDITION * info.loops) if info else 0
-            if playing.untouched_for > length:
-                return self._end(context, Ending.DISCARD)
-        elif playing.is_idle:
-            return self._end(context, Ending.KEEP if playing.has_travelled else Ending.DISCARD)
+    def _tick(self, context: Context, playing: Play, anchor: Object) -> Status:
+        if ending := playing.due_ending():
+            return self._end(context, ending)
         # An operator on top, such as an orbit, swallows releases. A held key comes back by repeat.
         assert context.window
         covered = modal_names(context.window)[:1] != [LIVE_PLAY]
@@ -229,11 +187,11 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             self._steering.release_keys()
         self._covered = covered
         view = self._view(context)
-        if not plays_root_motion(anchor) and building.latest(anchor):
+        if not plays_root_motion(anchor):
             self._steering.steer(anchor, view)
-        if playing.advance(context.scene):
+        if playing.advance(scene_of(context)):
             self._follow(context, anchor, view)
-            redraw(context)
+            redraw_viewports()
         return {"PASS_THROUGH"}
 
     def _follow(self, context: Context, anchor: Object, view: Any) -> None:
@@ -243,10 +201,6 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             view.view_location += place - self._last_place
             self._followed += place - self._last_place
         self._last_place = place
-
-
-def _root_of(anchor: Object) -> str | None:
-    return settings_of(anchor).root_bone or None
 
 
 class MOTION_MATCHING_OT_audition(CharacterOperator):
@@ -261,22 +215,22 @@ class MOTION_MATCHING_OT_audition(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        playing = viewport_play.current
+        playing = Play.current
         if playing and not (playing.anchor == anchor and plays_root_motion(anchor)):
             return "End live play first, with Enter or Esc"
         return "" if _viewport(context) else "Auditioning needs a 3D viewport"
 
     def run(self, context: Context, anchor: Object) -> None:
-        playing, action = viewport_play.current, listed_clip(anchor, self.index).action
+        playing, action = Play.current, _clip_action(anchor, self.index)
         if not playing:
             try:
                 bpy.ops.motion_matching.preview("INVOKE_DEFAULT", clip=self.index)  # type: ignore[attr-defined]
             except RuntimeError as error:
                 raise MotionMatchingError(str(error).removeprefix("Error: ").strip()) from None
-        elif playing.auditions and action and playing.clip == action.session_uid:
-            playing.verdict = Ending.DISCARD
+        elif playing.auditions and playing.clip == action.session_uid:
+            playing.requested_ending = Ending.DISCARD
         else:
-            _change_clip(playing, anchor, action)
+            playing.change_clip(action)
 
 
 class MOTION_MATCHING_OT_end_play(ReportingOperator):
@@ -296,10 +250,16 @@ class MOTION_MATCHING_OT_end_play(ReportingOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
-        return "" if viewport_play.current else "Nothing is playing"
+        return "" if Play.current else "Nothing is playing"
 
     def perform(self, context: Context) -> None:
-        viewport_play.current.verdict = Ending.KEEP if self.keep else Ending.DISCARD
+        Play.current.requested_ending = Ending.KEEP if self.keep else Ending.DISCARD
 
 
 CLASSES = (MOTION_MATCHING_OT_preview, MOTION_MATCHING_OT_audition, MOTION_MATCHING_OT_end_play)
+
+
+def cancel_all() -> None:
+    """Blender drops a disabled add-on's modal operators without telling them."""
+    for operator in list(_playing):
+        operator.cancel(bpy.context)

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context
 
+from ...api.internal.live import Play
 from ..base import draw_hint
-from . import viewport_play
 
 _DRIVING = (
     (("EVENT_W", "EVENT_A", "EVENT_S", "EVENT_D"), "Move"),
@@ -20,7 +20,7 @@ _AUDITIONING = ((("EVENT_ESC",), "Stop"),)
 
 
 def draw_keys(header: Any, _context: Context) -> None:
-    playing = viewport_play.current
+    playing = Play.current
     if not playing:
         return
     for icons, text in (

@@ -1,17 +1,11 @@
 """Turns held keys and clicks into a character's goal."""
 
 from bpy.types import Area, Context, Event, Object, Region, RegionView3D
-from bpy_extras import view3d_utils
-from mathutils import Vector, geometry
 
 from ... import api
-from ...core.clips.database import Speeds
+from ...api.internal import is_driven, live, settings_of
 from ...core.ground import FORWARD, turn
-from ...core.rigs.names import parse_tags
-from ...scene.character import character_of
-from ...scene.clips import building
-from ...scene.rigs.placement import place_of
-from ...scene.settings import settings_of
+from ..mouse import ground_under
 
 # On the screen, with up as the imaginary axis.
 DIRECTIONS = {
@@ -49,35 +43,6 @@ def _over_gizmos(context: Context, area: Area, event: Event) -> bool:
     )
 
 
-def _stance(anchor: Object) -> tuple[float, float]:
-    """A character's yaw, and the height of its floor."""
-    built = building.latest(anchor)
-    assert built
-    root, height = place_of(character_of(anchor), built.rig, built.binding)
-    return float(root.yaw), float(height)
-
-
-def _speeds(anchor: Object) -> Speeds:
-    return building.latest(anchor).database.speeds(parse_tags(settings_of(anchor).tags))
-
-
-def _ground_point(context: Context, anchor: Object, region: Region, event: Event) -> Vector | None:
-    pixel = event.mouse_x - region.x, event.mouse_y - region.y
-    assert region.data
-    origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
-    way = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
-    ground = settings_of(anchor).ground
-    if ground and ground.visible_get():
-        inverse = ground.matrix_world.inverted_safe()
-        hit, point, *_ = ground.ray_cast(inverse @ origin, inverse.to_3x3() @ way)
-        if hit:
-            return ground.matrix_world @ point
-    floor = Vector((0, 0, _stance(anchor)[1]))
-    point = geometry.intersect_line_plane(origin, origin + way, floor, Vector((0, 0, 1)))
-    in_front = point and (not region.data.is_perspective or (point - origin).dot(way) > 0)
-    return point if in_front else None
-
-
 class Steering:
     """Leaves the character's own goal alone until a key or a click takes over."""
 
@@ -92,8 +57,8 @@ class Steering:
         if key == HOLD_FACING:
             if not down:
                 self._facing = None
-            elif not self._facing:
-                way = FORWARD * complex(turn(_stance(anchor)[0]))
+            elif not self._facing and (place := live.place_now(anchor)):
+                way = FORWARD * complex(turn(place.root.yaw))
                 self._facing = way.real, way.imag
         elif down:
             self.held.add(key)
@@ -106,20 +71,21 @@ class Steering:
         self.runs, self._facing = False, None
 
     def click(self, context: Context, anchor: Object, region: Region, event: Event) -> None:
-        if point := _ground_point(context, anchor, region, event):
-            self._take_over(anchor, point[:])
+        place = live.place_now(anchor)
+        point = ground_under(context, event, region, anchor, place.height) if place else None
+        if point is not None:
+            self._take_over(anchor, tuple(point))
 
     def _take_over(self, anchor: Object, place: tuple[float, ...] | None) -> None:
         self._in_charge, self._place = True, place
-        if settings_of(anchor).goal != "LIVE":
+        if not is_driven(settings_of(anchor)):
             api.set_motion_matching_goal(anchor)
 
     def steer(self, anchor: Object, view: RegionView3D) -> None:
         settings = settings_of(anchor)
-        self._in_charge &= settings.goal == "LIVE"  # the sidebar can hand it another goal
-        if not self._in_charge:
+        self._in_charge &= is_driven(settings)  # the sidebar can hand it another goal
+        if not (self._in_charge and (speeds := live.speeds(anchor))):
             return
-        speeds = _speeds(anchor)
         walk = settings.speed if settings.use_speed else speeds.walk
         speed = max(walk, speeds.run) if self.runs else walk
         if self._place:

@@ -2,7 +2,6 @@
 
 import bpy
 
-from ...scene.previews import preview
 from . import ground_tool
 from .draw_path import MOTION_MATCHING_OT_draw_path
 from .place_marks import MOTION_MATCHING_OT_place_marks
@@ -17,7 +16,6 @@ _CLASSES = (
 
 
 def register() -> None:
-    preview.register()
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
 
@@ -26,4 +24,3 @@ def unregister() -> None:
     ground_tool.cancel_all()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
-    preview.unregister()

@@ -3,15 +3,11 @@
 import numpy as np
 from bpy.types import Context, Event, Object
 
-from ...core.arrays import length
-from ...core.routes.stroke import fit_stroke
-from ...scene.character import character_of, stamp
-from ...scene.drawn_paths import write_path
+from ...api.internal import pointing
 from ..base import Status
 from .ground_tool import GroundTool
 
 _SHORTEST = 20  # pixels; less is a click, and the tool waits for a stroke
-_TOLERANCE = 0.015  # of the stroke's extent
 
 
 class MOTION_MATCHING_OT_draw_path(GroundTool):
@@ -36,14 +32,7 @@ class MOTION_MATCHING_OT_draw_path(GroundTool):
             self._reach = max(self._reach, abs(pixel - self._first))
         if self.held and event.type == "LEFTMOUSE" and event.value == "RELEASE":
             if self._reach >= _SHORTEST:
-                self._follow(anchor)
+                pointing.follow_stroke(anchor, np.array(self.stroke))
                 return {"FINISHED"}
             self.held, self.stroke = False, []
         return {"RUNNING_MODAL"}
-
-    def _follow(self, anchor: Object) -> None:
-        character, stroke = character_of(anchor), np.array(self.stroke)
-        bezier = fit_stroke(stroke, _TOLERANCE * float(length(np.ptp(stroke, axis=0))))
-        stamp(character)
-        character.settings.curve = write_path(character, bezier)
-        character.settings.goal = "CURVE"

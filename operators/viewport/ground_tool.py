@@ -3,23 +3,15 @@
 from typing import Any, ClassVar
 
 import bpy
-import numpy as np
 from bpy.types import Context, Event, Object, Region
-from bpy_extras import view3d_utils
-from mathutils import Vector
 
+from ... import api
+from ...api.internal import pointing, redraw_viewports
 from ...core.arrays import Floats
-from ...core.clips.database import Database
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
-from ...scene.character import character_of
-from ...scene.clips.building import build_database
-from ...scene.previews import preview
-from ...scene.settings import settings_of
-from ...scene.shots.reading import start_place
-from ..base import CharacterJobOperator, Status, is_navigation, redraw, required_anchor, show_status
-
-_GRAZING = 0.02  # the sine of a ray's slope, below which it meets the floor near the horizon
+from ..base import CharacterJobOperator, Status, is_navigation, required_anchor, show_status
+from ..mouse import ground_under
 
 running: list["GroundTool"] = []  # for the overlays to draw
 
@@ -30,8 +22,7 @@ class GroundTool(CharacterJobOperator):
     bl_options = {"UNDO"}
     hints: ClassVar[tuple[tuple[str, str], ...]]  # icon and text
 
-    database: Database
-    start_position: complex  # the character's
+    walker: pointing.Walker
 
     # What the overlays draw, in the world.
     pointer: Floats | None = None
@@ -50,13 +41,7 @@ class GroundTool(CharacterJobOperator):
         raise MotionMatchingError(f"{self.bl_label} needs the mouse. Call it with INVOKE_DEFAULT.")
 
     def work(self, context: Context, anchor: Object) -> Job[None]:
-        """Only the clips can say where the floor is: a rig's origin may be at its hips."""
-        character = character_of(anchor)
-        built = yield from build_database(character)
-        assert built.database
-        self.database = built.database
-        root, self._floor = start_place(character, built, character.scene.frame_start)
-        self.start_position = complex(root.position)
+        self.walker = yield from pointing.walker_job(anchor)
 
     def handle(self, context: Context, event: Event, anchor: Object) -> Status:
         raise NotImplementedError
@@ -99,9 +84,9 @@ class GroundTool(CharacterJobOperator):
                 self.cancel(context)
         if "FINISHED" in status:
             self._leave(context)
-            if not preview.is_active(anchor):
+            if not api.is_previewing(anchor):
                 _start_preview()
-        redraw(context)
+        redraw_viewports()
         return status
 
     def cancel(self, context: Context) -> None:
@@ -115,23 +100,12 @@ class GroundTool(CharacterJobOperator):
         show_status(context, None)
         if context.window:
             context.window.cursor_modal_restore()
-        redraw(context)
+        redraw_viewports()
 
     def _ground_under(self, context: Context, event: Event, anchor: Object) -> Floats | None:
-        region: Any = _region_under(context, event)
-        if not region:
-            return None
-        pixel = event.mouse_x - region.x, event.mouse_y - region.y
-        origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
-        way = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
-        if (hit := _hit(context, settings_of(anchor).ground, origin, way)) is not None:
-            return hit
-        floor = self.stroke[-1][2] if self.stroke else self._floor  # off a mesh, keep its height
-        if abs(way.z) < _GRAZING:
-            return None
-        distance = (floor - origin.z) / way.z
-        behind = distance < 0 and region.data.is_perspective
-        return None if behind else np.array(origin + way * float(distance))
+        region = _region_under(context, event)
+        floor = self.stroke[-1][2] if self.stroke else self.walker.start.height  # off a mesh too
+        return ground_under(context, event, region, anchor, floor) if region else None
 
 
 def cancel_all() -> None:
@@ -169,16 +143,3 @@ def _region_under(context: Context, event: Event) -> Region | None:
     if any(region.type in ("UI", "HEADER") for region in under):
         return None
     return next((region for region in under if region.type == "WINDOW"), None)
-
-
-def _hit(context: Context, ground: Object | None, origin: Vector, way: Vector) -> Floats | None:
-    if not ground or ground.type != "MESH":
-        return None
-    to_local = ground.matrix_world.inverted_safe()
-    try:
-        found, place, *_ = ground.ray_cast(
-            to_local @ origin, to_local.to_3x3() @ way, depsgraph=context.evaluated_depsgraph_get()
-        )
-    except RuntimeError:  # A ground that is disabled in the viewport has no mesh to hit.
-        return None
-    return np.array(ground.matrix_world @ place) if found else None

@@ -1,25 +1,11 @@
 """Looking before baking."""
 
-from functools import partial
-
-import bpy
 from bpy.types import Context, Object
 
-from ...api import previewing
+from ... import api
+from ...api.internal import missing_goal, takes
 from ...core.jobs import Job
-from ...scene.character import character_of
-from ...scene.previews import preview
-from ...scene.previews.preview_takes import Request
-from ...scene.settings import decided, settings_of
-from ..bake import bake_range, missing_goal
 from ..base import CharacterJobOperator
-
-
-def _as_the_bake_panel_says(uid: int) -> Request:
-    # Found afresh on each call, since undo invalidates a reference.
-    anchor = next(own for own in bpy.data.objects if own.session_uid == uid)
-    settings = settings_of(anchor)
-    return Request(*bake_range(anchor), decided(settings.join), settings.loop)
 
 
 class MOTION_MATCHING_OT_preview_take(CharacterJobOperator):
@@ -31,15 +17,13 @@ class MOTION_MATCHING_OT_preview_take(CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if preview.is_active(anchor) else missing_goal(anchor)
+        return "" if api.is_previewing(anchor) else missing_goal(anchor)
 
     def work(self, context: Context, anchor: Object) -> Job[str | None]:
-        if previewing.is_previewing(anchor):
-            previewing.end_preview(anchor)
+        if api.is_previewing(anchor):
+            api.end_preview(anchor)
             return None
-        ask = partial(_as_the_bake_panel_says, anchor.session_uid)
-        shot = yield from preview.start(character_of(anchor), ask)
-        return shot.report.summary()
+        return (yield from takes.start_preview_job(anchor)).summary()
 
 
 class MOTION_MATCHING_OT_check_coverage(CharacterJobOperator):
@@ -50,4 +34,4 @@ class MOTION_MATCHING_OT_check_coverage(CharacterJobOperator):
     bl_options = set()
 
     def work(self, context: Context, anchor: Object) -> Job[str | None]:
-        return (yield from previewing.coverage_job(anchor)).summary()
+        return (yield from api.coverage_job(anchor)).summary()

@@ -59,31 +59,32 @@ class _Column:
         self.line(label, _DIM)
 
 
-def _clip_text(showing: ShownTake, tick: int) -> str:
-    frames = showing.take.frames
+def _clip_text(shown: ShownTake, tick: int) -> str:
+    frames = shown.take.frames
     clip, time = frames.clip[tick], frames.time[tick]
-    if showing.database and (own := showing.database.library.clips[clip]).loops:
+    if shown.database and (own := shown.database.library.clips[clip]).loops:
         time %= own.duration
-    return f"{showing.names[clip]} | {time:.2f} s | {frames.rate[tick]:.2f}×"
+    return f"{shown.names[clip]} | {time:.2f} s | {frames.rate[tick]:.2f}×"
 
 
 def draw(
-    context: Context, anchor: Object, showing: ShownTake, why: Explanation | None, switches: Any
+    context: Context, anchor: Object, shown: ShownTake, why: Explanation | None, switches: Any
 ) -> None:
     column, frame = _Column(context), context.scene.frame_current
+    previewed = preview.preview_of(anchor)
     if switches.clip:
-        progress = preview.progress_of(anchor)
+        progress = previewed and previewed.progress
         state = f" (updating, {progress.share:.0%})" if progress else ""
-        column.line(f"{anchor.name} | {showing.source}{state}")
-        column.line(_clip_text(showing, int(showing.tick_at(frame))))
+        column.line(f"{anchor.name} | {shown.source}{state}")
+        column.line(_clip_text(shown, int(shown.tick_at(frame))))
     if switches.costs and why:
         properties = settings_of(anchor).bl_rna.properties
         for group, cost in why.costs.items():
             column.cost(properties[group].name, cost, MATCHED if "trajectory" in group else ACTUAL)
     elif switches.costs:
         column.line("Costs show once the clips have been analysed", _DIM)
-    if error := preview.error_of(anchor):
+    if error := previewed and previewed.error:
         column.paragraph(f"The preview is out of date. {error}", _ALERT)
-    for span in showing.report.warning_spans if showing.report and switches.clip else ():
+    for span in shown.report.warning_spans if shown.report and switches.clip else ():
         if span.first <= frame <= span.last:
             column.paragraph(span.text, _ALERT)

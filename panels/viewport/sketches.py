@@ -9,6 +9,7 @@ from ...core.diagnostics.explanation import Explanation
 from ...core.diagnostics.footprints import footprints
 from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
 from ...scene.inspection.shown_take import ShownTake
+from ...scene.shots.goals import uses_marks
 from . import shapes
 from .shapes import ARROWHEAD, CIRCLE, DIAMOND, SOLE, Shape
 
@@ -36,7 +37,7 @@ class PlacedMark(NamedTuple):
 def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
     """The marks that the goal uses, with their objects as they stand now."""
     placed = []
-    for index, mark in enumerate(settings.marks if settings.goal in ("CURVE", "MARKS") else ()):
+    for index, mark in enumerate(settings.marks if uses_marks(settings) else ()):
         place, yaw = mark.location, mark.facing
         if mark.object:
             matrix = np.array(mark.object.matrix_world)
@@ -46,33 +47,33 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
     return tuple(placed)
 
 
-def _track(showing: ShownTake) -> Floats:
-    return raised(showing.take.frames.position, showing.take.frames.height)
+def _track(shown: ShownTake) -> Floats:
+    return raised(shown.take.frames.position, shown.take.frames.height)
 
 
 def wanted_path(points: Floats, size: float) -> list[Shape]:
     return [shapes.dashes(points, 0.09 * size, WANTED, 1.5)]
 
 
-def actual_path(showing: ShownTake, size: float) -> list[Shape]:
-    track = _track(showing)
+def actual_path(shown: ShownTake, size: float) -> list[Shape]:
+    track = _track(shown)
     sketch = [shapes.line(track, _SHADOW, 4), shapes.line(track, ACTUAL, 2.5)]
-    for span in showing.report.warning_spans if showing.report else ():
-        first, last = showing.tick_at(np.array([span.first, span.last]))
+    for span in shown.report.warning_spans if shown.report else ():
+        first, last = shown.tick_at(np.array([span.first, span.last]))
         sketch.append(shapes.line(track[first : last + 1], WARNING, 4))
         sketch.append(shapes.filled(CIRCLE, track[[first, last]], 0.04 * size, WARNING))
     return sketch
 
 
-def cuts(showing: ShownTake, size: float) -> list[Shape]:
-    places = _track(showing)[showing.take.frames.cut]
+def cuts(shown: ShownTake, size: float) -> list[Shape]:
+    places = _track(shown)[shown.take.frames.cut]
     return [shapes.filled(DIAMOND, places, 0.075 * size, CUT)]
 
 
-def prints(showing: ShownTake, size: float) -> list[Shape]:
-    if not showing.database:
+def prints(shown: ShownTake, size: float) -> list[Shape]:
+    if not shown.database:
         return []
-    steps = footprints(showing.database, showing.take, showing.performance)
+    steps = footprints(shown.database, shown.take, shown.track)
     ways = steps.way * 0.23 * size
     return [
         shapes.filled(SOLE, steps.ankle[own], ways[own], colour)
@@ -81,8 +82,8 @@ def prints(showing: ShownTake, size: float) -> list[Shape]:
     ]
 
 
-def trajectories(showing: ShownTake, tick: int, why: Explanation, size: float) -> list[Shape]:
-    track, sketch = _track(showing), []
+def trajectories(shown: ShownTake, tick: int, why: Explanation, size: float) -> list[Shape]:
+    track, sketch = _track(shown), []
     heights = track[np.minimum(tick + 10 * np.arange(1, 4), len(track) - 1), 2]
     for future, colour, scale in ((why.matched, MATCHED, 0.13), (why.wanted, PREDICTED, 0.09)):
         places = raised(future.position, heights)

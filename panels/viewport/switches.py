@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, PointerProperty
 from bpy.types import Context, Object, PropertyGroup, UILayout, WindowManager
 
-from ...operators.base import redraw
+from ...scene.windows import redraw_viewports
 from ..base import CharacterPanel
 
 
@@ -16,7 +16,7 @@ def _switch(name: str, description: str, default: bool = True) -> Any:
         description=description,
         default=default,
         options=set(),
-        update=lambda _, context: redraw(context),
+        update=lambda *_: redraw_viewports(),
     )
 
 

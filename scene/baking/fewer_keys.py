@@ -1,7 +1,5 @@
 """Reduce Keys: drops keys from a take's tracks while every bone stays within a distance."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +7,15 @@ import numpy as np
 from ...core.arrays import Bools, Floats, Ints, length
 from ...core.jobs import Job, Progress
 from ...core.rigs.rig import Evaluate, transform
+from ...core.shots.solver import SolvedTake
 from ...core.takes.key_reduction import Channel, reduce_keys
 from .. import actions, transforms
 from ..channels import ChannelReader, Track
 from ..character import Character
-from ..clips.builds import Built
+from ..clips.builds import AnyBuild, MatchingBuild
 from ..curves import Key
 from ..rigs.evaluation import evaluator
 from ..rigs.placement import armature_matrices
-from ..shots.reading import Shot
-from .finishing import _contacts
 from .keying import Tracks
 
 _PLANTED_TOLERANCE = 5e-4  # leg lengths: the most that dropping keys may move a planted foot
@@ -37,10 +34,14 @@ class _Column(NamedTuple):
 
 
 def _played(
-    character: Character, built: Built, evaluate: Evaluate, curves: dict[Key, _Column], rows: Ints
+    character: Character,
+    build: AnyBuild,
+    evaluate: Evaluate,
+    curves: dict[Key, _Column],
+    rows: Ints,
 ) -> Floats:
     """Bone heads and tails in the world, as Blender would play these curves."""
-    rig, binding, anchor = built.rig, built.binding, character.anchor
+    rig, binding, anchor = build.rig, build.binding, character.anchor
     reader = ChannelReader(curves, transforms.channel_values(anchor) | binding.defaults, "The take")
     posed = evaluate(binding.sample(reader, rows), np.arange(len(rig.names)))
     world = armature_matrices(
@@ -53,13 +54,13 @@ def _played(
     return rig.ends(world[:, None] @ posed)
 
 
-def _reducible(built: Built, track: Track) -> Channel:
+def _reducible(build: AnyBuild, track: Track) -> Channel:
     """A track with the joints that it moves, and about how far it moves them."""
-    rig, bone_path, name = built.rig, actions.bone_part(track.path), track.path.rpartition(".")[2]
+    rig, bone_path, name = build.rig, actions.bone_part(track.path), track.path.rpartition(".")[2]
     joints: Bools = np.ones(len(rig.names), bool)
     reach, values = rig.size, track.values.astype(float)
-    if bone_path in built.binding.paths and name in transforms.WIDTHS:
-        bone = rig.controls[built.binding.paths.index(bone_path)]
+    if bone_path in build.binding.paths and name in transforms.WIDTHS:
+        bone = rig.controls[build.binding.paths.index(bone_path)]
         joints, ends = rig.influences[:, bone], transform(rig.home, rig.ends(rig.rest))
         reach = float(length(ends[:, joints] - ends[0, bone]).max())
     if name == "location":
@@ -70,24 +71,24 @@ def _reducible(built: Built, track: Track) -> Channel:
 
 
 def with_fewer_keys(
-    character: Character, shot: Shot, tracks: Tracks, tolerance: float
+    character: Character, build: AnyBuild, solved: SolvedTake, tracks: Tracks, tolerance: float
 ) -> Job[Tracks]:
     """The tracks with only the keys that keep every bone's head and tail within `tolerance`.
 
     That is in scene units and holds on every frame. Planted feet are kept much nearer.
     """
-    built, count = shot.built, len(shot.timing.seconds)
+    count = len(solved.timing.seconds)
     owners = dict.fromkeys((character.anchor, character.armature))
     measured = [track for owner in owners for track in tracks.get(owner, ())]
-    channels = [_reducible(built, track) for track in measured]
+    channels = [_reducible(build, track) for track in measured]
 
-    allowed = np.full((count, len(built.rig.names)), tolerance)
-    if built.database and built.body:
-        tight = min(tolerance, _PLANTED_TOLERANCE * built.body.leg_length)
-        for leg, planted in zip(built.body.legs, _contacts(shot).any(-1).T, strict=True):
+    allowed = np.full((count, len(build.rig.names)), tolerance)
+    if isinstance(build, MatchingBuild):
+        tight = min(tolerance, _PLANTED_TOLERANCE * build.body.leg_length)
+        for leg, planted in zip(build.body.legs, solved.planted.T, strict=True):
             allowed[np.ix_(planted, [leg.ankle, leg.toe])] = tight
 
-    with evaluator(character.armature, built.rig, built.binding) as evaluate:
+    with evaluator(character.armature, build.rig, build.binding) as evaluate:
 
         def play(values: list[Floats], share: float) -> Job[Floats]:
             curves = {
@@ -98,7 +99,7 @@ def with_fewer_keys(
             rows, parts = np.arange(len(values[0])), []
             for some in np.split(rows, rows[_FRAMES_AT_ONCE::_FRAMES_AT_ONCE]):
                 yield Progress(share, "Reducing keys")
-                parts.append(_played(character, built, evaluate, curves, some))
+                parts.append(_played(character, build, evaluate, curves, some))
             return np.concatenate(parts, 1)
 
         def measure(values: list[Floats], frames: Ints, share: float) -> Job[Floats]:

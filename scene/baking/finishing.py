@@ -1,37 +1,25 @@
-"""Last touches to a bake: fewer keys, footstep markers and an NLA strip."""
+"""Last touches to a bake: footstep markers, looping and an NLA strip."""
 
 from typing import Any
 
-import numpy as np
 from bpy.types import Action, Object
 
-from ...core.arrays import Bools, runs
-from ...core.takes.crossfade import crossfade
+from ...core.arrays import runs
+from ...core.shots.solver import SolvedTake
 from .. import actions
-from ..shots.reading import Shot
+from ..clips.builds import MatchingBuild
+from ..curves import SETTINGS_PATH
 
 _SHORTEST_SWING = 0.12  # seconds off the ground that make a step
 _TAKE_TRACK = "Motion Matching Take"
 
 
-def _contacts(shot: Shot) -> Bools:
-    """Whether each ankle and toe (frames, legs, 2) is planted."""
-    database, contacts, played = shot.built.database, shot.performance.contacts, shot.take.frames
-    if database and not contacts.shape[1]:  # a live take with free feet records none
-        fade = crossfade(database, played.clip, played.time, played.rate, played.cut)
-        ticks = np.searchsorted(shot.take.seconds, shot.timing.seconds - 1e-6)
-        contacts = fade.blend(database.frame_data.contacts).take(ticks, 0, mode="clip")
-    return contacts > 0.5
-
-
-def add_footsteps(action: Action, shot: Shot) -> None:
+def add_footsteps(action: Action, build: MatchingBuild, solved: SolvedTake) -> None:
     """Put a pose marker, named as the foot's bone, on each frame on which a foot lands."""
-    built, timing = shot.built, shot.timing
-    if not (built.database and built.body):
-        return
+    timing = solved.timing
     steps = [
-        (landed, built.rig.names[leg.ankle])
-        for leg, planted in zip(built.body.legs, _contacts(shot).any(-1).T, strict=True)
+        (landed, build.rig.names[leg.ankle])
+        for leg, planted in zip(build.body.legs, solved.planted.T, strict=True)
         for lifted, landed in runs(~planted)
         if landed < len(planted) and (not lifted or landed - lifted >= _SHORTEST_SWING * timing.fps)
     ]
@@ -56,3 +44,14 @@ def push_to_nla(owner: Object, action: Action) -> None:
     for each in earlier:
         each.mute = True
     animation.action, animation.use_nla = None, True
+
+
+def make_cyclic(action: Action, owner: Object) -> None:
+    """Mark an action as a cycle, and have it play on past its ends."""
+    action.use_cyclic = True
+    for curve in actions.fcurves(action, owner):
+        if len(curve.keyframe_points) > 1 and not curve.data_path.startswith(SETTINGS_PATH):
+            # Each curve repeats between its own outer keys.
+            for frame in {action.frame_start, action.frame_end} - set(curve.range()):
+                curve.keyframe_points.insert(frame, curve.evaluate(frame))
+            curve.modifiers.new("CYCLES")

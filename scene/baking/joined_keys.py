@@ -8,7 +8,7 @@ from ...core.takes.report import Timing
 from .. import actions
 from ..channels import Track
 from ..curves import SETTINGS_PATH
-from ..shots.existing_animation import ExistingAnimation, ExistingCurve, Keys, straight_keys
+from ..shots.existing_animation import KeyedCurve, Keys, ObjectAnimation, straight_keys
 from ..shots.surroundings import Surroundings
 
 _CONSTANT, _FREE = 0, 0  # an interpolation and a handle type, as foreach_set sees them
@@ -54,7 +54,7 @@ def keep_surroundings(
                 curve = actions.write_curve(action, owner, path, index, none, none, source.group)
                 _set_keys(curve, source.keys)
             elif not key[0].startswith(SETTINGS_PATH):
-                keys = _spliced(around, own, curves[key])
+                keys = _spliced(around, own, curves[key], timing)
                 _set_keys(curves[key], keys)
                 span += keys["co"][[0, -1], 0].tolist()
         action.frame_start, action.frame_end = min(span), max(span)
@@ -65,9 +65,11 @@ def keep_surroundings(
                 action.pose_markers.new(name).frame = frame
 
 
-def _spliced(around: Surroundings, own: ExistingAnimation, curve: FCurve) -> Keys:
+def _spliced(around: Surroundings, own: ObjectAnimation, curve: FCurve, timing: Timing) -> Keys:
     key = curve.data_path, curve.array_index
     frames, values = actions.read_keys(curve).astype(float).T
+    if len(frames) == 1:
+        frames, values = np.array(timing[:2], float), values.repeat(2)
     steps: list[float] = []
     outer = {}
     for inwards, seam in around.seams.sides():
@@ -97,7 +99,7 @@ def _spliced(around: Surroundings, own: ExistingAnimation, curve: FCurve) -> Key
     return keys if np.ptp(heights) else {name: table[:1] for name, table in keys.items()}
 
 
-def _beyond(curve: ExistingCurve, seam: int, side: int) -> Keys:
+def _beyond(curve: KeyedCurve, seam: int, side: int) -> Keys:
     """A curve's keys before (-1) or after (1) a seam, with one on the seam itself.
 
     Where the seam cuts between two keys, that piece gets a key on every frame.

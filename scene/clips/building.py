@@ -3,44 +3,43 @@
 Characters whose rigs and clips are equal share one result. No cache holds Blender data.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from bpy.types import Action, Object
 
-from ...core.clips.analysis import analyse
+from ...core.clips.analysis import AnalysedClip
 from ...core.clips.assembly import DatabaseClip, assemble
 from ...core.clips.classification import ClipOptions
 from ...core.clips.features import GROUPS, MotionMatchingWeights
 from ...core.errors import MotionMatchingError
-from ...core.jobs import Job, Progress
+from ...core.jobs import Job
 from ...core.live.root_motion import root_motion_library
 from ...core.rigs import names
-from ...core.rigs.skeleton import Skeleton
 from .. import revisions
 from ..actions import FRAME_RATE_KEY
-from ..character import Character, frame_rate, listed_clips
+from ..character import Character, chosen_feet, frame_rate, listed_clips
 from ..curves import Curves, read_curves
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import read_rig
 from ..settings import decided
-from .builds import Built, ClipInfo
-from .rig_cache import ClipKey, close_workshops, find_skeleton, rig_cache_for, sample_clips
+from .builds import ClipInfo, MatchingBuild, RootMotionBuild
+from .rig_cache import ClipKey, RigCache, forget_rig_caches, rig_cache_for
 
-_latest: dict[int, tuple[Built, int]] = {}
-_readings: dict[Any, Curves] | None = None
-_trusted = False
+# Curves by the session_uids of action and armature data. Characters that are built one after
+# another, while nothing can edit their actions, share one of these to read each action once.
+Readings = dict[tuple[int, int], Curves]
+
+_latest: dict[int, tuple[MatchingBuild, int]] = {}  # by anchor, with its library's revision
 
 
 def forget() -> None:
-    close_workshops()
+    forget_rig_caches()
     _latest.clear()
 
 
-def latest(anchor: Object) -> Built | None:
+def latest(anchor: Object) -> MatchingBuild | None:
     """The database as last built, with no check and no work: for drawing."""
     return _latest.get(anchor.session_uid, (None, 0))[0]
 
@@ -51,163 +50,124 @@ def is_outdated(anchor: Object) -> bool:
     return uid not in _latest or _latest[uid][1] != revisions.library_revisions[uid]
 
 
-@contextmanager
-def unchanging_actions() -> Iterator[None]:
-    """While nothing can edit them, many characters' builds read each action once."""
-    global _readings
-    outer, _readings = _readings, {} if _readings is None else _readings
-    try:
-        yield
-    finally:
-        _readings = outer
-
-
-@contextmanager
-def trusting_latest() -> Iterator[None]:
-    """While the caller knows that rig and clips are unchanged, builds do not read them again."""
-    global _trusted
-    outer, _trusted = _trusted, True
-    try:
-        yield
-    finally:
-        _trusted = outer
-
-
-def _curves(action: Action, armature: Object) -> Curves:
-    readings = {} if _readings is None else _readings
-    key = action.session_uid, armature.data.session_uid
-    if key not in readings:
-        readings[key] = read_curves(action, armature)
-    return readings[key]
-
-
-def _wanted(character: Character, action: Action, clip: Any, curves: Curves) -> ClipKey:
-    rate = (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY) or frame_rate(character.scene)
-    return ClipKey(
-        action.session_uid,
-        curves.fingerprint,
-        action.name,
-        (clip.trim_start, clip.trim_end) if clip and clip.use_trim else None,
-        rate,
-        decided(clip.loop) if clip else None,
-        clip.speed if clip and clip.use_speed else None,
-    )
-
-
-def build_database(character: Character) -> Job[Built]:
-    if _trusted and not is_outdated(character.anchor):
-        return _latest[character.anchor.session_uid][0]
-    clips = listed_clips(character)
+def build_database(character: Character, readings: Readings | None = None) -> Job[MatchingBuild]:
+    """For motion matching: the character's clips that are not switched off."""
+    listed, settings = listed_clips(character), character.settings
     off = {
-        a.session_uid: a.name for a, clip in clips if clip and (clip.omitted or clip.use == "OFF")
+        action.session_uid: ClipInfo(name=action.name, excluded="switched off")
+        for action, clip in listed
+        if clip and (clip.omitted or clip.use == "OFF")
     }
-    built = yield from _build(
-        character, [pair for pair in clips if pair[0].session_uid not in off], off, True
-    )
-    uid = character.anchor.session_uid
-    _latest[uid] = built, revisions.library_revisions[uid]
-    return built
-
-
-def build_repertoire(character: Character, played: list[Action]) -> Job[Built]:
-    """For root motion alone: the character's clips, and any other actions that it is to play."""
-    clips = dict(listed_clips(character))
-    return _build(
-        character,
-        [(action, clips.get(action)) for action in dict.fromkeys([*clips, *played])],
-        {},
-        False,
-    )
-
-
-def _build(
-    character: Character, clips: list[tuple[Action, Any]], off: dict[int, str], matching: bool
-) -> Job[Built]:
-    armature, settings = character.armature, character.settings
-    if not clips:
-        cause = "All clips of" if off else "No action animates the bones of"
-        remedy = (
-            " are switched off. Switch one on"
-            if off
-            else ", so it has no clips. Import clips, or animate it"
+    clips = [(action, clip) for action, clip in listed if action.session_uid not in off]
+    if listed and not clips:
+        raise MotionMatchingError(
+            f'All clips of "{character.armature.name}" are switched off. Switch one on.'
         )
-        raise MotionMatchingError(f'{cause} "{armature.name}"{remedy}.')
-    curves = [_curves(action, armature) for action, _ in clips]
-    shop = rig_cache_for(*read_rig(character, curves, settings.root_bone), matching)
-    wanted = [_wanted(character, *clip, own) for clip, own in zip(clips, curves, strict=True)]
+    cache, curves = _read(character, clips, readings, matching=True)
     options = [
         ClipOptions(decided(clip.use), names.parse_tags(clip.tags), clip.bias)
         if clip
         else ClipOptions()
         for _, clip in clips
     ]
-    feet = tuple(foot.bone for foot in settings.feet if foot.bone)
     weights = MotionMatchingWeights(**{name: getattr(settings, name) for name in GROUPS})
-    key = (*wanted, *options, *off.items(), feet, weights, settings.mirror, settings.root_bone)
-    if key in shop.results:
-        return shop.results[key]
-
-    with evaluator(armature, shop.rig, shop.binding) as evaluate:
-        sampled = yield from sample_clips(character, shop, evaluate, wanted, curves)
-        skeleton = find_skeleton(character, shop, evaluate, sampled, feet)
-        to_stance = skeleton.rig.home @ np.linalg.inv(shop.rig.home)
-        shop.motions = {own: shop.motions[own] for own in wanted if own in shop.motions}
-        for index, (own, (footage, _)) in enumerate(zip(wanted, sampled, strict=True)):
-            if own not in shop.motions:
-                yield Progress(0.35 + 0.6 * index / len(wanted), f"Analysing {own.name}")
-                placed = replace(footage, name=own.name, placement=to_stance @ footage.placement)
-                shop.motions[own] = analyse(skeleton, placed, loop=own.loop, speed=own.speed)
-        motions = [shop.motions[own] for own in wanted]
+    inputs = (*curves, *options, *off.items(), *_rig_settings(character), weights, settings.mirror)
+    build = cache.builds.get(inputs)
+    if not isinstance(build, MatchingBuild):
+        with evaluator(character.armature, cache.rig, cache.binding) as evaluate:
+            skeleton, analysed, surveys = yield from cache.analyse(character, evaluate, curves)
+            uids = [key.uid for key in curves]
+            sources = list(map(DatabaseClip, uids, analysed, surveys, options))
+            assembly = assemble(skeleton, sources, weights, decided(settings.mirror))
         infos = {
-            own.key: ClipInfo(
-                name=own.name,
-                seconds=motion.duration,
-                loops=motion.loops,
-                in_place=motion.added_speed > 0,
+            uid: replace(
+                _info(clip),
+                speed=found.speed,
+                tags=tuple(sorted(found.tags)),
+                only_when_asked=bool(found.special),
+                excluded=found.reason,
+                notes=tuple(found.notes),
             )
-            for own, motion in zip(wanted, motions, strict=True)
+            for uid, clip, found in zip(uids, analysed, assembly.classifications, strict=True)
         }
-        built = Built(
+        assert skeleton.body
+        build = MatchingBuild(
             skeleton.rig,
-            shop.binding,
+            cache.binding,
+            assembly.database,
+            infos | off,
+            _fingerprints(curves),
             skeleton.body,
-            infos,
-            {own.key: own.fingerprint for own in wanted},
+            assembly.mirroring,
         )
-        if matching:
-            sources = list(
-                map(DatabaseClip, infos, motions, (seen for _, seen in sampled), options)
-            )
-            built = _with_database(built, skeleton, sources, weights, decided(settings.mirror))
-            built.clips.update(
-                {uid: ClipInfo(name=name, excluded="switched off") for uid, name in off.items()}
-            )
-        else:
-            undecided = {own.key for own in wanted if own.loop is None}
-            built = replace(built, repertoire=root_motion_library(list(infos), motions, undecided))
-    shop.results = {**dict(list(shop.results.items())[-1:]), key: built}
-    return built
+        cache.keep(inputs, build)
+    uid = character.anchor.session_uid
+    _latest[uid] = build, revisions.library_revisions[uid]
+    return build
 
 
-def _with_database(
-    built: Built,
-    skeleton: Skeleton,
-    sources: list[DatabaseClip],
-    weights: MotionMatchingWeights,
-    mirror: bool | None,
-) -> Built:
-    assembly = assemble(skeleton, sources, weights, mirror)
-    clips = {
-        key: replace(
-            info,
-            speed=classification.speed,
-            tags=tuple(sorted(classification.tags)),
-            only_when_asked=bool(classification.special),
-            excluded=classification.reason,
-            notes=tuple(classification.notes),
+def build_root_motion(
+    character: Character, played: Sequence[Action], readings: Readings | None = None
+) -> Job[RootMotionBuild]:
+    """For root motion alone: the character's clips, and any other actions that it is to play."""
+    listed = dict(listed_clips(character))
+    clips = [(action, listed.get(action)) for action in dict.fromkeys([*listed, *played])]
+    cache, curves = _read(character, clips, readings, matching=False)
+    inputs = (*curves, *_rig_settings(character))
+    build = cache.builds.get(inputs)
+    if not isinstance(build, RootMotionBuild):
+        with evaluator(character.armature, cache.rig, cache.binding) as evaluate:
+            skeleton, analysed, _ = yield from cache.analyse(character, evaluate, curves)
+        infos = {key.uid: _info(clip) for key, clip in zip(curves, analysed, strict=True)}
+        undecided = {key.uid for key in curves if key.loop is None}
+        library = root_motion_library(list(infos), analysed, undecided)
+        build = RootMotionBuild(skeleton.rig, cache.binding, library, infos, _fingerprints(curves))
+        cache.keep(inputs, build)
+    return build
+
+
+def _read(
+    character: Character,
+    clips: list[tuple[Action, Any]],
+    readings: Readings | None,
+    *,
+    matching: bool,
+) -> tuple[RigCache, dict[ClipKey, Curves]]:
+    """The cache of a character's rig, and the curves of some actions with their clip settings."""
+    armature, readings = character.armature, {} if readings is None else readings
+    if not clips:
+        raise MotionMatchingError(
+            f'No action animates the bones of "{armature.name}", so it has no clips. '
+            "Import clips, or animate it."
         )
-        for (key, info), classification in zip(
-            built.clips.items(), assembly.classifications, strict=True
+    found = {}
+    for action, clip in clips:
+        pair = action.session_uid, armature.data.session_uid
+        if pair not in readings:
+            readings[pair] = read_curves(action, armature)
+        key = ClipKey(
+            action.session_uid,
+            readings[pair].fingerprint,
+            action.name,
+            (clip.trim_start, clip.trim_end) if clip and clip.use_trim else None,
+            (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY) or frame_rate(character.scene),
+            decided(clip.loop) if clip else None,
+            clip.speed if clip and clip.use_speed else None,
         )
-    }
-    return replace(built, clips=clips, database=assembly.database, not_mirrored=assembly.mirroring)
+        found[key] = readings[pair]
+    rig, binding = read_rig(character, list(found.values()), character.settings.root_bone)
+    return rig_cache_for(rig, binding, matching), found
+
+
+def _rig_settings(character: Character) -> tuple[tuple[str, ...], str]:
+    return chosen_feet(character), character.settings.root_bone
+
+
+def _fingerprints(keys: Iterable[ClipKey]) -> dict[int, int]:
+    return {key.uid: key.fingerprint for key in keys}
+
+
+def _info(clip: AnalysedClip) -> ClipInfo:
+    return ClipInfo(
+        name=clip.name, seconds=clip.duration, loops=clip.loops, in_place=clip.added_speed > 0
+    )

@@ -2,14 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Generic, TypeVar
+
+from bpy.types import Action
 
 from ...core.clips.database import Database
-from ...core.clips.library import Library
+from ...core.clips.library import ClipId, Library
+from ...core.errors import MotionMatchingError
 from ...core.live.root_motion import RootMotionLibrary
 from ...core.rigs.body import Body
-from ...core.rigs.rig import Rig
+from ...core.rigs.rig import Evaluate, Rig
+from ...core.rigs.skeleton import Skeleton
 from ..rigs.binding import Binding
 from ..transforms import channels_of
+
+Clips = TypeVar("Clips", Database, RootMotionLibrary)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,23 +35,35 @@ class ClipInfo:
 
 
 @dataclass(frozen=True, eq=False)
-class Built:
-    """For matching it has a database, and for root motion alone a repertoire."""
+class Build(Generic[Clips]):
+    """A character's rig and clips as plain data."""
 
     rig: Rig
     binding: Binding
-    body: Body | None
-    clips: dict[int, ClipInfo]  # by the action's session_uid
-    fingerprints: dict[int, int]
-    database: Database | None = None
-    repertoire: RootMotionLibrary | None = None
-    not_mirrored: str = ""  # the reason
+    clips: Clips
+    infos: dict[int, ClipInfo]  # by the action's session_uid
+    fingerprints: dict[int, int]  # likewise
 
     @property
     def library(self) -> Library:
-        holder = self.database or self.repertoire
-        assert holder
-        return holder.library
+        return self.clips.library
+
+    @property
+    def size(self) -> float:
+        """A leg's length, or about that where there are no legs."""
+        return self.skeleton(self.rig.evaluate).size
+
+    def skeleton(self, evaluate: Evaluate) -> Skeleton:
+        return Skeleton(self.rig, evaluate)
+
+    def clip_index(self, action: Action) -> int:
+        """An action's place among the library's clips."""
+        ids = [clip.id for clip in self.library.clips]
+        if ClipId(action.session_uid) not in ids:
+            raise MotionMatchingError(
+                f'"{action.name}" is not in the database. Add it as a clip, or switch matching off.'
+            )
+        return ids.index(ClipId(action.session_uid))
 
     @cached_property
     def moved_paths(self) -> set[str]:
@@ -57,3 +76,23 @@ class Built:
             for part, name in enumerate(channels_of(mode))
             if binding.differs(control, part, channels[part][:, control])
         }
+
+
+@dataclass(frozen=True, eq=False)
+class MatchingBuild(Build[Database]):
+    body: Body
+    not_mirrored: str  # the reason; empty where the clips are mirrored
+
+    @property
+    def database(self) -> Database:
+        return self.clips
+
+    def skeleton(self, evaluate: Evaluate) -> Skeleton:
+        return Skeleton(self.rig, evaluate, self.body, self.database.legs.proxy)
+
+
+class RootMotionBuild(Build[RootMotionLibrary]):
+    """For playing one clip at a time. The rig needs no feet."""
+
+
+AnyBuild = MatchingBuild | RootMotionBuild

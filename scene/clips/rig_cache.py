@@ -1,12 +1,12 @@
-"""Keeps a rig's sampled clips, its body and its motions, so a build redoes only what changed."""
+"""Keeps a rig's sampled and analysed clips, so that a build redoes only what has changed."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.clips.analysis import AnalysedClip
+from ...core.clips.analysis import AnalysedClip, analyse
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.limits import LONGEST_LIBRARY
@@ -16,10 +16,10 @@ from ...core.rigs.character_space import to_character_space
 from ...core.rigs.proxy import Proxy, build_proxy
 from ...core.rigs.rig import Evaluate, Rig, SampledClip
 from ...core.rigs.skeleton import Skeleton
-from ..character import Character
+from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
-from .builds import Built
+from .builds import AnyBuild
 from .sampling import sample_clip
 
 _KEPT_RIGS = 6
@@ -27,9 +27,9 @@ _SURVEYED_CLIPS = 60  # enough to find a body
 
 
 class ClipKey(NamedTuple):
-    """Everything that one clip's motion depends on, besides the rig."""
+    """Everything that one clip's analysis depends on, besides the rig."""
 
-    key: int
+    uid: int  # the action's
     fingerprint: int
     name: str
     trim: tuple[float, float] | None
@@ -37,104 +37,115 @@ class ClipKey(NamedTuple):
     loop: bool | None
     speed: float | None
 
+    @property
+    def sampling(self) -> object:
+        """The part that its sampling depends on."""
+        return self.uid, self.fingerprint, self.trim, self.rate
+
 
 @dataclass(eq=False)
 class RigCache:
-    """The cache for one rig."""
-
     rig: Rig
     binding: Binding
-    matching: bool
-    footage: dict[Any, tuple[SampledClip, Floats]] = field(default_factory=dict)
-    stage: Any = None  # what `proxy` and `motions` were made for
-    proxy: Proxy | None = None
-    motions: dict[ClipKey, AnalysedClip] = field(default_factory=dict)
-    results: dict[Any, Built] = field(default_factory=dict)
+    matching: bool  # or else for root motion alone
+    builds: dict[object, AnyBuild] = field(default_factory=dict)  # the last two, by their inputs
+    _sampled: dict[object, tuple[SampledClip, Floats]] = field(default_factory=dict)  # and survey
+    _analysed: dict[ClipKey, AnalysedClip] = field(default_factory=dict)
+    _proxy: Proxy | None = None
+    _analysed_for: object = None  # the body, root and home that those two were made for
+
+    def keep(self, inputs: object, build: AnyBuild) -> None:
+        self.builds = {**dict(list(self.builds.items())[-1:]), inputs: build}
+
+    def analyse(
+        self, character: Character, evaluate: Evaluate, curves: dict[ClipKey, Curves]
+    ) -> Job[tuple[Skeleton, list[AnalysedClip], list[Floats]]]:
+        """The skeleton that some clips show, and each clip's analysis and survey."""
+        sampled = yield from self._sample(character, evaluate, curves)
+        skeleton = self._find_skeleton(character, evaluate, sampled)
+        shift = skeleton.rig.home @ np.linalg.inv(self.rig.home)
+        self._analysed = {key: self._analysed[key] for key in curves if key in self._analysed}
+        for index, (key, (clip, _)) in enumerate(zip(curves, sampled, strict=True)):
+            if key not in self._analysed:
+                yield Progress(0.35 + 0.6 * index / len(curves), f"Analysing {key.name}")
+                placed = replace(clip, name=key.name, placement=shift @ clip.placement)
+                self._analysed[key] = analyse(skeleton, placed, loop=key.loop, speed=key.speed)
+        return skeleton, [self._analysed[key] for key in curves], [seen for _, seen in sampled]
+
+    def _sample(
+        self, character: Character, evaluate: Evaluate, curves: dict[ClipKey, Curves]
+    ) -> Job[list[tuple[SampledClip, Floats]]]:
+        armature, known = character.armature, self._sampled
+        self._sampled = {
+            key.sampling: known[key.sampling] for key in curves if key.sampling in known
+        }
+        ranges = {
+            key: curves[key].frame_range(key.trim) for key in curves if key.sampling not in known
+        }
+        seconds = sum(clip.duration for clip, _ in self._sampled.values())
+        seconds += sum((end - start) / key.rate for key, (start, end) in ranges.items())
+        if not seconds <= LONGEST_LIBRARY:
+            raise MotionMatchingError(
+                f'The clips of "{armature.name}" last {seconds / 3600:.1f} hours; the limit '
+                f"is {LONGEST_LIBRARY // 3600}. Trim some, or switch some off."
+            )
+        for index, (key, (start, end)) in enumerate(ranges.items()):
+            yield Progress(0.35 * index / len(ranges), f"Reading {key.name}")
+            frames, stride = curves[key].grid(start, end, key.rate, fine=not self.matching)
+            clip = sample_clip(
+                armature, self.rig, self.binding, curves[key], frames, key.rate, stride
+            )
+            self._sampled[key.sampling] = clip, survey(self.rig, evaluate, clip)
+        return [self._sampled[key.sampling] for key in curves]
+
+    def _find_skeleton(
+        self, character: Character, evaluate: Evaluate, sampled: list[tuple[SampledClip, Floats]]
+    ) -> Skeleton:
+        # Clips named as something else, and T-poses, would mislead the search for legs.
+        locomotion = [
+            (clip, seen)
+            for clip, seen in sampled
+            if clip.duration > 0.2 and not names.other_activity(names.words(clip.name))
+        ]
+        locomotion = (locomotion or sampled)[:_SURVEYED_CLIPS]
+        rig, surveys = self.rig, [seen for _, seen in locomotion]
+        body = find_body(rig, surveys, chosen_feet(character))
+        if body:
+            rig = replace(rig, home=to_character_space(rig, body, surveys) @ rig.home)
+        elif self.matching:
+            raise MotionMatchingError(
+                f'No feet were found on "{character.armature.name}". Choose its foot bones.'
+            )
+
+        root = character.settings.root_bone
+        if (body, root, rig.home.tobytes()) != self._analysed_for:
+            self._analysed, self._proxy = {}, None
+        if body and self.matching:
+            pose = locomotion[0][0].channels.pick(slice(1))
+            proxy = build_proxy(rig, body, evaluate, pose, np.concatenate(surveys))
+            if not (self._proxy and np.array_equal(proxy.controls, self._proxy.controls)):
+                self._analysed, self._proxy = {}, proxy
+        self._analysed_for = body, root, rig.home.tobytes()
+        return Skeleton(rig, evaluate, body, self._proxy, rig.names.index(root) if root else None)
 
 
-_workshops: list[RigCache] = []
+_caches: list[RigCache] = []  # the most recently used last
 
 
-def close_workshops() -> None:
-    _workshops.clear()
+def forget_rig_caches() -> None:
+    _caches.clear()
 
 
 def rig_cache_for(rig: Rig, binding: Binding, matching: bool) -> RigCache:
+    """The cache of an equal rig, or a new one."""
     tolerance = 1e-5 * np.abs(rig.home[:3, :3]).max()
-    for shop in _workshops:
-        same = shop.matching == matching and shop.binding.signature == binding.signature
-        gap = np.abs(shop.rig.home - rig.home)
+    for cache in _caches:
+        same = cache.matching == matching and cache.binding.signature == binding.signature
+        gap = np.abs(cache.rig.home - rig.home)
         if same and gap[:3, :3].max() < tolerance and gap.max() < 1e-4 * rig.size:
-            _workshops.remove(shop)
+            _caches.remove(cache)
             break
     else:
-        shop = RigCache(rig, binding, matching)
-    _workshops[:] = [*_workshops[1 - _KEPT_RIGS :], shop]
-    return shop
-
-
-def sample_clips(
-    character: Character,
-    shop: RigCache,
-    evaluate: Evaluate,
-    wanted: list[ClipKey],
-    curves: list[Curves],
-) -> Job[list[tuple[SampledClip, Floats]]]:
-    keys = [(own.key, own.fingerprint, own.trim, own.rate) for own in wanted]
-    shop.footage = {key: shop.footage[key] for key in keys if key in shop.footage}
-    fresh = [index for index, key in enumerate(keys) if key not in shop.footage]
-    ranges = {index: curves[index].frame_range(wanted[index].trim) for index in fresh}
-    seconds = sum(footage.duration for footage, _ in shop.footage.values())
-    seconds += sum((end - start) / wanted[index].rate for index, (start, end) in ranges.items())
-    if not seconds <= LONGEST_LIBRARY:
-        raise MotionMatchingError(
-            f'The clips of "{character.armature.name}" last {seconds / 3600:.1f} hours; the limit '
-            f"is {LONGEST_LIBRARY // 3600}. Trim some, or switch some off."
-        )
-    for index in fresh:
-        own = wanted[index]
-        yield Progress(0.35 * index / len(keys), f"Reading {own.name}")
-        frames, stride = curves[index].grid(*ranges[index], own.rate, fine=not shop.matching)
-        footage = sample_clip(
-            character.armature, shop.rig, shop.binding, curves[index], frames, own.rate, stride
-        )
-        shop.footage[keys[index]] = footage, survey(shop.rig, evaluate, footage)
-    return [shop.footage[key] for key in keys]
-
-
-def find_skeleton(
-    character: Character,
-    shop: RigCache,
-    evaluate: Evaluate,
-    sampled: list[tuple[SampledClip, Floats]],
-    feet: tuple[str, ...],
-) -> Skeleton:
-    # Clips named as something else, and T-poses, would mislead the search for legs.
-    telling = [
-        pair
-        for pair in sampled
-        if pair[0].duration > 0.2 and not names.other_activity(names.words(pair[0].name))
-    ]
-    telling = (telling or sampled)[:_SURVEYED_CLIPS]
-    rig, surveys = shop.rig, [seen for _, seen in telling]
-    body = find_body(rig, surveys, feet)
-    if body:
-        rig = replace(rig, home=to_character_space(rig, body, surveys) @ rig.home)
-    elif shop.matching:
-        raise MotionMatchingError(
-            f'No feet were found on "{character.armature.name}". Choose its foot bones.'
-        )
-    root_name = character.settings.root_bone
-    stage = body, root_name, rig.home.tobytes()
-    if stage != shop.stage:
-        shop.motions, shop.proxy = {}, None
-    if body and shop.matching:
-        proxy = build_proxy(
-            rig, body, evaluate, telling[0][0].channels.pick(slice(1)), np.concatenate(surveys)
-        )
-        if not (shop.proxy and np.array_equal(proxy.controls, shop.proxy.controls)):
-            shop.motions, shop.proxy = {}, proxy
-    shop.stage = stage
-    return Skeleton(
-        rig, evaluate, body, shop.proxy, rig.names.index(root_name) if root_name else None
-    )
+        cache = RigCache(rig, binding, matching)
+    _caches[:] = [*_caches[1 - _KEPT_RIGS :], cache]
+    return cache

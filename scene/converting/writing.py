@@ -11,7 +11,7 @@ from ...core.arrays import Floats
 from ...core.conversion.conversion import Converted
 from ...core.rigs.rig import Rig, SampledClip
 from .. import actions, stored_take, transforms
-from ..channels import OBJECT_GROUP, Track, is_constant, write_track
+from ..channels import OBJECT_GROUP, Track, is_constant, keep_length, write_track
 from ..curves import Curves
 from ..rigs.binding import Binding
 
@@ -70,3 +70,4 @@ def rewrite(action: Action, armature: Object, frames: Floats, tracks: list[Track
                 cycles: Any = curve.modifiers.new("CYCLES")
                 if not track.path.endswith("quaternion"):
                     cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+    keep_length(action, frames)

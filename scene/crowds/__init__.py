@@ -1,1 +1,1 @@
-"""Makes a crowd's members, and routes and shoots them together."""
+"""Makes a crowd's members: copies of a character, each with its place and pace."""

@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...core.conversion.game_skeleton import game_skeleton
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish, part
-from ..output_file import check_writable, whole_file
+from ...core.output_file import check_writable, whole_file
 from ..scratch import as_current, scratch_scene, unkeyed_poses_kept
 from . import formats
 from .armature import add_armature

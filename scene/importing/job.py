@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.errors import MotionMatchingError, checked_number
+from ...core.errors import MotionMatchingError, checked_number, listed
 from ...core.jobs import Job, Progress, part
 from ...core.rigs.retarget import retarget
 from .. import actions
@@ -20,7 +20,7 @@ from .files import clip_files, refusal
 from .keeping import keep_character
 from .loading import load
 from .naming import meaning
-from .pairing import listed, pair_bones
+from .pairing import pair_bones
 from .sources import ImportedFile, main_armature, read_source
 from .units import Unit, choose_unit
 

@@ -8,17 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.arrays import Bools, Ints, length
+from ...core.errors import listed
 from ...core.rigs.retarget import RestPose, body_size
 from .files import refusal
 from .sources import ImportedFile
 
 TWIG_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do without
-LISTED_NAMES = 6
-
-
-def listed(names: Sequence[str]) -> str:
-    text = ", ".join(f'"{name}"' for name in names[:LISTED_NAMES])
-    return text + (f" and {len(names) - LISTED_NAMES} more" if len(names) > LISTED_NAMES else "")
 
 
 def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints, list[str]]:

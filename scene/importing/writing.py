@@ -13,7 +13,7 @@ from ...core.errors import MotionMatchingError
 from ...core.rigs import retarget
 from ...core.rigs.retarget import RestPose
 from .. import actions, transforms
-from ..channels import bone_track, write_track
+from ..channels import bone_track, keep_length, write_track
 from ..transforms import world_matrix
 from .sources import SAME_TIME, read_skeleton, uniform_scale
 
@@ -123,4 +123,5 @@ def write_clip(
                 if np.ptp(values, axis=0).max() <= tolerance:
                     values = np.broadcast_to(values[0], values.shape)
                 write_track(action, armature, bone_track(name, channel, values), frames)
+    keep_length(action, frames)
     return action

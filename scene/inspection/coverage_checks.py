@@ -11,12 +11,15 @@ from ...core.diagnostics.coverage import Comparison, compare, demand_of, supply_
 from ...core.ground import GroundTransform
 from ...core.jobs import Job
 from ...core.routes.route import Route
+from ...core.shots.routing import first_route
 from ...core.takes.take import Take
 from .. import revisions
 from ..character import Character
 from ..clips import building
-from ..shots.goals import Goal
-from ..shots.reading import start_place
+from ..settings import is_driven
+from ..shots.goals import missing_goal
+from ..shots.options import TakeOptions
+from ..shots.reading import ShotReader
 from .shown_take import shown_take_of
 
 
@@ -37,31 +40,25 @@ def _compared(database: Database, goal: Route | Take | None, unit: float) -> Com
     return compare(supply_of(database), demand, database.size, unit)
 
 
-def _has_route(character: Character) -> bool:
-    settings = character.settings
-    sources = {"CURVE": settings.curve, "MARKS": settings.marks, "TARGET": settings.target}
-    return bool(sources.get(settings.goal, settings.goal == "KEYED"))
-
-
 def check(character: Character) -> Job[Comparison]:
-    built = yield from building.build_database(character)
-    assert built.database
+    """Compares the library with the goal's route, or with nothing where there is no such goal."""
+    build = yield from building.build_database(character)
     scene, uid, route = character.scene, character.anchor.session_uid, None
-    if _has_route(character):
-        place = start_place(character, built, scene.frame_start)
-        route = Goal(character, built.database, scene.frame_start, *place).route()
-    _checked.setdefault(built.database, {})[uid] = _Checked(revisions.goal_revisions[uid], route)
-    return _compared(built.database, route, scene.unit_settings.scale_length)
+    if not (is_driven(character.settings) or missing_goal(character.anchor)):
+        shot = ShotReader().shot(character, build, TakeOptions(frame_start=scene.frame_start))
+        route = first_route(shot, build.database)
+    _checked.setdefault(build.database, {})[uid] = _Checked(revisions.goal_revisions[uid], route)
+    return _compared(build.database, route, scene.unit_settings.scale_length)
 
 
 def latest(anchor: Object, unit: float) -> Comparison | None:
     """With the route that plays, else the last check's, else a baked take's. It builds nothing."""
-    built, shown, uid = building.latest(anchor), shown_take_of(anchor), anchor.session_uid
-    if not built or not built.database:
+    build, shown, uid = building.latest(anchor), shown_take_of(anchor), anchor.session_uid
+    if not build:
         return None
-    checked = _checked.get(built.database, {}).get(uid)
+    checked = _checked.get(build.database, {}).get(uid)
     route = checked.route if checked and checked.revision == revisions.goal_revisions[uid] else None
     # A take with warnings is not what was asked for, so it cannot stand in for its goal.
     if shown and shown.report and not shown.report.warnings:
-        return _compared(built.database, shown.route or route or shown.take, unit)
-    return _compared(built.database, (shown and shown.route) or route, unit)
+        return _compared(build.database, shown.route or route or shown.take, unit)
+    return _compared(build.database, (shown and shown.route) or route, unit)

@@ -20,12 +20,13 @@ from ...core.takes.pose_track import PoseTrack
 from ...core.takes.report import Report
 from ...core.takes.take import Take
 from .. import stored_take
-from ..character import character_of
+from ..character import armatures_of, character_of
 from ..clips import building
+from ..clips.builds import MatchingBuild
 from ..live import session
 from ..live.matched_player import MatchedGroup
-from ..previews import preview
-from ..settings import settings_of
+from ..previews.preview import Draft, preview_of
+from ..settings import followed_curve, settings_of
 from ..shots import goal_sources
 from ..shots.existing_animation import playing_take
 
@@ -34,7 +35,7 @@ _TRAIL = 8 * TICK_RATE  # ticks of live play that are shown
 
 @dataclass(frozen=True, eq=False)
 class ShownTake:
-    """It holds no Blender data, and stays the same object for as long as the take does."""
+    """A take for the overlays, as plain data. It is the same object while the take is the same."""
 
     source: str  # "Live", "Preview" or "Take"
     take: Take
@@ -42,7 +43,7 @@ class ShownTake:
     database: Database | None = None  # which the take counts in, if one is built
     report: Report | None = None
     route: Route | None = None
-    performance: PoseTrack | None = None
+    track: PoseTrack | None = None
     desired: GroundTransform | None = None  # the trajectory that live play predicts
 
     def tick_at(self, frame: float | Floats) -> Floats:
@@ -62,7 +63,7 @@ class ShownTake:
 
 class _Known(NamedTuple):
     key: object
-    showing: ShownTake | None
+    shown: ShownTake | None
 
 
 _known: dict[int, _Known] = {}  # by anchor
@@ -74,33 +75,33 @@ def forget(except_for: set[int]) -> None:
 
 
 def shown_take_of(anchor: Object) -> ShownTake | None:
-    uid, seat, shot = anchor.session_uid, session.seat_of(anchor), preview.shot_of(anchor)
-    action = None if seat or shot else _baked_action(anchor)
-    player = seat[0] if seat and isinstance(seat[0], MatchedGroup) else None
+    uid, slot, preview = anchor.session_uid, session.slot_of(anchor), preview_of(anchor)
+    action = None if slot or preview else _baked_action(anchor)
+    player = slot.player if slot and isinstance(slot.player, MatchedGroup) else None
     key = (
         player and (id(player), len(player.batch.history)),
-        shot,
+        preview and preview.draft.solved,
         action and (action.session_uid, stored_take.load_report(action), building.latest(anchor)),
     )
     if uid not in _known or _known[uid].key != key:
-        showing = None
-        if player and seat:
-            showing = _live(player, seat[1])
-        elif shot:
-            built, names = shot.built, tuple(clip.name for clip in shot.built.library.clips)
-            showing = ShownTake(
-                "Preview",
-                shot.take,
-                names,
-                built.database,
-                shot.report,
-                shot.route,
-                shot.performance,
-            )
+        shown = None
+        if player and slot:
+            shown = _live(player, slot.index)
+        elif preview:
+            shown = _previewed(preview.draft)
         elif action:
-            showing = _baked(anchor, action)
-        _known[uid] = _Known(key, showing)
-    return _known[uid].showing
+            shown = _baked(anchor, action)
+        _known[uid] = _Known(key, shown)
+    return _known[uid].shown
+
+
+def _previewed(draft: Draft) -> ShownTake:
+    build, _, solved = draft
+    names = tuple(clip.name for clip in build.library.clips)
+    database = build.database if isinstance(build, MatchingBuild) else None
+    return ShownTake(
+        "Preview", solved.take, names, database, solved.report, solved.route, solved.track
+    )
 
 
 def _baked_action(anchor: Object) -> Action | None:
@@ -116,7 +117,7 @@ def _live(player: MatchedGroup, index: int) -> ShownTake:
     database, steering = player.database, player.steering
     take = recorded(database.library, player.batch.history[-_TRAIL:], index)
     desired = None
-    if len(take.seconds) > 1:  # A wish is made from where the root stood before its tick.
+    if len(take.seconds) > 1:  # A prediction is made from where the root stood before its tick.
         future = take.frames.position[-2] + steering.desired.future[index]
         desired = GroundTransform(future, steering.desired.future_yaw[index])
     route = steering.routes().get(index, (None,))[0]
@@ -126,13 +127,13 @@ def _live(player: MatchedGroup, index: int) -> ShownTake:
 
 def _baked(anchor: Object, action: Action) -> ShownTake | None:
     take, report = stored_take.load_take(action), stored_take.load_report(action)
-    built = building.latest(anchor)
+    build = building.latest(anchor)
     if not take:
         return None
-    if built and (counted := take.within(built.library)):
-        names = tuple(clip.name for clip in built.library.clips)
-        return ShownTake("Take", counted, names, built.database, report)
-    known = {own.session_uid: own.name for own in bpy.data.actions}
+    if build and (counted := take.within(build.library)):
+        names = tuple(clip.name for clip in build.library.clips)
+        return ShownTake("Take", counted, names, build.database, report)
+    known = {each.session_uid: each.name for each in bpy.data.actions}
     names = tuple(
         known.get(clip.source, "A deleted clip")
         + ("" if clip.variant == Variant.PLAIN else f" ({clip.variant.name.lower()})")
@@ -141,12 +142,11 @@ def _baked(anchor: Object, action: Action) -> ShownTake | None:
     return ShownTake("Take", take, names, None, report)
 
 
-def wanted_path(anchor: Object, showing: ShownTake) -> Floats:
+def wanted_path(anchor: Object, shown: ShownTake) -> Floats:
     """World points (n, 3): the route, or for a baked take its curve as that is now."""
-    if showing.route:
-        return raised(showing.route.position, showing.route.height)
-    settings = settings_of(anchor)
-    curve = settings.curve if settings.goal == "CURVE" else None
+    if shown.route:
+        return raised(shown.route.position, shown.route.height)
+    curve = followed_curve(settings_of(anchor))
     # Reading a NURBS makes a scratch object, which drawing must not.
     if curve and all(spline.type != "NURBS" for spline in curve.data.splines):
         with suppress(MotionMatchingError):
@@ -155,9 +155,9 @@ def wanted_path(anchor: Object, showing: ShownTake) -> Floats:
 
 
 def size_of(anchor: Object) -> float:
-    """A leg's length in scene units, guessed from the armature until a database is built."""
-    built = building.latest(anchor)
-    if built and built.database:
-        return built.database.size
-    rigs = [own for own in (anchor, *anchor.children_recursive) if own.type == "ARMATURE"]
+    """A leg's length in scene units, guessed from the armature until a database is build."""
+    build = building.latest(anchor)
+    if build:
+        return build.database.size
+    rigs = armatures_of(anchor)
     return max((max(rig.dimensions[:]) for rig in rigs), default=0) / 2 or 1.0

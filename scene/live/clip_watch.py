@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import Object
 
-from ..clips.builds import Built
+from ..clips.builds import AnyBuild
 from ..curves import read_curves
 
 _KEYS_A_SECOND = 30_000  # read for each second of play
@@ -21,12 +21,12 @@ class ClipWatch:
         self._pause -= seconds
         return self._pause <= 0
 
-    def finds_edit(self, libraries: Sequence[tuple[Built, Object]]) -> bool:
+    def finds_edit(self, libraries: Sequence[tuple[AnyBuild, Object]]) -> bool:
         """Compare the next few clips with their fingerprints, as read for these armatures."""
         clips = [
             (uid, fingerprint, armature)
-            for built, armature in libraries
-            for uid, fingerprint in built.fingerprints.items()
+            for build, armature in libraries
+            for uid, fingerprint in build.fingerprints.items()
         ]
         actions = {action.session_uid: action for action in bpy.data.actions}
         spent = 0.0
@@ -36,7 +36,7 @@ class ClipWatch:
             curves = read_curves(actions[uid], armature) if uid in actions else None
             if not curves or curves.fingerprint != fingerprint:
                 return True
-            spent += sum(len(own.keys) + _CURVE_COST for own in curves.by_key.values())
+            spent += sum(len(curve.keys) + _CURVE_COST for curve in curves.by_key.values())
             if spent > _PAUSE * _KEYS_A_SECOND:
                 break
         self._pause = max(_PAUSE, spent / _KEYS_A_SECOND)

@@ -1,6 +1,6 @@
 """Goals that are not known ahead: a velocity, a place to go, or a target as it moves."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object
@@ -10,6 +10,7 @@ from ...core.ground import flat, limited, yaw_towards
 from ...core.routes.pursuit import SETS_OFF
 from .. import transforms
 from ..character import Character
+from ..runtime.state import CharacterRuntime, Drive
 
 _BRAKING = 0.6  # seconds from a place at which a character starts to slow down
 _ARRIVED = 0.12  # leg lengths from a place
@@ -17,37 +18,27 @@ _COASTING = 0.35  # seconds of travel that a stop takes
 _KEEPING_UP = 1.2  # times a moving target's speed
 
 
-@dataclass
-class Drive:
-    """A goal given by a script or the keyboard."""
-
-    velocity: complex = 0j
-    yaw: float = np.nan  # NaN faces the way of travel
-    place: complex | None = None  # somewhere to go, at the velocity's speed
-
-
-drives: dict[int, Drive] = {}  # by anchor
 _STANDING = Drive()
 
 
 class Driver:
     """Sets the goal velocities and facings of a group, before each step."""
 
-    def __init__(self, steering: CrowdSteering, uids: list[int]) -> None:
-        self._steering, self._uids = steering, uids
+    def __init__(self, steering: CrowdSteering, runtimes: Sequence[CharacterRuntime]) -> None:
+        self._steering, self._runtimes = steering, runtimes
         self.chasers: dict[int, Character] = {}  # by index in the group
-        self.waits = np.zeros(len(uids))  # seconds before a chaser sets off
-        self._walking = np.zeros(len(uids), bool)
+        self.waits = np.zeros(len(runtimes))  # seconds before a chaser sets off
+        self._walking = np.zeros(len(runtimes), bool)
         self._places: dict[Object, complex] = {}
         self._earlier_places: dict[Object, complex] = {}
 
     def drive(self, seconds: float) -> None:
         steering = self._steering
-        if len(steering.followers) == len(self._uids):
+        if len(steering.followers) == len(self._runtimes):
             return
         self._earlier_places, self._places = self._places, {}
-        for index, uid in enumerate(self._uids):
-            drive = self._chase(index, seconds) if index in self.chasers else drives.get(uid)
+        for index, runtime in enumerate(self._runtimes):
+            drive = self._chase(index, seconds) if index in self.chasers else runtime.drive
             drive = drive or _STANDING
             steering.goal[index], steering.goal_yaw[index] = drive.velocity, drive.yaw
             steering.way_left[index] = np.inf

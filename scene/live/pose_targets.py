@@ -1,39 +1,35 @@
-"""Characters on stage: suspends their own animation, and shows their poses and roots."""
+"""The objects that a live player poses, and what the user does to them meanwhile."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from bpy.types import ID, Action, Object
+from bpy.types import Action, Object
 from mathutils import Matrix
 
 from ...core import quat
 from ...core.arrays import Floats
-from ...core.ground import GroundTransform, flat, wrapped
+from ...core.ground import GroundTransform, Place, flat, wrapped
 from .. import transforms
-from ..character import Character
-from ..clips.builds import Built
+from ..character import Character, exists
+from ..clips.builds import AnyBuild
 from ..rigs.binding import remember_home
 from ..rigs.placement import Placement, place_of, placement_of, send_armature_home
 from ..rigs.posing import PoseWriter
 from ..runtime import suspension
+from ..runtime.state import runtime_of
 
 
 class PoseTargets:
     """Characters that share a build. It holds Blender data, so undo and loading must drop it."""
 
-    def __init__(self, characters: Sequence[Character], built: Built) -> None:
+    def __init__(self, characters: Sequence[Character], build: AnyBuild) -> None:
         self.characters: list[Character | None] = list(characters)
-        self.built = built
-        rig, binding = built.rig, built.binding
-        places = [place_of(character, rig, binding) for character in characters]
-        self.start = GroundTransform(
-            *(np.array(part) for part in zip(*(root for root, _ in places), strict=True))
-        )
-        self.start_height = np.array([height for _, height in places])
+        self.build = build
+        rig, binding = build.rig, build.binding
+        self.start = [place_of(character, rig, binding) for character in characters]
         for character in characters:
-            for owner in character.objects:
-                suspension.suspend(owner, binding.properties)
-            remember_home(character.armature, binding, built.moved_paths)
+            runtime_of(character.anchor).suspend(character, binding)
+            remember_home(character.armature, binding, build.moved_paths)
             send_armature_home(character, binding)
         placements = [placement_of(character, rig, binding) for character in characters]
         self._placement = Placement(*(np.stack(part) for part in zip(*placements, strict=True)))
@@ -43,16 +39,16 @@ class PoseTargets:
             for index, character in enumerate(characters)
             for part in character.parts
         ]
-        self._make_ups = [_make_up(character) for character in characters]
+        self._structures = [_structure(character) for character in characters]
         self._shown = [character.anchor.matrix_basis.copy() for character in characters]
-        self._yaw = self.start.yaw
+        self._yaw = np.array([place.root.yaw for place in self.start])
 
     def _present(self) -> list[tuple[int, Character]]:
-        return [(index, own) for index, own in enumerate(self.characters) if own]
+        return [(index, character) for index, character in enumerate(self.characters) if character]
 
     def show(self, poses: Floats, root: GroundTransform, height: Floats) -> None:
-        channels = self.built.library.layout.unpack(poses, len(self.built.rig.controls))
-        self._writer.write([own.armature if own else None for own in self.characters], channels)
+        channels = self.build.library.layout.unpack(poses, len(self.build.rig.controls))
+        self._writer.write([each.armature if each else None for each in self.characters], channels)
         for index, part, writer in self._parts:
             if self.characters[index]:
                 writer.write([part], channels.pick(slice(index, index + 1)))
@@ -64,9 +60,9 @@ class PoseTargets:
             self._shown[index] = character.anchor.matrix_basis.copy()
         self._yaw = root.yaw
 
-    def moved_by_hand(self) -> list[tuple[int, GroundTransform, float]]:
+    def moved_by_hand(self) -> list[tuple[int, Place]]:
         """The characters whose anchors were moved since they were last shown, and where to."""
-        rig, binding, moved = self.built.rig, self.built.binding, []
+        rig, binding, moved = self.build.rig, self.build.binding, []
         for index, character in self._present():
             if character.anchor.matrix_basis != self._shown[index]:
                 placement = placement_of(character, rig, binding)
@@ -74,7 +70,7 @@ class PoseTargets:
                     whole[index] = part
                 root, height = place_of(character, rig, binding)
                 yaw = self._yaw[index] + wrapped(root.yaw - self._yaw[index])
-                moved.append((index, GroundTransform(root.position, yaw), height))
+                moved.append((index, Place(GroundTransform(root.position, yaw), height)))
         return moved
 
     def altered(self) -> list[int]:
@@ -82,7 +78,7 @@ class PoseTargets:
         return [
             index
             for index, character in self._present()
-            if _make_up(character) != self._make_ups[index]
+            if _structure(character) != self._structures[index]
             or _reshaped(character.anchor, self._shown[index])
         ]
 
@@ -97,18 +93,11 @@ class PoseTargets:
         return found
 
 
-def exists(data: ID) -> bool:
-    try:
-        return bool(data.name)
-    except ReferenceError:
-        return False
-
-
-def _make_up(character: Character) -> list[object] | None:
+def _structure(character: Character) -> list[object] | None:
     try:
         return [
-            (own.parent, own.mode == "EDIT", own.pose and len(own.pose.bones))
-            for own in character.objects
+            (owner.parent, owner.mode == "EDIT", owner.pose and len(owner.pose.bones))
+            for owner in character.objects
         ]
     except ReferenceError:
         return None

@@ -8,10 +8,9 @@ from ...core.live.inertialization import Inertializer
 from ...core.live.root_motion import RootMotionPlayer
 from ...core.takes.take import Playback
 from ..character import Character
-from ..clips.builds import Built
-from ..runtime import recordings
-from ..runtime.recordings import Recording
-from .continuing import continued
+from ..clips.builds import RootMotionBuild
+from ..runtime.recording import Recording
+from ..runtime.state import Cue, runtime_of
 from .pose_targets import PoseTargets
 
 
@@ -19,45 +18,46 @@ class RootMotionSolo:
     def __init__(
         self,
         character: Character,
-        built: Built,
-        action: Action,
-        time: float,
+        build: RootMotionBuild,
+        cue: Cue,
         earlier: Recording | None,
     ) -> None:
-        assert built.repertoire
-        self.built, self.uids = built, [character.anchor.session_uid]
-        self.cast = PoseTargets([character], built)
-        start, height = self.cast.start.pick(0), self.cast.start_height[0]
-        self.player = RootMotionPlayer(built.repertoire, self._clip(action), time, start, height)
-        self._blend, self._earlier = Inertializer(built.library, 1), earlier
+        self.build, self.runtimes = build, [runtime_of(character.anchor)]
+        self.targets = PoseTargets([character], build)
+        self._player = RootMotionPlayer(
+            build.clips, build.clip_index(cue.action), cue.time, *self.targets.start[0]
+        )
+        self._blend, self._earlier = Inertializer(build.library, 1), earlier
         self._history: list[Playback] = []
         self._seconds = [0.0]
-        self.action = action
-        recordings.sources[self.uids[0]] = self.recording
+        self._action = cue.action
+        self.runtimes[0].recording = self.recording
 
-    def _clip(self, action: Action) -> int:
-        return [clip.id.source for clip in self.built.library.clips].index(action.session_uid)
+    @property
+    def cue(self) -> Cue:
+        """What is playing now."""
+        return Cue(self._action, self._player.time)
 
     def recording(self, _index: int = 0) -> Recording:
-        history = self._history or [self.player.step(0.0)]
-        take = recorded(self.built.library, history, 0, np.array(self._seconds))
-        return continued(self._earlier, Recording(self.built, take, self._seconds[-1]))
+        history = self._history or [self._player.step(0.0)]
+        take = recorded(self.build.library, history, 0, np.array(self._seconds))
+        return Recording(self.build, take, self._seconds[-1]).after(self._earlier)
 
     def update(self) -> None:
         """No setting but the library's changes what root motion does."""
 
     def change(self, _index: int, action: Action, time: float) -> None:
-        self.action = action
-        self.player.change(self._clip(action), time)
+        self._action = action
+        self._player.change(self.build.clip_index(action), time)
 
     def step(self, seconds: float) -> None:
-        for _, root, height in self.cast.moved_by_hand():
-            self.player.root, self.player.height = root, height
+        for _, place in self.targets.moved_by_hand():
+            self._player.root, self._player.height = place
         if not self._history:
-            self._history.append(self.player.step(0.0))
+            self._history.append(self._player.step(0.0))
             self._poses = self._blend.step(self._history[0], 0.0)
         if seconds > 0:
-            self._history.append(self.player.step(seconds))
+            self._history.append(self._player.step(seconds))
             self._seconds.append(self._seconds[-1] + seconds)
             self._poses = self._blend.step(self._history[-1], seconds)
-        self.cast.show(self._poses, self._history[-1].root, self._history[-1].height)
+        self.targets.show(self._poses, self._history[-1].root, self._history[-1].height)

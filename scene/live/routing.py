@@ -1,50 +1,77 @@
 """The routes of characters whose goals are known ahead, for live play."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.crowds.separation import Obstacle
+from ...core.ground import Place
 from ...core.jobs import finish
 from ...core.routes.route import Route
-from ..crowds.crowd_routes import crowd_routes, gives_way
-from ..shots.goals import Goal
+from ...core.shots.routing import first_route
+from ..character import Character
+from ..clips.builds import MatchingBuild
+from ..settings import chases_target, is_driven
+from ..shots.goals import gives_way
+from ..shots.options import TakeOptions
+from ..shots.reading import ShotReader
 
 _SAME_GAP = 1e-3  # of a route's extent
 
 
-def live_routes(
-    goals: dict[int, Goal], obstacles: Sequence[Obstacle], resuming: set[int], joining: set[int]
-) -> dict[int, tuple[Route, float]]:
-    """Each route with the tick to follow it from. A target has none: it is followed as it moves.
+class Start(Enum):
+    """How a character takes up its route."""
 
-    Characters start at their routes' starts, but those `resuming` carry on from the nearest point
-    and those `joining` walk to the start first.
-    """
-    routes, members = {}, []
-    for index, goal in goals.items():
-        if goal.character.settings.goal in ("LIVE", "TARGET"):
+    AT_START = auto()  # it is put there
+    RESUME = auto()  # it carries on from the nearest point
+    JOIN = auto()  # it walks to the start first
+
+
+class RouteUser(NamedTuple):
+    character: Character
+    place: Place  # where it is now
+    start: Start
+
+
+def live_routes(
+    followers: dict[int, RouteUser], build: MatchingBuild, obstacles: Sequence[Obstacle]
+) -> dict[int, tuple[Route, float]]:
+    """Each route with the tick to follow it from. A target has none: it is chased as it moves."""
+    reader, routes, members = ShotReader(), {}, {}
+    for index, follower in followers.items():
+        character, place, start = follower
+        options = TakeOptions(frame_start=character.scene.frame_start)
+        if is_driven(character.settings) or chases_target(character.settings):
             continue
-        if gives_way(goal.character):
-            members.append(index)
+        if gives_way(character):
+            members[index] = follower
             continue
-        route = goal.route(walk_to_curve=index in joining)
-        tick = _nearest_tick(route, complex(goal.start.position)) if index in resuming else 0.0
-        routes[index] = route, tick
+        shot = reader.shot(character, build, options, start=place, under_way=start is Start.JOIN)
+        route = first_route(shot, build.database)
+        routes[index] = route, _nearest_tick(route, place) if start is Start.RESUME else 0.0
+
     for under_way in (True, False):
-        group = [own for own in members if (own in resuming or own in joining) == under_way]
+        group = {
+            index: each
+            for index, each in members.items()
+            if (each.start is not Start.AT_START) == under_way
+        }
         if group:
             others = [
-                Obstacle(route.position[int(tick) :], goals[index].database.size)
-                for index, (route, tick) in routes.items()
+                Obstacle(route.position[int(tick) :], build.size) for route, tick in routes.values()
             ]
-            job = crowd_routes(
-                [goals[own] for own in group], [*obstacles, *others], under_way=under_way
+            placed = [(character, build, place) for character, place, _ in group.values()]
+            crowd = finish(
+                reader.crowd(placed, options, [*obstacles, *others], under_way=under_way)
             )
-            routes |= {own: (route, 0.0) for own, route in zip(group, finish(job), strict=True)}
+            routes |= {
+                index: (member.route(), 0.0) for index, member in zip(group, crowd, strict=True)
+            }
     return routes
 
 
-def _nearest_tick(route: Route, position: complex) -> float:
-    gaps = np.abs(route.position - position)
+def _nearest_tick(route: Route, place: Place) -> float:
+    gaps = np.abs(route.position - place.root.position)
     return float(np.argmax(gaps <= gaps.min() + _SAME_GAP * np.ptp(gaps)))

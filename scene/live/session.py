@@ -1,7 +1,7 @@
-"""Live play: keeps a player for every enabled character of a scene, and steps them."""
+"""Live play in one scene: keeps a player for every enabled character, and steps them."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
@@ -14,30 +14,31 @@ from ..character import (
     armatures_of,
     assigned_action,
     character_of,
+    exists,
+    find_objects,
     frame_rate,
     listed_clips,
 )
 from ..clips import building
-from ..clips.builds import Built
-from ..runtime import recordings, suspension
-from ..runtime.recordings import Recording
+from ..clips.building import Readings
+from ..clips.builds import AnyBuild, MatchingBuild, RootMotionBuild
+from ..runtime import state, suspension
+from ..runtime.recording import Recording
+from ..runtime.state import CharacterRuntime, Cue, all_runtimes, runtime_of
 from ..settings import settings_of
 from ..stored_take import is_take
 from .clip_watch import ClipWatch
-from .driving import drives
 from .matched_player import MatchedGroup
-from .pose_targets import exists
 from .root_motion_player import RootMotionSolo
 
-Player = MatchedGroup | RootMotionSolo
-Cue = tuple[Action, float]  # a clip, and seconds into it
-
-requests: dict[int, Cue] = {}  # by anchor: what to change to on the next step
+LivePlayer = MatchedGroup | RootMotionSolo
 
 
 class Slot(NamedTuple):
-    player: Player
-    place: int  # in the player's cast
+    """Where a character plays."""
+
+    player: LivePlayer
+    index: int  # type: ignore[assignment]
 
 
 class _Bookmark(NamedTuple):
@@ -60,59 +61,74 @@ def driver_of(owner: Object | None) -> Object | None:
 def enabled_anchors(scene: Scene) -> list[Object]:
     """One driver for each character. One that is linked, or has lost its armature, cannot play."""
     return [
-        own
-        for own in scene.objects
-        if is_enabled(own)
-        and not (own.library or driver_of(own.parent))
-        and (own.type == "ARMATURE" or armatures_of(own))
+        owner
+        for owner in scene.objects
+        if is_enabled(owner)
+        and not (owner.library or driver_of(owner.parent))
+        and (owner.type == "ARMATURE" or armatures_of(owner))
     ]
 
 
 class LiveSession:
-    """Its tables are by the anchor's `session_uid`."""
+    """A runtime `Player`. It holds Blender data, so undo and loading must `abandon` it."""
 
     def __init__(self) -> None:
-        self.players: list[Player] = []
-        self.characters: dict[int, Character] = {}  # suspended, even if a player failed to start
-        self._bookmarks: dict[int, _Bookmark] = {}
-        self._libraries: dict[int, int] = {}  # the revision that each one's build is good for
-        self._seen: tuple[int, int] | None = None  # settings and objects, as last cast
+        self.players: list[LivePlayer] = []
+        self.characters: dict[CharacterRuntime, Character] = {}  # even if a player failed to start
+        self._bookmarks: dict[CharacterRuntime, _Bookmark] = {}
+        self._revisions: dict[CharacterRuntime, int] = {}  # of the library that each one plays
+        self._seen: tuple[int, int] | None = None  # settings and objects, at the last update
         self._clips_seen: tuple[int, float] | None = None
         self._watch = ClipWatch()
 
-    def seats(self) -> dict[int, Slot]:
+    def slots(self) -> dict[CharacterRuntime, Slot]:
         return {
-            uid: Slot(player, index)
+            runtime: Slot(player, index)
             for player in self.players
-            for index, uid in enumerate(player.uids)
-            if player.cast.characters[index]
+            for index, runtime in enumerate(player.runtimes)
+            if player.targets.characters[index]
         }
 
     def step(self, scene: Scene, seconds: float) -> None:
         self._notice_edits(scene, seconds)
-        if self.is_outdated() or not requests.keys().isdisjoint(self.characters):
-            self.recast(scene)
+        changed = self._seen != (revisions.revision, len(bpy.data.objects))
+        if changed or any(runtime.cue for runtime in self.characters):
+            self._update_players(scene)
         for player in self.players:
             player.step(seconds)
 
-    def is_outdated(self) -> bool:
-        """Whether the next step may bring characters on or take them off."""
-        return self._seen != (revisions.revision, len(bpy.data.objects))
-
     def check_libraries(self) -> None:
         """Have the next step compare every build with its clips."""
-        self._libraries.clear()
+        self._revisions.clear()
+        self._seen = None
+
+    def keep_new_keys(self, runtime: CharacterRuntime) -> None:
+        self._adopt_actions()
+
+    def release(self, runtimes: Sequence[CharacterRuntime], *, keep_pose: bool) -> None:
+        """Enabled characters start afresh on the next step."""
+        self._adopt_actions()
+        slots = self.slots()
+        for runtime in runtimes:
+            if runtime in slots:
+                self._vacate(runtime, slots[runtime])
+            if not keep_pose:
+                self._bookmarks.pop(runtime, None)
+                runtime.cue = None
+            del self.characters[runtime]
         self._seen = None
 
     def _notice_edits(self, scene: Scene, seconds: float) -> None:
         self._adopt_actions()
         clips_seen = len(bpy.data.actions), frame_rate(scene)
-        if clips_seen != self._clips_seen or any(own.cast.altered() for own in self.players):
+        if clips_seen != self._clips_seen or any(
+            player.targets.altered() for player in self.players
+        ):
             self._clips_seen = clips_seen
             self.check_libraries()
         elif self.players and self._watch.is_due(seconds):
             libraries = {
-                player.built: next(filter(None, player.cast.characters)).armature
+                player.build: next(filter(None, player.targets.characters)).armature
                 for player in self.players
             }
             if self._watch.finds_edit(list(libraries.items())):
@@ -121,167 +137,171 @@ class LiveSession:
     def _adopt_actions(self) -> None:
         """Assigning an action in mid-play makes root motion change to it."""
         for player in self.players:
-            for index, action in player.cast.newly_assigned():
+            for index, action in player.targets.newly_assigned():
                 if isinstance(player, RootMotionSolo) and not is_take(action):
-                    requests.setdefault(player.uids[index], (action, 0.0))
+                    player.runtimes[index].cue = player.runtimes[index].cue or Cue(action, 0.0)
 
-    def recast(self, scene: Scene) -> None:
+    def _update_players(self, scene: Scene) -> None:
         """Bring the players in line with the scene. A failed build leaves all as it was."""
-        seats = self.seats()
-        characters = {own.session_uid: character_of(own) for own in enabled_anchors(scene)}
-        for uid in [uid for uid, (action, _) in requests.items() if not exists(action)]:
-            del requests[uid]
-        with building.unchanging_actions():
-            builds = {uid: self._build(own, seats.get(uid)) for uid, own in characters.items()}
+        slots, readings = self.slots(), Readings()
+        characters = {runtime_of(anchor): character_of(anchor) for anchor in enabled_anchors(scene)}
+        for runtime in characters:
+            if runtime.cue and not exists(runtime.cue.action):
+                runtime.cue = None
+        builds = {
+            runtime: self._build(runtime, character, slots.get(runtime), readings)
+            for runtime, character in characters.items()
+        }
 
-        altered = {Slot(own, index) for own in self.players for index in own.cast.altered()}
-        earlier: dict[int, Recording] = {}
-        for uid, seat in seats.items():
-            if uid not in characters:
-                self._unseat(uid, seat)
-            elif seat not in altered and _suits(seat, characters[uid], builds[uid]):
-                del builds[uid]
-            else:
-                recording = self._unseat(uid, seat)
-                if bool(builds[uid].database) == bool(recording.built.database):
-                    earlier[uid] = recording
-        wanted = {owner for character in characters.values() for owner in character.objects}
-        released = self._release(self.characters.keys())
-        suspension.restore([owner for owner in released if owner not in wanted], keep_pose=True)
-        self.characters = characters
+        altered = {
+            Slot(player, index) for player in self.players for index in player.targets.altered()
+        }
+        earlier: dict[CharacterRuntime, Recording] = {}
+        for runtime, slot in slots.items():
+            if (
+                runtime in characters
+                and slot not in altered
+                and _still_fits(slot, characters[runtime], builds[runtime])
+            ):
+                del builds[runtime]
+                continue
+            recording = self._vacate(runtime, slot)
+            if type(builds.get(runtime)) is type(recording.build):
+                earlier[runtime] = recording
+        self._take_over(characters)
 
         for player in self.players:
             player.update()
         self._add_players(builds, earlier)
-        self._libraries = {uid: revisions.library_revisions[uid] for uid in characters}
+        self._revisions = {
+            runtime: revisions.library_revisions[runtime.uid] for runtime in characters
+        }
         self._seen = revisions.revision, len(bpy.data.objects)
-        for uid, (player, index) in self.seats().items():
-            if uid in requests:
-                player.change(index, *requests.pop(uid))
+        for runtime, (player, index) in self.slots().items():
+            if cue := runtime.cue:
+                runtime.cue = None
+                player.change(index, *cue)
 
-    def _build(self, character: Character, seat: Slot | None) -> Built:
-        uid, matching = character.anchor.session_uid, character.settings.matching_enabled
-        asked = [requests[uid][0]] if uid in requests else []
-        if seat and self._libraries.get(uid) == revisions.library_revisions[uid]:
-            built = seat.player.built
-            known = all(action.session_uid in built.clips for action in asked)
-            if known and bool(built.database) == matching:
-                return built
+    def _take_over(self, characters: dict[CharacterRuntime, Character]) -> None:
+        """Play these characters from now on. Objects that belong to none of them are let go."""
+        before = {uid for runtime in self.characters for uid in runtime.objects}
+        for runtime in self.characters.keys() - characters.keys():
+            runtime.player = None
+        for runtime, character in characters.items():
+            runtime.hand_to(self, character)
+        self.characters = characters
+        before.difference_update(*(runtime.objects for runtime in characters))
+        suspension.restore(find_objects(before), keep_pose=True)
+
+    def _build(
+        self, runtime: CharacterRuntime, character: Character, slot: Slot | None, readings: Readings
+    ) -> AnyBuild:
+        matching, playing = character.settings.matching_enabled, slot and slot.player.build
+        asked = [runtime.cue.action] if runtime.cue else []
+        if playing and self._revisions.get(runtime) == revisions.library_revisions[runtime.uid]:
+            known = all(action.session_uid in playing.infos for action in asked)
+            if known and isinstance(playing, MatchingBuild) == matching:
+                return playing
         if matching:
-            return finish(building.build_database(character))
+            return finish(building.build_database(character, readings))
         # Whatever it has played stays in the library, so that the recording can carry on.
-        played = seat.player.built.clips if seat and seat.player.built.repertoire else {}
+        played = playing.infos if isinstance(playing, RootMotionBuild) else {}
         kept = [action for action in bpy.data.actions if action.session_uid in played]
-        first = self._first_cue(character)
-        extra = [*kept, *asked, *(first[:1] if first else ())]
-        return finish(building.build_repertoire(character, extra))
+        first = self._first_cue(runtime, character)
+        extra = [*kept, *asked, *([first.action] if first else ())]
+        return finish(building.build_root_motion(character, extra, readings))
 
-    def _first_cue(self, character: Character) -> Cue | None:
+    def _first_cue(self, runtime: CharacterRuntime, character: Character) -> Cue | None:
         """What root motion plays until it is told otherwise."""
-        assigned = assigned_action(character.armature)
-        bookmark = self._bookmarks.get(character.anchor.session_uid)
-        if bookmark and bookmark.assigned == assigned and exists(bookmark.cue[0]):
+        assigned, bookmark = assigned_action(character.armature), self._bookmarks.get(runtime)
+        if bookmark and bookmark.assigned == assigned and exists(bookmark.cue.action):
             return bookmark.cue
         if not assigned or is_take(assigned):
             assigned = next((action for action, _ in listed_clips(character)), assigned)
-        return (assigned, 0.0) if assigned else None
+        return Cue(assigned, 0.0) if assigned else None
 
-    def _add_players(self, builds: dict[int, Built], earlier: dict[int, Recording]) -> None:
-        groups: dict[tuple[Built, bool], list[Character]] = defaultdict(list)
-        for uid, built in builds.items():
-            character = self.characters[uid]
-            if built.database:
-                groups[built, character.settings.foot_lock].append(character)
-                self._bookmarks.pop(uid, None)
+    def _add_players(
+        self, builds: dict[CharacterRuntime, AnyBuild], earlier: dict[CharacterRuntime, Recording]
+    ) -> None:
+        groups: dict[tuple[MatchingBuild, bool], list[Character]] = defaultdict(list)
+        for runtime, build in builds.items():
+            character = self.characters[runtime]
+            if isinstance(build, MatchingBuild):
+                groups[build, character.settings.foot_lock].append(character)
+                self._bookmarks.pop(runtime, None)
                 continue
+            cue = self._first_cue(runtime, character)
             # A first clip starts at once; one that follows another blends from it.
-            fresh = uid in requests and uid not in earlier
-            cue = requests.pop(uid) if fresh else self._first_cue(character)
+            if runtime.cue and runtime not in earlier:
+                cue, runtime.cue = runtime.cue, None
             assert cue
-            self.players.append(RootMotionSolo(character, built, *cue, earlier.get(uid)))
+            self.players.append(RootMotionSolo(character, build, cue, earlier.get(runtime)))
             self.players[-1].step(0.0)
-        for (built, _), members in groups.items():
-            self.players.append(MatchedGroup(members, built, earlier, self.players))
+        for (build, _), members in groups.items():
+            others = [player for player in self.players if isinstance(player, MatchedGroup)]
+            self.players.append(MatchedGroup(members, build, earlier, others))
 
-    def _unseat(self, uid: int, seat: Slot) -> Recording:
+    def _vacate(self, runtime: CharacterRuntime, slot: Slot) -> Recording:
         """Take a character from its player, and keep what it played."""
-        player, index = seat
-        character, recording = player.cast.characters[index], player.recording(index)
-        recordings.sources[uid] = lambda: recording
+        player, index = slot
+        character, recording = player.targets.characters[index], player.recording(index)
+        runtime.recording = lambda: recording
         if isinstance(player, RootMotionSolo) and character and exists(character.armature):
-            cue = player.action, player.player.time
-            self._bookmarks[uid] = _Bookmark(cue, assigned_action(character.armature))
-        player.cast.characters[index] = None
-        if not any(player.cast.characters):
+            self._bookmarks[runtime] = _Bookmark(player.cue, assigned_action(character.armature))
+        player.targets.characters[index] = None
+        if not any(player.targets.characters):
             self.players.remove(player)
         return recording
 
-    def _release(self, uids: Collection[int]) -> list[Object]:
-        """Forget some characters, and list those of their objects that remain."""
-        characters = [self.characters.pop(uid) for uid in list(uids)]
-        return [owner for character in characters for owner in character.objects if exists(owner)]
 
-    def dismiss(self, anchors: set[int] | None, *, keep_pose: bool, keep_recording: bool) -> None:
-        """End play for some anchors, or for all. Enabled ones start afresh on the next step."""
-        leaving = {uid for uid in self.characters if anchors is None or uid in anchors}
-        if not leaving:
-            return
-        self._adopt_actions()
-        for uid, seat in self.seats().items():
-            if uid in leaving:
-                self._unseat(uid, seat)
-        for uid in leaving:
-            if not keep_recording:
-                recordings.sources.pop(uid, None)
-            if not keep_pose:
-                self._bookmarks.pop(uid, None)
-                requests.pop(uid, None)
-        suspension.restore(self._release(leaving), keep_pose=keep_pose)
-        self._seen = None
-
-
-def _suits(seat: Slot, character: Character, built: Built) -> bool:
-    player, index = seat
+def _still_fits(slot: Slot, character: Character, build: AnyBuild) -> bool:
+    player, index = slot
     if isinstance(player, MatchedGroup) and player.foot_lock != character.settings.foot_lock:
         return False
-    return built is player.built and character == player.cast.characters[index]
+    return build is player.build and character == player.targets.characters[index]
 
 
-_stages: dict[int, LiveSession] = {}
+_sessions: dict[int, LiveSession] = {}  # by scene
 
 
-def stage_of(scene: Scene) -> LiveSession:
-    if scene.session_uid not in _stages:
-        _stages[scene.session_uid] = LiveSession()
-    return _stages[scene.session_uid]
+def step(scene: Scene, seconds: float) -> None:
+    if scene.session_uid not in _sessions:
+        _sessions[scene.session_uid] = LiveSession()
+    _sessions[scene.session_uid].step(scene, seconds)
 
 
-def seat_of(anchor: Object) -> Slot | None:
-    seats = (stage.seats().get(anchor.session_uid) for stage in _stages.values())
-    return next(filter(None, seats), None)
+def slot_of(anchor: Object) -> Slot | None:
+    runtime = runtime_of(anchor)
+    return runtime.player.slots().get(runtime) if isinstance(runtime.player, LiveSession) else None
 
 
 def playing(anchor: Object) -> Character | None:
-    """The character as it is on stage, which is quicker than searching its anchor's children."""
-    found = (stage.characters.get(anchor.session_uid) for stage in _stages.values())
-    return next((own for own in found if own and exists(own.armature)), None)
+    """The character as it plays, which is quicker than searching its anchor's children."""
+    runtime = runtime_of(anchor)
+    character = (
+        runtime.player.characters[runtime] if isinstance(runtime.player, LiveSession) else None
+    )
+    return character if character and exists(character.armature) else None
 
 
 def check_libraries() -> None:
-    for stage in _stages.values():
-        stage.check_libraries()
+    for session in _sessions.values():
+        session.check_libraries()
 
 
-def dismiss(
-    anchors: list[Object] | None = None, *, keep_pose: bool, keep_recording: bool = True
-) -> None:
-    uids = None if anchors is None else {anchor.session_uid for anchor in anchors}
-    for stage in _stages.values():
-        stage.dismiss(uids, keep_pose=keep_pose, keep_recording=keep_recording)
+def stop(anchor: Object | None = None, *, keep_pose: bool, keep_recording: bool = True) -> None:
+    """End live play for one character, or for all."""
+    runtimes = [runtime_of(anchor)] if anchor else all_runtimes()
+    runtimes = [runtime for runtime in runtimes if isinstance(runtime.player, LiveSession)]
+    state.stop(runtimes, keep_pose=keep_pose)
+    for runtime in () if keep_recording else runtimes:
+        runtime.recording = None
 
 
 def abandon() -> None:
-    """Drop every player without touching Blender data, which undo or loading has replaced."""
-    _stages.clear()
-    requests.clear()
-    drives.clear()
+    """Drop every player without touching Blender data, which undo or loading will replace."""
+    _sessions.clear()
+    for runtime in all_runtimes():
+        runtime.cue = runtime.drive = None
+        if isinstance(runtime.player, LiveSession):
+            runtime.player = None

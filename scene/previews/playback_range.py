@@ -4,7 +4,11 @@ It uses Blender's preview range, since the scene's own end is where an endless g
 restore is kept on the scene, so that an undo step or an autosave can still be put right.
 """
 
+from collections.abc import Sequence
+
 from bpy.types import Scene
+
+from ...core.takes.report import Timing
 
 _KEY = "_motion_matching_playback"  # the user's range, then the one that replaced it
 
@@ -28,10 +32,13 @@ def restore(scene: Scene) -> None:
             _set(scene, *stored[:3])
 
 
-def cover(scene: Scene, first: int, last: int) -> None:
+def cover(scene: Scene, timings: Sequence[Timing]) -> None:
+    """Make the playback range the user's own, widened to hold some takes."""
     restore(scene)
     before = _current(scene)
     start, end = before[1:] if before[0] else (scene.frame_start, scene.frame_end)
+    first = min([start, *(timing.frame_start for timing in timings)])
+    last = max([end, *(timing.frame_end for timing in timings)])
     if (first < start or last > end) and not scene.library:
-        _set(scene, True, min(first, start), max(last, end))
+        _set(scene, True, first, last)
         scene[_KEY] = before + _current(scene)

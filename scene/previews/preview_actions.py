@@ -5,15 +5,12 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import Action, FCurve, Object
 
-from .. import actions, stored_take
+from .. import actions
+from ..baking.writing import WrittenTake, new_take_action, stand_for_take
 from ..character import Character, assigned_action
 from ..curves import SETTINGS_PATH
-from ..live import session
-from ..rigs.binding import remember_home
-from ..rigs.placement import put, send_armature_home
 from ..runtime import suspension
 from ..shots import goal_sources
-from . import preview_takes
 
 # On each temporary action: its owner's session_uid. Undo can bring one back at any time.
 _OWNER = "_motion_matching_preview"
@@ -25,26 +22,18 @@ def is_temporary(action: Action | None) -> bool:
 
 
 def shown_on(owner: Object) -> Action | None:
-    action = owner.animation_data.action if owner.animation_data else None
+    action = actions.active_action(owner)
     return action if is_temporary(action) else None
 
 
-def show(character: Character, made: preview_takes.Draft) -> None:
-    """Play a draft in place of the character's own animation, or of an earlier draft."""
-    built, anchor = made.shot.built, character.anchor
-    written, moved = preview_takes.write(character, made)
-    if anchor not in written:  # Keys on its settings need somewhere to land.
-        written[anchor] = actions.new_action(f"{anchor.name} Preview", anchor)
-        stored_take.mark_as_take(written[anchor])
-    written[anchor][_HOLDS_SETTINGS] = True
-    session.dismiss([anchor], keep_pose=False)
-    take_off(character.objects)
-    for owner in character.objects:
-        suspension.suspend(owner, built.binding.properties)
-    remember_home(character.armature, built.binding, moved)
-    send_armature_home(character, built.binding)
-    put(character, built.rig, built.binding, *made.shot.stand)
-    for owner, action in written.items():
+def put_on(character: Character, take: WrittenTake) -> None:
+    """Assign a take's actions to a suspended character, as temporary ones."""
+    anchor = character.anchor
+    if anchor not in take.actions:  # Keys on its settings need somewhere to land.
+        take.actions[anchor] = new_take_action(anchor)
+    take.actions[anchor][_HOLDS_SETTINGS] = True
+    stand_for_take(character, take)
+    for owner, action in take.actions.items():
         action[_OWNER], action.use_fake_user = owner.session_uid, False
         action.name = f"{owner.name} Preview"
         actions.assign(owner, action)
@@ -67,9 +56,15 @@ def take_off(owners: Sequence[Object]) -> None:
 def sweep(previewed: set[int]) -> None:
     """Remove every temporary action, except from the objects with these session_uids."""
     take_off(
-        [own for own in bpy.data.objects if own.session_uid not in previewed and shown_on(own)]
+        [
+            owner
+            for owner in bpy.data.objects
+            if owner.session_uid not in previewed and shown_on(owner)
+        ]
     )
-    for action in [own for own in bpy.data.actions if is_temporary(own) and not own.library]:
+    for action in [
+        action for action in bpy.data.actions if is_temporary(action) and not action.library
+    ]:
         if action.users == action.use_fake_user:
             bpy.data.actions.remove(action)
         elif action[_OWNER] not in previewed:  # The user has put it in an NLA strip.
@@ -78,7 +73,7 @@ def sweep(previewed: set[int]) -> None:
 
 def keep_all_keys() -> None:
     """`keep_keys` for every temporary action, assigned or not."""
-    temporary = {own[_OWNER]: own for own in bpy.data.actions if is_temporary(own)}
+    temporary = {action[_OWNER]: action for action in bpy.data.actions if is_temporary(action)}
     for owner in bpy.data.objects if temporary else ():
         if owner.session_uid in temporary:
             keep_keys(owner, temporary[owner.session_uid])
@@ -89,25 +84,27 @@ def keep_keys(owner: Object, temporary: Action) -> bool:
 
     That is where Blender would have put them without a preview. Returns whether any differed.
     """
-    own, wanted = assigned_action(owner), _setting_curves(temporary, owner)
+    kept, wanted = assigned_action(owner), _setting_curves(temporary, owner)
     if not temporary.get(_HOLDS_SETTINGS) or temporary[_OWNER] != owner.session_uid:
         return False
     if _shapes(wanted) == _shapes(goal_sources.setting_curves(owner)):
         return False
-    if own is None or own.library or actions.fcurves(own, owner) == ():
-        own = (
-            own.copy() if own and own.library else actions.new_action(f"{owner.name}Action", owner)
+    if kept is None or kept.library or actions.fcurves(kept, owner) == ():
+        kept = (
+            kept.copy()
+            if kept and kept.library
+            else actions.new_action(f"{owner.name}Action", owner)
         )
-        own.use_fake_user = False
-        _make_own(owner, own)
-    for curve in _setting_curves(own, owner):
-        actions.fcurves(own, owner).remove(curve)
+        kept.use_fake_user = False
+        _give_action(owner, kept)
+    for curve in _setting_curves(kept, owner):
+        actions.fcurves(kept, owner).remove(curve)
     for curve in wanted:
-        actions.copy_curve(curve, own, owner)
+        actions.copy_curve(curve, kept, owner)
     return True
 
 
-def _make_own(owner: Object, action: Action) -> None:
+def _give_action(owner: Object, action: Action) -> None:
     shown = shown_on(owner)
     actions.assign(owner, action)
     if suspension.is_suspended(owner):

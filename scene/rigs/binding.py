@@ -1,7 +1,5 @@
 """Ties a `Rig` to the channels of its armature."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Container
 from dataclasses import dataclass

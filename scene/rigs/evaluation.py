@@ -4,8 +4,8 @@ The copy has no action and no NLA, and it is visible whatever hides the original
 into the result and nothing of the user's is touched.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import bpy
@@ -13,6 +13,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats, Ints
+from ...core.jobs import Job, Result
 from ...core.rigs.rig import Channels, Evaluate, Rig
 from ..transforms import read_matrices
 from .binding import Binding
@@ -22,17 +23,25 @@ from .posing import PoseWriter
 
 @contextmanager
 def evaluator(armature: Object, rig: Rig, binding: Binding) -> Iterator[Evaluate]:
-    stand_in = _StandIn(armature, rig, binding)
+    with closing(_StandIn(armature, rig, binding)) as stand_in:
+        yield stand_in.evaluate
 
-    def evaluate(channels: Channels, bones: Ints) -> Floats:
-        if rig.plain[rig.ancestry[bones].any(0)].all():
-            return rig.evaluate(channels, bones)
-        return stand_in.evaluate(channels, bones)
 
-    try:
-        yield evaluate
-    finally:
-        stand_in.remove()
+def evaluating(
+    armature: Object, rig: Rig, binding: Binding, work: Callable[[Evaluate], Job[Result]]
+) -> Job[Result]:
+    """Runs a job that needs an evaluator. While it is paused, the file holds no scratch data."""
+    with (
+        closing(_StandIn(armature, rig, binding)) as stand_in,
+        closing(work(stand_in.evaluate)) as job,
+    ):
+        while True:
+            try:
+                progress = next(job)
+            except StopIteration as stop:
+                return stop.value
+            stand_in.close()
+            yield progress
 
 
 class _StandIn:
@@ -50,7 +59,7 @@ class _StandIn:
             for holder, target, _ in constraint_targets(constraint)
         }
         helpers = [child for child in original.children if child in targets]
-        copies: dict[Any, Any] = {own: own.copy() for own in (original, *helpers)}
+        copies: dict[Any, Any] = {item: item.copy() for item in (original, *helpers)}
         self._made = [scene, *copies.values()]
         self._armature = armature = copies[original]
         if original.data.pose_position == "REST":
@@ -73,6 +82,8 @@ class _StandIn:
         self._writer = PoseWriter([armature], self._rig, self._binding)
 
     def evaluate(self, channels: Channels, bones: Ints) -> Floats:
+        if self._rig.plain[self._rig.ancestry[bones].any(0)].all():
+            return self._rig.evaluate(channels, bones)
         if not self._made:
             self._make()
         layer, slots = self._made[0].view_layers[0], self._binding.slots[bones]
@@ -86,7 +97,8 @@ class _StandIn:
             matrices[frame] = read_matrices(posed.pose.bones, "matrix")[slots]
         return matrices
 
-    def remove(self) -> None:
+    def close(self) -> None:
         if self._made:
             bpy.data.scenes.remove(self._made[0])
             bpy.data.batch_remove(self._made[1:])
+            self._made = []

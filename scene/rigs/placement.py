@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ...core import quat
 from ...core.arrays import Floats, unit
-from ...core.ground import GroundTransform, flat, raised
+from ...core.ground import GroundTransform, Place, flat, raised
 from ...core.rigs.rig import Rig, handedness, rigid
 from .. import transforms
 from ..character import Character
@@ -61,7 +61,7 @@ def placement_of(character: Character, rig: Rig, binding: Binding) -> Placement:
 
 def place_of(
     character: Character, rig: Rig, binding: Binding, world: Floats | None = None
-) -> tuple[GroundTransform, float]:
+) -> Place:
     """The root and floor height at which the anchor stands now, or with another world matrix."""
     at_home, home = _anchor_home(character, rig, binding)
     if world is None:
@@ -71,13 +71,12 @@ def place_of(
     yaw = quat.yaw_of(quat.nearest(turned, quat.IDENTITY))
     # Where clips bob the object itself, its height on this frame is theirs, not the floor's.
     height = (at_home if binding.object_keyed else world)[2, 3] - home[2, 3]
-    return GroundTransform(np.array(flat(world[:3, 3])), np.array(yaw)), float(height)
+    return Place(GroundTransform(np.array(flat(world[:3, 3])), np.array(yaw)), float(height))
 
 
-def put(
-    character: Character, rig: Rig, binding: Binding, root: GroundTransform, height: float
-) -> None:
-    """Stand an anchor on a root."""
+def put(character: Character, rig: Rig, binding: Binding, place: Place) -> None:
+    """Stand an anchor at a place."""
+    root, height = place
     anchor, placement = character.anchor, placement_of(character, rig, binding)
     mode = anchor.rotation_mode
     rotation = transforms.from_quaternion(placement.quaternion(root), mode, continuous=False)

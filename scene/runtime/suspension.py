@@ -5,8 +5,8 @@ on the object itself, so that an undo step or an autosave made meanwhile can sti
 """
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
@@ -137,7 +137,28 @@ def restore(owners: Sequence[Object], *, keep_pose: bool = False) -> None:
             apply_pose(owner, pose)
 
 
-def suspended_objects() -> list[Object]:
+def resume_all() -> None:
+    for owner in _suspended_objects():
+        resume(owner)
+
+
+@contextmanager
+def lifted() -> Iterator[None]:
+    """Every suspended object has its own animation and pose meanwhile, as a saved file needs."""
+    shown = [
+        (owner, actions.active_action(owner), pose_of(owner, saved_properties(owner)))
+        for owner in _suspended_objects()
+    ]
+    resume_all()
+    yield
+    for owner, action, pose in shown:
+        suspend(owner, [(path, index) for path, index, _ in pose.get("properties", ())])
+        apply_pose(owner, pose)
+        if action:
+            actions.assign(owner, action)
+
+
+def _suspended_objects() -> list[Object]:
     return [owner for owner in bpy.data.objects if not owner.library and is_suspended(owner)]
 
 

@@ -55,7 +55,7 @@ def straight_keys(frames: Floats, values: Floats) -> Keys:
     return keys
 
 
-class ExistingCurve(NamedTuple):
+class KeyedCurve(NamedTuple):
     keys: Keys
     group: str
     fcurve: FCurve | None  # None where the keys are straight samples
@@ -67,11 +67,11 @@ class ExistingCurve(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class ExistingAnimation:
+class ObjectAnimation:
     """What an object's action and NLA play together. It refers to F-curves, so use it at once."""
 
     owner: Object
-    curves: dict[Key, ExistingCurve]
+    curves: dict[Key, KeyedCurve]
     reader: ChannelReader  # of those curves
     markers: list[tuple[str, int]]
 
@@ -150,7 +150,7 @@ def _baked_range(action: Action, shift: float) -> tuple[float, float] | None:
     return first + shift, last + shift
 
 
-def read_animation(owner: Object, first: int, last: int) -> ExistingAnimation:
+def read_animation(owner: Object, first: int, last: int) -> ObjectAnimation:
     """Whatever keys alone cannot hold, such as NLA or modifiers, is sampled between two frames."""
     frames = np.arange(first, last + 1.0)
     with _awake(owner) as awake:
@@ -169,15 +169,15 @@ def read_animation(owner: Object, first: int, last: int) -> ExistingAnimation:
     for key, fcurve in sources.items():
         group = fcurve.group.name if fcurve.group else ""
         if key in samples:
-            curves[key] = ExistingCurve(straight_keys(frames, samples[key]), group, None)
+            curves[key] = KeyedCurve(straight_keys(frames, samples[key]), group, None)
         elif fcurve.modifiers or fcurve.extrapolation != "CONSTANT":
             values = np.array([fcurve.evaluate(frame) for frame in frames])
-            curves[key] = ExistingCurve(straight_keys(frames, values), group, None)
+            curves[key] = KeyedCurve(straight_keys(frames, values), group, None)
         else:
-            curves[key] = ExistingCurve(keys_of(fcurve), group, fcurve)
+            curves[key] = KeyedCurve(keys_of(fcurve), group, fcurve)
     markers = [(own.name, own.frame) for own in action.pose_markers] if action else []
     reader = ChannelReader(curves, resting, f'The animation of "{owner.name}"')
-    return ExistingAnimation(owner, curves, reader, markers)
+    return ObjectAnimation(owner, curves, reader, markers)
 
 
 def _mixed(owner: Object, keys: list[Key], frames: Floats) -> dict[Key, Floats]:

@@ -15,7 +15,7 @@ from ...core.rigs.rig import transform
 from ...core.routes.route import Terrain
 from .. import actions, transforms
 from ..channels import ChannelReader
-from ..character import assigned_action
+from ..character import assigned_action, lineage
 from ..curves import SETTINGS_PATH, Curve, read_curves
 from .existing_animation import playing_take
 
@@ -88,13 +88,9 @@ def _animation_of(owner: Object) -> Any:
     )
 
 
-def _lineage(owner: Object) -> list[Object]:
-    return [owner, *_lineage(owner.parent)] if owner.parent else [owner]
-
-
 def check_apart(anchor: Object, other: Object, role: str) -> None:
     """Refuse an object that a take would carry along, and so could not be directed by."""
-    if anchor in _lineage(other):
+    if anchor in lineage(other):
         raise MotionMatchingError(
             f'The {role} "{other.name}" moves with "{anchor.name}". '
             "Clear its parent, or choose another."
@@ -106,7 +102,7 @@ def _needs_scene(owner: Object) -> bool:
     animation = _animation_of(owner)
     if owner.constraints or (animation and (animation.nla_tracks or animation.drivers)):
         return True
-    return any(_animation_of(parent) or parent.constraints for parent in _lineage(owner)[1:])
+    return any(_animation_of(parent) or parent.constraints for parent in lineage(owner)[1:])
 
 
 def last_moving_frame(owner: Object, scene: Scene) -> float:

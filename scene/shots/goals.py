@@ -1,202 +1,190 @@
-"""Turns a character's stored goal into a route."""
+"""Reads a character's goal setting into one of the core's goals. Only this file knows them all."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
+from typing import Any
 
 import numpy as np
+from bpy.types import Object, Scene
 
-from ...core.arrays import Floats
-from ...core.clips.database import Database, Speeds, Tags
+from ...core.arrays import Complexes, Floats
+from ...core.crowds.formation import Lane
 from ...core.errors import MotionMatchingError
-from ...core.ground import TICK_RATE, GroundTransform, flat, raised, yaw_towards
-from ...core.rigs.names import parse_tags
-from ...core.routes import paths, pursuit
-from ...core.routes import route as routes
-from ...core.routes.route import Mark, Route, Terrain
-from ..character import Character, frame_rate
+from ...core.ground import flat, yaw_towards
+from ...core.routes.route import Mark, Route, route_through
+from ...core.shots.earlier_take import EarlierTake
+from ...core.shots.frame_range import FrameRange
+from ...core.shots.goals import (
+    Goal,
+    LaneGoal,
+    LapGoal,
+    MarksGoal,
+    PathGoal,
+    RouteGoal,
+    TargetGoal,
+    VelocityGoal,
+)
+from ...core.shots.routing import traced_route
+from ..character import Character
+from ..clips.builds import MatchingBuild
+from ..runtime.state import runtime_of
+from ..settings import followed_curve, followed_target, settings_of
 from . import goal_sources as sources
+from .surroundings import Surroundings
 
 
-@dataclass(frozen=True)
-class Goal:
-    """A character's goal, from a frame on. It holds Blender data."""
+def missing_goal(anchor: Object) -> str:
+    """What the user must do before there is something to bake, or nothing."""
+    settings = settings_of(anchor)
+    match settings.goal:
+        case "LIVE" if not runtime_of(anchor).recording:
+            return "Draw a path, or play live and keep the recording"
+        case "CURVE" if not _is_in_file(settings.curve):
+            return "Draw a path, or choose a curve"
+        case "MARKS" if not settings.marks:
+            return "Place a mark"
+        case "TARGET" if not _is_in_file(settings.target):
+            return "Choose a target"
+    return ""
 
-    character: Character
-    database: Database
-    frame_start: int
-    start: GroundTransform  # where the character stands then; a curve has its own start
-    height: float
-    frame_end: int | None = None  # None: until it comes to rest
 
-    @cached_property
-    def terrain(self) -> Terrain | None:
-        if ground := self.character.settings.ground:
-            sources.check_apart(self.character.anchor, ground, "ground")
-        return sources.terrain_of(ground, self.database.size)
+def _is_in_file(source: Object | None) -> bool:
+    # Deleting an object in the viewport leaves it in the file while a setting points at it.
+    return bool(source and (source.users_collection or source.library))
 
-    @cached_property
-    def speeds(self) -> Speeds:
-        speeds = self.database.speeds(parse_tags(self.character.settings.tags))
-        if not speeds.fastest:
+
+def gives_way(character: Character) -> bool:
+    """Whether a crowd may bend and retime a character's route. Marks are appointments."""
+    settings = character.settings
+    on_path = followed_curve(settings) and not settings.marks
+    return bool(settings.in_crowd and (on_path or followed_target(settings)))
+
+
+def uses_marks(settings: Any) -> bool:
+    return settings.goal in ("CURVE", "MARKS")
+
+
+def goal_range(character: Character, frames: FrameRange, earliest_end: int) -> FrameRange:
+    """The range with an end, where the goal would never bring the character to rest."""
+    if frames.end is None and character.settings.goal == "KEYED":
+        return frames._replace(end=max(character.scene.frame_end, earliest_end))
+    return frames
+
+
+class GoalReader:
+    """Reads each curve and target once, for all the characters that follow it."""
+
+    def __init__(self) -> None:
+        self._points = cache(sources.curve_points)
+        self._places = cache(_target_places)
+
+    def goal(
+        self,
+        character: Character,
+        size: float,
+        frames: FrameRange,
+        around: Surroundings | None,
+        *,
+        under_way: bool,
+    ) -> Goal:
+        """`under_way`, a character walks to its path's start rather than starting there."""
+        anchor, earlier = character.anchor, around.earlier if around else None
+        ends_in_seam = bool(around and around.seams.last is not None)
+        match character.settings.goal:
+            case "CURVE":
+                last = frames.end if ends_in_seam and frames.end is not None else np.inf
+                shares = None
+                if earlier:
+                    shares = earlier.share_travelled(frames.start), earlier.share_travelled(last)
+                return PathGoal(self._path(character), _marks(character, frames), under_way, shares)
+            case "MARKS":
+                if not ((marks := _marks(character, frames)) or ends_in_seam):
+                    raise MotionMatchingError(
+                        f'"{anchor.name}" has no mark after frame {frames.start}. Add one.'
+                    )
+                return MarksGoal(marks)
+            case "TARGET":
+                return TargetGoal(self.target_places(character, frames))
+            case "KEYED":
+                moments = frames.frames_until(frames.start)
+                x, y = (
+                    sources.setting_values(anchor, "desired_velocity", moments, axis)
+                    for axis in (0, 1)
+                )
+                return VelocityGoal(x + 1j * y)
+        return RouteGoal(_driven_route(character, size, frames, earlier))
+
+    def lap(self, character: Character) -> Goal:
+        if not (curve := followed_curve(character.settings)):
             raise MotionMatchingError(
-                f'No clip of "{self.character.anchor.name}" travels. Add a walk, or type a speed '
-                "for an in-place clip."
+                f'"{character.anchor.name}" follows no curve. Give it a closed one to bake a loop.'
             )
-        return speeds._replace(unit=self.character.scene.unit_settings.scale_length)
+        return LapGoal(self._path(character), curve.name)
 
-    def tick(self, frame: float) -> int:
-        return round((frame - self.frame_start) * TICK_RATE / frame_rate(self.character.scene))
+    def in_crowd(self, character: Character, frames: FrameRange, *, under_way: bool) -> Goal:
+        """The goal of a character that gives way, with its own place in the crowd."""
+        settings = character.settings
+        if followed_target(settings):
+            places = self.target_places(character, frames) + complex(*settings.crowd_offset)
+            return TargetGoal(places, settings.crowd_delay)
+        lane = Lane(settings.crowd_lane, *settings.crowd_trim)
+        return LaneGoal(self._path(character), lane, settings.crowd_delay, under_way)
 
-    def ticks_until(self, frame: float) -> int:
-        """How many ticks it takes to cover a frame."""
-        ticks = max(frame - self.frame_start, 0) * TICK_RATE / frame_rate(self.character.scene)
-        routes.check_length(ticks)
-        return max(int(np.ceil(ticks - 1e-6)) + 1, 2)
+    def target_places(self, character: Character, frames: FrameRange) -> Complexes:
+        return self._places(_required(character, "target"), character.scene, frames)
 
-    def frames(self, ticks: int) -> Floats:
-        return self.frame_start + np.arange(ticks) * frame_rate(self.character.scene) / TICK_RATE
+    def _path(self, character: Character) -> Floats:
+        return self._points(_required(character, "curve"))
 
-    def required_tags(self, ticks: int) -> list[Tags]:
-        settings = self.character.settings
-        tags = [parse_tags(settings.tags)] * ticks
-        for span in settings.tag_ranges:
-            own = slice(max(self.tick(span.frame_start), 0), max(self.tick(span.frame_end) + 1, 0))
-            tags[own] = [before | parse_tags(span.tags) for before in tags[own]]
-        return tags
 
-    def asked_speeds(self) -> Floats:
-        """One a tick, until the speed last changes. Unless it is set, each gait keeps its own."""
-        anchor, settings = self.character.anchor, self.character.settings
-        curve = sources.setting_curve(anchor, "speed")
-        changes = [span.frame_end + 2 for span in settings.tag_ranges]
-        changes += [float(curve.keys[-1, 0])] if curve else []
-        ticks = self.ticks_until(max(changes, default=self.frame_start))
-        if not curve and not settings.use_speed:
-            return np.array([self.database.speeds(own).walk for own in self.required_tags(ticks)])
-        asked = np.maximum(sources.setting_values(anchor, "speed", self.frames(ticks)), 0)
-        asked[asked < 1e-3 * self.database.size] = 0
-        return asked
+def _required(character: Character, setting: str) -> Object:
+    source = getattr(character.settings, setting)
+    if not _is_in_file(source):
+        raise MotionMatchingError(
+            f'"{character.anchor.name}" has no {setting} to follow. Choose or add one.'
+        )
+    sources.check_apart(character.anchor, source, setting)
+    return source
 
-    def _along(self, path: paths.Path, marks: list[Mark], start_yaw: float | None) -> Route:
-        """A path's route, no faster in a tag range than the tagged clips can go."""
-        asked, notices = self.asked_speeds(), []
-        tags = self.required_tags(len(asked))
-        for required in set(tags) - {parse_tags(self.character.settings.tags)}:
-            within = np.array([own == required for own in tags])
-            speeds = self.database.speeds(required)._replace(unit=self.speeds.unit)
-            notices += paths.speed_notices(asked * within, speeds)
-            asked = np.where(within, np.minimum(asked, paths.reachable(speeds)[1]), asked)
-        route = paths.route_along(path, asked, self.speeds, self.database.size, marks, start_yaw)
-        return replace(route, notices=(*route.notices, *notices))
 
-    def marks(self) -> list[tuple[Mark, float]]:
-        """The marks after the first frame in order, each with its height."""
-        found = {}
-        for mark in sorted(self.character.settings.marks, key=lambda own: own.frame):
-            location, yaw = np.array(mark.location), mark.facing
-            if mark.object:
-                sources.check_apart(self.character.anchor, mark.object, "mark")
-                matrix = sources.object_matrices(
-                    mark.object, self.character.scene, np.array([float(mark.frame)])
-                )[0]
-                location, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
-            if not np.isfinite([*location, yaw]).all():
-                raise MotionMatchingError(
-                    f"The mark on frame {mark.frame} is not a number. Correct it."
-                )
-            self.ticks_until(mark.frame)
-            if (tick := self.tick(mark.frame)) > 0:
-                found[tick] = (
-                    Mark(tick, complex(flat(location)), yaw if mark.use_facing else None),
-                    float(location[2]),
-                )
-        return list(found.values())
+def _target_places(target: Object, scene: Scene, frames: FrameRange) -> Complexes:
+    moments = frames.frames_until(sources.last_moving_frame(target, scene))
+    return flat(sources.object_matrices(target, scene, moments)[:, :3, 3])
 
-    def route(self, *, walk_to_curve: bool = False) -> Route:
-        """With `walk_to_curve`, a character away from its curve's start goes there first."""
-        return self.directed(self._bare_route(walk_to_curve))
 
-    def _require(self, name: str) -> None:
-        value = getattr(self.character.settings, name)
-        # Deleting an object in the viewport leaves it in the file while a setting points at it.
-        if not value or not (value.users_collection or value.library):
+def _marks(character: Character, frames: FrameRange) -> list[Mark]:
+    """The marks after the first frame, in order."""
+    found = {}
+    for mark in sorted(character.settings.marks, key=lambda mark: mark.frame):
+        location, yaw = np.array(mark.location), mark.facing
+        if mark.object:
+            sources.check_apart(character.anchor, mark.object, "mark")
+            matrix = sources.object_matrices(
+                mark.object, character.scene, np.array([float(mark.frame)])
+            )[0]
+            location, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
+        if not np.isfinite([*location, yaw]).all():
             raise MotionMatchingError(
-                f'"{self.character.anchor.name}" has no {name} to follow. Choose or add one.'
+                f"The mark on frame {mark.frame} is not a number. Correct it."
             )
-        sources.check_apart(self.character.anchor, value, name)
+        frames.ticks_until(mark.frame)  # refuses one that is too far ahead
+        if (tick := frames.tick(mark.frame)) > 0:
+            found[tick] = Mark(
+                tick, complex(flat(location)), yaw if mark.use_facing else None, location[2]
+            )
+    return list(found.values())
 
-    def _bare_route(self, walk_to_curve: bool) -> Route:
-        settings, scene, size = self.character.settings, self.character.scene, self.database.size
-        here, yaw = complex(self.start.position), float(self.start.yaw)
-        start = raised(np.array([here]), self.height)
-        if settings.goal == "CURVE":
-            self._require("curve")
-            points = sources.curve_points(settings.curve)
-            path = paths.path_from(
-                np.concatenate([start, points]) if walk_to_curve else points, size
-            )
-            marks = [mark for mark, _ in self.marks()]
-            return self._along(path, marks, yaw if walk_to_curve else None)
-        if settings.goal == "MARKS":
-            if not (placed := self.marks()):
-                raise MotionMatchingError(
-                    f'"{self.character.anchor.name}" has no mark after frame '
-                    f"{self.frame_start}. Add one."
-                )
-            stops = np.concatenate(
-                [start, [raised(np.array(mark.position), height) for mark, height in placed]]
-            )
-            path = paths.path_between(stops, size)
-            return self._along(path, [mark for mark, _ in placed], yaw)
-        if settings.goal == "TARGET":
-            self._require("target")
-            last = (
-                sources.last_moving_frame(settings.target, scene)
-                if self.frame_end is None
-                else self.frame_end
-            )
-            places = flat(
-                sources.object_matrices(
-                    settings.target, scene, self.frames(self.ticks_until(last))
-                )[:, :3, 3]
-            )
-            return pursuit.route_after(
-                places, here, self.height, yaw, float(self.asked_speeds().max()), self.speeds, size
-            )
-        frames = self.frames(
-            self.ticks_until(scene.frame_end if self.frame_end is None else self.frame_end)
-        )
-        x, y = (
-            sources.setting_values(self.character.anchor, "desired_velocity", frames, axis)
-            for axis in range(2)
-        )
-        return pursuit.route_at(x + 1j * y, here, self.height, yaw, self.speeds, size)
 
-    def directed(self, route: Route) -> Route:
-        """A route with the character's frame range, facing, tags and ground."""
-        settings, scene = self.character.settings, self.character.scene
-        if self.frame_end is not None:
-            route = route.lasting(self.ticks_until(self.frame_end))
-        frames = self.frames(len(route))
-        if settings.facing == "FIXED":
-            route = routes.facing(
-                route, sources.setting_values(self.character.anchor, "facing_angle", frames)
-            )
-        elif settings.facing == "OBJECT" and settings.facing_object:
-            sources.check_apart(self.character.anchor, settings.facing_object, "object to face")
-            sight = (
-                flat(sources.object_matrices(settings.facing_object, scene, frames)[:, :3, 3])
-                - route.position
-            )
-            route = routes.facing(
-                route,
-                np.where(np.abs(sight) > 0.2 * self.database.size, yaw_towards(sight), np.nan),
-            )
-        route = routes.tagged(routes.facing_marks(route), self.required_tags(len(route)))
-        for required in route.tag_sets:
-            self.database.allowed(required)
-        if self.terrain:
-            route = replace(
-                route, height=routes.heights_along(route.position, route.height[0], self.terrain)
-            )
-        return route
+def _driven_route(
+    character: Character, size: float, frames: FrameRange, earlier: EarlierTake | None
+) -> Route:
+    """With no goal but live play: the way that the earlier take, or else the recording, went."""
+    if earlier:
+        root, height = earlier.root(frames.frames_until(earlier.report.frame_end))
+        return route_through(root.position, height, size, None)
+    recording = runtime_of(character.anchor).recorded()
+    if not recording or not isinstance(recording.build, MatchingBuild):
+        raise MotionMatchingError(
+            f'"{character.anchor.name}" has no goal to join its animation with. '
+            "Give it a curve, a target or marks."
+        )
+    return traced_route(recording.take, size)

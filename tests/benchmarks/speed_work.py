@@ -104,16 +104,16 @@ def replan(bench):
             point.co.y += 0.02
 
     def show():
-        earlier = preview.shot_of(hero)
+        earlier = preview.preview_of(hero).draft.solved
         for _ in range(1000):
             preview.update()
-            if preview.shot_of(hero) is not earlier:
+            if preview.preview_of(hero).draft.solved is not earlier:
                 return
-        raise RuntimeError(f"The preview did not follow the edit. {preview.error_of(hero)}")
+        raise RuntimeError(f"The preview did not follow the edit. {preview.preview_of(hero).error}")
 
     work = "Re-plan and show a 30 s take after a curve edit"
     (own,) = bench.medians(work, Side(show, edit), rounds=7)
-    length = float(preview.shot_of(hero).take.seconds[-1])
+    length = float(preview.preview_of(hero).draft.solved.take.seconds[-1])
     previewing.end_preview(hero)
     yield faster_row(work, own, "the take's length", length, 100)
 

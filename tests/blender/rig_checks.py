@@ -10,7 +10,8 @@ from motion_matching.scene import actions
 from motion_matching.scene.character import character_of, frame_rate
 from motion_matching.scene.clips import building
 from motion_matching.scene.rigs import posing
-from motion_matching.scene.shots import reading
+from motion_matching.scene.shots.options import TakeOptions
+from motion_matching.scene.shots.reading import ShotReader, solve_shot
 from motion_matching.scene.transforms import read_all
 
 MILLIMETRE = 1e-3
@@ -157,7 +158,7 @@ def grounded_gap(hero, action, count=10):
     wanted = source(hero, action, rows / rate)
     points = shown(hero, built, library.poses[start + rows])
     points = to_world(points, GroundTransform(position[rows], yaw[rows]))
-    in_place = built.clips[action.session_uid].in_place
+    in_place = built.infos[action.session_uid].in_place
     return gap(points, wanted, added_travel=rows if in_place else None, level=True)
 
 
@@ -189,8 +190,9 @@ def soles(built):
 
 def proxy_gap(hero, count=30):
     """Between the proxy's ankles and Blender's, in a take whose feet were planted."""
-    shot = finish(reading.shoot(character_of(hero), 1, None, "PLANNED", True))
-    built, poses = built_for(hero), shot.performance.poses
+    character, built = character_of(hero), built_for(hero)
+    shot = ShotReader().shot(character, built, TakeOptions(frame_start=1))
+    poses = finish(solve_shot(character, built, shot)).track.poses
     poses, legs = poses[:: len(poses) // count + 1], built.database.legs
     ours = legs.joints(legs.pose(poses))[:, :, 2]
     return np.linalg.norm(shown(hero, built, poses, soles(built)) - ours, axis=-1).max()

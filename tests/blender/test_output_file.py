@@ -3,7 +3,7 @@ import errno
 import bpy
 import pytest
 from motion_matching.core.errors import MotionMatchingError
-from motion_matching.scene.output_file import check_writable, whole_file
+from motion_matching.core.output_file import check_writable, whole_file
 
 
 def test_the_old_file_stays_until_the_new_one_is_whole(tmp_path):

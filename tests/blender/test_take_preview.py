@@ -50,7 +50,7 @@ def let_the_timer_run():
 
 
 def end_of(hero):
-    bpy.context.scene.frame_set(preview.shot_of(hero).timing.frame_end)
+    bpy.context.scene.frame_set(preview.preview_of(hero).draft.solved.timing.frame_end)
     return tuple(hero.matrix_world.translation)
 
 
@@ -144,29 +144,29 @@ def test_it_follows_edits_to_a_clip_and_a_target_but_not_scrubbing(hero):
         target.keyframe_insert("location", frame=frame)
     api.follow_target(hero, target)
     previewing.start_preview(hero)
-    shot = preview.shot_of(hero)
+    build, _, shot = preview.preview_of(hero).draft
     bpy.context.scene.frame_current = 20  # as scrubbing does
     let_the_timer_run()
-    assert preview.shot_of(hero) is shot
+    assert preview.preview_of(hero).draft.solved is shot
     actions.fcurves(bpy.data.actions["Walk"], hero)[-1].keyframe_points[0].co.y += 0.01
     let_the_timer_run()
-    assert preview.shot_of(hero).built is not shot.built
+    assert preview.preview_of(hero).draft.build is not build
     target.location = (1, -2, 0)
     target.keyframe_insert("location", frame=30)
     let_the_timer_run()
-    assert preview.shot_of(hero).take.frames.position[-1].real > 0.5
+    assert preview.preview_of(hero).draft.solved.take.frames.position[-1].real > 0.5
 
 
 def test_a_bad_edit_shows_an_error_until_it_is_mended(hero):
     previewing.start_preview(hero)
     hero.motion_matching.tags = "flying"
     let_the_timer_run()
-    assert "flying" in preview.error_of(hero)
+    assert "flying" in preview.preview_of(hero).error
     assert end_of(hero) == pytest.approx((0, -3, 0), abs=0.1)
     hero.motion_matching.tags = ""
     let_the_timer_run()
     assert preview.is_active(hero)
-    assert preview.error_of(hero) == ""
+    assert preview.preview_of(hero).error == ""
 
 
 def test_a_preview_that_cannot_start_changes_nothing(hero):
@@ -184,7 +184,7 @@ def test_keys_set_on_the_speed_meanwhile_take_effect_and_are_kept(hero, has_acti
     hero.motion_matching.speed = 0.75
     hero.keyframe_insert(SPEED, frame=5)
     let_the_timer_run()
-    assert preview.shot_of(hero).timing.frame_end > usual + 30
+    assert preview.preview_of(hero).draft.solved.timing.frame_end > usual + 30
     hero.keyframe_insert(SPEED, frame=9)
     previewing.end_preview(hero)
     assert speed_keys(hero.animation_data.action, hero) == [(5, 0.75), (9, 0.75)]

@@ -11,12 +11,18 @@ from motion_matching.core.clips.analysis import analyse
 from motion_matching.core.clips.assembly import DatabaseClip, assemble
 from motion_matching.core.clips.features import MotionMatchingWeights
 from motion_matching.core.demo import SKELETON, demo_clips
+from motion_matching.core.ground import GroundTransform, Place
+from motion_matching.core.jobs import finish
 from motion_matching.core.live.root_motion import root_motion_library
 from motion_matching.core.rigs.body import find_body, survey
 from motion_matching.core.rigs.character_space import to_character_space
 from motion_matching.core.rigs.proxy import build_proxy
 from motion_matching.core.rigs.rig import Channels, Rig, SampledClip
 from motion_matching.core.rigs.skeleton import Skeleton
+from motion_matching.core.shots.frame_range import FrameRange
+from motion_matching.core.shots.goals import RouteGoal
+from motion_matching.core.shots.shot import Shot, Travel
+from motion_matching.core.shots.solver import solve
 
 _BONES = len(SKELETON.names)
 RIG = Rig(
@@ -80,3 +86,20 @@ def world_bones(library, poses, root, height=0.0):
     """Every bone's world matrix (frames, bones, 4, 4), for poses that stand on roots."""
     channels = library.layout.unpack(poses, _BONES)
     return root.matrix(height)[:, None] @ RIG.evaluate(channels, np.arange(_BONES))
+
+
+@cache
+def demo_skeleton():
+    return analysed(demo_clips())[0]
+
+
+def solved_along(database, route, foot_lock=True):
+    """The solved take of a shot that follows a route at 30 fps."""
+    start = Place(GroundTransform(route.position[0], route.yaw[0]), route.height[0])
+    travel = Travel(
+        FrameRange(1, None, 30),
+        RouteGoal(route),
+        start,
+        facing_yaw=np.where(route.held, route.yaw, np.nan),
+    )
+    return finish(solve(Shot("Hero", (travel,), foot_lock=foot_lock), database, demo_skeleton()))

@@ -18,7 +18,7 @@ def path_through(*corners, scale=1.0):
 def walker_on(path, pace=1.0, delay=0.0, scale=1.0):
     speeds = Speeds(*np.array([0.8, WALK, 3, 4]) * scale)
     route = paths.route_along(path, np.array([WALK * pace * scale]), speeds, LEG * scale)
-    return Walker(formation.delayed(route, delay), LEG * scale)
+    return Walker(route, delay).delayed(LEG * scale)
 
 
 def group(corners, count, seed, scale=1.0):

@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-from demo_database import demo_database, world_bones
+from demo_database import demo_database, solved_along, world_bones
 from motion_matching.core import quat
 from motion_matching.core.clips.database import Speeds
 from motion_matching.core.demo import SKELETON
-from motion_matching.core.ground import GroundTransform, flat
+from motion_matching.core.ground import GroundTransform, Place, flat
 from motion_matching.core.jobs import finish
 from motion_matching.core.live.batch import CharacterBatch, Steering
 from motion_matching.core.planning.planner import plan
-from motion_matching.core.planning.posing import perform
 from motion_matching.core.routes import paths, pursuit, route
 
 SPEEDS, LEG = Speeds(0.8, 1.2, 3.5, 4.0), 0.9
@@ -26,8 +25,8 @@ def along(points, speed, speeds=SPEEDS, size=LEG, **options):
 
 
 def joints_of(database, wanted, foot_lock=True):
-    take = finish(plan(database, wanted))
-    played = finish(perform(database, take, foot_lock, None))
+    solved = solved_along(database, wanted, foot_lock)
+    take, played = solved.take, solved.track
     return world_bones(database.library, played.poses, played.root)[..., :3, 3][:, LEGS], take
 
 
@@ -66,7 +65,9 @@ def test_mark_on_a_crossing_is_met_on_the_first_pass():
 
 
 def test_still_target_is_walked_to_at_the_cruising_speed():
-    wanted = pursuit.route_after(np.array([4 + 3j] * 2), 0j, 0.0, 0.0, 1.2, SPEEDS, LEG)
+    wanted = pursuit.route_after(
+        np.array([4 + 3j] * 2), Place(GroundTransform(0j, 0.0), 0.0), 1.2, SPEEDS, LEG
+    )
     assert wanted.position[-1] == pytest.approx(4 + 3j)
     assert np.abs(wanted.velocity).max() == pytest.approx(1.2, abs=0.03)
 

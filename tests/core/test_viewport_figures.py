@@ -2,16 +2,13 @@
 
 import numpy as np
 import pytest
-from demo_database import demo_database
+from demo_database import demo_database, solved_along
 from motion_matching.core.diagnostics import coverage_chart
 from motion_matching.core.diagnostics.coverage import Movement, compare, demand_of, supply_of
 from motion_matching.core.diagnostics.explanation import ahead_of, explain
 from motion_matching.core.diagnostics.footprints import footprints
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, flat, to_world
-from motion_matching.core.jobs import finish
-from motion_matching.core.planning.planner import plan
-from motion_matching.core.planning.posing import perform
 from motion_matching.core.routes.mark_timing import time_along, walking_time
 from motion_matching.core.routes.route import route_through
 from motion_matching.core.routes.stroke import fit_stroke
@@ -93,8 +90,8 @@ def walk():
     """Five seconds towards -Y at the clip's own speed."""
     database = demo_database("Idle", "Walk")
     line = -1j * database.speeds().walk * np.arange(150) / 30
-    take = finish(plan(database, route_through(line, np.full(150, 2.0), database.size, None)))
-    return database, take, finish(perform(database, take, True, None))
+    solved = solved_along(database, route_through(line, np.full(150, 2.0), database.size, None))
+    return database, solved.take, solved.track
 
 
 def test_a_library_of_one_walk_is_told_to_add_turns_first(walk):

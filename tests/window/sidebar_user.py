@@ -1,7 +1,7 @@
 """What scenarios share: finding the sidebar's buttons by hovering, and watching live play."""
 
 import bpy
-from bl_ext.user_default.motion_matching.operators.live import viewport_play
+from bl_ext.user_default.motion_matching.scene.live.interactive import InteractivePlay
 from mathutils import Quaternion, Vector
 
 TAB = "Motion Matching"
@@ -81,13 +81,13 @@ def call(user, operator, **options):
 
 
 def wait_for_play(user):
-    yield from user.wait_until(lambda: viewport_play.current, "live play to start")
+    yield from user.wait_until(lambda: InteractivePlay.current, "live play to start")
 
 
 def play_for(user, seconds):
     """Wait on live play's own clock."""
-    until = viewport_play.current.seconds + seconds
-    yield from user.wait_until(lambda: viewport_play.current.seconds >= until, "play to go on")
+    until = InteractivePlay.current.seconds + seconds
+    yield from user.wait_until(lambda: InteractivePlay.current.seconds >= until, "play to go on")
 
 
 def walk_until(user, anchor, distance):

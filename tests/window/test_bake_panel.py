@@ -15,9 +15,10 @@ def test_the_preview_follows_the_range_and_replanning_offers_frames_of_the_take(
     yield from wait_for_jobs(user)
     settings.use_range, settings.frame_start, settings.frame_end = True, 11, 280
     yield from user.wait_until(
-        lambda: preview.shot_of(hero()).report.frame_start == 11, "the preview to follow"
+        lambda: preview.preview_of(hero()).draft.solved.report.frame_start == 11,
+        "the preview to follow",
     )
-    previewed = preview.shot_of(hero()).report
+    previewed = preview.preview_of(hero()).draft.solved.report
     call(user, operators.bake)
     yield from wait_for_jobs(user)
     assert api.get_report(hero()).summary() == previewed.summary()

@@ -4,7 +4,7 @@ import time
 
 import bpy
 from bl_ext.user_default.motion_matching import api
-from bl_ext.user_default.motion_matching.operators.live import viewport_play
+from bl_ext.user_default.motion_matching.scene.live.interactive import InteractivePlay
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 from sidebar_user import (
@@ -36,9 +36,9 @@ def drive(user):
 
 def velocity(user, anchor, *, after):
     yield from play_for(user, after)
-    start, since = anchor.location.copy(), viewport_play.current.seconds
+    start, since = anchor.location.copy(), InteractivePlay.current.seconds
     yield from play_for(user, 0.5)
-    return (anchor.location - start) / (viewport_play.current.seconds - since)
+    return (anchor.location - start) / (InteractivePlay.current.seconds - since)
 
 
 def facing(anchor):
@@ -111,11 +111,11 @@ def test_play_keeps_the_timelines_time_however_slow_the_redraw(user):
     scene.render.fps, scene.render.fps_base = 30, 1.001
     yield from drive(user)
     yield from play_for(user, 0.1)
-    start = viewport_play.current.seconds
+    start = InteractivePlay.current.seconds
     time.sleep(0.5)
-    yield from user.wait_until(lambda: viewport_play.current.seconds > start, "the next step")
-    assert viewport_play.current.seconds - start > 0.45
-    frames = viewport_play.current.seconds * 30 / 1.001
+    yield from user.wait_until(lambda: InteractivePlay.current.seconds > start, "the next step")
+    assert InteractivePlay.current.seconds - start > 0.45
+    frames = InteractivePlay.current.seconds * 30 / 1.001
     assert abs(frames - round(frames)) < 1e-3
     yield from user.tap("ESC")
 

@@ -5,7 +5,8 @@ import os
 import bpy
 from bl_ext.user_default.motion_matching import api
 from bl_ext.user_default.motion_matching.operators.base import JobOperator
-from bl_ext.user_default.motion_matching.operators.live import viewport_play
+from bl_ext.user_default.motion_matching.scene.live import interactive
+from bl_ext.user_default.motion_matching.scene.live.interactive import InteractivePlay
 from bl_ext.user_default.motion_matching.scene.previews import preview
 from sidebar_user import (
     TAB,
@@ -43,7 +44,7 @@ def ended(user):
     yield from user.wait_until(
         lambda: not bpy.app.timers.is_registered(preview.update), "the preview to end"
     )
-    assert not viewport_play.current
+    assert not InteractivePlay.current
     status_bar = bpy.types.STATUSBAR_HT_header
     assert not status_bar.draw.__module__.startswith(ADD_ON)
     assert not [own for own in bpy.app.handlers.depsgraph_update_post if ADD_ON in own.__module__]
@@ -51,7 +52,7 @@ def ended(user):
 
 def stop(user):
     preview.end()
-    if viewport_play.current:
+    if InteractivePlay.current:
         yield from user.tap("ESC")
     yield from ended(user)
 
@@ -98,7 +99,7 @@ def test_renaming_and_deleting_a_clip_the_curve_and_the_rig(user):
         anchor, curve = hero(), hero().motion_matching.curve
         anchor.name, curve.name, bpy.data.actions["Run"].name = "Other", "Way", "Dash"
         yield from user.wait()
-        assert viewport_play.current or preview.is_active(anchor)
+        assert InteractivePlay.current or preview.is_active(anchor)
         anchor.name = "Hero"
         bpy.data.actions.remove(bpy.data.actions["Walk"])
         yield from user.wait()
@@ -125,7 +126,7 @@ def test_switching_mode_scene_and_workspace_and_closing_the_area(user):
         yield from start(user)
         yield from user.tap("TAB")
         assert hero().mode == "EDIT"
-        assert not viewport_play.current
+        assert not InteractivePlay.current
         yield from user.tap("TAB")
         yield from stop(user)
         assert_state(hero(), before)
@@ -154,13 +155,13 @@ def test_saving_stores_the_users_own_action_and_loading_ends_play(user):
     before, path = ready(user), os.path.abspath("saved.blend")
     for start in (play, scrub):
         yield from start(user)
-        if viewport_play.current:
+        if InteractivePlay.current:
             yield from user.press("S")
         bpy.ops.wm.save_as_mainfile(filepath=path)
-        if viewport_play.current:
+        if InteractivePlay.current:
             yield from walk_until(user, hero(), 0.2)
             yield from user.release("S")
-        assert viewport_play.current or preview.is_active(hero())
+        assert InteractivePlay.current or preview.is_active(hero())
         bpy.ops.wm.open_mainfile(filepath=path)
         yield from ended(user)
         assert_state(hero(), before)
@@ -253,9 +254,9 @@ def test_esc_cancels_a_bake_and_idle_play_ends_by_itself(user):
 
     hero().motion_matching.goal = "LIVE"
     before = state_of(hero())
-    viewport_play.IDLE_LIMIT, usual = 1.0, viewport_play.IDLE_LIMIT
+    interactive.IDLE_LIMIT, usual = 1.0, interactive.IDLE_LIMIT
     call(user, operators.preview)
     yield from wait_for_play(user)
     yield from ended(user)
-    viewport_play.IDLE_LIMIT = usual
+    interactive.IDLE_LIMIT = usual
     assert_state(hero(), before)

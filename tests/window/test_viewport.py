@@ -48,8 +48,8 @@ def call(user, name):
 
 
 def preview_ends_at(x, y):
-    shot = preview.shot_of(hero())
-    return shot and abs(shot.take.frames.position[-1] - complex(x, y)) < 0.15
+    shown = preview.preview_of(hero())
+    return shown and abs(shown.draft.solved.take.frames.position[-1] - complex(x, y)) < 0.15
 
 
 def leftovers():
@@ -125,7 +125,7 @@ def test_marks_land_on_the_ground_mesh_and_esc_takes_them_back(user):
     assert not first.use_facing
     assert abs(second.facing - math.pi / 2) < 0.1
     yield from user.wait_until(lambda: preview_ends_at(4, -2), "the preview")
-    assert preview.shot_of(hero()).report.warnings == ()
+    assert preview.preview_of(hero()).draft.solved.report.warnings == ()
     yield from call(user, "place_marks")
     yield from drag(user, [(4, 0, 0)])
     yield from user.wait_until(lambda: preview_ends_at(4, 0), "the preview to follow a new mark")

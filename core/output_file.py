@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..core.errors import MotionMatchingError
+from .errors import MotionMatchingError
 
 
 def _unwritable(path: str | os.PathLike[str], reason: str | None) -> MotionMatchingError:

@@ -1,0 +1,56 @@
+"""Finding characters, and what they consist of."""
+
+from bpy.types import Action, Object, Scene
+
+from ...scene import actions
+from ...scene.character import armatures_of, assigned_action, character_of, lineage
+from ...scene.settings import settings_of
+
+
+def is_set_up(owner: Object) -> bool:
+    settings = settings_of(owner)
+    in_use = settings.format or settings.matching_enabled or settings.root_motion_enabled
+    return bool(in_use and (owner.type == "ARMATURE" or armatures_of(owner)))
+
+
+def anchor_containing(picked: Object) -> Object | None:
+    """The character that an armature, its mesh or its parent belongs to."""
+    above = lineage(picked)
+    if picked.type == "MESH" and not any(owner.type == "ARMATURE" for owner in above):
+        above += lineage(picked.find_armature())
+    if set_up := [owner for owner in above if is_set_up(owner)]:
+        return set_up[-1]
+    if rig := next((owner for owner in above if owner.type == "ARMATURE"), None):
+        return rig
+    below = picked.children_recursive if picked.type == "EMPTY" else []
+    if any(owner.type == "ARMATURE" for owner in below):
+        return next((owner for owner in below if is_set_up(owner)), picked)
+    return None
+
+
+def is_directed_by(anchor: Object, picked: Object | None) -> bool:
+    settings = settings_of(anchor)
+    used = (settings.curve, settings.ground, settings.target, settings.facing_object)
+    return bool(picked) and picked in (*used, *(mark.object for mark in settings.marks))
+
+
+def check_usable(anchor: Object) -> None:
+    """Raise the reason why an object cannot be a character, if there is one."""
+    character_of(anchor)
+
+
+def armature_of(anchor: Object) -> Object:
+    return character_of(anchor).armature
+
+
+def playing_action(anchor: Object) -> Action | None:
+    """The user's action on a character's armature, even during a preview."""
+    return assigned_action(armature_of(anchor))
+
+
+def play_action(anchor: Object, action: Action) -> None:
+    actions.assign(armature_of(anchor), action)
+
+
+def crowd_members(scene: Scene) -> list[Object]:
+    return [owner for owner in scene.objects if settings_of(owner).in_crowd]

@@ -1,0 +1,142 @@
+"""Editing the lists in a character's settings: clips, feet, marks and tag ranges."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ...core.errors import MotionMatchingError
+from ...scene import revisions
+from ...scene.character import character_of, clip_settings, fitting_actions, listed_clips
+from ...scene.clips import building
+from ...scene.clips.builds import ClipInfo
+from ...scene.settings import settings_of
+from .. import arguments
+from ..clips import describe, list_clips
+
+_SELECTIONS = {"clips": "active_clip", "marks": "active_mark", "tag_ranges": "active_tag_range"}
+
+
+def selected(anchor: Object, name: str) -> Any:
+    """The selected entry of a list such as "marks", or None."""
+    entries, index = (
+        getattr(settings_of(anchor), name),
+        getattr(settings_of(anchor), _SELECTIONS[name]),
+    )
+    return entries[index] if 0 <= index < len(entries) else None
+
+
+def select_last(anchor: Object, name: str) -> None:
+    setattr(settings_of(anchor), _SELECTIONS[name], len(getattr(settings_of(anchor), name)) - 1)
+
+
+def remove(anchor: Object, name: str, index: int | None = None) -> None:
+    """Remove an entry of a list; with no index, the selected one."""
+    settings = settings_of(anchor)
+    entries = getattr(settings, name)
+    index = getattr(settings, _SELECTIONS[name]) if index is None else index
+    action = entries[index].action if name == "clips" else None
+    try:
+        entries.remove(index)
+    except (TypeError, KeyError):
+        raise MotionMatchingError(
+            f'Entry {index + 1} of "{anchor.name}" is linked or gone. '
+            "Remove a linked one in its own file."
+        ) from None
+    if action and not action.library:
+        action.use_fake_user = True  # the list may have been its only user
+    if name in _SELECTIONS:
+        setattr(settings, _SELECTIONS[name], max(0, min(index, len(entries) - 1)))
+    (revisions.touch_library if name in ("clips", "feet") else revisions.touch_goal)(settings)
+
+
+def add_clip(anchor: Object, action: Action) -> None:
+    character = character_of(anchor)
+    arguments.check_fit(character, action)
+    clip_settings(character, action)
+    select_last(anchor, "clips")
+
+
+def add_fitting_clips(anchor: Object) -> tuple[int, int]:
+    """List every action that animates the rig. Gives how many were added, and how many fit."""
+    character = character_of(anchor)
+    found, before = fitting_actions(character.armature), len(character.settings.clips)
+    if not found:
+        raise MotionMatchingError(
+            f'No action animates the bones of "{character.armature.name}". Import clips.'
+        )
+    for action in found:
+        clip_settings(character, action)
+    return len(character.settings.clips) - before, len(found)
+
+
+def list_detected_clips(anchor: Object) -> None:
+    list_clips(character_of(anchor))
+
+
+def clip_actions(anchor: Object) -> list[Action]:
+    """A character's clips, less those that a script has left out."""
+    return [
+        action for action, clip in listed_clips(character_of(anchor)) if not (clip and clip.omitted)
+    ]
+
+
+def keep_only_clips(anchor: Object, wanted: Callable[[Action], bool], *, delete: bool) -> None:
+    """Leave out every other clip. With `delete`, their actions leave the file too."""
+    character = character_of(anchor)
+    list_clips(character)
+    clips = character.settings.clips
+    for index in reversed(range(len(clips))):
+        clips[index].omitted = not (clips[index].action and wanted(clips[index].action))
+        if delete and clips[index].omitted:
+            bpy.data.actions.remove(clips[index].action)
+            clips.remove(index)
+
+
+def all_clip_names(anchor: Object) -> list[str]:
+    return [action.name for action, _ in listed_clips(character_of(anchor))]
+
+
+def toggle_clip(anchor: Object, index: int) -> None:
+    clip = listed_clip(anchor, index)
+    if is_in_use(clip, clip_info(anchor, clip)):
+        clip.use = "OFF"
+    else:
+        # Auto still leaves out a clip's calibration poses, so it comes first.
+        clip.use = "ON" if clip.use == "AUTO" and not clip.omitted else "AUTO"
+    settings_of(anchor).active_clip = index
+
+
+def add_foot(anchor: Object) -> None:
+    """Add an empty entry or, to an empty list, the detected feet."""
+    feet, build = settings_of(anchor).feet, building.latest(anchor)
+    detected = describe(build).feet if build else ("", "")
+    for name in ("",) if feet else detected:
+        feet.add().bone = name
+
+
+def listed_clip(anchor: Object, index: int) -> Any:
+    clips = settings_of(anchor).clips
+    if index >= len(clips):
+        raise MotionMatchingError(f'"{anchor.name}" has no clip {index}. Choose one in its list.')
+    return clips[index]
+
+
+def clip_info(anchor: Object, clip: Any) -> ClipInfo | None:
+    build = building.latest(anchor)
+    return build.infos.get(clip.action.session_uid) if build and clip.action else None
+
+
+def is_in_use(clip: Any, info: ClipInfo | None) -> bool:
+    if clip.omitted or clip.use != "AUTO":
+        return not clip.omitted and clip.use == "ON"
+    return not (info and info.excluded and info.excluded != "switched off")
+
+
+def select_a_plain_clip(anchor: Object) -> None:
+    """Select the first clip that plays without being asked for."""
+    settings = settings_of(anchor)
+    infos = [clip_info(anchor, clip) for clip in settings.clips]
+    plain = [info and not (info.excluded or info.only_when_asked) for info in infos]
+    settings.active_clip = plain.index(True) if any(plain) else 0

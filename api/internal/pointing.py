@@ -1,0 +1,73 @@
+"""Directing a character by pointing at the ground."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats, length
+from ...core.errors import MotionMatchingError
+from ...core.ground import TICK_RATE, Place, flat
+from ...core.jobs import Job
+from ...core.routes.mark_timing import time_along, walking_time
+from ...core.routes.stroke import fit_stroke
+from ...scene.character import character_of, frame_rate, stamp
+from ...scene.clips.building import build_database
+from ...scene.drawn_paths import write_path
+from ...scene.previews.preview import preview_of
+from ...scene.settings import followed_curve, settings_of
+from ...scene.shots import goal_sources
+from ...scene.shots.reading import start_place
+
+_TOLERANCE = 0.015  # of a stroke's extent
+
+
+class Walker(NamedTuple):
+    """What the tools need to know about a character. It stays valid through an undo."""
+
+    start: Place  # on the scene's first frame
+    leg_length: float
+    walk_speed: float
+
+
+def walker_job(anchor: Object) -> Job[Walker]:
+    """It builds the database: a rig's origin may be at its hips, so only clips show its floor."""
+    character = character_of(anchor)
+    build = yield from build_database(character)
+    start = start_place(character, build, character.scene.frame_start)
+    return Walker(start, build.size, build.database.speeds().walk)
+
+
+def follow_stroke(anchor: Object, stroke: Floats) -> None:
+    """Fit a curve to world points (n, 3), and make it the character's path."""
+    character = character_of(anchor)
+    bezier = fit_stroke(stroke, _TOLERANCE * float(length(np.ptp(stroke, axis=0))))
+    stamp(character)
+    character.settings.curve = write_path(character, bezier)
+    character.settings.goal = "CURVE"
+
+
+def frame_for_mark(anchor: Object, walker: Walker, place: complex) -> int:
+    """When the character passes a place on its curve, or can walk there from its last mark."""
+    settings, scene, preview = settings_of(anchor), character_of(anchor).scene, preview_of(anchor)
+    route, here = preview and preview.draft.solved.route, complex(walker.start.root.position)
+    since, size = scene.frame_start, walker.leg_length
+    speed = settings.speed * settings.use_speed or walker.walk_speed or size
+    seconds = None
+    if followed_curve(settings) and route:
+        seconds = int(np.argmin(np.abs(route.position - place))) / TICK_RATE
+    elif followed_curve(settings):
+        with suppress(MotionMatchingError):
+            line = flat(goal_sources.curve_points(settings.curve))
+            seconds = time_along(line, place, speed, size)
+    if seconds is None:
+        last = max(settings.marks, key=lambda mark: mark.frame, default=None)
+        if last and last.frame > since:
+            where = last.object.matrix_world.translation if last.object else last.location
+            since, here = last.frame, complex(*where.xy)
+        seconds = walking_time(abs(place - here), speed, size)
+    frame = since + max(round(seconds * frame_rate(scene)), 1)
+    while any(mark.frame == frame for mark in settings.marks):
+        frame += 1
+    return frame

@@ -1,0 +1,71 @@
+"""Poses a take: its clips are blended, and then each pose pass changes the result in turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..clips.database import Database
+from ..jobs import Job, Progress, part
+from ..live.replay import inertialized, lock_feet
+from ..planning.seam_blending import stitched
+from ..planning.seams import Ends, Seam
+from ..rigs.skeleton import Skeleton
+from ..takes.foot_planting import plant_feet
+from ..takes.pose_track import PoseTrack, blended
+from ..takes.take import Take
+from .boundaries import seam_poses
+from .shot import Shot
+
+
+@dataclass(frozen=True, eq=False)
+class PassContext:
+    shot: Shot
+    take: Take
+    database: Database
+    skeleton: Skeleton
+    seams: Ends[Seam]  # with the existing animation
+
+
+PosePass = Callable[[PoseTrack, PassContext], Job[PoseTrack]]
+
+
+def join_existing_animation(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
+    """Bend the poses to equal the existing animation's on each seam."""
+    legs = context.database.legs
+    if not context.shot.existing.sides():
+        return track
+    yield Progress(0.0, "Joining")
+    poses = context.shot.existing.map(
+        lambda animation: seam_poses(animation, track, legs, context.skeleton)
+    )
+    planted = context.seams.map(lambda seam: seam.planted)
+    return stitched(legs, track, poses, planted if context.shot.foot_lock else None)
+
+
+def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
+    """Hold each foot still while it bears weight. A live take's are locked as they were in play."""
+    shot, database = context.shot, context.database
+    if not shot.foot_lock:
+        return track
+    if not context.take.planned:
+        return (yield from lock_feet(database, context.take, track, shot.terrain))
+    yield Progress(0.0, "Planting the feet")
+    plant_feet(database.legs, track.poses, track.root, track.height, track.contacts, shot.terrain)
+    return track
+
+
+# In the order in which they run. The feet come last, since any other pass may move them.
+PASSES: tuple[PosePass, ...] = (keep_feet_planted, join_existing_animation)
+
+
+def pose(context: PassContext) -> Job[PoseTrack]:
+    """A take's finished poses, one a tick."""
+    take, database, share = context.take, context.database, 1 / (len(PASSES) + 1)
+    if take.planned:
+        track = blended(database, take)
+    else:
+        track = yield from part(inertialized(database.library, take), 0, share)
+        rows = database.library.row(take.frames.clip, take.frames.time)
+        track = replace(track, contacts=database.frame_data.contacts[rows])
+    for done, pose_pass in enumerate(PASSES, 1):
+        track = yield from part(pose_pass(track, context), share * done, share * (done + 1))
+    return track

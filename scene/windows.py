@@ -1,0 +1,29 @@
+"""What Blender's windows are doing, and asking them to redraw."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+
+def blender_is_busy() -> bool:
+    """A render, a transform or a job holds data that a new take would change under it."""
+    for window in bpy.context.window_manager.windows:
+        for operator in window.modal_operators:
+            with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
+                holds_data = getattr(operator, "holds_data", hasattr(operator, "job"))
+                if holds_data or operator.bl_idname.startswith("TRANSFORM"):
+                    return True
+    return is_rendering()
+
+
+def is_rendering() -> bool:
+    app: Any = bpy.app
+    return app.is_job_running("RENDER")
+
+
+def redraw_viewports() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
