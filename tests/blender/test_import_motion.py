@@ -182,7 +182,7 @@ def test_quaternions_do_not_flip_at_a_half_turn(tmp_path):
     result = run([tmp_path])
     curves = actions.fcurves(result.actions[0], result.armature)
     path = 'pose.bones["Hips"].rotation_quaternion'
-    keys = np.array([actions.read_keys(curves.find(path, index=i))[:, 1] for i in range(4)]).T
+    keys = np.array([[curves.find(path, index=i).evaluate(f) for i in range(4)] for f in (1, 2, 3)])
     assert keys[1] @ keys[2] == pytest.approx(np.cos(np.radians(10)), abs=1e-5)
 
 
