@@ -10,11 +10,11 @@ from ..ground import FORWARD, TICK_RATE, GroundTransform, to_character, turn
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.layout import extremes
 from ..rigs.rig import Channels, SampledClip
-from ..rigs.skeleton import Skeleton, trunk_controls
+from ..rigs.skeleton import Skeleton
 from ..smoothing import resample
 from . import contacts, glitches, loops, roots
 from .frame_data import FrameData, measure_frames
-from .grounding import grounded, raw_root
+from .grounding import grounded, raw_root, trunk_controls
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,7 +94,7 @@ def assemble(
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
         symmetry, mirroring = None, "the clips favour one side"
 
-    lifts = find_lifts(skeleton, motions[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
+    lifts = find_lifts(skeleton, motions[walks[0]].tracks.pick(slice(1)))
     layout = find_layout(
         [motions[index].ranges for index in kept],
         proxy_tracks(skeleton),

@@ -8,6 +8,7 @@ from ..arrays import Floats, Ints
 from ..ground import GroundTransform
 from ..rigs.carriers import carry, find_carriers
 from ..rigs.rig import Channels
+from ..rigs.root_bones import find_trunk
 from ..rigs.skeleton import Skeleton
 from .frame_data import FrameData
 
@@ -20,7 +21,7 @@ def proxy_tracks(skeleton: Skeleton) -> Ints:
     )
 
 
-def find_lifts(skeleton: Skeleton, pose: Channels, survey: Floats) -> Floats:
+def find_lifts(skeleton: Skeleton, pose: Channels) -> Floats:
     """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
     rig, proxy, body = skeleton.rig, skeleton.proxy, skeleton.body
     assert proxy and body
@@ -28,9 +29,8 @@ def find_lifts(skeleton: Skeleton, pose: Channels, survey: Floats) -> Floats:
     lifts = np.zeros(pose.location.shape[1:])
     location, rotation, scale = (np.array(values[:, :count], float) for values in pose[:3])
     channels = Channels(location, rotation, scale, pose.properties)
-    trunk = rig.influences[[leg.knee for leg in body.legs]].all(0)[rig.controls]
-    heights = survey[0, :, 2, 3] - body.joints(survey[0, body.leg_bones])[:, 2:, 2].min()
-    low = heights[rig.controls] < 0.3 * heights[body.legs[0].hip]
+    trunk = find_trunk(rig, body)[rig.controls]
+    low = np.isin(rig.controls, skeleton.roots)
     usable = rig.keyed | rig.visible[rig.controls]
     if (trunk & rig.keyed & ~low & rig.location_axes[rig.controls].any((1, 2))).any():
         usable &= ~(trunk & (low | ~rig.keyed))

@@ -3,17 +3,25 @@
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length
-from ..ground import GroundTransform, flat, raised, turn
+from ..ground import GroundTransform, raised, turn
 from ..rigs.body import Landmarks
 from ..rigs.carriers import carry, find_carriers
-from ..rigs.rig import Channels, Rig, SampledClip
-from ..rigs.skeleton import Skeleton, trunk_controls
+from ..rigs.rig import Channels, SampledClip
+from ..rigs.root_bones import find_trunk
+from ..rigs.skeleton import Skeleton
 from . import roots
 
 
-def _object_track(rig: Rig, sampled: SampledClip) -> GroundTransform:
-    moved = sampled.placement @ np.linalg.inv(rig.home)
-    return GroundTransform(flat(moved[:, :3, 3]), np.unwrap(np.angle(flat(moved[:, :3, 0]))))
+def trunk_controls(skeleton: Skeleton) -> Ints:
+    """The controls that may carry a clip's travel, the topmost first."""
+    rig = skeleton.rig
+    trunk = find_trunk(rig, skeleton.body)
+    if not skeleton.body:  # any part near the top may be the one that travels
+        trunk |= rig.ancestry[:, rig.controls].sum(1) <= 3
+    if skeleton.root_bone is not None:
+        trunk[skeleton.root_bone] = True
+    controls = np.flatnonzero(trunk[rig.controls])
+    return controls[np.argsort(rig.influences[rig.controls[controls]].sum(1), kind="stable")]
 
 
 def raw_root(
@@ -30,8 +38,9 @@ def raw_root(
     if skeleton.root_bone in bones:
         return tracks[bones.index(skeleton.root_bone)]
     if marks:
-        tracks.append(_object_track(rig, sampled))
-        return next((track for track in tracks if roots.carries(track, marks, size)), marks.place)
+        tracks.append(roots.ground_track(sampled.placement @ np.linalg.inv(rig.home)))
+        place = marks.place
+        return next((track for track in tracks if roots.carries_closely(track, place, size)), place)
 
     def moves(track: GroundTransform) -> bool:
         return bool(np.abs(np.diff(track.position)).sum() + np.ptp(track.yaw) * size > 1e-4 * size)
@@ -98,7 +107,8 @@ def _usable_controls(
         still &= not np.ptp(channels.rotation[:, control], axis=0).any()
         apart = track.towards(root)
         if marks:
-            away = not roots.carries(track, marks, size) or np.abs(turn(apart.yaw) - 1).max() > 1
+            turned = np.abs(turn(apart.yaw) - 1).max() > 1
+            away = turned or not roots.carries_closely(track, marks.place, size)
         else:
             away = bool(length(raised(apart.position)).max() + np.ptp(apart.yaw) > 1e-4 * size)
         chosen = skeleton.root_bone == bone

@@ -5,7 +5,6 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats
 from ..ground import GroundTransform, flat, turn, wrapped
-from ..rigs.body import Landmarks
 from ..rigs.rig import Rig, rigid
 from ..smoothing import blur, fit
 
@@ -79,13 +78,29 @@ def ground_track_of_bone(
     return GroundTransform(flat(matrices[:, :3, 3]) - turn(yaw) * offset, yaw)
 
 
-def carries(track: GroundTransform, marks: Landmarks, size: float) -> bool:
-    """Whether the body keeps with a track, or travels or turns away from it."""
-    apart = track.towards(marks.place)
-    drift = apart.pick(0).towards(apart.pick(-1))
-    travel = abs(marks.place.position[-1] - marks.place.position[0])
+def ground_track(moves: Floats) -> GroundTransform:
+    """The position and unwrapped yaw of level moves (frames, 4, 4)."""
+    return GroundTransform(flat(moves[:, :3, 3]), np.unwrap(np.angle(flat(moves[:, :3, 0]))))
+
+
+def carries(
+    track: GroundTransform, hips: GroundTransform, *, gap: float, drift: float, twist: float
+) -> bool:
+    """Whether the track of a bone or object carries a clip's travel.
+
+    Seen from it, the hips stay within `gap`, and end within `drift` and `twist` (radians) of how
+    they began.
+    """
+    apart = track.towards(hips)
     return bool(
-        np.abs(apart.position).max() < 2 * _STRAY * size
-        and abs(drift.position) < max(0.05 * size, min(0.5 * travel, _STRAY * size))
-        and abs(drift.yaw) < _STRAY_TURN
+        np.abs(apart.position).max() < gap
+        and abs(apart.position[-1] - apart.position[0]) < drift
+        and abs(apart.yaw[-1] - apart.yaw[0]) < twist
     )
+
+
+def carries_closely(track: GroundTransform, hips: GroundTransform, size: float) -> bool:
+    """`carries` for playback, where travel left in the pose would jump back on every loop."""
+    travel = abs(hips.position[-1] - hips.position[0])
+    drift = max(0.05 * size, min(0.5 * travel, _STRAY * size))
+    return carries(track, hips, gap=2 * _STRAY * size, drift=drift, twist=_STRAY_TURN)

@@ -6,9 +6,10 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, Ints, length
+from ..clips.roots import ground_track
 from ..rigs.carriers import Carriers, carry, find_carriers
 from ..rigs.rig import Channels, Evaluate, Rig, SampledClip
-from .travel import Traveller, ground_track
+from ..rigs.skeleton import Skeleton
 
 _EXACT = 1e-4  # leg lengths
 _PASSES = 3  # a hinged head is right only once the torso is
@@ -23,16 +24,9 @@ class Converted(NamedTuple):
     worst_bone: int
 
 
-def convert(
-    who: Traveller,
-    evaluate: Evaluate,
-    sampled: SampledClip,
-    travel: Floats,
-    to: str,
-    root: int | None,
-) -> Converted:
-    """`travel` (frames, 4, 4) is in character space, and `root` is the bone for "ROOT_BONE"."""
-    rig, channels = who.rig, sampled.channels
+def convert(who: Skeleton, sampled: SampledClip, travel: Floats, to: str) -> Converted:
+    """The clip with `travel` (frames, 4, 4), in character space, on the destination `to`."""
+    rig, evaluate, channels = who.rig, who.evaluate, sampled.channels
     start = ground_track(sampled.placement[:1] @ np.linalg.inv(rig.home)).matrix() @ rig.home
     standing = np.broadcast_to(start, travel.shape)
     placement = travel @ rig.home if to in ("OBJECT", "IN_PLACE") else standing
@@ -43,17 +37,18 @@ def convert(
     location, rotation = channels.location.copy(), channels.rotation.copy()
     location[:, roots], rotation[:, roots] = 0, quat.IDENTITY
     channels = channels._replace(location=location, rotation=rotation)
-    if root is not None:
-        carrier = Carriers(rig.control_of[[root]], np.array([True]))
+    if to == "ROOT_BONE":
+        root = np.array([who.root_bone])
+        carrier = Carriers(rig.control_of[root], np.array([True]))
         move = np.linalg.solve(standing, travel @ rig.home)
-        channels = carry(rig, channels, carrier, evaluate(channels, np.array([root])), move)
+        channels = carry(rig, channels, carrier, evaluate(channels, root), move)
 
     # Bones that no clip keys are keyed only if it must be, since other actions would inherit that.
     free = ~np.isin(rig.controls, who.roots)
     matter = rig.influences[rig.visible].any(0)[rig.controls]
     for usable in (free & rig.keyed, free & (rig.keyed | matter)):
         carriers = _carriers(rig, evaluate, channels, usable)
-        result, gaps = _restored(who, evaluate, channels, carriers, wanted)
+        result, gaps = _restored(who, channels, carriers, wanted)
         if gaps.max() < 10 * _EXACT * who.size:
             break
     keyed = np.union1d(roots, carriers.controls).astype(int)
@@ -73,13 +68,13 @@ def _carriers(rig: Rig, evaluate: Evaluate, channels: Channels, usable: Bools) -
 
 
 def _restored(
-    who: Traveller, evaluate: Evaluate, channels: Channels, carriers: Carriers, wanted: Floats
+    who: Skeleton, channels: Channels, carriers: Carriers, wanted: Floats
 ) -> tuple[Channels, Floats]:
     """The channels with which bones are as wanted, and how far off each bone's ends remain."""
     rig, bones = who.rig, np.arange(len(who.rig.names))
     judged = rig.visible & ~np.isin(bones, who.roots)
     for remaining in range(_PASSES, -1, -1):
-        now = evaluate(channels, bones)
+        now = who.evaluate(channels, bones)
         apart = rig.home[:3, :3] @ (now - wanted)[..., :3, :]
         tails = apart[..., 3] + apart[..., 1] * rig.lengths[:, None]
         gaps = np.maximum(length(apart[..., 3]), length(tails)).max(0) * judged

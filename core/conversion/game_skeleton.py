@@ -6,32 +6,33 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, Ints, cross, dot, length, unit
+from ..clips.roots import carries
 from ..ground import GroundTransform, flat
+from ..rigs.bones import SAME_PLACE, Bones
 from ..rigs.rig import compose, rigid
 from ..smoothing import blur
 
 # Shares of the body's size.
-_GROUND_LEVEL = 0.2  # a node no higher above the lowest joint stands on the ground
-_SWAY = 0.2  # a trunk that strays no further from its ground node is not travelling
-_SAME_PLACE = 1e-4
+_ABOVE = 0.08  # a node that the hips never rise this far above is part of the body
+_SWAY = 0.2  # hips that stray no further from a root are not travelling
 
-_TWIST = np.radians(30)  # a trunk that ends no further round than it began is not turning
-_SWAY_SECONDS = 0.2  # deviation of the blur that keeps a trunk's sway out of the root
+_TWIST = np.radians(30)  # hips that end no further round than they began are not turning
+_SWAY_SECONDS = 0.2  # deviation of the blur that keeps the hips' sway out of the root
 _SMALLEST_SCALE = 1e-4  # a bone scaled to nothing must still be invertible
 _SCALE_NOISE = 2e-5
 
 
-@dataclass(frozen=True)
-class NodeAnimation:
-    """Objects and bones as one tree of nodes, parents first, in world space."""
+@dataclass(frozen=True, eq=False)
+class NodeAnimation(Bones):
+    """Objects and bones as one tree of nodes, in world space. An object has no length.
 
-    names: list[str]
-    parents: Ints  # (nodes,) -1 for none
-    lengths: Floats  # (nodes,) along Y before scaling; 0 for an object
-    rest: Floats  # (nodes, 4, 4) unposed, with the objects as on the first frame
+    At rest the bones are unposed, and the objects are as on the first frame.
+    """
+
     posed: Floats  # (frames, nodes, 4, 4)
-    deforms: Bools  # (nodes,)
     weighted: Bools  # (nodes,) whether a mesh hangs on it
+    roots: Bools  # (nodes,) the root bones of each armature
+    hips: int  # of the main armature
     frame_rate: float
 
     def deformation(self, nodes: Ints | int) -> Floats:
@@ -53,20 +54,12 @@ class GameSkeleton:
 
 
 def game_skeleton(motion: NodeAnimation) -> GameSkeleton:
-    heads = motion.posed[..., :3, 3][:, motion.deforms]
-    size = float(max(np.median(length(np.ptp(heads, axis=1))), _lengths(motion).max()))
-    lowest = heads[..., 2].min(axis=1, keepdims=True)
-    grounded = np.median(motion.posed[..., 2, 3] - lowest, axis=0) < _GROUND_LEVEL * size
-
-    trunk = _trunk(motion, grounded)
-    above_trunk = _ancestors(motion, trunk)
-    stands = [node for node in above_trunk if grounded[node]]
-    start, root = _root(motion, trunk, stands[0] if stands else None, size)
-
-    # The new root replaces the rig's own, in each of a character's armatures.
-    old_roots = grounded & np.isin(motion.names, [motion.names[node] for node in stands])
-    kept = motion.deforms & (motion.weighted | ~old_roots)
-    kept[trunk] = True
+    """The bones to export. Which they are and how they hang depends on the rig alone."""
+    heads = motion.rest[motion.deforms, :3, 3]
+    size = float(max(np.ptp(heads, axis=0).max(), _lengths(motion).max()))
+    start, root = _root(motion, size)
+    kept = motion.deforms & (motion.weighted | ~motion.roots)  # the new root replaces the rig's
+    kept[motion.hips] = True
     nodes, parents, bone_of_node = _hierarchy(motion, kept, size)
     from_world = np.linalg.inv(start)
     deformation = motion.deformation(np.array(nodes)) @ start
@@ -89,84 +82,42 @@ def _unscaled(matrices: Floats) -> Floats:
     return compose(*_decompose(matrices)[:2])
 
 
-def _ancestors(motion: NodeAnimation, node: int) -> list[int]:
-    """The nearest first."""
-    parent = int(motion.parents[node])
-    return [] if parent < 0 else [parent, *_ancestors(motion, parent)]
-
-
-def _trunk(motion: NodeAnimation, grounded: Bools) -> int:
-    """The raised deforming bone from which the most others hang."""
-    parents = _kept_parents(motion, motion.deforms, _lengths(motion).max())
-    load = np.zeros(len(motion.names))
-    for node in parents:
-        while node >= 0:
-            load[node] += 1
-            node = parents[node]
-    raised = motion.deforms & ~grounded
-    return int(np.argmax(load * raised if raised.any() else load))
-
-
 def _yaws(matrices: Floats) -> Floats:
     return np.unwrap(quat.yaw_of(_decompose(matrices)[1]))
 
 
-def _root(
-    motion: NodeAnimation, trunk: int, stand: int | None, size: float
-) -> tuple[Floats, Floats]:
+def _ground_node(motion: NodeAnimation, size: float) -> int | None:
+    """The nearest root bone or object above the hips in the tree that is under them in space."""
+    heights = np.concatenate([motion.rest[None], motion.posed])[..., 2, 3]
+    under = (heights[:, [motion.hips]] - heights).max(0) > _ABOVE * size
+    carrying = motion.influences[motion.hips] & (motion.roots | (motion.lengths == 0))
+    return max(np.flatnonzero(carrying & under).tolist(), default=None)
+
+
+def _root(motion: NodeAnimation, size: float) -> tuple[Floats, Floats]:
     """Where the root rests (4, 4), and where it is on each frame (frames, 4, 4).
 
-    It follows `stand`, the object or bone on the ground that carries the trunk. Where the trunk
-    walks away from that, or has none, the root goes along the ground under the trunk.
+    It follows the rig's root bone or object. Where the hips travel away from that, or there is
+    none, it goes along the ground under the hips.
     """
-    frames = len(motion.posed)
-    top = _ancestors(motion, trunk)[-1]
+    frames, hips, ground = len(motion.posed), motion.hips, _ground_node(motion, size)
+    top = motion.ancestry[hips].argmax()
     heading = _yaws(motion.rest[top][None])[0]
-    if stand is None:
+    if ground is None:
         home = motion.rest[top, :3, 3] * (1, 1, 0)
         places, yaws = np.tile(home, (frames, 1)), np.full(frames, heading)
     else:
-        home = motion.rest[stand, :3, 3]
-        places, yaws = motion.posed[:, stand, :3, 3], heading + _yaws(motion.deformation(stand))
+        home = motion.rest[ground, :3, 3]
+        places, yaws = motion.posed[:, ground, :3, 3], heading + _yaws(motion.deformation(ground))
     track = GroundTransform(flat(places), yaws)
 
-    moved = motion.posed[:, trunk] @ np.linalg.inv(rigid(motion.posed[0, trunk]))
-    under_trunk = GroundTransform(flat(motion.posed[:, trunk, :3, 3]), yaws[0] + _yaws(moved))
-    stray = track.towards(under_trunk)
-    walks = np.abs(stray.position - stray.position[0]).max() > _SWAY * size
-    turns = abs(stray.yaw[-1]) > _TWIST
-    if walks or turns:
+    moved = motion.posed[:, hips] @ np.linalg.inv(rigid(motion.posed[0, hips]))
+    under_hips = GroundTransform(flat(motion.posed[:, hips, :3, 3]), yaws[0] + _yaws(moved))
+    from_hips = track.then(track.pick(0).towards(under_hips.pick(0)))
+    if not carries(from_hips, under_hips, gap=_SWAY * size, drift=np.inf, twist=_TWIST):
         spread = _SWAY_SECONDS * motion.frame_rate
-        track = GroundTransform(*(blur(values, spread, extend=True) for values in under_trunk))
+        track = GroundTransform(*(blur(values, spread, extend=True) for values in under_hips))
     return GroundTransform(flat(home), heading).matrix(home[2]), track.matrix(places[:, 2])
-
-
-def _kept_parents(motion: NodeAnimation, kept: Bools, size: float) -> dict[int, int]:
-    """For each kept node, the kept node to hang it from, or -1.
-
-    A control rig hangs a limb from a helper bone. A kept bone that starts and ends where that
-    helper does takes its place, so that the thigh still hangs from the pelvis.
-    """
-    tails = motion.rest[:, :3, 3] + motion.rest[:, :3, 1] * motion.lengths[:, None]
-    ends = np.concatenate([motion.rest[:, :3, 3], tails], axis=1)
-    nodes = np.flatnonzero(kept).tolist()
-    parents: dict[int, int] = {}
-
-    def hangs_from(node: int, ancestor: int) -> bool:
-        while node >= 0 and node != ancestor:
-            node = parents.get(node, -1)
-        return node == ancestor
-
-    parents.update({node: int(motion.parents[node]) for node in nodes})
-    parents.update({node: -1 for node in nodes if parents[node] not in parents})
-    for node in (node for node in nodes if parents[node] < 0):
-        for above in _ancestors(motion, node):
-            alike = kept & (length(ends - ends[above]) < _SAME_PLACE * size)
-            choices = [above] if kept[above] else np.flatnonzero(alike).tolist()
-            if free := [choice for choice in choices if not hangs_from(choice, node)]:
-                parents[node] = free[0]
-                break
-    return parents
 
 
 def _hierarchy(
@@ -176,16 +127,14 @@ def _hierarchy(
 
     The parts of a character made of several armatures share the bones that they have in common.
     """
-    parent_nodes = _kept_parents(motion, kept, size)
+    parent_nodes = motion.parents_among(kept).tolist()
     nodes: list[int] = []
     parents = [-1]
     bones: dict[int, int] = {}
 
     def same(node: int, other: int) -> bool:
         return motion.names[node] == motion.names[other] and all(
-            np.allclose(
-                matrices[..., node, :, :], matrices[..., other, :, :], 0, _SAME_PLACE * size
-            )
+            np.allclose(matrices[..., node, :, :], matrices[..., other, :, :], 0, SAME_PLACE * size)
             for matrices in (motion.rest, motion.posed)
         )
 
@@ -199,7 +148,7 @@ def _hierarchy(
             bones[node] = len(nodes) if twin is None else bones[twin]
         return bones.get(node, 0)
 
-    for node in parent_nodes:
+    for node in np.flatnonzero(kept).tolist():
         bone_of(node)
     return nodes, parents, bones
 

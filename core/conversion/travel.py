@@ -1,22 +1,25 @@
 """Tells a clip's travel apart from the rest of its motion, for Convert Root Motion."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, length, unit
 from ..clips import contacts, roots
-from ..ground import GroundTransform, flat, to_character, turn, wrapped
+from ..ground import GroundTransform, to_character, turn, wrapped
 from ..rigs import names
-from ..rigs.body import Body, Landmarks, landmarks
-from ..rigs.rig import Evaluate, Rig, SampledClip, rigid
+from ..rigs.body import Landmarks, landmarks
+from ..rigs.rig import SampledClip, rigid
+from ..rigs.root_bones import find_root_bones
+from ..rigs.skeleton import Skeleton
 from ..smoothing import blur
 
 # Lengths are in leg lengths.
-_LOW = 0.35  # of the hips' height: a bone that stays under this is a root, not a body part
 _UPRIGHT = 0.75  # the cosine of the steepest tilt at which hips still show a facing
 _ON_THE_SPOT, _FORWARDS = 0.35, 1.0  # length and radians within which a clip starts as authored
+_WIDEST_GAP = 1.5  # between the hips and an authored root, as in a dive or a roll
 _PLANTED = 0.08  # the range of a foot that never leaves its spot
 _SEAM = 0.04  # between a loop's first and last pose
 _DRIFT = 0.15  # more than this is travel, and less is sway
@@ -37,20 +40,35 @@ class Extraction:
 
 
 @dataclass(frozen=True, eq=False)
-class Traveller:
-    """A rig whose `home` has it facing -Y, and the bones that matter to its travel."""
+class ConversionSkeleton(Skeleton):
+    """A skeleton, and how it usually stands in its clips."""
 
-    rig: Rig
-    body: Body | None
-    hips: int
-    up: Floats  # (3,) in the axes of the hips, when they are upright
-    roots: Ints  # ground-level bones that carry the body, the topmost first
-    floor: float  # the usual height of the lowest joint
+    _: KW_ONLY
+    poses: Floats  # (frames, bones, 4, 4) samples of its clips, in character space
     world_yaw: float  # of character space
 
-    @property
-    def size(self) -> float:
-        return self.body.leg_length if self.body else self.rig.size / 2
+    @cached_property
+    def roots(self) -> Ints:
+        """The detected root bones and the chosen one."""
+        chosen = [] if self.root_bone is None else [self.root_bone]
+        return np.union1d(find_root_bones(self.rig, self.body), chosen).astype(int)
+
+    @cached_property
+    def joints(self) -> Ints:
+        """The bones of the body itself: no root, control or prop."""
+        joints = self.rig.influences[:, self.hips] & self.rig.visible
+        joints[[self.hips, *(self.body.leg_bones.ravel() if self.body else ())]] = True
+        return np.flatnonzero(joints)
+
+    @cached_property
+    def up(self) -> Floats:
+        """(3,) the vertical in the axes of upright hips."""
+        return unit(np.median(rigid(self.poses[:, self.hips])[:, 2, :3], axis=0))
+
+    @cached_property
+    def floor(self) -> float:
+        """The usual height of the lowest joint."""
+        return float(np.median(self.poses[:, self.joints, 2, 3].min(1)))
 
 
 class Travel(NamedTuple):
@@ -61,46 +79,12 @@ class Travel(NamedTuple):
     added_velocity: complex  # what an in-place clip's feet say, a second
 
 
-def find_traveller(rig: Rig, body: Body | None, seen: Floats, world_yaw: float) -> Traveller:
-    """`seen` (frames, bones, 4, 4) are poses from its clips, in character space."""
-    heights = np.median(seen[..., 2, 3], axis=0)
-    if body:
-        marks = landmarks(body, seen[:, body.bones])
-        ground, top = np.median(marks.feet[..., 2].min((1, 2))), np.median(marks.centre[:, 2])
-        carrying = rig.influences[[leg.knee for leg in body.legs]].all(0)
-    else:
-        ground, top = min(heights.min(), 0), heights.max()
-        carrying = rig.ancestry.sum(0) > len(rig.names) / 2
-    low = heights <= ground + _LOW * (top - ground)
-    # Nothing above a root may be a part of the body, as it is above an IK foot.
-    is_root = carrying & ~(rig.influences & ~(carrying & low)).any(1)
-    is_root &= np.array([not targets for targets in rig.targets])
-    is_root &= rig.influences[rig.visible].mean(0) > 0.5
-    if body and body.pelvis >= 0:
-        hips = body.pelvis  # wherever its head is: some rigs pivot the body on the floor
-    else:
-        hips = int(np.where(is_root, 0, rig.ancestry.sum(0)).argmax())
-    is_root &= ~rig.ancestry[:, hips]
-    up = unit(np.median(rigid(seen[:, hips])[:, 2, :3], axis=0))
-    floor = np.median(seen[:, _joints(rig, body, hips), 2, 3].min(1))
-    return Traveller(rig, body, hips, up, np.flatnonzero(is_root), float(floor), world_yaw)
-
-
-def _joints(rig: Rig, body: Body | None, hips: int) -> Ints:
-    """The bones of the body itself: no root, control or prop."""
-    own = rig.influences[:, hips] & rig.visible
-    own[[hips, *(body.leg_bones.ravel() if body else ())]] = True
-    return np.flatnonzero(own)
-
-
-def find_travel(
-    who: Traveller, evaluate: Evaluate, sampled: SampledClip, taken: Extraction
-) -> Travel:
-    rig, body, size = who.rig, who.body, who.size
-    joints = _joints(rig, body, who.hips)
+def find_travel(who: ConversionSkeleton, sampled: SampledClip, taken: Extraction) -> Travel:
+    """A clip's travel: that of a root bone or object which carries it, or else of the hips."""
+    body, size, joints = who.body, who.size, who.joints
     groups = [np.array([who.hips]), who.roots, joints, body.bones if body else joints[:0]]
     hips, held, flesh, legs = np.split(
-        sampled.matrices(evaluate, np.concatenate(groups)),
+        sampled.matrices(who.evaluate, np.concatenate(groups)),
         np.cumsum([len(group) for group in groups[:-1]]),
         axis=1,
     )
@@ -128,7 +112,7 @@ def find_travel(
     return Travel(GroundTransform(position, root.yaw * taken.yaw), height * taken.height, added)
 
 
-def _place(who: Traveller, hips: Floats, marks: Landmarks | None) -> GroundTransform:
+def _place(who: ConversionSkeleton, hips: Floats, marks: Landmarks | None) -> GroundTransform:
     """Where the hips are. Through a roll or a flip, their facing is carried over."""
     raw = (
         marks.place
@@ -142,31 +126,20 @@ def _place(who: Traveller, hips: Floats, marks: Landmarks | None) -> GroundTrans
     return GroundTransform(raw.position, np.interp(np.arange(len(hips)), upright, yaw))
 
 
-def ground_track(moves: Floats) -> GroundTransform:
-    """The part of moves (frames, 4, 4) that is along the ground."""
-    return GroundTransform(flat(moves[:, :3, 3]), np.unwrap(np.angle(flat(moves[:, :3, 0]))))
-
-
 def _authored(
-    who: Traveller, sampled: SampledClip, held: Floats, place: GroundTransform
+    who: ConversionSkeleton, sampled: SampledClip, held: Floats, place: GroundTransform
 ) -> tuple[GroundTransform, Floats] | None:
     """The track and height of a root bone or object that already carries the travel."""
     rig, size = who.rig, who.size
     homes = [rig.home, *(rig.home @ rig.rest[who.roots])]
     for matrices, home in zip([sampled.placement, *held.swapaxes(0, 1)], homes, strict=True):
         moved = rigid(matrices) @ np.linalg.inv(rigid(home))
-        track = ground_track(moved)
-        apart = track.towards(place)
+        track = roots.ground_track(moved)
         level = moved[:, 2, 2].min() > 0.9999  # what tilts is the body itself
         moves = np.abs(track.position - track.position[0]).max() + np.ptp(track.yaw) * size
-        keeps_up = abs(apart.position[-1] - apart.position[0]) < min(0.5 * moves, size)
-        if (
-            level
-            and moves > _DRIFT * size
-            and keeps_up
-            and np.abs(apart.position).max() < 1.5 * size
-            and abs(apart.yaw[-1] - apart.yaw[0]) < _FORWARDS
-        ):
+        drift = min(0.5 * moves, size)
+        carries = roots.carries(track, place, gap=_WIDEST_GAP * size, drift=drift, twist=_FORWARDS)
+        if level and moves > _DRIFT * size and carries:
             return track, moved[:, 2, 3]
     return None
 
@@ -196,7 +169,7 @@ def _under_hips(
     return root
 
 
-def _rise(who: Traveller, lowest: Floats, rate: float, smooth: bool) -> Floats:
+def _rise(who: ConversionSkeleton, lowest: Floats, rate: float, smooth: bool) -> Floats:
     """The height of the body's lowest joint over the floor, which no crouch or roll changes."""
     noise, whole = (share * who.size for share in _FLOOR_NOISE)
     start = lowest[: round(rate / 2) + 1].min()

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length
+from .bones import ancestry_of
 from .rig import Rig, transform
 
 LOW = 0.2  # of the body's height: a chain that ends below this may be a leg
@@ -34,13 +35,7 @@ class Anatomy:
     @cached_property
     def ancestry(self) -> Bools:
         """[joint, other]: the other is the joint itself or one above it."""
-        table = np.eye(len(self.parents), dtype=bool)
-        joints = above = np.arange(len(self.parents))
-        while len(joints):
-            table[joints, above] = True
-            above = self.parents[above]
-            joints, above = joints[above >= 0], above[above >= 0]
-        return table
+        return ancestry_of(self.parents)
 
     def chain(self, joint: int) -> list[int]:
         """From the top of the hierarchy down to a joint."""

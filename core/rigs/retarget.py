@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, Ints, cross, dot, length, unit
+from .bones import ancestry_of
 
 NEGLIGIBLE = 3e-5  # of the body's size: a shorter distance is rounding error
 SAME_REST = 1e-3  # of the body's size: joints this close are in the same rest pose
@@ -38,10 +39,7 @@ class RestPose:
 
     def descendants(self) -> Bools:
         """(bones, bones): whether the column is the row's bone or hangs from it."""
-        below = np.eye(len(self.names), dtype=bool)
-        for bone in np.flatnonzero(self.parents >= 0)[::-1]:
-            below[self.parents[bone]] |= below[bone]
-        return below
+        return ancestry_of(self.parents).T
 
     def trunk(self) -> Bools:
         """The top bones, and those from which most of the body hangs down to its first fork."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, Ints, cross, dot, length
+from .bones import Bones
 
 
 class Channels(NamedTuple):
@@ -53,22 +54,15 @@ def transform(matrix: Floats, points: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Rig:
-    """Bones come after their parents. Character space is in scene units, floor at zero."""
+class Rig(Bones):
+    """Bones with the channels that animate them."""
 
-    names: tuple[str, ...]
-    parents: Ints  # -1 for none
-    rest: Floats  # (bones, 4, 4) armature space
-    lengths: Floats
     location_axes: Floats  # (bones, 3, 3) location channels to the bone's axes; zero if connected
-    deforms: Bools
     plain: Bools  # moved by its parent and its own channels alone, with full inheritance
-    targets: tuple[tuple[int, ...], ...]  # the bones that each one's constraints follow
     basis: Floats  # (bones, 4, 4) the pose of bones that no clip keys
     controls: Ints  # the bones that clips key, and the parentless ones
     keyed: Bools  # (controls,)
     properties: tuple[tuple[int, str], ...]  # bone (-1 for the object) and name
-    home: Floats  # (4, 4) armature space to character space
     skinned: bool = False
 
     @cached_property
@@ -84,49 +78,10 @@ class Rig:
         return np.linalg.inv(above) @ self.rest
 
     @cached_property
-    def ancestry(self) -> Bools:
-        """[bone, other]: the other is the bone itself or one of its ancestors."""
-        table = np.eye(len(self.names), dtype=bool)
-        for bone, parent in enumerate(self.parents):
-            if parent >= 0:
-                table[bone] |= table[parent]
-        return table
-
-    @cached_property
-    def influences(self) -> Bools:
-        """As `ancestry`, but through constraints too."""
-        table = self.ancestry.copy()
-        while True:
-            known = table.sum()
-            for bone, (parent, targets) in enumerate(zip(self.parents, self.targets, strict=True)):
-                for source in (*targets, parent) if parent >= 0 else targets:
-                    table[bone] |= table[source]
-            if table.sum() == known:
-                return table
-
-    @cached_property
-    def visible(self) -> Bools:
-        """The bones that make the body. IK targets and poles are often left deforming."""
-        marker = np.zeros(len(self.names), bool)
-        marker[[target for targets in self.targets for target in targets]] = True
-        marker &= self.ancestry.sum(0) == 1
-        return next(
-            (own for own in (self.deforms & ~marker, self.deforms) if own.sum() > 2),
-            np.ones(len(self.names), bool),
-        )
-
-    @cached_property
     def size(self) -> float:
         """The rest pose's extent in scene units, for when no leg gives a better measure."""
-        rest, lengths = self.rest[self.visible], self.lengths[self.visible]
-        tails = rest[:, :3, 3] + rest[:, :3, 1] * lengths[:, None]
-        points = transform(self.home, np.concatenate([rest[:, :3, 3], tails]))
+        points = transform(self.home, np.concatenate(self.ends(self.rest)[:, self.visible]))
         return float(length(points - points.mean(0)).max() * 2)
-
-    def ends(self, matrices: Floats) -> Floats:
-        """The heads and tails (2, ..., bones, 3) of all bones, from matrices (..., bones, 4, 4)."""
-        heads = matrices[..., :3, 3]
-        return np.stack([heads, heads + matrices[..., :3, 1] * self.lengths[:, None]])
 
     def bases(self, channels: Channels, controls: Ints) -> Floats:
         """Some controls' channels as matrices (frames, controls, 4, 4)."""

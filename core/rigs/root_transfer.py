@@ -1,26 +1,24 @@
-"""Shares a pose's travel out anew between its object, its root bones and its body."""
+"""Moves travel between the object, the root bones and the hips, keeping the world pose."""
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from .body import Body
 from .carriers import Carriers, carry, find_carriers
-from .rig import Channels, Evaluate, Rig, transform
+from .rig import Channels, Evaluate, Rig
+from .root_bones import find_root_bones, find_trunk
 
-_ON_THE_FLOOR = 0.3  # leg lengths: a root bone rests no higher than this
 _UNMOVED = 1e-6  # of a channel, or of a matrix's entry
 
 
 def find_roots(rig: Rig, body: Body) -> Bools:
-    """The controls that can go anywhere without the body, since other controls can hold it."""
+    """(controls,) the root bones that can be posed freely, since a control under them can move
+    the body back, and the unkeyed parentless bones that carry no control."""
     controls = rig.controls
-    trunk = rig.influences[[leg.ankle for leg in body.legs]].all(0)[controls]
-    movable = trunk & rig.keyed & rig.location_axes[controls].any((1, 2))
+    movable = find_trunk(rig, body)[controls] & rig.keyed & rig.location_axes[controls].any((1, 2))
     above = rig.influences[np.ix_(controls, controls)] & ~np.eye(len(controls), dtype=bool)
-    low = transform(rig.home, rig.rest[controls, :3, 3])[:, 2] < _ON_THE_FLOOR * body.leg_length
-    topmost = rig.parents[controls] < 0
-    roots = trunk & above[movable].any(0) & (controls != body.pelvis) & (topmost | low)
-    return roots | (topmost & ~rig.keyed & ~above[rig.keyed].any(0))
+    roots = np.isin(controls, find_root_bones(rig, body)) & above[movable].any(0)
+    return roots | ((rig.parents[controls] < 0) & ~rig.keyed & ~above[rig.keyed].any(0))
 
 
 def carried(

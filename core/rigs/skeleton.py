@@ -1,38 +1,44 @@
-"""The character whose clips are being analysed."""
+"""A rig together with its body: legs, size, root bones and hips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Ints
-from .body import Body
+from ..arrays import Floats, Ints
+from .body import Body, find_body
+from .character_space import to_character_space
 from .proxy import Proxy
 from .rig import Evaluate, Rig
+from .root_bones import find_hips, find_root_bones
 
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """A rig, with what its clips showed about it. Root motion alone needs no body or proxy."""
+    """Root motion alone needs no body or proxy."""
 
     rig: Rig
     evaluate: Evaluate
     body: Body | None = None
     proxy: Proxy | None = None
-    root_bone: int | None = None
+    root_bone: int | None = None  # the user's choice
 
     @property
     def size(self) -> float:
+        """The leg length in scene units, or an estimate for a rig without legs."""
         return self.body.leg_length if self.body else self.rig.size / 2
 
+    @cached_property
+    def roots(self) -> Ints:
+        return find_root_bones(self.rig, self.body)
 
-def trunk_controls(skeleton: Skeleton) -> Ints:
-    """The controls that could be the root, nearest the top first: all legs follow them."""
-    rig, body = skeleton.rig, skeleton.body
-    if body:
-        carrying = rig.influences[[leg.knee for leg in body.legs]].all(0)
-    else:
-        carrying = rig.ancestry[:, rig.controls].sum(1) <= 3
-    if skeleton.root_bone is not None:
-        carrying = carrying | (np.arange(len(carrying)) == skeleton.root_bone)
-    controls = np.flatnonzero(carrying[rig.controls])
-    return controls[np.argsort(rig.influences[rig.controls[controls]].sum(1), kind="stable")]
+    @cached_property
+    def hips(self) -> int:
+        return find_hips(self.rig, self.body)
+
+
+def with_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...]) -> tuple[Rig, Body | None]:
+    """The rig with a `home` in which its body faces -Y on the floor, and that body if found."""
+    body = find_body(rig, surveys, feet)
+    move = to_character_space(rig, body, surveys) if body else np.eye(4)
+    return replace(rig, home=move @ rig.home), body

@@ -1,6 +1,6 @@
 """Keeps a rig's sampled clips, its body and its motions, so a build redoes only what changed."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,10 @@ from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.limits import LONGEST_LIBRARY
 from ...core.rigs import names
-from ...core.rigs.body import find_body, survey
-from ...core.rigs.character_space import to_character_space
+from ...core.rigs.body import survey
 from ...core.rigs.proxy import Proxy, build_proxy
 from ...core.rigs.rig import Evaluate, Rig, SampledClip
-from ...core.rigs.skeleton import Skeleton
+from ...core.rigs.skeleton import Skeleton, with_body
 from ..character import Character
 from ..curves import Curves
 from ..rigs.binding import Binding
@@ -117,10 +116,8 @@ def find_skeleton(
     ]
     telling = (telling or sampled)[:_SURVEYED_CLIPS]
     rig, surveys = shop.rig, [seen for _, seen in telling]
-    body = find_body(rig, surveys, feet)
-    if body:
-        rig = replace(rig, home=to_character_space(rig, body, surveys) @ rig.home)
-    elif shop.matching:
+    rig, body = with_body(rig, surveys, feet)
+    if shop.matching and not body:
         raise MotionMatchingError(
             f'No feet were found on "{character.armature.name}". Choose its foot bones.'
         )

@@ -10,13 +10,13 @@ from bpy.types import Action
 
 from ...core.arrays import Floats
 from ...core.conversion.conversion import convert
-from ...core.conversion.travel import Extraction, Traveller, find_travel
+from ...core.conversion.travel import ConversionSkeleton, Extraction, find_travel
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
 from ...core.jobs import Job, Progress, part
 from ...core.limits import LONGEST_TAKE
-from ...core.rigs.rig import Evaluate
-from ..actions import FRAME_RATE_KEY, fcurves
+from ...core.rigs.rig import Rig
+from ..actions import FRAME_RATE_KEY, bone_path, fcurves
 from ..channels import Track
 from ..character import Character, frame_rate, listed_clips
 from ..clips.sampling import sample_clip
@@ -55,11 +55,9 @@ class ConversionResult:
 @dataclass(frozen=True)
 class _Converter:
     character: Character
-    who: Traveller
+    who: ConversionSkeleton
     binding: Binding
-    evaluate: Evaluate
     to: str
-    root: int | None
     taken: Extraction
 
     def tracks(self, action: Action, notes: list[str]) -> tuple[Floats, list[Track]]:
@@ -76,7 +74,7 @@ class _Converter:
             )
         even = curves.grid(start, end, rate, fine=False)[0]
         sampled = sample_clip(armature, rig, binding, curves, even, rate)
-        root, height, added = find_travel(self.who, self.evaluate, sampled, self.taken)
+        root, height, added = find_travel(self.who, sampled, self.taken)
 
         frames = _with_whole_frames(even)
         sampled = sample_clip(armature, rig, binding, curves, frames, rate)
@@ -89,7 +87,7 @@ class _Converter:
             )
         root = GroundTransform(*(np.interp(frames, even, values) for values in root))
         travel = root.matrix(np.interp(frames, even, height))
-        converted = convert(self.who, self.evaluate, sampled, travel, self.to, self.root)
+        converted = convert(self.who, sampled, travel, self.to)
         fault = (
             f'bone "{rig.names[converted.worst_bone]}" ends up '
             f"{converted.error * unit * 100:.1f} cm from where it was"
@@ -115,7 +113,7 @@ def _with_whole_frames(frames: Floats) -> Floats:
     return np.union1d(frames, whole[np.abs(whole - nearest) > _SAME_FRAME])
 
 
-def _with_root(character: Character, who: Traveller, name: str) -> Traveller:
+def _with_root(character: Character, who: ConversionSkeleton, name: str) -> ConversionSkeleton:
     """With a named bone as the root, whatever was detected."""
     rig = who.rig
     bone = rig.names.index(name)
@@ -124,7 +122,7 @@ def _with_root(character: Character, who: Traveller, name: str) -> Traveller:
             f'Bone "{name}" of "{character.armature.name}" is not a free bone above the hips. '
             "Choose another root, or give a new name to add one."
         )
-    return replace(who, roots=np.union1d(who.roots, [bone]).astype(int))
+    return replace(who, root_bone=bone)
 
 
 def convert_actions(
@@ -147,10 +145,9 @@ def convert_actions(
             who, binding = yield from part(study(character, batch), 0.1, 0.2)
         if root_name:
             who = _with_root(character, who, root_name)
-        root = who.rig.names.index(root_name) if to == "ROOT_BONE" else None
         label = next(label for name, label, _ in DESTINATIONS if name == to)
         with evaluator(armature, who.rig, binding) as evaluate:
-            converter = _Converter(character, who, binding, evaluate, to, root, taken)
+            converter = _Converter(character, replace(who, evaluate=evaluate), binding, to, taken)
             for index, source in enumerate(batch):
                 yield Progress(0.2 + 0.8 * index / len(batch), f"Converting {source.name}")
                 frames, tracks = converter.tracks(source, notes)
@@ -161,7 +158,7 @@ def convert_actions(
                 keyed |= {each.path for each in tracks}
         undo.pop_all()
     remember_home(armature, binding, keyed)
-    if root is not None and _rests_unkeyed(character, who, binding, root, batch):
+    if to == "ROOT_BONE" and _rests_unkeyed(character, who.rig, binding, root_name, batch):
         for owner in (armature, *character.parts):
             if root_name in owner.data.bones:
                 rest_when_unkeyed(owner, root_name)
@@ -174,11 +171,11 @@ def convert_actions(
 
 
 def _rests_unkeyed(
-    character: Character, who: Traveller, binding: Binding, root: int, batch: Sequence[Action]
+    character: Character, rig: Rig, binding: Binding, root: str, batch: Sequence[Action]
 ) -> bool:
     """Whether some source counts on the root being at rest, and has no keys to put it there."""
-    path = f"{binding.paths[who.rig.control_of[root]]}.location"
-    return np.allclose(who.rig.basis[root], np.eye(4)) and any(
+    path = f"{bone_path(root)}.location"
+    return np.allclose(rig.basis[rig.names.index(root)], np.eye(4)) and any(
         all(curve.data_path != path for curve in fcurves(action, character.armature))
         for action in batch
     )

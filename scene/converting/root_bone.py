@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.conversion.travel import Traveller
+from ...core.conversion.travel import ConversionSkeleton
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
 from ...core.rigs.rig import rigid
@@ -40,7 +40,7 @@ def _edit_bones(armature: Object, scene: Scene) -> Iterator[Any]:
         yield armature.data.edit_bones
 
 
-def add_root(armature: Object, scene: Scene, who: Traveller, name: str) -> str:
+def add_root(armature: Object, scene: Scene, who: ConversionSkeleton, name: str) -> str:
     """Make a new bone the parent of those without one, and give its name. No pose changes."""
     data: Any = armature.data
     if data.library or data.override_library or data.is_editmode:

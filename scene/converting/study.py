@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.conversion.travel import Traveller, find_traveller, ground_track
+from ...core.clips.roots import ground_track
+from ...core.conversion.travel import ConversionSkeleton
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.rigs import names
-from ...core.rigs.body import SURVEY_FRAMES, find_body, survey
-from ...core.rigs.character_space import to_character_space
+from ...core.rigs.body import SURVEY_FRAMES, survey
 from ...core.rigs.rig import Rig, rigid
+from ...core.rigs.skeleton import with_body
 from .. import actions, transforms
 from ..character import Character, frame_rate, listed_clips
 from ..clips.sampling import sample_clip
@@ -25,7 +26,8 @@ from ..rigs.reading import armature_world, read_rig
 _SURVEYED_CLIPS = 12
 
 
-def study(character: Character, batch: Sequence[Action]) -> Job[tuple[Traveller, Binding]]:
+def study(character: Character, batch: Sequence[Action]) -> Job[tuple[ConversionSkeleton, Binding]]:
+    """The skeleton evaluates by forward kinematics until it is given an `evaluator`."""
     armature, clips = character.armature, []
     for action in dict.fromkeys([*(action for action, _ in listed_clips(character)), *batch]):
         yield Progress(0, f"Reading {action.name}")
@@ -42,12 +44,17 @@ def study(character: Character, batch: Sequence[Action]) -> Job[tuple[Traveller,
                 sampled = sample_clip(armature, rig, binding, curves, frames, rate)
                 surveys.append(survey(rig, evaluate, sampled))
     feet = tuple(foot.bone for foot in character.settings.feet if foot.bone)
-    body = find_body(rig, surveys, feet)
-    to_stance = to_character_space(rig, body, surveys) if body else np.eye(4)
-    rig = replace(rig, home=to_stance @ rig.home)
-    to_world = armature_world(character, binding.object_values) @ np.linalg.inv(rig.home)
-    world_yaw = float(ground_track(rigid(to_world)[None]).yaw[0])
-    return find_traveller(rig, body, to_stance @ np.concatenate(surveys), world_yaw), binding
+    facing, body = with_body(rig, surveys, feet)
+    from_character = np.linalg.inv(facing.home)
+    to_world = armature_world(character, binding.object_values) @ from_character
+    skeleton = ConversionSkeleton(
+        facing,
+        facing.evaluate,
+        body,
+        poses=np.linalg.solve(rig.home @ from_character, np.concatenate(surveys)),
+        world_yaw=float(ground_track(rigid(to_world)[None]).yaw[0]),
+    )
+    return skeleton, binding
 
 
 def _telling(clips: list[Curves]) -> list[Curves]:

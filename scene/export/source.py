@@ -1,20 +1,23 @@
 """What an export reads: the character's objects, its take's range, and its evaluated motion."""
 
 import math
-from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats
+from ...core import quat
+from ...core.arrays import Bools, Floats
 from ...core.conversion.game_skeleton import NodeAnimation
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
+from ...core.rigs.rig import compose
+from ...core.rigs.root_bones import find_hips, find_root_bones
 from ..character import frame_rate
+from ..rigs.reading import ordered_bones, read_bones
 from ..scratch import scratch_scene, set_for_now
 
 _FRAMES_PER_REPORT = 20
@@ -111,17 +114,13 @@ def _playing_tracks(animation: Any) -> list[Any]:
     return [each for each in tracks if each.is_solo] or [each for each in tracks if not each.mute]
 
 
-def _parents_first(bones: Iterable[Any]) -> list[Any]:
-    return sorted(bones, key=lambda bone: len(bone.parent_recursive))
-
-
 def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
     """Every object and bone with its parent, parents first."""
     nodes: dict[Node, Node | None] = {}
     for each in objects:
         holder: Any = (each.parent, each.parent_bone if each.parent_type == "BONE" else "")
         nodes[each, ""] = holder if holder in nodes else None
-        for bone in _parents_first(each.pose.bones if each.pose else ()):
+        for bone in ordered_bones(each) if each.pose else ():
             nodes[each, bone.name] = (each, bone.parent.name if bone.parent else "")
     return nodes
 
@@ -207,6 +206,43 @@ def _check(source: ExportInput, nodes: list[Node], posed: Floats) -> None:
             raise MotionMatchingError(f'"{owner.name}" has a scale of zero. Give it a size.')
 
 
+def _node_animation(
+    source: ExportInput,
+    parents: dict[Node, Node | None],
+    posed: Floats,
+    deforms: Bools,
+    weighted: Bools,
+) -> NodeAnimation:
+    index = {node: place for place, node in enumerate(parents)}
+    rest, lengths, roots = posed[0].copy(), np.zeros(len(index)), np.zeros(len(index), bool)
+    targets: list[tuple[int, ...]] = [()] * len(index)
+    hips = {}  # each armature's, to its number of deforming bones
+    for armature in (each for each in source.objects if each.pose and each.pose.bones):
+        world = posed[0, index[armature, ""]]
+        bones = read_bones(armature, compose(-world[:3, 3], quat.IDENTITY) @ world)
+        nodes = np.array([index[armature, name] for name in bones.names])
+        bones = replace(bones, deforms=deforms[nodes])
+        rest[nodes], lengths[nodes] = world @ bones.rest, bones.lengths
+        for node, followed in zip(nodes, bones.targets, strict=True):
+            targets[node] = tuple(nodes[list(followed)])
+        roots[nodes[find_root_bones(bones)]] = True
+        hips[int(nodes[find_hips(bones)])] = bones.deforms.sum()
+    return NodeAnimation(
+        names=tuple(name or owner.name for owner, name in parents),
+        parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
+        rest=rest,
+        lengths=lengths,
+        deforms=deforms,
+        targets=tuple(targets),
+        home=np.eye(4),
+        posed=posed,
+        weighted=weighted,
+        roots=roots,
+        hips=max(hips, key=hips.__getitem__),
+        frame_rate=frame_rate(source.scene),
+    )
+
+
 def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
     parents = _nodes(source.objects)
     nodes = list(parents)
@@ -225,18 +261,7 @@ def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
 
     posed, placements = yield from _evaluate(source, nodes)
     _check(source, nodes, posed)
-    bones = [owner.pose.bones[name].bone if name else None for owner, name in nodes]
-    local = np.array([bone.matrix_local if bone else np.eye(4) for bone in bones])
-    motion = NodeAnimation(
-        names=[name or owner.name for owner, name in nodes],
-        parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
-        lengths=np.array([bone.length if bone else 0.0 for bone in bones]),
-        rest=posed[0, [index[owner, ""] for owner, _ in nodes]] @ local,
-        posed=posed,
-        deforms=deforms,
-        weighted=weighted,
-        frame_rate=frame_rate(source.scene),
-    )
+    motion = _node_animation(source, parents, posed, deforms, weighted)
     skins = []
     for mesh, (owner, bone) in source.meshes.items():
         if bone:

@@ -15,6 +15,7 @@ from ...core.rigs.rig import compose
 from .. import actions, transforms
 from ..channels import ChannelReader
 from ..curves import Curve, Key
+from ..rigs.reading import read_bones
 from ..transforms import world_matrix
 from .files import refusal
 from .loading import GLTF_RATE, Timing
@@ -73,20 +74,15 @@ def main_armature(path: Path, objects: list[Object]) -> Object:
     return max(armatures, key=lambda item: len(item.pose.bones))
 
 
-def ordered_bones(armature: Any) -> list[Any]:
-    """Pose bones, each after its parent."""
-    return sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive))
-
-
 def read_skeleton(armature: Object, placement: Floats, authored_axes: bool = True) -> RestPose:
     """The rest pose with the object at `placement`."""
-    bones = [bone.bone for bone in ordered_bones(armature)]
-    names = tuple(bone.name for bone in bones)
-    parents = np.array([names.index(bone.parent.name) if bone.parent else -1 for bone in bones])
-    rest = placement @ np.array([bone.matrix_local for bone in bones])
+    bones = read_bones(armature, placement)
+    rest: Floats = placement @ bones.rest
     rest[:, :3, :3] /= uniform_scale(placement)
-    connected = np.array([bone.use_connect for bone in bones]) & (parents >= 0)
-    return RestPose(names, parents, rest, connected, authored_axes)
+    connected = np.array([armature.pose.bones[name].bone.use_connect for name in bones.names])
+    return RestPose(
+        bones.names, bones.parents, rest, connected & (bones.parents >= 0), authored_axes
+    )
 
 
 def uniform_scale(matrix: Floats) -> float:

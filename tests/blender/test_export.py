@@ -317,6 +317,28 @@ def test_quaternius_matches(shared, tmp_path, name):
     assert (len(rig.data.bones), root_move(rig)) == (53, (0, -3, 0, 1))
 
 
+def test_every_clip_exports_the_same_skeleton(shared, tmp_path):
+    rig, skeletons = quaternius(shared), []
+    for name in ("Walk_Loop", "Death01"):
+        actions.assign(rig, next(each for each in bpy.data.actions if each.name.startswith(name)))
+        nodes = gltf_document(export_take(rig, tmp_path / "clip.glb"))["nodes"]
+        skeletons.append([(node["name"], node.get("children")) for node in nodes])
+    assert skeletons[0] == skeletons[1]
+
+
+def test_a_short_legged_characters_root_is_on_the_floor(scene, tmp_path):
+    rig = add_rig(scene)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = rig.data.edit_bones
+    bones["hips"].head.z = bones["leg"].head.z = 0.25
+    bpy.ops.object.mode_set(mode="OBJECT")
+    add_travel(rig)
+    rig = round_trip(rig, tmp_path / "take.glb")
+    assert set(rig.data.bones.keys()) == {"root", "hips", "chest", "leg", "foot"}
+    assert root_move(rig) == (0, -3, 0, 1)
+    assert (rig.matrix_world @ rig.data.bones["hips"].head_local).z == pytest.approx(0.25, abs=1e-3)
+
+
 @both_formats
 def test_ozz_matches_with_its_root_on_the_ground(shared, tmp_path, name):
     bpy.ops.import_scene.fbx(filepath=str(shared / "data/ozz/walk.fbx"))
