@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import bpy
 from bpy.types import ID, Object, Scene
 
+from .transforms import WIDTHS
+
 Block = TypeVar("Block", bound=ID)
-_TRANSFORM = ("location", "rotation_axis_angle", "rotation_euler", "rotation_quaternion", "scale")
 
 
 def temporary(cleanup: ExitStack, block: Block) -> Block:
@@ -50,7 +51,7 @@ def unkeyed_poses_kept(scene: Scene) -> Iterator[None]:
             for bone in each.pose.bones if each.pose else ():
                 yield (each, bone.name), bone
 
-    poses = {key: {name: getattr(own, name)[:] for name in _TRANSFORM} for key, own in holders()}
+    poses = {key: {name: getattr(own, name)[:] for name in WIDTHS} for key, own in holders()}
     try:
         yield
     finally:

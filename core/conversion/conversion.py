@@ -7,7 +7,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, Ints, length
 from ..clips.roots import ground_track
-from ..rigs.carriers import Carriers, carry, find_carriers
+from ..rigs.carriers import Carriers, carry, find_carriers, place_carriers
 from ..rigs.rig import Channels, Evaluate, Rig, SampledClip
 from ..rigs.skeleton import Skeleton
 
@@ -80,8 +80,6 @@ def _restored(
         gaps = np.maximum(length(apart[..., 3]), length(tails)).max(0) * judged
         if not remaining or gaps.max() < _EXACT * who.size:
             break
-        for at, bone in enumerate(rig.controls[carriers.controls]):
-            one = Carriers(carriers.controls[[at]], carriers.travels[[at]])
-            move = wanted[:, bone] @ np.linalg.inv(now[:, bone])
-            channels = carry(rig, channels, one, now[:, [bone]], move)
+        moved = rig.controls[carriers.controls]
+        channels = place_carriers(rig, channels, carriers, now[:, moved], wanted[:, moved])
     return channels, gaps

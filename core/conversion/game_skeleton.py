@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, Ints, cross, dot, length, unit
+from ..arrays import Bools, Floats, Ints, length
 from ..clips.roots import carries
 from ..ground import GroundTransform, flat
 from ..rigs.bones import SAME_PLACE, Bones
+from ..rigs.matrices import decompose
 from ..rigs.rig import compose, rigid
 from ..smoothing import blur
 
@@ -18,8 +19,6 @@ _SWAY = 0.2  # hips that stray no further from a root are not travelling
 
 _TWIST = np.radians(30)  # hips that end no further round than they began are not turning
 _SWAY_SECONDS = 0.2  # deviation of the blur that keeps the hips' sway out of the root
-_SMALLEST_SCALE = 1e-4  # a bone scaled to nothing must still be invertible
-_SCALE_NOISE = 2e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +78,11 @@ def _lengths(motion: NodeAnimation) -> Floats:
 
 
 def _unscaled(matrices: Floats) -> Floats:
-    return compose(*_decompose(matrices)[:2])
+    return compose(*decompose(matrices)[:2])
 
 
 def _yaws(matrices: Floats) -> Floats:
-    return np.unwrap(quat.yaw_of(_decompose(matrices)[1]))
+    return np.unwrap(quat.yaw_of(decompose(matrices)[1]))
 
 
 def _ground_node(motion: NodeAnimation, size: float) -> int | None:
@@ -164,22 +163,6 @@ def _unique(names: list[str]) -> list[str]:
     return taken
 
 
-def _decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
-    """Location, rotation and scale. Shear is dropped, but Y stays, and so does a bone's tail."""
-    linear = matrices[..., :3, :3] + 1e-9 * np.eye(3)  # gives a bone scaled to nothing its axes
-    y = _direction(linear[..., 1])
-    z = _direction(cross(linear[..., 0], y))
-    axes = np.stack([cross(y, z), y, z], axis=-1)
-    scale = dot(axes.swapaxes(-1, -2), linear.swapaxes(-1, -2))
-    scale[np.abs(scale) < _SMALLEST_SCALE] = _SMALLEST_SCALE
-    scale[np.abs(scale - 1) < _SCALE_NOISE] = 1
-    return matrices[..., :3, 3], quat.from_matrix(axes), scale
-
-
-def _direction(vectors: Floats) -> Floats:
-    return unit(unit(vectors))  # twice, since one pass leaves a tiny vector short
-
-
 def bone_channels(parents: list[int], rest: Floats, posed: Floats) -> tuple[Floats, Floats, Floats]:
     """The location, rotation and scale (frames, bones, n) that pose bones at (frames, bones, 4, 4).
 
@@ -191,7 +174,7 @@ def bone_channels(parents: list[int], rest: Floats, posed: Floats) -> tuple[Floa
         unposed = rest[bone]
         if parent >= 0:
             unposed = reached[:, parent] @ np.linalg.inv(rest[parent]) @ unposed
-        channels.append(_decompose(np.linalg.inv(unposed) @ posed[:, bone]))
+        channels.append(decompose(np.linalg.inv(unposed) @ posed[:, bone]))
         reached[:, bone] = unposed @ compose(*channels[-1])
     location, rotation, scale = (np.stack(each, axis=1) for each in zip(*channels, strict=True))
     return location, quat.continuous(rotation), scale

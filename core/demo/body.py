@@ -9,8 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import quat
 from ..arrays import Floats, clamp, cross, length, smoothstep, unit
+from ..ground import FORWARD, raised
 from .footsteps import FootTrack
-from .root_track import FORWARD, RootTrack, in_space
+from .root_track import RootTrack
 from .skeleton import BACKWARD, LEG_LENGTH, SIDES, SKELETON
 from .style import Style, style_at
 
@@ -79,7 +80,7 @@ def _upper_body(route: RootTrack, style: Style, breath: Floats) -> tuple[_Turns,
 
     standing = SKELETON.head("hips")[2] - SKELETON.head("thigh.L")[2] + SKELETON.head("foot.L")[2]
     height = standing + style.height * LEG_LENGTH + style.bob * np.cos(2 * support_phase)
-    return turns, in_space(style.sway * support + 0.012 * breath + 0j, height)
+    return turns, raised(style.sway * support + 0.012 * breath + 0j, height)
 
 
 def _dip(sockets: Floats, ankles: Floats) -> Floats:
@@ -112,7 +113,7 @@ def pose(route: RootTrack, feet: list[FootTrack], breathing: bool) -> tuple[Floa
     """Pose-bone locations (frames, bones, 3) and quaternions (frames, bones, 4)."""
     breath = breathing * np.sin(2 * np.pi * route.times / BREATH_SECONDS)
     turns, hips = _upper_body(route, style_at(np.abs(route.velocity)), breath)
-    root, heading = in_space(route.position), quat.about_z(route.yaw)
+    root, heading = raised(route.position), quat.about_z(route.yaw)
     ankles = np.stack([quat.rotate(quat.inverse(heading), foot.ankle - root) for foot in feet])
     offsets = [SKELETON.head(f"thigh.{suffix}") - SKELETON.head("hips") for suffix, _ in SIDES]
     sockets = np.stack([quat.rotate(turns["hips"], offset) for offset in offsets])

@@ -8,9 +8,10 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, smoothstep
 from ..errors import MotionMatchingError, checked_number
+from ..ground import FORWARD, raised
 from .body import BREATH_SECONDS, pose
 from .footsteps import foot_track
-from .root_track import FORWARD, FRAME_RATE, RootTrack, in_space, travelled
+from .root_track import FRAME_RATE, RootTrack, travelled
 from .skeleton import SIDES
 from .style import SPEEDS, style_at
 
@@ -87,7 +88,7 @@ def _clip(name: str, route: RootTrack, duration: float, *, loop: bool) -> DemoCl
         loop,
         locations[kept],
         quat.continuous(rotations),
-        in_space(route.position[kept]),
+        raised(route.position[kept]),
         route.yaw[kept],
         np.stack([foot.planted[kept] for foot in feet], -1),
     )

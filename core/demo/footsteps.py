@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
-from .root_track import FORWARD, RootTrack, in_space
+from ..ground import FORWARD, raised
+from .root_track import RootTrack
 from .skeleton import LEG_LENGTH, SKELETON
 from .style import style_at
 
@@ -55,7 +56,7 @@ class _Footprints:
         back_and_up = complex(*_BALL_TO_ANKLE[1:]) * np.exp(1j * np.maximum(pitch, 0))
         ahead = -_BALL[1] - back_and_up.real
         ground = self.position[index] + ahead * FORWARD * np.exp(1j * self.yaw[index])
-        return in_space(ground, _BALL[2] + back_and_up.imag)
+        return raised(ground, _BALL[2] + back_and_up.imag)
 
 
 def _footprints(route: RootTrack, side: float) -> _Footprints:
@@ -124,7 +125,7 @@ def foot_track(route: RootTrack, side: float) -> FootTrack:
     style = style_at(route.at(np.abs(route.velocity), (lift + land) / 2))
     early, middle, late = 29 * share**2 * left**3, 16 * (share * left) ** 2, 6.75 * share**2 * left
     rise = style.foot_lift * (style.kick * 0.8 * early + (1 - style.kick) * 0.5 * middle)
-    ankle += in_space(bow, rise + style.foot_lift * (0.5 - 0.3 * style.kick) * late)
+    ankle += raised(bow, rise + style.foot_lift * (0.5 - 0.3 * style.kick) * late)
 
     toe_bend = np.maximum(pitch, 0) * (1 - smoothstep(share / _TOE_RELAXING))
     toe_bend += np.maximum(goal_pitch, 0) * smoothstep(2 * share - 1)

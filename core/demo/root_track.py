@@ -1,7 +1,4 @@
-"""Where the demo character's root goes, and the beat of its steps.
-
-Ground vectors are complex, x + iy, so that a turn is a product.
-"""
+"""The demo character's root track, and the times of its steps."""
 
 from dataclasses import dataclass
 
@@ -10,7 +7,6 @@ import numpy as np
 from ..arrays import Complexes, Floats
 
 FRAME_RATE = 30
-FORWARD = -1j
 _GRAVITY = 9.81  # m/s²
 _BANK = 0.55  # share of the tilt that would balance an acceleration in full
 
@@ -43,8 +39,3 @@ def travelled(times: Floats, velocity: Complexes, yaw: Floats) -> Complexes:
     chords = (velocity[1:] + velocity[:-1]) / 2 * np.sinc(turn / (2 * np.pi)) / FRAME_RATE
     position = np.concatenate([[0], np.cumsum(chords * np.exp(1j * (yaw[:-1] + turn / 2)))])
     return position - position[np.abs(times).argmin()]
-
-
-def in_space(ground: Complexes, height: Floats | float = 0.0) -> Floats:
-    """Ground vectors as (..., 3)."""
-    return np.stack(np.broadcast_arrays(ground.real, ground.imag, height), -1)

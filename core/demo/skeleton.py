@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import quat
 from ..arrays import Floats, Ints, cross, length, unit
+from ..rigs.matrices import absolute, relative
+from ..rigs.rig import compose
 
 FEET = ("foot.L", "foot.R")
 TOES = ("toe.L", "toe.R")
@@ -56,15 +57,8 @@ class DemoSkeleton:
 
     def pose_matrices(self, locations: Floats, rotations: Floats) -> Floats:
         """Armature-space matrices (..., bones, 4, 4) of pose-bone locations and quaternions."""
-        pose = np.zeros((*locations.shape[:-1], 4, 4))
-        pose[..., :3, :3] = quat.to_matrix(rotations)
-        pose[..., :3, 3], pose[..., 3, 3] = locations, 1
-        for bone, parent in enumerate(self.parents):
-            place = self.rest[bone]
-            if parent >= 0:
-                place = pose[..., parent, :, :] @ (np.linalg.inv(self.rest[parent]) @ place)
-            pose[..., bone, :, :] = place @ pose[..., bone, :, :]
-        return pose
+        local = relative(self.rest, self.parents) @ compose(locations, rotations)
+        return absolute(local, self.parents)
 
 
 def _mirrored(bone: _Bone) -> _Bone:

@@ -63,17 +63,24 @@ def carry(
 
     `matrices` (frames, carriers, 4, 4) are the carriers as those channels pose them.
     """
+    return place_carriers(rig, channels, carriers, matrices, move[:, None] @ matrices)
+
+
+def place_carriers(
+    rig: Rig, channels: Channels, carriers: Carriers, matrices: Floats, wanted: Floats
+) -> Channels:
+    """The channels that take the carriers from `matrices` to `wanted` (frames, carriers, 4, 4)."""
     controls = carriers.controls
     bases = rig.bases(channels, controls)
-    moved = bases @ np.linalg.solve(matrices, move[:, None] @ matrices)
+    moved = bases @ np.linalg.solve(matrices, wanted)
     location, rotation, scale = (np.array(values) for values in channels[:3])
-    own_scale = channels.scale[:, controls]
-    linear = moved[..., :3, :3] * np.sign(own_scale)[..., None, :]
+    old_scale = channels.scale[:, controls]
+    linear = moved[..., :3, :3] * np.sign(old_scale)[..., None, :]
     rotation[:, controls] = quat.continuous(quat.from_matrix(linear))
-    stretched = np.linalg.norm(linear, axis=-2) * np.sign(own_scale)
-    scale[:, controls] = np.where(np.abs(stretched / own_scale - 1) > 1e-4, stretched, own_scale)
+    stretched = np.linalg.norm(linear, axis=-2) * np.sign(old_scale)
+    scale[:, controls] = np.where(np.abs(stretched / old_scale - 1) > 1e-4, stretched, old_scale)
     axes = rig.location_axes[rig.controls[controls]].swapaxes(-1, -2)
     shift = dot(axes, (moved - bases)[..., None, :3, 3])
     location[:, controls] += shift * carriers.travels[:, None]
-    unscaled = np.array_equal(scale[:, controls], own_scale)
+    unscaled = np.array_equal(scale[:, controls], old_scale)
     return Channels(location, rotation, channels.scale if unscaled else scale, channels.properties)

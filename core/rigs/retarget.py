@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import quat
-from ..arrays import Bools, Floats, Ints, cross, dot, length, unit
+from ..arrays import Bools, Floats, Ints, dot, length, unit
 from .bones import ancestry_of
+from .matrices import relative
 
 NEGLIGIBLE = 3e-5  # of the body's size: a shorter distance is rounding error
 SAME_REST = 1e-3  # of the body's size: joints this close are in the same rest pose
@@ -62,31 +62,6 @@ def scaled(matrices: Floats, factor: float) -> Floats:
     result = matrices.copy()
     result[..., :3, 3] *= factor
     return result
-
-
-def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
-    """Location, rotation and scale. A reflection becomes a negative scale on all axes."""
-    axes = matrices[..., :3, :3]
-    sign = np.where(np.linalg.det(axes) < 0, -1.0, 1.0)[..., None]
-    rotation = quat.from_matrix(axes * sign[..., None])
-    return matrices[..., :3, 3], rotation, np.linalg.norm(axes, axis=-2) * sign
-
-
-def _inverse(matrices: Floats) -> Floats:
-    """`np.linalg.inv` for many affine matrices, at a fraction of its cost."""
-    columns = matrices[..., :3, :3].swapaxes(-1, -2)
-    rows = cross(np.roll(columns, -1, -2), np.roll(columns, 1, -2))
-    rows /= dot(rows[..., 0, :], columns[..., 0, :])[..., None, None]
-    inverse = matrices.copy()
-    inverse[..., :3, :3], inverse[..., :3, 3] = rows, -dot(rows, matrices[..., None, :3, 3])
-    return inverse
-
-
-def relative(matrices: Floats, parents: Ints) -> Floats:
-    """Each bone's matrix (..., bones, 4, 4) in its parent's space."""
-    local = _inverse(matrices)[..., parents, :, :] @ matrices
-    local[..., parents < 0, :, :] = matrices[..., parents < 0, :, :]
-    return local
 
 
 def body_size(skeleton: RestPose, poses: Floats) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, Ints, cross, dot, length
 from .bones import Bones
+from .matrices import relative
 
 
 class Channels(NamedTuple):
@@ -74,8 +75,7 @@ class Rig(Bones):
 
     @cached_property
     def local_rest(self) -> Floats:
-        above = np.where(self.parents[:, None, None] >= 0, self.rest[self.parents], np.eye(4))
-        return np.linalg.inv(above) @ self.rest
+        return relative(self.rest, self.parents)
 
     @cached_property
     def size(self) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from .body import Body
-from .carriers import Carriers, carry, find_carriers
+from .carriers import carry, find_carriers, place_carriers
 from .rig import Channels, Evaluate, Rig
 from .root_bones import find_root_bones, find_trunk
 
@@ -48,11 +48,7 @@ def transfer_travel(
     carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
     bones, moved = rig.controls[carriers.controls], result.pick(frames)
     wanted = move[frames, None] @ evaluate(channels.pick(frames), bones)
-    now = evaluate(moved, bones)
-    for at in range(len(bones)):
-        one = Carriers(carriers.controls[at : at + 1], carriers.travels[at : at + 1])
-        correction = wanted[:, at] @ np.linalg.inv(now[:, at])
-        moved = carry(rig, moved, one, now[:, at : at + 1], correction)
+    moved = place_carriers(rig, moved, carriers, evaluate(moved, bones), wanted)
     for own, values in zip(result, moved, strict=True):
         own[frames] = values
     return result

@@ -1,43 +1,22 @@
 """Adds a ground-level root bone to an armature, whatever is selected, active or hidden."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Matrix
 
 from ...core.conversion.travel import ConversionSkeleton
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
+from ...core.rigs.matrices import POINTING_UP
 from ...core.rigs.rig import rigid
 from .. import actions, stored_take, transforms
 from ..channels import bone_track, write_track
-from ..scratch import as_current, scratch_scene, temporary, unkeyed_poses_kept
+from ..rigs.editing import edit_bones, new_bone
 
 _LENGTH = 0.25  # leg lengths
-# A bone that points up reaches glTF and Y-up FBX with no rest rotation.
-_POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _REST_TRACK = "Root at Rest"
 _PARENTING = ("CHILD_OF", "ARMATURE")
-
-
-@contextmanager
-def _edit_bones(armature: Object, scene: Scene) -> Iterator[Any]:
-    """Edit through a stand-in in a scene of its own, so that the user's mode is left alone."""
-    with unkeyed_poses_kept(scene), ExitStack() as cleanup:
-        stage = scratch_scene(cleanup, scene)
-        stand_in = temporary(cleanup, bpy.data.objects.new("Editing", armature.data))
-        stage.collection.objects.link(stand_in)
-        cleanup.enter_context(as_current(stage))
-        stage.view_layers[0].update()
-        stage.view_layers[0].objects.active = stand_in
-        cleanup.enter_context(bpy.context.temp_override(active_object=stand_in, object=stand_in))
-        bpy.ops.object.mode_set(mode="EDIT")
-        cleanup.callback(bpy.ops.object.mode_set, mode="OBJECT")
-        yield armature.data.edit_bones
 
 
 def add_root(armature: Object, scene: Scene, who: ConversionSkeleton, name: str) -> str:
@@ -55,14 +34,14 @@ def add_root(armature: Object, scene: Scene, who: ConversionSkeleton, name: str)
     ]
     to_armature = np.linalg.inv(who.rig.home)
     squared = GroundTransform(np.array(0j), np.array(-who.world_yaw)).matrix()
-    rest = rigid(to_armature @ squared @ _POINTING_UP)
+    rest = rigid(to_armature @ squared @ POINTING_UP)
     if not all(bone.use_local_location for bone in tops):  # their keys are in the parent's axes
         rest[:3, :3] = np.eye(3)
     children = [bone.name for bone in tops]
-    with _edit_bones(armature, scene) as bones:
-        root = bones.new(name)
-        root.tail = (0, _LENGTH * who.size * np.linalg.norm(to_armature[:3, 2]), 0)
-        root.matrix, root.use_deform = Matrix(rest.tolist()), False
+    with edit_bones(armature, scene) as bones:
+        length = _LENGTH * who.size * float(np.linalg.norm(to_armature[:3, 2]))
+        root = new_bone(bones, name, rest, length)
+        root.use_deform = False
         for child in children:
             bones[child].use_connect, bones[child].parent = False, root
         name = root.name
@@ -70,7 +49,7 @@ def add_root(armature: Object, scene: Scene, who: ConversionSkeleton, name: str)
 
 
 def remove_root(armature: Object, scene: Scene, name: str) -> None:
-    with _edit_bones(armature, scene) as bones:
+    with edit_bones(armature, scene) as bones:
         bones.remove(bones[name])
 
 

@@ -11,12 +11,13 @@ from ...core.arrays import Floats
 from ...core.conversion.game_skeleton import GameSkeleton, bone_channels
 from .. import actions
 from ..channels import bone_track, write_track
+from ..rigs.editing import add_bones
 from ..scratch import free_name, temporary
+from ..transforms import channels_of
 from .formats import Convention
 
 # Unreal takes an armature of any other name for a second root bone.
 _NAME = "Armature"
-_CHANNELS = ("location", "rotation_quaternion", "scale")
 _SHORTEST_BONE = 1e-3  # metres; Blender deletes much shorter ones
 
 
@@ -38,7 +39,7 @@ def add_armature(
     lengths = np.maximum(skeleton.lengths * scale, _SHORTEST_BONE / convention.metres_per_unit)
     gaps = _gaps(skeleton.parents, rest, convention.joint_gap / convention.metres_per_unit)
     rest[:, :3, 3] += gaps
-    names = _add_bones(stage, armature, skeleton, rest, lengths)
+    names = add_bones(armature, skeleton.names, skeleton.parents, rest, lengths)
 
     # Blender rounds a bone to a head, a tail and a roll, so the keys start from what it kept.
     rest = np.array([data.bones[name].matrix_local for name in names])
@@ -47,7 +48,7 @@ def add_armature(
     # An FBX file takes its default pose from the current frame, so the one before 0 is at rest.
     frames = np.arange(-1, len(posed))
     channels = bone_channels(skeleton.parents, rest, np.concatenate([rest[None], posed]))
-    for attribute, values in zip(_CHANNELS, channels, strict=True):
+    for attribute, values in zip(channels_of("QUATERNION"), channels, strict=True):
         for bone, name in enumerate(names):
             write_track(action, armature, bone_track(name, attribute, values[:, bone]), frames)
     actions.assign(armature, action)
@@ -61,24 +62,3 @@ def _gaps(parents: list[int], rest: Floats, gap: float) -> Floats:
     for bone, parent in enumerate(parents[1:], 1):
         shifts[bone] = shifts[parent] + gap * rest[parent, :3, 0]
     return shifts
-
-
-def _add_bones(
-    stage: Scene, armature: Object, skeleton: GameSkeleton, rest: Floats, lengths: Floats
-) -> list[str]:
-    data = armature.data
-    assert isinstance(data, bpy.types.Armature)
-    stage.view_layers[0].objects.active = armature
-    with bpy.context.temp_override(active_object=armature, object=armature):
-        bpy.ops.object.mode_set(mode="EDIT")
-        try:
-            bones = [data.edit_bones.new(name) for name in skeleton.names]
-            for bone, parent, matrix, size in zip(
-                bones, skeleton.parents, rest, lengths, strict=True
-            ):
-                bone.tail = (0, size, 0)
-                bone.matrix = Matrix(matrix.tolist())
-                bone.parent = bones[parent] if parent >= 0 else None
-            return [bone.name for bone in bones]
-        finally:
-            bpy.ops.object.mode_set(mode="OBJECT")

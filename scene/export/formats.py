@@ -10,10 +10,10 @@ from bpy.types import Scene
 
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
+from ...core.rigs.matrices import POINTING_UP
 from .glb import Glb
 
 _Z_UP = np.eye(4)
-_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 # Blender's FBX importer connects a bone that rests on its parent's tail, and then ignores its
 # location keys. This gap, in metres, prevents that.
 _FBX_JOINT_GAP = 5e-6
@@ -29,8 +29,8 @@ class Convention:
     joint_gap: float = 0.0
 
 
-_GLTF = Convention(_Z_UP, _Y_UP)
-_FBX_IN_METRES = Convention(_Y_UP, _Y_UP, 1.0, _FBX_JOINT_GAP)
+_GLTF = Convention(_Z_UP, POINTING_UP)
+_FBX_IN_METRES = Convention(POINTING_UP, POINTING_UP, 1.0, _FBX_JOINT_GAP)
 _FBX_FOR_UNREAL = Convention(_Z_UP, _Z_UP, 0.01, _FBX_JOINT_GAP)
 
 

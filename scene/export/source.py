@@ -16,9 +16,11 @@ from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.rigs.rig import compose
 from ...core.rigs.root_bones import find_hips, find_root_bones
+from ..actions import playing_strips
 from ..character import frame_rate
 from ..rigs.reading import ordered_bones, read_bones
 from ..scratch import scratch_scene, set_for_now
+from ..transforms import read_matrices
 
 _FRAMES_PER_REPORT = 20
 _FRAME_NOISE = 1e-3  # a key this near to a frame is on it
@@ -95,10 +97,8 @@ def _take(objects: list[Object]) -> tuple[str, range]:
     spans = [(data.action.name, *data.action.frame_range) for data in animations if data.action]
     spans = spans or [
         (strip.name, strip.frame_start, strip.frame_end)
-        for data in animations
-        for track in _playing_tracks(data)
-        for strip in track.strips
-        if not strip.mute
+        for owner in armatures_first
+        for strip in playing_strips(owner)
     ]
     if not spans:
         raise MotionMatchingError(
@@ -107,11 +107,6 @@ def _take(objects: list[Object]) -> tuple[str, range]:
     names, starts, ends = zip(*spans, strict=True)
     first, last = math.floor(min(starts) + _FRAME_NOISE), math.ceil(max(ends) - _FRAME_NOISE)
     return names[0], range(first, max(last, first + 1) + 1)
-
-
-def _playing_tracks(animation: Any) -> list[Any]:
-    tracks = list(animation.nla_tracks) if animation.use_nla else []
-    return [each for each in tracks if each.is_solo] or [each for each in tracks if not each.mute]
 
 
 def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
@@ -154,11 +149,8 @@ def _deforming(objects: list[Object]) -> set[Node]:
 
 def _read_matrices(evaluated: Any) -> Floats:
     """An object's world matrix, and then its bones' in their own order."""
-    bones = evaluated.pose.bones if evaluated.pose else ()
-    local = np.tile(np.eye(4, dtype=np.float32), (1 + len(bones), 1, 1))
-    if bones:
-        bones.foreach_get("matrix", local[1:].ravel())
-    return np.array(evaluated.matrix_world) @ local.swapaxes(1, 2)
+    bones = read_matrices(evaluated.pose.bones, "matrix") if evaluated.pose else ()
+    return np.array(evaluated.matrix_world) @ np.array([np.eye(4), *bones])
 
 
 def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[Object, Floats]]]:

@@ -15,6 +15,7 @@ from ...core.errors import MotionMatchingError, checked_number
 from ...core.jobs import Job, Progress, part
 from ...core.rigs.retarget import retarget
 from .. import actions
+from ..character import frame_rate
 from . import staging, writing
 from .files import clip_files, refusal
 from .keeping import keep_character
@@ -99,7 +100,7 @@ def _import(
     armature_id = kept.armature_id if kept else existing
     assert armature_id is not None
     if kept:
-        factor = kept.unit.factor / _metres_per_scene_unit()
+        factor = kept.unit.factor / _scene().unit_settings.scale_length
         bare = not kept.source.skeleton.authored_axes
         keep_character(_armature(armature_id), kept.made, factor, apply_scale=bare)
     made = yield from part(_write(stage, animated, armature_id, kept, notes), READING_SHARE, 1)
@@ -113,9 +114,8 @@ def _import(
     return ImportResult(armature, clips, (animated or files)[0].unit.metres, texts)
 
 
-def _metres_per_scene_unit() -> float:
-    scene: Any = bpy.context.scene
-    return scene.unit_settings.scale_length
+def _scene() -> Any:
+    return bpy.context.scene
 
 
 def _armature(session_id: int) -> Any:
@@ -155,7 +155,7 @@ def _read(
     notes[f"Read {{}} in {unit.describe()}."].append(path.name)
     # Their names must be free for the next file's actions, which are told apart by name.
     bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
-    source = source.scaled(unit.factor / _metres_per_scene_unit())
+    source = source.scaled(unit.factor / _scene().unit_settings.scale_length)
     return _File(source, names, unit, armature.session_uid, made)
 
 
@@ -193,8 +193,7 @@ def _write(
     # clips key the same channels, and every channel if the armature may have other actions.
     moved, resized = writing.moving_channels(clips, target) if kept else (driven, driven)
     keyed = (moved & ~skeleton.connected, driven, resized)
-    render: Any = bpy.context.scene and bpy.context.scene.render
-    rate = render.fps / render.fps_base
+    rate = frame_rate(_scene())
     made = []
     for index, clip in enumerate(clips):
         yield Progress(index / len(clips), f"Writing {clip.name}")

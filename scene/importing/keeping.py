@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
+from ..rigs.editing import edit_bones
 from ..transforms import world_matrix
 from . import staging
 from .naming import without_number
@@ -52,7 +53,11 @@ def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale:
     # Importers make an armature of a file's topmost joint, and name it after that.
     if without_number(armature.name).lower() in ("hips", "pelvis", "root"):
         armature.name = "Character"
-    _disconnect_bones(armature)
+    # The importers connect any bones that touch, and a connected bone ignores location keys.
+    if any(bone.use_connect for bone in armature.data.bones):
+        with edit_bones(armature, armature.users_scene[0]) as bones:
+            for bone in bones:
+                bone.use_connect = False
 
 
 def _home_collection() -> Any:
@@ -62,13 +67,3 @@ def _home_collection() -> Any:
         active.collection.library or active.collection.override_library
     )
     return active.collection if usable else context.scene.collection
-
-
-def _disconnect_bones(armature: Any) -> None:
-    """The importers connect any bones that touch, and a connected bone ignores location keys."""
-    if any(bone.use_connect for bone in armature.data.bones):
-        staging.select_only([armature], armature)
-        staging.set_mode("EDIT")
-        for bone in armature.data.edit_bones:
-            bone.use_connect = False
-        staging.set_mode("OBJECT")

@@ -10,6 +10,7 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import TINY, Floats
 from ...core.rigs import retarget
+from ...core.rigs.matrices import absolute, relative
 from ...core.rigs.retarget import RestPose
 from ...core.rigs.rig import compose
 from .. import actions, transforms
@@ -216,8 +217,5 @@ def _bone_poses(
     )
     location[:, skeleton.connected] = 0
     rest = np.array([bone.bone.matrix_local for bone in bones])
-    poses = retarget.relative(rest, skeleton.parents) @ compose(location, rotation, scale)
-    for bone, parent in enumerate(skeleton.parents):
-        if parent >= 0:
-            poses[:, bone] = poses[:, parent] @ poses[:, bone]
-    return poses
+    local = relative(rest, skeleton.parents) @ compose(location, rotation, scale)
+    return absolute(local, skeleton.parents)

@@ -11,6 +11,7 @@ from ...core import quat
 from ...core.arrays import TINY, Bools, Floats
 from ...core.errors import MotionMatchingError
 from ...core.rigs import retarget
+from ...core.rigs.matrices import decompose, relative
 from ...core.rigs.retarget import RestPose
 from .. import actions, transforms
 from ..channels import bone_track, write_track
@@ -61,8 +62,8 @@ def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Targ
     poses = np.linalg.inv(target.placement) @ poses
     poses[..., :3, :3] *= uniform_scale(target.placement)
     bones = [armature.data.bones[name] for name in skeleton.names]
-    rest = retarget.relative(np.array([bone.matrix_local for bone in bones]), skeleton.parents)
-    basis = np.linalg.inv(rest) @ retarget.relative(poses, skeleton.parents)
+    rest = relative(np.array([bone.matrix_local for bone in bones]), skeleton.parents)
+    basis = np.linalg.inv(rest) @ relative(poses, skeleton.parents)
     for index, bone in enumerate(bones):
         if (
             not (bone.use_inherit_rotation and bone.use_local_location)
@@ -71,7 +72,7 @@ def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Targ
             basis[:, index] = _unusual_basis(
                 bone, poses[:, index], poses[:, skeleton.parents[index]]
             )
-    location, rotation, scale = retarget.decompose(basis)
+    location, rotation, scale = decompose(basis)
     rotation = quat.continuous(rotation)
     rotation *= np.where(rotation[0, :, :1] < 0, -1, 1)
     return Clip(name, times, *(values.astype(np.float32) for values in (location, rotation, scale)))

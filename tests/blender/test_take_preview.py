@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from motion_matching import api
 from motion_matching.api import previewing
+from motion_matching.core.demo.clips import demo_clips
 from motion_matching.scene import actions, demo
 from motion_matching.scene.character import assigned_action
 from motion_matching.scene.inspection import shown_take
@@ -22,7 +23,7 @@ def stage_file(add_on, tmp_path_factory):
     scene.render.fps, scene.frame_end = 30, 40
     hero = demo.add_armature(scene)
     hero.name = "Hero"
-    for clip in demo.demo_clips():
+    for clip in demo_clips():
         if clip.name in ("Idle", "Walk", "Walk Stop"):
             api.set_clip(hero, demo.add_clip(hero, clip))
     actions.assign(hero, bpy.data.actions["Idle"])

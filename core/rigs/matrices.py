@@ -1,0 +1,49 @@
+"""Splits bone matrices (..., 4, 4) into channels, and moves them between parent and rig space."""
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Floats, Ints, cross, dot, unit
+
+_SMALLEST_SCALE = 1e-4  # a bone scaled to nothing must still be invertible
+_SCALE_NOISE = 2e-5
+
+# A bone that points up reaches glTF and Y-up FBX with no rest rotation.
+POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+
+
+def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Location, rotation and scale. Shear is dropped, but Y stays, and so does a bone's tail."""
+    linear = matrices[..., :3, :3] + 1e-9 * np.eye(3)  # gives a bone scaled to nothing its axes
+    y = unit(unit(linear[..., 1]))  # twice, since one pass leaves a tiny vector short
+    z = unit(unit(cross(linear[..., 0], y)))
+    axes = np.stack([cross(y, z), y, z], axis=-1)
+    scale = dot(axes.swapaxes(-1, -2), linear.swapaxes(-1, -2))
+    scale[np.abs(scale) < _SMALLEST_SCALE] = _SMALLEST_SCALE
+    scale[np.abs(scale - 1) < _SCALE_NOISE] = 1
+    return matrices[..., :3, 3], quat.from_matrix(axes), scale
+
+
+def _inverse(matrices: Floats) -> Floats:
+    """`np.linalg.inv` for many affine matrices, at a fraction of its cost."""
+    columns = matrices[..., :3, :3].swapaxes(-1, -2)
+    rows = cross(np.roll(columns, -1, -2), np.roll(columns, 1, -2))
+    rows /= dot(rows[..., 0, :], columns[..., 0, :])[..., None, None]
+    inverse = matrices.copy()
+    inverse[..., :3, :3], inverse[..., :3, 3] = rows, -dot(rows, matrices[..., None, :3, 3])
+    return inverse
+
+
+def relative(matrices: Floats, parents: Ints) -> Floats:
+    """Each bone's matrix (..., bones, 4, 4) in its parent's space."""
+    local = _inverse(matrices)[..., parents, :, :] @ matrices
+    local[..., parents < 0, :, :] = matrices[..., parents < 0, :, :]
+    return local
+
+
+def absolute(local: Floats, parents: Ints) -> Floats:
+    """The inverse of `relative`, for bones that come after their parents."""
+    matrices = local.copy()
+    for bone in np.flatnonzero(parents >= 0):
+        matrices[..., bone, :, :] = matrices[..., parents[bone], :, :] @ local[..., bone, :, :]
+    return matrices
