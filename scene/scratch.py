@@ -51,7 +51,7 @@ def unkeyed_poses_kept(scene: Scene) -> Iterator[None]:
             for bone in each.pose.bones if each.pose else ():
                 yield (each, bone.name), bone
 
-    poses = {key: {name: getattr(own, name)[:] for name in WIDTHS} for key, own in holders()}
+    poses = {key: {name: getattr(item, name)[:] for name in WIDTHS} for key, item in holders()}
     try:
         yield
     finally:

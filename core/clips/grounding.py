@@ -1,4 +1,4 @@
-"""Parts a clip into a root that travels and a pose that stays on it."""
+"""Splits a clip into a root track on the ground and poses relative to that root."""
 
 import numpy as np
 
@@ -25,14 +25,21 @@ def trunk_controls(skeleton: Skeleton) -> Ints:
 
 
 def raw_root(
-    skeleton: Skeleton, sampled: SampledClip, spine: Ints, trunk: Floats, marks: Landmarks | None
+    skeleton: Skeleton,
+    sampled: SampledClip,
+    controls: Ints,
+    trunk_matrices: Floats,
+    marks: Landmarks | None,
 ) -> GroundTransform:
-    """The track of the chosen bone, or else of the topmost thing that carries the travel."""
+    """The track of the chosen bone, or else of the topmost bone or object that carries the travel.
+
+    `trunk_matrices` (frames, controls, 4, 4) are the `trunk_controls` in the clip's world.
+    """
     rig, size = skeleton.rig, skeleton.size
     heading = marks.heading if marks else None
-    bones = rig.controls[spine].tolist()
+    bones = rig.controls[controls].tolist()
     tracks = [
-        roots.ground_track_of_bone(rig, b, trunk[:, at], heading, size)
+        roots.ground_track_of_bone(rig, b, trunk_matrices[:, at], heading, size)
         for at, b in enumerate(bones)
     ]
     if skeleton.root_bone in bones:
@@ -57,15 +64,18 @@ def grounded(
     root: GroundTransform,
     proxy_bones: Floats,
     marks: Landmarks | None,
-    trunk: Floats,
+    trunk_matrices: Floats,
 ) -> Channels:
-    """The tracks of the footage as seen from a root. The matrices are in the clip's world."""
+    """The clip's channels relative to a root track, followed by those of the proxy's sampled nodes.
+
+    `proxy_bones` and `trunk_matrices` are (frames, bones, 4, 4) in the clip's world.
+    """
     rig, evaluate, proxy = skeleton.rig, skeleton.evaluate, skeleton.proxy
     to_root = root.inverse().matrix()
     move = np.linalg.inv(rig.home) @ to_root @ sampled.placement
     channels = sampled.channels
     if np.abs(rig.home @ move - rig.home).max() > 1e-7 * skeleton.size:
-        usable = _usable_controls(skeleton, sampled, root, marks, trunk)
+        usable = _usable_controls(skeleton, sampled, root, marks, trunk_matrices)
         carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
         matrices = evaluate(channels, rig.controls[carriers.controls])
         channels = carry(rig, channels, carriers, matrices, move)
@@ -89,20 +99,20 @@ def _usable_controls(
     sampled: SampledClip,
     root: GroundTransform,
     marks: Landmarks | None,
-    trunk: Floats,
+    trunk_matrices: Floats,
 ) -> Bools:
-    """Every control but the roots that the body walks away from: those ride on the anchor."""
+    """(controls,) all but the still bones that the body walks away from, which stay unchanged."""
     rig, channels, size = skeleton.rig, sampled.channels, skeleton.size
-    spine = trunk_controls(skeleton)
+    controls = trunk_controls(skeleton)
     movable = rig.keyed & rig.location_axes[rig.controls].any((1, 2))
     usable = rig.keyed | ~rig.influences[rig.controls[rig.keyed]].any(0)[rig.controls]
     usable &= rig.keyed | rig.visible[rig.controls]
-    for at, control in enumerate(spine):
+    for at, control in enumerate(controls):
         bone = rig.controls[control]
-        below = spine[
-            movable[spine] & rig.influences[rig.controls[spine], bone] & (spine != control)
+        below = controls[
+            movable[controls] & rig.influences[rig.controls[controls], bone] & (controls != control)
         ]
-        track = roots.ground_track_of_bone(rig, bone, trunk[:, at], None, size)
+        track = roots.ground_track_of_bone(rig, bone, trunk_matrices[:, at], None, size)
         still = not (np.ptp(channels.location[:, control], axis=0).any())
         still &= not np.ptp(channels.rotation[:, control], axis=0).any()
         apart = track.towards(root)

@@ -63,7 +63,10 @@ def smoothed_root(
 def ground_track_of_bone(
     rig: Rig, bone: int, matrices: Floats, heading: Floats | None, size: float
 ) -> GroundTransform:
-    """A bone's place from its world matrices. At rest in character space it is at the origin."""
+    """A bone's ground track from its world matrices (frames, 4, 4); its rest pose is the origin.
+
+    With the hips' `heading` (frames,), its usual pose replaces a rest pose that is not upright.
+    """
     rest = rigid(rig.home @ rig.rest[bone])
     rotation = quat.from_matrix(rigid(matrices)[:, :3, :3])
     reference = quat.from_matrix(rest[:3, :3])

@@ -1,4 +1,4 @@
-"""Any rig's evaluated motion as game engines want it: one root, and the skin's bones below it."""
+"""Turns any rig's evaluated motion into a game skeleton: one root over the deforming bones."""
 
 from dataclasses import dataclass
 
@@ -153,14 +153,14 @@ def _hierarchy(
 
 
 def _unique(names: list[str]) -> list[str]:
-    taken: list[str] = []
+    used: list[str] = []
     for name in names:
         choice, count = name, 1
-        while choice in taken or (count > 1 and choice in names):
+        while choice in used or (count > 1 and choice in names):
             count += 1
             choice = f"{name}_{count}"
-        taken.append(choice)
-    return taken
+        used.append(choice)
+    return used
 
 
 def bone_channels(parents: list[int], rest: Floats, posed: Floats) -> tuple[Floats, Floats, Floats]:

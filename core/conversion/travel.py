@@ -1,4 +1,4 @@
-"""Tells a clip's travel apart from the rest of its motion, for Convert Root Motion."""
+"""Separates a clip's travel from the rest of its motion, for Convert Root Motion."""
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -76,63 +76,67 @@ class Travel(NamedTuple):
 
     root: GroundTransform
     height: Floats
-    added_velocity: complex  # what an in-place clip's feet say, a second
+    added_velocity: complex  # scene units a second, measured from an in-place clip's feet
 
 
-def find_travel(who: ConversionSkeleton, sampled: SampledClip, taken: Extraction) -> Travel:
+def find_travel(skeleton: ConversionSkeleton, sampled: SampledClip, options: Extraction) -> Travel:
     """A clip's travel: that of a root bone or object which carries it, or else of the hips."""
-    body, size, joints = who.body, who.size, who.joints
-    groups = [np.array([who.hips]), who.roots, joints, body.bones if body else joints[:0]]
-    hips, held, flesh, legs = np.split(
-        sampled.matrices(who.evaluate, np.concatenate(groups)),
+    body, size, joints = skeleton.body, skeleton.size, skeleton.joints
+    groups = [np.array([skeleton.hips]), skeleton.roots, joints, body.bones if body else joints[:0]]
+    hips, root_bones, posed, legs = np.split(
+        sampled.matrices(skeleton.evaluate, np.concatenate(groups)),
         np.cumsum([len(group) for group in groups[:-1]]),
         axis=1,
     )
-    marks = landmarks(body, legs) if body else None
-    place = _place(who, hips[:, 0], marks)
+    points = landmarks(body, legs) if body else None
+    place = _hips_track(skeleton, hips[:, 0], points)
     added = 0j
-    if authored := _authored(who, sampled, held, place):
+    if authored := _authored_root(skeleton, sampled, root_bones, place):
         root, height = authored
     else:
-        root = _under_hips(place, marks, flesh[..., :3, 3], sampled.rate, size, taken.smooth)
+        root = _root_under_hips(
+            place, points, posed[..., :3, 3], sampled.rate, size, options.smooth
+        )
         height = np.zeros(sampled.frames)
         drift = abs(place.position[-1] - place.position[0])
         in_place = roots.stays(place, size) and drift < _DRIFT * size
-        if taken.add_travel and marks and in_place and "idle" not in names.words(sampled.name):
-            added = complex(contacts.treadmill_velocity(marks.feet, sampled.rate, size))
+        if options.add_travel and points and in_place and "idle" not in names.words(sampled.name):
+            added = complex(contacts.treadmill_velocity(points.feet, sampled.rate, size))
     if np.ptp(height) < 1e-3 * size:
-        height = _rise(who, flesh[..., 2, 3].min(1), sampled.rate, taken.smooth)
+        height = _height_over_floor(skeleton, posed[..., 2, 3].min(1), sampled.rate, options.smooth)
 
     def on_chosen_axes(position: Floats) -> Floats:
-        world = position * turn(who.world_yaw)
-        return (world.real * taken.x + 1j * world.imag * taken.y) * turn(-who.world_yaw)
+        world = position * turn(skeleton.world_yaw)
+        return (world.real * options.x + 1j * world.imag * options.y) * turn(-skeleton.world_yaw)
 
     seconds = np.linspace(0, sampled.duration, sampled.frames)
     position = on_chosen_axes(root.position + added * seconds)
-    return Travel(GroundTransform(position, root.yaw * taken.yaw), height * taken.height, added)
+    return Travel(GroundTransform(position, root.yaw * options.yaw), height * options.height, added)
 
 
-def _place(who: ConversionSkeleton, hips: Floats, marks: Landmarks | None) -> GroundTransform:
-    """Where the hips are. Through a roll or a flip, their facing is carried over."""
+def _hips_track(
+    skeleton: ConversionSkeleton, hips: Floats, points: Landmarks | None
+) -> GroundTransform:
+    """The ground track of hips (frames, 4, 4), with yaw interpolated through a roll or a flip."""
     raw = (
-        marks.place
-        if marks
-        else roots.ground_track_of_bone(who.rig, who.hips, hips, None, who.size)
+        points.place
+        if points
+        else roots.ground_track_of_bone(skeleton.rig, skeleton.hips, hips, None, skeleton.size)
     )
-    upright = np.flatnonzero(rigid(hips)[:, 2, :3] @ who.up > _UPRIGHT)
+    upright = np.flatnonzero(rigid(hips)[:, 2, :3] @ skeleton.up > _UPRIGHT)
     if not len(upright):  # it crawls or swims
         return raw
     yaw = np.unwrap(wrapped(raw.yaw[upright]))
     return GroundTransform(raw.position, np.interp(np.arange(len(hips)), upright, yaw))
 
 
-def _authored(
-    who: ConversionSkeleton, sampled: SampledClip, held: Floats, place: GroundTransform
+def _authored_root(
+    skeleton: ConversionSkeleton, sampled: SampledClip, root_bones: Floats, place: GroundTransform
 ) -> tuple[GroundTransform, Floats] | None:
     """The track and height of a root bone or object that already carries the travel."""
-    rig, size = who.rig, who.size
-    homes = [rig.home, *(rig.home @ rig.rest[who.roots])]
-    for matrices, home in zip([sampled.placement, *held.swapaxes(0, 1)], homes, strict=True):
+    rig, size = skeleton.rig, skeleton.size
+    homes = [rig.home, *(rig.home @ rig.rest[skeleton.roots])]
+    for matrices, home in zip([sampled.placement, *root_bones.swapaxes(0, 1)], homes, strict=True):
         moved = rigid(matrices) @ np.linalg.inv(rigid(home))
         track = roots.ground_track(moved)
         level = moved[:, 2, 2].min() > 0.9999  # what tilts is the body itself
@@ -144,20 +148,22 @@ def _authored(
     return None
 
 
-def _under_hips(
+def _root_under_hips(
     place: GroundTransform,
-    marks: Landmarks | None,
+    points: Landmarks | None,
     joints: Floats,
     rate: float,
     size: float,
     smooth: bool,
 ) -> GroundTransform:
     root = place
-    if marks and length(marks.feet - marks.feet[0]).min(2).max() < _PLANTED * size:
+    if points and length(points.feet - points.feet[0]).min(2).max() < _PLANTED * size:
         root = place.pick(np.zeros(len(joints), int))  # it leans or crouches, and goes nowhere
     elif smooth:
         first, last = to_character(joints[[0, -1]], place.pick([0, -1]))
-        still = contacts.standing(marks.feet, rate, size) if marks else np.zeros(len(joints), bool)
+        still = (
+            contacts.standing(points.feet, rate, size) if points else np.zeros(len(joints), bool)
+        )
         loops = length(last - first).max() < _SEAM * size and not still.any()
         root = roots.smoothed_root(place, still, rate, size, bool(loops))
         # A turn can end on its first pose without being a cycle, or following a cycle's arc.
@@ -169,10 +175,12 @@ def _under_hips(
     return root
 
 
-def _rise(who: ConversionSkeleton, lowest: Floats, rate: float, smooth: bool) -> Floats:
+def _height_over_floor(
+    skeleton: ConversionSkeleton, lowest: Floats, rate: float, smooth: bool
+) -> Floats:
     """The height of the body's lowest joint over the floor, which no crouch or roll changes."""
-    noise, whole = (share * who.size for share in _FLOOR_NOISE)
+    noise, whole = (share * skeleton.size for share in _FLOOR_NOISE)
     start = lowest[: round(rate / 2) + 1].min()
-    rise = lowest - (start if abs(start - who.floor) < whole else who.floor)
+    rise = lowest - (start if abs(start - skeleton.floor) < whole else skeleton.floor)
     rise = blur(rise, _RISE_BLUR * rate * smooth)
     return rise * np.interp(np.abs(rise), (noise, whole), (0, 1))

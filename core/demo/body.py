@@ -1,4 +1,4 @@
-"""The demo character's whole pose over a route and two foot tracks.
+"""The demo character's whole pose from a root track and two foot tracks.
 
 Bones are posed by their turn away from rest, in the root's space, and become pose-bone channels
 at the end.
@@ -31,30 +31,30 @@ def _turn(
     return quat.from_euler(np.radians(np.stack(np.broadcast_arrays(pitch, roll, yaw), -1)), "YXZ")
 
 
-def _beat(route: RootTrack) -> tuple[Floats, Floats]:
+def _gait_phase(track: RootTrack) -> tuple[Floats, Floats]:
     """The gait's phase, 0 as the left foot lands, and how far it is under way, 0 to 1."""
-    if not len(route.landings):
-        return np.zeros_like(route.times), np.zeros_like(route.times)
-    first, last = route.landings[[0, -1]]
-    steps = (route.times - first) / route.period
+    if not len(track.landings):
+        return np.zeros_like(track.times), np.zeros_like(track.times)
+    first, last = track.landings[[0, -1]]
+    steps = (track.times - first) / track.period
     stepping = smoothstep(2.5 * steps + 1.7) * smoothstep(
-        2.5 * (last - route.times) / route.period + 0.5
+        2.5 * (last - track.times) / track.period + 0.5
     )
-    return 2 * np.pi * steps + np.pi * (route.first_side < 0), stepping
+    return 2 * np.pi * steps + np.pi * (track.first_side < 0), stepping
 
 
-def _upper_body(route: RootTrack, style: Style, breath: Floats) -> tuple[_Turns, Floats]:
-    """The turns of the trunk and arms, and where the hips would like to be."""
-    phase, stepping = _beat(route)
-    forwards = (route.velocity / FORWARD).real / np.maximum(np.abs(route.velocity), 1e-6)
+def _upper_body(track: RootTrack, style: Style, breath: Floats) -> tuple[_Turns, Floats]:
+    """The turns of the trunk and arms, and the hips' position before any dip."""
+    phase, stepping = _gait_phase(track)
+    forwards = (track.velocity / FORWARD).real / np.maximum(np.abs(track.velocity), 1e-6)
     # A runner's thigh is furthest forward well before the foot lands.
     stride_phase = phase + np.pi * np.maximum(0.58 - style.stance, 0) * 1.3
     stride = np.cos(stride_phase) * forwards
     support_phase = phase - np.pi * style.stance
     support = np.cos(support_phase) * stepping
-    tilt = route.tilt
+    tilt = track.tilt
     bank, lean = np.degrees(tilt.real), style.lean * forwards - 0.6 * np.degrees(tilt.imag)
-    look = np.degrees(route.at(route.yaw, route.times + 0.2) - route.yaw)
+    look = np.degrees(track.at(track.yaw, track.times + 0.2) - track.yaw)
     nod = 25 * style.bob * np.sin(2 * support_phase)
 
     drop = -style.hip_drop * np.cos(support_phase + 0.6) * stepping
@@ -109,27 +109,27 @@ def _leg(suffix: str, socket: Floats, ankle: Floats, knee_yaw: Floats) -> _Turns
     return turns
 
 
-def pose(route: RootTrack, feet: list[FootTrack], breathing: bool) -> tuple[Floats, Floats]:
+def pose(track: RootTrack, feet: list[FootTrack], breathing: bool) -> tuple[Floats, Floats]:
     """Pose-bone locations (frames, bones, 3) and quaternions (frames, bones, 4)."""
-    breath = breathing * np.sin(2 * np.pi * route.times / BREATH_SECONDS)
-    turns, hips = _upper_body(route, style_at(np.abs(route.velocity)), breath)
-    root, heading = raised(route.position), quat.about_z(route.yaw)
+    breath = breathing * np.sin(2 * np.pi * track.times / BREATH_SECONDS)
+    turns, hips = _upper_body(track, style_at(np.abs(track.velocity)), breath)
+    root, heading = raised(track.position), quat.about_z(track.yaw)
     ankles = np.stack([quat.rotate(quat.inverse(heading), foot.ankle - root) for foot in feet])
     offsets = [SKELETON.head(f"thigh.{suffix}") - SKELETON.head("hips") for suffix, _ in SIDES]
     sockets = np.stack([quat.rotate(turns["hips"], offset) for offset in offsets])
     hips[:, 2] -= _dip(hips + sockets, ankles)
 
     for (suffix, _), foot, socket, ankle in zip(SIDES, feet, hips + sockets, ankles, strict=True):
-        yaw = foot.yaw - route.yaw
+        yaw = foot.yaw - track.yaw
         turns |= _leg(suffix, socket, ankle, 0.7 * yaw)
         for name, pitch in (("foot", foot.pitch), ("toe", foot.pitch - foot.toe_bend)):
             turns[f"{name}.{suffix}"] = _turn(np.degrees(pitch), yaw=np.degrees(yaw))
 
-    turns["root"] = quat.about_z(np.zeros_like(route.yaw))
+    turns["root"] = quat.about_z(np.zeros_like(track.yaw))
     whole = np.stack([turns[name] for name in SKELETON.names], 1)
-    own = quat.multiply(quat.inverse(whole[:, SKELETON.parents]), whole)
-    own[:, SKELETON.index("root")] = heading
-    rotations = quat.multiply(quat.inverse(_REST_TURNS), quat.multiply(own, _REST_TURNS))
+    local = quat.multiply(quat.inverse(whole[:, SKELETON.parents]), whole)
+    local[:, SKELETON.index("root")] = heading
+    rotations = quat.multiply(quat.inverse(_REST_TURNS), quat.multiply(local, _REST_TURNS))
     locations = np.zeros((*rotations.shape[:2], 3))
     for name, position in (("root", root), ("hips", hips)):
         bone = SKELETON.index(name)

@@ -24,7 +24,7 @@ _MAX_STEP_TURN = math.pi / 3  # radians in one step
 
 @dataclass(frozen=True)
 class DemoClip:
-    """Channels for `SKELETON`, and the truth about them. A loop ends on its first pose."""
+    """Channels for `SKELETON`, with the exact root and contacts. A loop ends on its first pose."""
 
     name: str
     frame_rate: int
@@ -69,15 +69,15 @@ def _checked_angle(angle: float, name: str) -> float:
     return angle
 
 
-def _route(
+def _root_track(
     times: Floats, velocity: Floats, yaw: Floats, period: float, landings: Floats, side: float = 1
 ) -> RootTrack:
     return RootTrack(times, travelled(times, velocity, yaw), yaw, velocity, period, landings, side)
 
 
-def _clip(name: str, route: RootTrack, duration: float, *, loop: bool) -> DemoClip:
-    feet = [foot_track(route, side) for _, side in SIDES]
-    locations, rotations = pose(route, feet, breathing=not len(route.landings))
+def _clip(name: str, track: RootTrack, duration: float, *, loop: bool) -> DemoClip:
+    feet = [foot_track(track, side) for _, side in SIDES]
+    locations, rotations = pose(track, feet, breathing=not len(track.landings))
     first = round(_MARGIN * FRAME_RATE)
     kept = slice(first, first + round(duration * FRAME_RATE) + 1)
     rotations = rotations[kept]
@@ -88,8 +88,8 @@ def _clip(name: str, route: RootTrack, duration: float, *, loop: bool) -> DemoCl
         loop,
         locations[kept],
         quat.continuous(rotations),
-        raised(route.position[kept]),
-        route.yaw[kept],
+        raised(track.position[kept]),
+        track.yaw[kept],
         np.stack([foot.planted[kept] for foot in feet], -1),
     )
 
@@ -97,8 +97,8 @@ def _clip(name: str, route: RootTrack, duration: float, *, loop: bool) -> DemoCl
 def idle(*, name: str = "Idle") -> DemoClip:
     """A loop of standing and breathing, with the root and the feet still."""
     times = _times(BREATH_SECONDS)
-    route = _route(times, 0j * times, 0 * times, BREATH_SECONDS, np.empty(0))
-    return _clip(name, route, BREATH_SECONDS, loop=True)
+    track = _root_track(times, 0j * times, 0 * times, BREATH_SECONDS, np.empty(0))
+    return _clip(name, track, BREATH_SECONDS, loop=True)
 
 
 def cycle(
@@ -114,8 +114,8 @@ def cycle(
     )
     times = _times(period)
     velocity = np.full(len(times), speed * FORWARD * np.exp(1j * direction))
-    route = _route(times, velocity, turn_rate * times, period, np.arange(-4, 7) * period / 2)
-    return _clip(name, route, period, loop=True)
+    track = _root_track(times, velocity, turn_rate * times, period, np.arange(-4, 7) * period / 2)
+    return _clip(name, track, period, loop=True)
 
 
 def _ramp_steps(speed: float) -> int:
@@ -131,8 +131,8 @@ def start(speed: float, *, name: str = "Start") -> DemoClip:
     duration = landings[2 * (steps // 2 + 1)]
     times = _times(duration)
     share = smoothstep((times - _PAUSE / 2) / (steps * period / 2))
-    route = _route(times, speed * FORWARD * share, 0 * times, period, landings)
-    return _clip(name, route, duration, loop=False)
+    track = _root_track(times, speed * FORWARD * share, 0 * times, period, landings)
+    return _clip(name, track, duration, loop=False)
 
 
 def stop(speed: float, *, name: str = "Stop") -> DemoClip:
@@ -142,8 +142,8 @@ def stop(speed: float, *, name: str = "Stop") -> DemoClip:
     duration = landings[-1] + 2 * _PAUSE
     times = _times(duration)
     share = smoothstep((landings[-1] - times) / ((steps + 0.5) * period / 2))
-    route = _route(times, speed * FORWARD * share, 0 * times, period, landings)
-    return _clip(name, route, duration, loop=False)
+    track = _root_track(times, speed * FORWARD * share, 0 * times, period, landings)
+    return _clip(name, track, duration, loop=False)
 
 
 def turn_on_spot(angle: float, *, name: str = "Turn") -> DemoClip:
@@ -154,8 +154,8 @@ def turn_on_spot(angle: float, *, name: str = "Turn") -> DemoClip:
     duration = landings[-1] + _PAUSE
     times = _times(duration)
     yaw = angle * smoothstep((times - _PAUSE) / (steps * period / 2))
-    route = _route(times, 0j * times, yaw, period, landings, math.copysign(1, angle))
-    return _clip(name, route, duration, loop=False)
+    track = _root_track(times, 0j * times, yaw, period, landings, math.copysign(1, angle))
+    return _clip(name, track, duration, loop=False)
 
 
 def demo_clips() -> list[DemoClip]:

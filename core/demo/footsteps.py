@@ -1,4 +1,4 @@
-"""One foot along a route: its footprints, the roll over each and the swing between them.
+"""One foot along a root track: its footprints, the roll over each and the swing between them.
 
 A planted foot turns about its ankle while the toes are up and about its ball while the heel is,
 so one of the two is always exactly still.
@@ -31,7 +31,7 @@ _FOREVER = 1e3  # seconds
 
 @dataclass(frozen=True)
 class FootTrack:
-    """A foot on every frame of a route, in world space."""
+    """A foot on every frame of a root track, in world space."""
 
     ankle: Floats  # (frames, 3)
     yaw: Floats  # (frames,)
@@ -59,29 +59,29 @@ class _Footprints:
         return raised(ground, _BALL[2] + back_and_up.imag)
 
 
-def _footprints(route: RootTrack, side: float) -> _Footprints:
-    landings = route.landings[int(side != route.first_side) :: 2]
+def _footprints(track: RootTrack, side: float) -> _Footprints:
+    landings = track.landings[int(side != track.first_side) :: 2]
     land = np.concatenate([[-_FOREVER], landings])
-    speed = np.abs(route.velocity)
-    swing = route.period * (1 - style_at(route.at(speed, landings - route.period / 2)).stance)
+    speed = np.abs(track.velocity)
+    swing = track.period * (1 - style_at(track.at(speed, landings - track.period / 2)).stance)
     lift = np.concatenate([landings - swing, [_FOREVER]])
-    style = style_at(route.at(speed, land))
-    stance = np.minimum(lift - land, route.period * style.stance)
+    style = style_at(track.at(speed, land))
+    stance = np.minimum(lift - land, track.period * style.stance)
 
-    velocity = route.at(route.velocity, land)
+    velocity = track.at(track.velocity, land)
     # The foot's length adds reach behind the body, so only forward steps land short.
     forwards = (velocity / FORWARD).real / np.maximum(np.abs(velocity), 1e-6)
     passing = land + stance * (0.5 + (style.lead - 0.5) * forwards)
     passing[-1] = _FOREVER
     # Sidesteps widen the track by as much as the feet close in, so that they never cross.
-    half_width = style.half_width + np.abs(velocity.real) * route.period / 4
+    half_width = style.half_width + np.abs(velocity.real) * track.period / 4
     half_width[-1] = style_at(speed[-1]).half_width
-    yaw = route.at(route.yaw, passing)
-    offset = side * half_width - route.at(route.tilt, passing) * LEG_LENGTH
-    position = route.at(route.position, passing) + offset * np.exp(1j * yaw)
+    yaw = track.at(track.yaw, passing)
+    offset = side * half_width - track.at(track.tilt, passing) * LEG_LENGTH
+    position = track.at(track.position, passing) + offset * np.exp(1j * yaw)
 
     def pitch(times: Floats, table: Floats) -> Floats:
-        ahead = (position - route.at(route.position, times)) / (FORWARD * np.exp(1j * yaw))
+        ahead = (position - track.at(track.position, times)) / (FORWARD * np.exp(1j * yaw))
         return np.interp(ahead.real, _AHEAD, table)
 
     pitches = pitch(land, _LANDING_PITCH), pitch(lift, _LIFTING_PITCH)
@@ -98,21 +98,21 @@ def _standing(prints: _Footprints, index: Floats, times: Floats) -> tuple[Floats
     return prints.ankle(index, pitch), pitch
 
 
-def foot_track(route: RootTrack, side: float) -> FootTrack:
+def foot_track(track: RootTrack, side: float) -> FootTrack:
     """The left foot for a `side` of 1, the right for -1."""
-    prints = _footprints(route, side)
-    last = np.searchsorted(prints.land, route.times + 1e-9) - 1
+    prints = _footprints(track, side)
+    last = np.searchsorted(prints.land, track.times + 1e-9) - 1
     coming = np.minimum(last + 1, len(prints.land) - 1)
     lift, land = prints.lift[last], prints.land[coming]
-    planted = route.times <= lift + 1e-9
+    planted = track.times <= lift + 1e-9
     duration = np.where(planted, 1, land - lift)
-    share = np.where(planted, 0, (route.times - lift) / duration)
+    share = np.where(planted, 0, (track.times - lift) / duration)
     left = 1 - share
     eased = smoothstep(share)
 
     # The swing leaves at the velocity that the roll gave it, and lands at rest.
     instant = 1e-4
-    ankle, pitch = _standing(prints, last, np.minimum(route.times, lift))
+    ankle, pitch = _standing(prints, last, np.minimum(track.times, lift))
     earlier_ankle, earlier_pitch = _standing(prints, last, lift - instant)
     goal, goal_pitch = _standing(prints, coming, land)
     coasting = duration * share * left**2 / instant
@@ -122,7 +122,7 @@ def foot_track(route: RootTrack, side: float) -> FootTrack:
     # On a bend the foot keeps to the arc, as the chord would run through the other leg.
     turn = prints.yaw[coming] - prints.yaw[last]
     bow = -2j * (chord[:, 0] + 1j * chord[:, 1]) * np.tan(turn / 4) * eased * (1 - eased)
-    style = style_at(route.at(np.abs(route.velocity), (lift + land) / 2))
+    style = style_at(track.at(np.abs(track.velocity), (lift + land) / 2))
     early, middle, late = 29 * share**2 * left**3, 16 * (share * left) ** 2, 6.75 * share**2 * left
     rise = style.foot_lift * (style.kick * 0.8 * early + (1 - style.kick) * 0.5 * middle)
     ankle += raised(bow, rise + style.foot_lift * (0.5 - 0.3 * style.kick) * late)

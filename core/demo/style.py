@@ -1,4 +1,4 @@
-"""How the demo character carries itself at each speed, from standing to a sprint."""
+"""The demo character's gait parameters at each speed, from standing to a sprint."""
 
 from dataclasses import dataclass
 

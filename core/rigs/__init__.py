@@ -1,1 +1,1 @@
-"""What a rig is: its bones, its body, what carries it and how it mirrors."""
+"""Rigs as arrays: bones, legs, root bones, symmetry, IK and retargeting."""

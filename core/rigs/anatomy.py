@@ -1,4 +1,4 @@
-"""A rig's joints as the eye sees them, which is not always how its bones are parented."""
+"""A rig's joint positions in sample poses, with feet on IK controls reparented to their shins."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,7 +47,7 @@ class Anatomy:
 
 
 def anatomy_of(rig: Rig, surveys: list[Floats]) -> Anatomy:
-    """From every bone's matrix on some frames of each clip."""
+    """From each clip's `survey`, (frames, bones, 4, 4)."""
     count = len(rig.names)
     heads, tails = transform(rig.home, rig.ends(rig.rest))
     children = np.flatnonzero(rig.visible & (rig.parents >= 0))

@@ -1,4 +1,4 @@
-"""The character's body as the clips show it: legs, left and right, facing and size."""
+"""Finds a rig's legs, hands, sides, facing and leg length from sample poses."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from .leg_detection import Leg, find_legs
 from .rig import Evaluate, Rig, SampledClip, transform
 
 SURVEY_FRAMES = 12  # of each clip, to find the body
-_STEP = 0.75  # leg lengths: the measure of a body whose legs are not there to measure
+_STEP = 0.75  # leg lengths: a step, which gives the size of a body whose legs do not bend
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Body:
 
     @property
     def bones(self) -> Ints:
-        """What `Landmarks` needs evaluated."""
+        """The bones whose matrices `landmarks` takes."""
         return np.array([*self.leg_bones.ravel(), max(self.pelvis, 0), *self.hands])
 
     @property
@@ -74,7 +74,7 @@ def landmarks(body: Body, matrices: Floats) -> Landmarks:
 
 
 def survey(rig: Rig, evaluate: Evaluate, sampled: SampledClip) -> Floats:
-    """Every bone's matrix on a few frames of a clip."""
+    """Every bone's world matrix on a few frames of a clip: (frames, bones, 4, 4)."""
     frames = np.unique(np.linspace(0, sampled.frames - 1, SURVEY_FRAMES).round().astype(int))
     return sampled.matrices(evaluate, np.arange(len(rig.names)), frames).astype(np.float32)
 
@@ -124,14 +124,14 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Bo
 
 
 def _raised(feet: Floats, size: float) -> tuple[float, ...]:
-    """A front paw's last joint may stand well above a hind one's."""
+    """Each planted foot's height over the lowest. A front paw's last joint may be higher."""
     heights = np.percentile(feet[..., 2].min(2), 25, axis=0)
     steps = np.round((heights - heights.min()) / (0.02 * size)) * (len(heights) > 2)
     return tuple((steps * 0.02 * size).tolist())
 
 
 def _sides(rig: Rig, legs: list[Leg], hips: Floats) -> tuple[int, ...]:
-    """Which legs share a side, taking the first for a left one."""
+    """1 or -1 for each leg, taking the first for a left one. `hips` is (frames, legs)."""
     twin = 1 if len(legs) < 3 else _twin_of_first(rig, legs)
     across = (hips[:, 0] - hips[:, twin]).conj()[:, None]
     lateral = ((hips - hips.mean(1, keepdims=True)) * across).real.mean(0)
@@ -166,7 +166,7 @@ def _sides_at_rest(
 
 
 def _faces_backwards(body: Body, marks: Landmarks, local: Floats, starts: Ints) -> bool:
-    """Toes point forwards. Failing that, swinging feet and most travel go that way."""
+    """Whether left and right are swapped, judged by the toes, then swing and travel, then knees."""
     size, legs = body.leg_length, body.leg_bones
     toes = (local[legs[:, 3], 1] - local[legs[:, 2], 1]).mean() / size
     if abs(toes) > 0.03:

@@ -13,7 +13,7 @@ from .rig import Rig
 
 ANKLE_HEIGHT = 0.24  # of the hip's height: the first joint below this is the ankle
 RIGID = 0.04  # variation in the distance between two joints of one limb segment
-_IDLE_LIMB = 0.2  # of the liveliest leg's swing: a chain that swings less is clothing or a prop
+_IDLE_LIMB = 0.2  # of the widest leg swing: a chain that swings less is clothing or a prop
 _SAME_FOOT = 0.06  # of the rig's size, between a control and the ankle that it stands for
 
 
@@ -50,7 +50,7 @@ def find_legs(rig: Rig, anatomy: Anatomy, feet: tuple[str, ...] = ()) -> list[Le
 
 
 def _given_ankle(rig: Rig, anatomy: Anatomy, bone: int, found: list[int]) -> int:
-    """A control stands for the ankle that it holds, and a shin without a foot for its tail."""
+    """A chosen bone's ankle joint: itself, a footless shin's tail, or what a control moves."""
     if bone in found:
         return bone
     if bone + anatomy.bones in found:
@@ -87,8 +87,8 @@ def _ankles_by_shape(anatomy: Anatomy) -> list[int]:
         if not any(_on_one_limb(anatomy, ankle, other, found, tall) for other in apart):
             apart.append(ankle)
     swing = _swing(anatomy, apart)
-    lively = (swing >= _IDLE_LIMB * swing.max(initial=0)) | (swing.max(initial=0) < 0.05 * tall)
-    return _paired(anatomy, [ankle for ankle, keep in zip(apart, lively, strict=True) if keep])
+    swinging = (swing >= _IDLE_LIMB * swing.max(initial=0)) | (swing.max(initial=0) < 0.05 * tall)
+    return _paired(anatomy, [ankle for ankle, keep in zip(apart, swinging, strict=True) if keep])
 
 
 def _on_one_limb(anatomy: Anatomy, a: int, b: int, ankles: list[int], tall: float) -> bool:
@@ -112,11 +112,11 @@ def _swing(anatomy: Anatomy, ankles: list[int]) -> Floats:
 
 
 def _are_twins(anatomy: Anatomy, a: int, b: int) -> bool:
-    """Whether two joints end limbs of one build."""
+    """Whether two joints end limbs with the same segment lengths."""
 
     def segments(end: int, other: int) -> Floats:
-        own = [joint for joint in anatomy.chain(end) if not anatomy.ancestry[other, joint]]
-        return length(np.diff(anatomy.points[:, own], axis=1)).mean(0)
+        limb = [joint for joint in anatomy.chain(end) if not anatomy.ancestry[other, joint]]
+        return length(np.diff(anatomy.points[:, limb], axis=1)).mean(0)
 
     one, other = segments(a, b), segments(b, a)
     alike = a != b and len(one) == len(other) and (a < anatomy.bones) == (b < anatomy.bones)
@@ -169,14 +169,14 @@ def _leg_of(rig: Rig, anatomy: Anatomy, ankle: int, ankles: list[int]) -> Leg:
     bone = ankle % anatomy.bones
     toe = _toe_of(rig, anatomy, ankle) % anatomy.bones
     tip = float(rig.lengths[bone]) if ankle != bone else 0.0
-    # Twins must agree, so the first of them decides for all.
+    # Left and right must get the same joints, so the first of a pair decides.
     model = min([ankle, *(other for other in ankles if _are_twins(anatomy, ankle, other))])
     if joints := _hip_and_knee(anatomy, _limb(anatomy, model, ankles), model):
         same = dict(zip(anatomy.chain(model)[::-1], anatomy.chain(ankle)[::-1], strict=False))
         return Leg(same[joints[0]], same[joints[1]], bone, toe, tip)
-    own = _limb(anatomy, ankle, ankles)
+    limb = _limb(anatomy, ankle, ankles)
     parent = int(rig.parents[bone])
-    hip = bone if tip else own[0] if own else parent if parent >= 0 else bone
+    hip = bone if tip else limb[0] if limb else parent if parent >= 0 else bone
     return Leg(hip, bone, bone, toe, tip)
 
 

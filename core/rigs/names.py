@@ -1,4 +1,4 @@
-"""What the words in bone and clip names suggest. Motion has the last word wherever it can."""
+"""Reads activities, gaits and sides from the words in clip and bone names."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -17,8 +17,8 @@ from .body import Body
 from .leg_detection import Leg
 from .rig import Channels, Evaluate, Rig, compose, rigid
 
-_NUDGE = 0.04  # leg lengths or radians: a trial move of a control
-_FOLLOWS = 0.2  # of that move: how closely a joint must answer
+_PROBE = 0.04  # leg lengths or radians: a trial move of a control
+_FOLLOWS = 0.2  # of that move: how closely a joint must follow it
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,15 +88,15 @@ def _scale(matrices: Floats) -> float:
     return float(np.cbrt(np.linalg.det(matrices[..., :3, :3])).mean())
 
 
-def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, seen: Floats) -> Proxy:
-    """`pose` is one frame of a clip, and `seen` every bone's matrix on many frames."""
+def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, poses: Floats) -> Proxy:
+    """`pose` is one frame of a clip, and `poses` (frames, bones, 4, 4) are samples of all."""
     chain = np.flatnonzero(rig.ancestry[body.leg_bones.ravel()].any(0))
-    scales = np.linalg.norm(seen[:, chain, :3, :3], axis=-2)
+    scales = np.linalg.norm(poses[:, chain, :3, :3], axis=-2)
     steady = (np.ptp(scales, axis=(0, 2)) < 1e-3 * scales.mean((0, 2))).all()
     if rig.plain[chain].all() and steady:
-        nodes, links = _from_hierarchy(rig, body, chain, seen)
+        nodes, links = _from_hierarchy(rig, body, chain, poses)
     else:
-        nodes, links = _from_trials(rig, body, evaluate, pose, seen)
+        nodes, links = _from_probing(rig, body, evaluate, pose, poses)
 
     depth: list[int] = []
     for node in nodes:
@@ -122,7 +122,7 @@ def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, seen: 
 
 
 def _from_hierarchy(
-    rig: Rig, body: Body, chain: Ints, seen: Floats
+    rig: Rig, body: Body, chain: Ints, poses: Floats
 ) -> tuple[list[_Node], list[list[int]]]:
     node_of = {-1: -1} | {int(bone): node for node, bone in enumerate(chain)}
     nodes = []
@@ -131,7 +131,7 @@ def _from_hierarchy(
         if control < 0:
             nodes.append(_Node(bone, node_of[parent]))
             continue
-        scale = _scale(seen[:, parent] if parent >= 0 else rig.home)
+        scale = _scale(poses[:, parent] if parent >= 0 else rig.home)
         frame = np.diag([scale, scale, scale, 1]) if parent >= 0 else rig.home
         rest = rigid(frame @ rig.local_rest[bone])
         axes = rig.location_axes[bone] * scale
@@ -152,8 +152,8 @@ def _from_hierarchy(
     return nodes, links
 
 
-def _from_trials(
-    rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, seen: Floats
+def _from_probing(
+    rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, poses: Floats
 ) -> tuple[list[_Node], list[list[int]]]:
     nodes: list[_Node] = []
 
@@ -164,7 +164,7 @@ def _from_trials(
     def add_control(control: int, parent: int) -> int:
         bone = int(rig.controls[control])
         holder = add(_Node(bone, parent, holder=True))
-        scale = _scale(seen[0, bone]) / np.cbrt(pose.scale[0, control].prod())
+        scale = _scale(poses[0, bone]) / np.cbrt(pose.scale[0, control].prod())
         return add(_Node(bone, holder, control, location_axes=rig.location_axes[bone] * scale))
 
     links = []
@@ -198,15 +198,15 @@ def _leg_controls(
     count, trial = len(candidates), np.arange(len(candidates))
     if not count:
         return -1, [-1, -1, -1]
-    own, joints = start[len(tips) :], start[: len(tips), :3, 3] + start[: len(tips), :3, 1] * tips
+    posed, joints = start[len(tips) :], start[: len(tips), :3, 3] + start[: len(tips), :3, 1] * tips
 
-    shift = np.array([0.0, 0.0, _NUDGE * body.leg_length])
-    swing = quat.from_rotation_vector(np.array([_NUDGE, 0.0, 0.0]))
+    shift = np.array([0.0, 0.0, _PROBE * body.leg_length])
+    swing = quat.from_rotation_vector(np.array([_PROBE, 0.0, 0.0]))
     tried = Channels(*(np.repeat(values, 2 * count, axis=0) for values in pose))
-    holders = own @ np.linalg.inv(rig.bases(pose, candidates)[0])
+    holders = posed @ np.linalg.inv(rig.bases(pose, candidates)[0])
     axes = holders[:, :3, :3] @ rig.location_axes[rig.controls[candidates]]
     tried.location[trial, candidates] += np.linalg.pinv(axes) @ shift
-    local = np.concatenate([np.full((count, 1), swing[0]), swing[1:] @ rigid(own)[:, :3, :3]], -1)
+    local = np.concatenate([np.full((count, 1), swing[0]), swing[1:] @ rigid(posed)[:, :3, :3]], -1)
     tried.rotation[count + trial, candidates] = quat.multiply(pose.rotation[0, candidates], local)
     after = rig.home @ evaluate(tried, bones[: len(joints)])
     moves = after[..., :3, 3] + after[..., :3, 1] * tips - joints
@@ -226,8 +226,8 @@ def _leg_controls(
     turners = []
     for joint in joints[:3]:
         arm = joints[2] - joint
-        fits = alone[count:] & (turned < _FOLLOWS * _NUDGE)
+        fits = alone[count:] & (turned < _FOLLOWS * _PROBE)
         fits &= length(moves[count:, 2] - (quat.rotate(swing, arm) - arm)) < close / 2
-        fits &= length(own[:, :3, 3] - joint) < shift[2]
+        fits &= length(posed[:, :3, 3] - joint) < shift[2]
         turners.append(int(candidates[fits.argmax()]) if fits.any() else -1)
     return -1, turners if leg.bends and min(turners[:2]) >= 0 else [-1, -1, -1]

@@ -1,4 +1,4 @@
-"""Playing one skeleton's world-space motion on another that has the same joints.
+"""Transfers one skeleton's world-space motion to another that has the same joints.
 
 Matrices are (..., 4, 4) in world space, with the object's own scale divided out of their axes.
 """

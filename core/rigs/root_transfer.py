@@ -24,7 +24,8 @@ def find_roots(rig: Rig, body: Body) -> Bools:
 def carried(
     rig: Rig, evaluate: Evaluate, channels: Channels, usable: Bools, move: Floats
 ) -> Channels:
-    """The channels after the topmost usable controls make a move (frames, 4, 4)."""
+    """The channels after the topmost usable controls make a move (frames, 4, 4) in
+    armature space."""
     carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
     if not len(carriers.controls):
         return channels
@@ -32,14 +33,20 @@ def carried(
 
 
 def transfer_travel(
-    rig: Rig, evaluate: Evaluate, channels: Channels, roots: Bools, seats: Channels, move: Floats
+    rig: Rig,
+    evaluate: Evaluate,
+    channels: Channels,
+    roots: Bools,
+    root_poses: Channels,
+    move: Floats,
 ) -> Channels:
-    """The body after a move (frames, 4, 4) in armature space, on roots posed as in `seats`."""
+    """The channels after the body makes a move (frames, 4, 4) in armature space, while the `roots`
+    (controls,) take their channels from `root_poses`."""
     result = Channels(*(np.array(values, float) for values in channels))
     change = np.abs(move - np.eye(4)).max((1, 2))
-    for own, seat in zip(result[:3], seats[:3], strict=True):
-        change += np.abs(own - seat)[:, roots].sum((1, 2))
-        own[:, roots] = seat[:, roots]
+    for values, posed in zip(result[:3], root_poses[:3], strict=True):
+        change += np.abs(values - posed)[:, roots].sum((1, 2))
+        values[:, roots] = posed[:, roots]
     frames: Ints = np.flatnonzero(change > _UNMOVED)
     if not len(frames):
         return result
@@ -49,6 +56,6 @@ def transfer_travel(
     bones, moved = rig.controls[carriers.controls], result.pick(frames)
     wanted = move[frames, None] @ evaluate(channels.pick(frames), bones)
     moved = place_carriers(rig, moved, carriers, evaluate(moved, bones), wanted)
-    for own, values in zip(result, moved, strict=True):
-        own[frames] = values
+    for values, changed in zip(result, moved, strict=True):
+        values[frames] = changed
     return result

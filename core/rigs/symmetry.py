@@ -48,8 +48,8 @@ class Symmetry:
         return result
 
 
-def find_symmetry(rig: Rig, body: Body, proxy: Proxy, seen: Floats) -> Symmetry | None:
-    """From every bone's matrix on many frames. None where the legs do not pair."""
+def find_symmetry(rig: Rig, body: Body, proxy: Proxy, poses: Floats) -> Symmetry | None:
+    """From sample poses (frames, bones, 4, 4). None where the legs do not pair."""
     legs = _pair_legs(body)
     if legs is None:
         return None
@@ -68,7 +68,7 @@ def find_symmetry(rig: Rig, body: Body, proxy: Proxy, seen: Floats) -> Symmetry 
     if gaps.max(initial=0) < _SAME_SHAPE * body.leg_length:
         frames = (plane @ rest[:, :3, :3]).swapaxes(1, 2) @ rest[twins, :3, :3]
     elif rig.plain.all():
-        local = landmarks(body, seen[:, body.bones]).place.inverse().matrix()[:, None] @ seen
+        local = landmarks(body, poses[:, body.bones]).place.inverse().matrix()[:, None] @ poses
         mean = quat.to_matrix(quat.mean(quat.from_matrix(rigid(local)[..., :3, :3])))
         heads = local[..., :3, 3].mean(0)
         twins = _pair_bones(rig, body, legs, heads[:, None], REFLECT)
@@ -90,7 +90,7 @@ def _pair_legs(body: Body) -> Ints | None:
 def _pair_bones(rig: Rig, body: Body, legs: Ints, ends: Floats, plane: Floats) -> Ints:
     """Each bone's twin, itself on the centre line, or -1. Twins have twin parents."""
     twins = np.full(len(rig.names), -1)
-    family = rig.ancestry.sum(0)
+    subtree_sizes = rig.ancestry.sum(0)
     for leg, other in zip(body.legs, legs, strict=True):
         twins[list(leg.bones)] = body.legs[other].bones
     index = {name: bone for bone, name in enumerate(rig.names)}
@@ -103,10 +103,10 @@ def _pair_bones(rig: Rig, body: Body, legs: Ints, ends: Floats, plane: Floats) -
             continue
         free = np.flatnonzero((rig.parents == (twins[parent] if parent >= 0 else -1)) & (twins < 0))
         gaps = length(ends[free] - ends[bone] @ plane).mean(1) / body.leg_length
-        gaps += 0.2 * np.abs(np.log(family[free] / family[bone]))
-        if len(free) and (gaps.min() < 0.3 or (family[bone] > 1 and len(free) == 1)):
+        gaps += 0.2 * np.abs(np.log(subtree_sizes[free] / subtree_sizes[bone]))
+        if len(free) and (gaps.min() < 0.3 or (subtree_sizes[bone] > 1 and len(free) == 1)):
             twins[bone], twins[free[gaps.argmin()]] = free[gaps.argmin()], bone
-        elif bone in free and family[bone] > 1:
+        elif bone in free and subtree_sizes[bone] > 1:
             twins[bone] = bone
     return twins
 
@@ -128,7 +128,7 @@ def _fitted_frames(rig: Rig, twins: Ints, guess: Floats) -> Floats:
 
 
 def _track_maps(rig: Rig, proxy: Proxy, legs: Ints, twins: Ints, frames: Floats) -> Symmetry | None:
-    """A twin's world rotation is REFLECT @ the bone's @ frames[bone]; this says so in channels."""
+    """The channel maps by which a twin's world rotation is REFLECT @ the bone's @ frames[bone]."""
     controls, sampled = len(rig.controls), np.flatnonzero(proxy.controls < 0)
     count = controls + len(sampled)
     tracks = np.arange(count)

@@ -1,4 +1,4 @@
-"""The steps of a conversion: study the rig, give it a root if it needs one, convert each action."""
+"""The steps of a conversion: read the rig, add a root if it needs one, convert each action."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -24,8 +24,8 @@ from ..curves import read_curves
 from ..rigs.binding import Binding, remember_home
 from ..rigs.evaluation import evaluator
 from . import writing
+from .reading import read_conversion_skeleton
 from .root_bone import add_root, remove_root, rest_when_unkeyed
-from .study import study
 
 DESTINATIONS = [
     ("HIPS", "Hips", "The body travels, and the object and any root bone stay"),
@@ -55,14 +55,14 @@ class ConversionResult:
 @dataclass(frozen=True)
 class _Converter:
     character: Character
-    who: ConversionSkeleton
+    skeleton: ConversionSkeleton
     binding: Binding
     to: str
-    taken: Extraction
+    options: Extraction
 
     def tracks(self, action: Action, notes: list[str]) -> tuple[Floats, list[Track]]:
         """The frames to key, and the channels to replace."""
-        armature, rig, binding = self.character.armature, self.who.rig, self.binding
+        armature, rig, binding = self.character.armature, self.skeleton.rig, self.binding
         unit = self.character.scene.unit_settings.scale_length
         clip, curves = dict(listed_clips(self.character)).get(action), read_curves(action, armature)
         rate = (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY)
@@ -74,7 +74,7 @@ class _Converter:
             )
         even = curves.grid(start, end, rate, fine=False)[0]
         sampled = sample_clip(armature, rig, binding, curves, even, rate)
-        root, height, added = find_travel(self.who, sampled, self.taken)
+        root, height, added = find_travel(self.skeleton, sampled, self.options)
 
         frames = _with_whole_frames(even)
         sampled = sample_clip(armature, rig, binding, curves, frames, rate)
@@ -87,12 +87,12 @@ class _Converter:
             )
         root = GroundTransform(*(np.interp(frames, even, values) for values in root))
         travel = root.matrix(np.interp(frames, even, height))
-        converted = convert(self.who, sampled, travel, self.to)
+        converted = convert(self.skeleton, sampled, travel, self.to)
         fault = (
             f'bone "{rig.names[converted.worst_bone]}" ends up '
             f"{converted.error * unit * 100:.1f} cm from where it was"
         )
-        if not converted.error < _REFUSED_ERROR * self.who.size:
+        if not converted.error < _REFUSED_ERROR * self.skeleton.size:
             raise MotionMatchingError(
                 f'"{action.name}" cannot be converted: {fault}. Disconnect the hips from their '
                 "parent, or bake the constraints that hold the body."
@@ -107,47 +107,51 @@ class _Converter:
 
 
 def _with_whole_frames(frames: Floats) -> Floats:
-    """A clip at another rate has its keys between the frames on which it will be seen."""
+    """Add the whole frames, which a clip at another frame rate has no keys on."""
     whole = np.arange(np.ceil(frames[0]), frames[-1])
     nearest = frames[np.rint(np.interp(whole, frames, np.arange(len(frames)))).astype(int)]
     return np.union1d(frames, whole[np.abs(whole - nearest) > _SAME_FRAME])
 
 
-def _with_root(character: Character, who: ConversionSkeleton, name: str) -> ConversionSkeleton:
-    """With a named bone as the root, whatever was detected."""
-    rig = who.rig
+def _with_root(character: Character, skeleton: ConversionSkeleton, name: str) -> ConversionSkeleton:
+    """The skeleton with a named bone as its root, which must be a control above the hips."""
+    rig = skeleton.rig
     bone = rig.names.index(name)
-    if bone == who.hips or not rig.influences[who.hips, bone] or rig.control_of[bone] < 0:
+    if bone == skeleton.hips or not rig.influences[skeleton.hips, bone] or rig.control_of[bone] < 0:
         raise MotionMatchingError(
             f'Bone "{name}" of "{character.armature.name}" is not a free bone above the hips. '
             "Choose another root, or give a new name to add one."
         )
-    return replace(who, root_bone=bone)
+    return replace(skeleton, root_bone=bone)
 
 
 def convert_actions(
-    character: Character, batch: Sequence[Action], to: str, taken: Extraction, root_name: str
+    character: Character, batch: Sequence[Action], to: str, options: Extraction, root_name: str
 ) -> Job[ConversionResult]:
     """An empty `root_name` stands for the detected root bone."""
     armature, scene = character.armature, character.scene
-    who, binding = yield from part(study(character, batch), 0, 0.1)
-    if not root_name and len(who.roots):
-        root_name = who.rig.names[who.roots[0]]
-    adds = to == "ROOT_BONE" and root_name not in who.rig.names
+    skeleton, binding = yield from part(read_conversion_skeleton(character, batch), 0, 0.1)
+    if not root_name and len(skeleton.roots):
+        root_name = skeleton.rig.names[skeleton.roots[0]]
+    adds = to == "ROOT_BONE" and root_name not in skeleton.rig.names
     made: dict[Action, Action] = {}
     notes: list[str] = []
     keyed: set[str] = set()
     with ExitStack() as undo:
         if adds:
             for owner in {each.data: each for each in (*character.parts, armature)}.values():
-                root_name = add_root(owner, scene, who, root_name or _NEW_ROOT)
+                root_name = add_root(owner, scene, skeleton, root_name or _NEW_ROOT)
                 undo.callback(remove_root, owner, scene, root_name)
-            who, binding = yield from part(study(character, batch), 0.1, 0.2)
+            skeleton, binding = yield from part(
+                read_conversion_skeleton(character, batch), 0.1, 0.2
+            )
         if root_name:
-            who = _with_root(character, who, root_name)
+            skeleton = _with_root(character, skeleton, root_name)
         label = next(label for name, label, _ in DESTINATIONS if name == to)
-        with evaluator(armature, who.rig, binding) as evaluate:
-            converter = _Converter(character, replace(who, evaluate=evaluate), binding, to, taken)
+        with evaluator(armature, skeleton.rig, binding) as evaluate:
+            converter = _Converter(
+                character, replace(skeleton, evaluate=evaluate), binding, to, options
+            )
             for index, source in enumerate(batch):
                 yield Progress(0.2 + 0.8 * index / len(batch), f"Converting {source.name}")
                 frames, tracks = converter.tracks(source, notes)
@@ -158,7 +162,7 @@ def convert_actions(
                 keyed |= {each.path for each in tracks}
         undo.pop_all()
     remember_home(armature, binding, keyed)
-    if to == "ROOT_BONE" and _rests_unkeyed(character, who.rig, binding, root_name, batch):
+    if to == "ROOT_BONE" and _rests_unkeyed(character, skeleton.rig, binding, root_name, batch):
         for owner in (armature, *character.parts):
             if root_name in owner.data.bones:
                 rest_when_unkeyed(owner, root_name)

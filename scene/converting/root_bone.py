@@ -1,4 +1,4 @@
-"""Adds a ground-level root bone to an armature, whatever is selected, active or hidden."""
+"""Adds a ground-level root bone to an armature, and keeps it at rest under older actions."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _REST_TRACK = "Root at Rest"
 _PARENTING = ("CHILD_OF", "ARMATURE")
 
 
-def add_root(armature: Object, scene: Scene, who: ConversionSkeleton, name: str) -> str:
+def add_root(armature: Object, scene: Scene, skeleton: ConversionSkeleton, name: str) -> str:
     """Make a new bone the parent of those without one, and give its name. No pose changes."""
     data: Any = armature.data
     if data.library or data.override_library or data.is_editmode:
@@ -32,14 +32,14 @@ def add_root(armature: Object, scene: Scene, who: ConversionSkeleton, name: str)
         for bone in armature.pose.bones
         if not bone.parent and not any(each.type in _PARENTING for each in bone.constraints)
     ]
-    to_armature = np.linalg.inv(who.rig.home)
-    squared = GroundTransform(np.array(0j), np.array(-who.world_yaw)).matrix()
+    to_armature = np.linalg.inv(skeleton.rig.home)
+    squared = GroundTransform(np.array(0j), np.array(-skeleton.world_yaw)).matrix()
     rest = rigid(to_armature @ squared @ POINTING_UP)
     if not all(bone.use_local_location for bone in tops):  # their keys are in the parent's axes
         rest[:3, :3] = np.eye(3)
     children = [bone.name for bone in tops]
     with edit_bones(armature, scene) as bones:
-        length = _LENGTH * who.size * float(np.linalg.norm(to_armature[:3, 2]))
+        length = _LENGTH * skeleton.size * float(np.linalg.norm(to_armature[:3, 2]))
         root = new_bone(bones, name, rest, length)
         root.use_deform = False
         for child in children:

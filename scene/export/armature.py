@@ -22,13 +22,13 @@ _SHORTEST_BONE = 1e-3  # metres; Blender deletes much shorter ones
 
 
 def add_armature(
-    cleanup: ExitStack, stage: Scene, skeleton: GameSkeleton, convention: Convention, scale: float
+    cleanup: ExitStack, scene: Scene, skeleton: GameSkeleton, convention: Convention, scale: float
 ) -> tuple[Object, list[str]]:
-    """The animated armature and its bones' names. `scale` takes the skeleton to stage units."""
+    """The animated armature and its bones' names. `scale` takes the skeleton to scene units."""
     data = temporary(cleanup, bpy.data.armatures.new(_NAME))
     name = free_name(cleanup, bpy.data.objects, _NAME)
     armature = temporary(cleanup, bpy.data.objects.new(name, data))
-    stage.collection.objects.link(armature)
+    scene.collection.objects.link(armature)
     armature.matrix_world = Matrix(convention.armature_axes.tolist())
     to_armature = np.linalg.inv(convention.armature_axes) @ np.diag([scale, scale, scale, 1])
 
@@ -44,7 +44,7 @@ def add_armature(
     # Blender rounds a bone to a head, a tail and a roll, so the keys start from what it kept.
     rest = np.array([data.bones[name].matrix_local for name in names])
     posed = to_armature @ skeleton.deformation @ np.linalg.inv(to_armature) @ rest
-    action = temporary(cleanup, actions.new_action(stage.name, armature))
+    action = temporary(cleanup, actions.new_action(scene.name, armature))
     # An FBX file takes its default pose from the current frame, so the one before 0 is at rest.
     frames = np.arange(-1, len(posed))
     channels = bone_channels(skeleton.parents, rest, np.concatenate([rest[None], posed]))
@@ -52,7 +52,7 @@ def add_armature(
         for bone, name in enumerate(names):
             write_track(action, armature, bone_track(name, attribute, values[:, bone]), frames)
     actions.assign(armature, action)
-    stage.frame_set(-1)
+    scene.frame_set(-1)
     return armature, names
 
 

@@ -40,14 +40,14 @@ def convention(suffix: str, engine: str) -> Convention:
     return _FBX_FOR_UNREAL if engine == "UNREAL" else _FBX_IN_METRES
 
 
-def write(stage: Scene, path: Path, wanted: Convention, take: str) -> None:
-    """Write all of the current scene, `stage`."""
+def write(scene: Scene, path: Path, wanted: Convention, take: str) -> None:
+    """Write all of a scene, which must be the current one."""
     add_on, label = ("io_scene_gltf2", "glTF") if wanted is _GLTF else ("io_scene_fbx", "FBX")
     if not addon_utils.check(add_on)[1]:
         raise MotionMatchingError(f"Blender's {label} add-on is off. Enable it in Preferences.")
     try:
         if wanted is _GLTF:
-            _write_gltf(stage, path, take)
+            _write_gltf(scene, path, take)
         else:
             _write_fbx(path, for_unreal=wanted is _FBX_FOR_UNREAL)
     except RuntimeError as error:
@@ -55,9 +55,9 @@ def write(stage: Scene, path: Path, wanted: Convention, take: str) -> None:
         raise MotionMatchingError(f"Blender's {label} exporter failed: {lines[-1]}") from error
 
 
-def _write_gltf(stage: Scene, path: Path, take: str) -> None:
+def _write_gltf(scene: Scene, path: Path, take: str) -> None:
     # The exporter multiplies by the frame rate's base where it should divide.
-    base, stage.render.fps_base = stage.render.fps_base, 1
+    base, scene.render.fps_base = scene.render.fps_base, 1
     binary = path.with_suffix(".glb")
     try:
         bpy.ops.export_scene.gltf(

@@ -1,4 +1,4 @@
-"""Finishing touches to a binary glTF file."""
+"""Rescales a binary glTF file's key times, and writes it as .glb or .gltf."""
 
 import base64
 import json

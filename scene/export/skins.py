@@ -10,30 +10,30 @@ from mathutils import Matrix
 
 from ...core.conversion.game_skeleton import GameSkeleton
 from ..scratch import free_name, temporary
-from .source import Skin
+from .sampling import Skin
 
 
 def add_skin(
     cleanup: ExitStack,
-    stage: Scene,
+    scene: Scene,
     armature: Object,
     bone_names: list[str],
     skin: Skin,
     skeleton: GameSkeleton,
     scale: float,
 ) -> None:
-    data = _undeformed_mesh(cleanup, stage, skin)
-    to_stage = np.diag([scale, scale, scale, 1]) @ skeleton.from_world @ skin.placement
+    data = _undeformed_mesh(cleanup, scene, skin)
+    to_scene = np.diag([scale, scale, scale, 1]) @ skeleton.from_world @ skin.placement
     data.transform(
-        Matrix((np.linalg.inv(np.array(armature.matrix_world)) @ to_stage).tolist()),
+        Matrix((np.linalg.inv(np.array(armature.matrix_world)) @ to_scene).tolist()),
         shape_keys=True,
     )
-    if np.linalg.det(to_stage) < 0:
+    if np.linalg.det(to_scene) < 0:
         data.flip_normals()
 
     name = free_name(cleanup, bpy.data.objects, skin.mesh.name)
     mesh = temporary(cleanup, bpy.data.objects.new(name, data))
-    stage.collection.objects.link(mesh)
+    scene.collection.objects.link(mesh)
     mesh.parent = armature
     modifier: Any = mesh.modifiers.new("Armature", "ARMATURE")
     modifier.object = armature
@@ -47,7 +47,7 @@ def add_skin(
         mesh.vertex_groups.new(name=carrier).add(loose, 1.0, "REPLACE")
 
 
-def _undeformed_mesh(cleanup: ExitStack, stage: Scene, skin: Skin) -> Any:
+def _undeformed_mesh(cleanup: ExitStack, scene: Scene, skin: Skin) -> Any:
     """A copy with the other modifiers applied, unless that would lose its shape keys."""
     data: Any = skin.mesh.data
     if data.shape_keys:
@@ -62,7 +62,7 @@ def _undeformed_mesh(cleanup: ExitStack, stage: Scene, skin: Skin) -> Any:
                 copy.parent_type = "OBJECT"
             for modifier in [each for each in copy.modifiers if each.type == "ARMATURE"]:
                 copy.modifiers.remove(modifier)
-            stage.collection.objects.link(copy)
+            scene.collection.objects.link(copy)
             graph = bpy.context.evaluated_depsgraph_get()
             data = bpy.data.meshes.new_from_object(
                 copy.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph

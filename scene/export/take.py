@@ -14,8 +14,8 @@ from ..output_file import check_writable, whole_file
 from ..scratch import as_current, scratch_scene, unkeyed_poses_kept
 from . import formats
 from .armature import add_armature
+from .sampling import find_export_input, sample
 from .skins import add_skin
-from .source import find_export_input, sample
 
 ENGINES = ("GODOT", "UNITY", "UNREAL")
 SUFFIXES = (".glb", ".gltf", ".fbx")
@@ -43,13 +43,13 @@ def export_take_job(
     convention = formats.convention(suffix, engine)
     scale = source.scene.unit_settings.scale_length / convention.metres_per_unit
     with unkeyed_poses_kept(source.scene), ExitStack() as cleanup:
-        stage = scratch_scene(cleanup, source.scene, source.name)
-        stage.unit_settings.scale_length = convention.metres_per_unit
-        stage.frame_start, stage.frame_end = 0, len(source.frames) - 1
-        cleanup.enter_context(as_current(stage))
-        armature, bone_names = add_armature(cleanup, stage, skeleton, convention, scale)
+        scene = scratch_scene(cleanup, source.scene, source.name)
+        scene.unit_settings.scale_length = convention.metres_per_unit
+        scene.frame_start, scene.frame_end = 0, len(source.frames) - 1
+        cleanup.enter_context(as_current(scene))
+        armature, bone_names = add_armature(cleanup, scene, skeleton, convention, scale)
         for skin in skins:
-            add_skin(cleanup, stage, armature, bone_names, skin, skeleton, scale)
+            add_skin(cleanup, scene, armature, bone_names, skin, skeleton, scale)
         with whole_file(target) as partial:
-            formats.write(stage, partial, convention, source.name)
+            formats.write(scene, partial, convention, source.name)
     return target

@@ -126,10 +126,10 @@ def _rows(path: Path, text: str, frames: int, channels: int) -> list[str]:
     ):
         raise refusal(path, f"has frames that do not hold one value for its {channels} channels")
     try:
-        sound = np.isfinite(np.array(words, float)).all()
+        finite = np.isfinite(np.array(words, float)).all()
     except ValueError:
-        sound = False
-    if not sound:
+        finite = False
+    if not finite:
         for index, word in enumerate(words):
             try:
                 _number(word)

@@ -16,13 +16,13 @@ from ...core.jobs import Job, Progress, part
 from ...core.rigs.retarget import retarget
 from .. import actions
 from ..character import frame_rate
-from . import staging, writing
+from . import transaction, writing
 from .files import clip_files, refusal
-from .keeping import keep_character
 from .loading import load
-from .naming import meaning
+from .naming import clip_name
+from .new_character import make_character
 from .pairing import listed, pair_bones
-from .sources import ImportedFile, main_armature, read_source
+from .reading import ImportedFile, main_armature, read_file
 from .units import Unit, choose_unit
 
 READING_SHARE = 0.8  # of the job's progress
@@ -42,7 +42,7 @@ class _File:
     names: list[str]  # of its clips
     unit: Unit
     armature_id: int
-    made: set[int]
+    made: set[int]  # the session ids of all that its import added
 
 
 Notes = dict[str, list[str]]  # a sentence with a gap for file names, and those names
@@ -61,17 +61,20 @@ def import_clips(
         name = getattr(armature, "name", armature)
         raise MotionMatchingError(f'"{name}" is not an armature. Choose one to receive the clips.')
     files = clip_files(paths)
-    stage = staging.ImportTransaction()
+    changes = transaction.ImportTransaction()
     try:
         existing = armature.session_uid if armature else None
-        return (yield from _import(stage, files, existing, unit))
+        return (yield from _import(changes, files, existing, unit))
     except BaseException:
-        stage.roll_back()
+        changes.roll_back()
         raise
 
 
 def _import(
-    stage: staging.ImportTransaction, paths: list[Path], existing: int | None, unit: float | None
+    changes: transaction.ImportTransaction,
+    paths: list[Path],
+    existing: int | None,
+    unit: float | None,
 ) -> Job[ImportResult]:
     notes: Notes = defaultdict(list)
     files: list[_File] = []
@@ -80,21 +83,21 @@ def _import(
     unitless = [path for path in paths if path.suffix.lower() == ".bvh"] or paths
     for index, path in enumerate(paths):
         yield Progress(READING_SHARE * index / len(paths), f"Reading {path.name}")
-        file = _read(stage, path, unit if path in unitless else None, notes)
+        file = _read(changes, path, unit if path in unitless else None, notes)
         files.append(file)
         spare: _File | None = file
-        if existing is None and (kept is None or _merit(file) > _merit(kept)):
+        if existing is None and (kept is None or _character_rank(file) > _character_rank(kept)):
             kept, spare = file, kept
         if spare:
-            staging.remove(spare.made)
+            transaction.remove(spare.made)
 
-    animated = [file for file in files if file.source.motions]
+    animated = [file for file in files if file.source.clips]
     if not animated and not (kept and kept.source.skinned):
         raise refusal(
             paths[0], "holds no motion longer than one frame", "Choose a file with a clip."
         )
     for file in files:
-        if not file.source.motions and not (file is kept and file.source.skinned):
+        if not file.source.clips and not (file is kept and file.source.skinned):
             notes["Skipped {}: no motion longer than one frame."].append(file.source.path.name)
 
     armature_id = kept.armature_id if kept else existing
@@ -102,14 +105,14 @@ def _import(
     if kept:
         factor = kept.unit.factor / _scene().unit_settings.scale_length
         bare = not kept.source.skeleton.authored_axes
-        keep_character(_armature(armature_id), kept.made, factor, apply_scale=bare)
-    made = yield from part(_write(stage, animated, armature_id, kept, notes), READING_SHARE, 1)
+        make_character(_armature(armature_id), kept.made, factor, apply_scale=bare)
+    made = yield from part(_write(changes, animated, armature_id, kept, notes), READING_SHARE, 1)
 
     armature = _armature(armature_id)
-    clips = tuple(staging.find({action})[0] for action in made)
+    clips = tuple(transaction.find({action})[0] for action in made)
     if kept and clips:
         actions.assign(armature, clips[0])  # a file's rest pose is often no standing pose
-    stage.finish(armature)
+    changes.finish(armature)
     texts = tuple(sentence.format(listed(names)) for sentence, names in notes.items())
     return ImportResult(armature, clips, (animated or files)[0].unit.metres, texts)
 
@@ -119,7 +122,7 @@ def _scene() -> Any:
 
 
 def _armature(session_id: int) -> Any:
-    found = staging.find({session_id})
+    found = transaction.find({session_id})
     if not found:
         raise MotionMatchingError("The armature was removed during the import. Import again.")
     if not found[0].pose or not found[0].pose.bones:
@@ -127,30 +130,30 @@ def _armature(session_id: int) -> Any:
     return found[0]
 
 
-def _merit(file: _File) -> tuple[bool, int]:
+def _character_rank(file: _File) -> tuple[bool, int]:
     return file.source.skinned, len(file.source.skeleton.names)
 
 
 def _read(
-    stage: staging.ImportTransaction,
+    changes: transaction.ImportTransaction,
     path: Path,
     given_unit: float | None,
     notes: Notes,
     z_up: bool = False,
 ) -> _File:
-    with stage.importing() as made:
+    with changes.importing() as made:
         timing = load(path, z_up=z_up)
-    data = staging.find(made)
+    data = transaction.find(made)
     objects = [item for item in data if isinstance(item, Object)]
     armature = main_armature(path, objects)
     if sum(item.type == "ARMATURE" for item in objects) > 1:
         notes["Took only the skeleton with the most bones from {}."].append(path.name)
-    source = read_source(path, armature, data, timing)
-    if path.suffix.lower() == ".bvh" and not z_up and source.stands_on_a_wall():
-        staging.remove(made)
+    source = read_file(path, armature, data, timing)
+    if path.suffix.lower() == ".bvh" and not z_up and source.is_z_up():
+        transaction.remove(made)
         notes["Read {} with Z up."].append(path.name)
-        return _read(stage, path, given_unit, notes, z_up=True)
-    names = [meaning(motion.title, armature.name) or path.stem for motion in source.motions]
+        return _read(changes, path, given_unit, notes, z_up=True)
+    names = [clip_name(clip.title, armature.name) or path.stem for clip in source.clips]
     unit = choose_unit(source, given_unit)
     notes[f"Read {{}} in {unit.describe()}."].append(path.name)
     # Their names must be free for the next file's actions, which are told apart by name.
@@ -160,7 +163,7 @@ def _read(
 
 
 def _write(
-    stage: staging.ImportTransaction,
+    changes: transaction.ImportTransaction,
     files: list[_File],
     armature_id: int,
     kept: _File | None,
@@ -183,9 +186,9 @@ def _write(
             notes[f"Bones {bones} are not in {{}}, and stay at rest."].append(source.path.name)
         # A name that several one-clip files share says no more than "Take 001".
         names = [source.path.stem] if len(file.names) == 1 < uses[file.names[0]] else file.names
-        for name, motion in zip(names, source.motions, strict=True):
-            poses, factor = retarget(source.skeleton, motion.poses, skeleton, pairs)
-            clips.append(writing.to_clip(name, motion.times, poses, armature, target))
+        for name, read in zip(names, source.clips, strict=True):
+            poses, factor = retarget(source.skeleton, read.poses, skeleton, pairs)
+            clips.append(writing.to_clip(name, read.times, poses, armature, target))
         if factor != 1:
             notes[f"Scaled {{}} by {factor:.3g} to fit the armature."].append(source.path.name)
 
@@ -197,7 +200,7 @@ def _write(
     made = []
     for index, clip in enumerate(clips):
         yield Progress(index / len(clips), f"Writing {clip.name}")
-        with stage.adding():
+        with changes.adding():
             action = writing.write_clip(clip, _armature(armature_id), target, keyed, rate)
         made.append(action.session_uid)
     return made

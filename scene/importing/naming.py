@@ -1,4 +1,4 @@
-"""Names for clips."""
+"""Derives clip names from the titles of a file's animations."""
 
 import re
 from collections.abc import Iterable
@@ -11,8 +11,8 @@ _SAYS_NOTHING = re.compile(
 _LONGEST_NAME = 63  # bytes; Blender 4 cuts a name off here, perhaps in the middle of a word
 
 
-def meaning(title: str, owner: str) -> str:
-    """The part of a take's title that tells what it shows, if any does."""
+def clip_name(title: str, owner: str) -> str:
+    """The descriptive part of an animation's title, or "" for one such as "Take 001"."""
     parts = [part.strip() for part in title.split("|")]
     if len(parts) > 1 and len(f"{owner}|{title}".encode()) >= _LONGEST_NAME:
         parts.pop()

@@ -10,9 +10,9 @@ import numpy as np
 from ...core.arrays import Bools, Ints, length
 from ...core.rigs.retarget import RestPose, body_size
 from .files import refusal
-from .sources import ImportedFile
+from .reading import ImportedFile
 
-TWIG_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do without
+END_BONE_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do without
 LISTED_NAMES = 6
 
 
@@ -28,8 +28,8 @@ def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints
     pairs = max((_pair(*names) for names in candidates), key=lambda found: (found >= 0).sum())
     paired, used = pairs >= 0, np.isin(np.arange(len(theirs.names)), pairs)
 
-    extra = ~used & ~_dispensable(theirs, used)
-    missing = ~paired & ~_dispensable(target, paired)
+    extra = ~used & ~_optional_bones(theirs, used)
+    missing = ~paired & ~_optional_bones(target, paired)
     # A limb that only the target has, such as a tail, can stay at rest. A link cannot.
     links = missing & target.descendants()[:, paired].any(1)
     moved = paired & paired[target.parents] & (target.parents >= 0)
@@ -71,9 +71,9 @@ def _pair(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
     return np.array([index[n] if their_counts[n] == our_counts[n] == 1 else -1 for n in ours])
 
 
-def _dispensable(skeleton: RestPose, paired: Bools) -> Bools:
-    """Roots above every paired bone, and twigs with none on them."""
+def _optional_bones(skeleton: RestPose, paired: Bools) -> Bools:
+    """Bones that need no pair: those above all paired bones, and small ends with none below."""
     below = skeleton.descendants()
     reach = (length(skeleton.heads[:, None] - skeleton.heads) * below).max(1)
-    twig = reach <= TWIG_REACH * body_size(skeleton, skeleton.rest[None])
-    return below[:, paired].all(1) | (twig & ~below[:, paired].any(1))
+    small = reach <= END_BONE_REACH * body_size(skeleton, skeleton.rest[None])
+    return below[:, paired].all(1) | (small & ~below[:, paired].any(1))

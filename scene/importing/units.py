@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.rigs.retarget import body_size
 from .files import refusal, stated_unit
-from .sources import ImportedFile
+from .reading import ImportedFile
 
 # Sizes are in metres, between the two joints that are furthest apart.
 PERSON = 1.6
@@ -22,7 +22,7 @@ _UNITS = {
     0.0254 / 0.45: "CMU units",
     0.3048: "feet",
 }
-_USUAL_SLIPS = (0.001, 0.01, 1.0, 100.0, 1000.0)
+_USUAL_UNIT_ERRORS = (0.001, 0.01, 1.0, 100.0, 1000.0)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def choose_unit(source: ImportedFile, given: float | None) -> Unit:
     stated = stated_unit(source.path)
     if given:
         return Unit(given, given / (stated or 1), "as asked")
-    poses = [motion.poses for motion in source.motions] or [source.skeleton.rest[None]]
+    poses = [clip.poses for clip in source.clips] or [source.skeleton.rest[None]]
     size = max(body_size(source.skeleton, each) for each in poses)
     if stated and (size == 0 or CREDIBLE_RANGE[0] <= size <= CREDIBLE_RANGE[1]):
         return Unit(stated, 1.0, "as the file states")
@@ -48,8 +48,8 @@ def choose_unit(source: ImportedFile, given: float | None) -> Unit:
         raise refusal(
             source.path, "has a skeleton of no size", "Give its unit, or export it again."
         )
-    slip = min(_USUAL_SLIPS, key=lambda factor: abs(math.log(size * factor / PERSON)))
+    error = min(_USUAL_UNIT_ERRORS, key=lambda factor: abs(math.log(size * factor / PERSON)))
     if stated:
-        return Unit(stated * slip, slip, "since the stated unit gives an absurd size")
-    metres = next((u for u in _UNITS if PERSON_RANGE[0] <= size * u <= PERSON_RANGE[1]), slip)
+        return Unit(stated * error, error, "since the stated unit gives an absurd size")
+    metres = next((u for u in _UNITS if PERSON_RANGE[0] <= size * u <= PERSON_RANGE[1]), error)
     return Unit(metres, metres, "judging by the body's size")

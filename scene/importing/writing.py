@@ -16,7 +16,7 @@ from ...core.rigs.retarget import RestPose
 from .. import actions, transforms
 from ..channels import bone_track, write_track
 from ..transforms import world_matrix
-from .sources import SAME_TIME, read_skeleton, uniform_scale
+from .reading import SAME_TIME, read_skeleton, uniform_scale
 
 FIRST_FRAME = 1
 STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding error

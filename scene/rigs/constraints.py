@@ -26,6 +26,7 @@ def constraint_targets(constraint: Any) -> list[tuple[Any, str, str]]:
 
 
 def followed_bones(armature: Object, bone: Any) -> set[str]:
+    """The names of the armature's bones that a pose bone's constraints target."""
     found = set()
     for constraint in bone.constraints:
         for holder, target, subtarget in constraint_targets(constraint):
@@ -38,6 +39,7 @@ def followed_bones(armature: Object, bone: Any) -> set[str]:
 
 
 def plain_bones(bones: Sequence[Any], paths: Sequence[str], driven: set[str]) -> Bools:
+    """(bones,) as `Rig.plain`. `driven` holds the paths of bones with drivers."""
     solved = set()
     for bone in bones:
         for constraint in bone.constraints:
@@ -75,13 +77,13 @@ def constraint_state(armature: Object, rig: Rig, keyed: Sequence[Key]) -> list[A
         ]
         state += [
             (
-                own.type,
+                constraint.type,
                 [
-                    getattr(own, name)
+                    getattr(constraint, name)
                     for name in ("influence", "mute")
-                    if f'{path}.constraints["{own.name}"].{name}' not in moving
+                    if f'{path}.constraints["{constraint.name}"].{name}' not in moving
                 ],
             )
-            for own in bone.constraints
+            for constraint in bone.constraints
         ]
     return state

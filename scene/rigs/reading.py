@@ -21,9 +21,12 @@ from .constraints import constraint_state, followed_bones, plain_bones
 
 
 def _animated_keys(armature: Object) -> set[Key]:
-    """What the user's own action and NLA key. Their value on this frame is no part of a clip."""
+    """The curves of the assigned action and the NLA, whose present values are no defaults."""
     tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
-    playing = {assigned_action(armature), *(strip.action for own in tracks for strip in own.strips)}
+    playing = {
+        assigned_action(armature),
+        *(strip.action for track in tracks for strip in track.strips),
+    }
     return {
         (curve.data_path, curve.array_index)
         for action in playing
@@ -87,14 +90,16 @@ def read_rig(
         for path, bone in zip(paths, bones, strict=True)
     ]
     keyed_paths = {path for path, _ in keys}
-    keyed = np.array([[path in keyed_paths for path in own] for own in channels])
+    keyed = np.array(
+        [[path in keyed_paths for path in bone_channels] for bone_channels in channels]
+    )
     # A parentless bone with constraints is part of the rig's mechanism, not a root.
     tops = (tree.parents < 0) & np.array([not bone.constraints for bone in bones])
     controls = np.flatnonzero(keyed.any(1) | tops | [name == root_bone for name in tree.names])
     animated = _animated_keys(armature)
     values = {}
-    for bone, own in zip(bones, channels, strict=True):
-        for name, path in zip(channels_of(bone.rotation_mode), own, strict=True):
+    for bone, bone_channels in zip(bones, channels, strict=True):
+        for name, path in zip(channels_of(bone.rotation_mode), bone_channels, strict=True):
             pairs = enumerate(zip(transforms.at_rest(name), getattr(bone, name), strict=True))
             unkeyed = [rest if (path, at) in animated else now for at, (rest, now) in pairs]
             value = np.array(remembered.get(path) or unkeyed, float)
@@ -117,10 +122,12 @@ def read_rig(
     )
     firsts = [next(c.by_key[key] for c in clips if key in c.by_key) for key in properties]
     axes = _location_axes(bones, tree.rest, tree.parents)
-    location, scale = (np.array([values[own[part]] for own in channels]) for part in (0, 2))
+    location, scale = (
+        np.array([values[bone_channels[part]] for bone_channels in channels]) for part in (0, 2)
+    )
     rotation = [
-        transforms.to_quaternion(values[own[1]], bone.rotation_mode)
-        for own, bone in zip(channels, bones, strict=True)
+        transforms.to_quaternion(values[bone_channels[1]], bone.rotation_mode)
+        for bone_channels, bone in zip(channels, bones, strict=True)
     ]
     drivers = armature.animation_data.drivers if armature.animation_data else ()
     driven = {actions.bone_part(driver.data_path) for driver in drivers}

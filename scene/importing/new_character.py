@@ -8,14 +8,14 @@ from mathutils import Matrix
 
 from ..rigs.editing import edit_bones
 from ..transforms import world_matrix
-from . import staging
+from . import transaction
 from .naming import without_number
-from .sources import skins
+from .reading import skins
 
 
-def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale: bool) -> None:
+def make_character(armature: Any, made: set[int], factor: float, *, apply_scale: bool) -> None:
     """Scale the character about the world's origin, and remove the rest of what was `made`."""
-    objects = [data for data in staging.find(made) if isinstance(data, Object)]
+    objects = [data for data in transaction.find(made) if isinstance(data, Object)]
     kept = {armature}
     for mesh in skins(armature, objects):
         if mesh not in armature.children_recursive:
@@ -45,8 +45,8 @@ def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale:
         for collection in item.users_collection:
             collection.objects.unlink(item)
         home.objects.link(item)
-    staging.remove_unused(made, kept)
-    for data in staging.find(made):
+    transaction.remove_unused(made, kept)
+    for data in transaction.find(made):
         plain = without_number(data.name)
         if isinstance(data, Object) and plain not in bpy.data.objects:
             data.name = plain

@@ -34,18 +34,18 @@ class ImportedClip:
 
 @dataclass(frozen=True)
 class ImportedFile:
-    """One file."""
+    """A file's skeleton and clips, in world space."""
 
     path: Path
     skeleton: RestPose
-    motions: tuple[ImportedClip, ...]
+    clips: tuple[ImportedClip, ...]
     skinned: bool
 
-    def stands_on_a_wall(self) -> bool:
-        """Whether the body reaches along -Y from the plane Y = 0, as a misread Z-up BVH does."""
-        if not self.motions:
+    def is_z_up(self) -> bool:
+        """Whether the body reaches along -Y from the plane Y = 0, as in a misread Z-up BVH."""
+        if not self.clips:
             return False
-        joints = self.motions[0].poses[..., :3, 3][:, ~self.skeleton.trunk()]
+        joints = self.clips[0].poses[..., :3, 3][:, ~self.skeleton.trunk()]
         if joints.shape[1] < 2:
             return False
         _, length, height = np.median(np.ptp(joints, axis=1), axis=0)
@@ -53,8 +53,8 @@ class ImportedFile:
         return bool(length > 1.3 * height and gap < 0.2 * length)
 
     def scaled(self, factor: float) -> "ImportedFile":
-        motions = [replace(m, poses=retarget.scaled(m.poses, factor)) for m in self.motions]
-        return replace(self, skeleton=self.skeleton.scaled(factor), motions=tuple(motions))
+        clips = [replace(clip, poses=retarget.scaled(clip.poses, factor)) for clip in self.clips]
+        return replace(self, skeleton=self.skeleton.scaled(factor), clips=tuple(clips))
 
 
 def skins(armature: Object, objects: list[Object]) -> list[Object]:
@@ -90,7 +90,7 @@ def uniform_scale(matrix: Floats) -> float:
     return float(np.cbrt(np.linalg.det(matrix[:3, :3])))
 
 
-def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -> ImportedFile:
+def read_file(path: Path, armature: Object, made: list[Any], timing: Timing) -> ImportedFile:
     """`made` is all the data that the file's import added."""
     placement = world_matrix(armature)
     if not abs(uniform_scale(placement)) > TINY:
@@ -104,10 +104,10 @@ def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -
     objects = [data for data in made if isinstance(data, Object)]
     imported = {data.name: data for data in made if isinstance(data, Action)}
     others = [item.name for item in objects if item not in chain]
-    takes = _takes(chain, list(imported.values()))
-    keyed = {key for take in takes.values() for key in take.get(armature, ())}
-    motions = []
-    for title, take in takes.items():
+    animations = _animations(chain, list(imported.values()))
+    keyed = {key for take in animations.values() for key in take.get(armature, ())}
+    clips = []
+    for title, take in animations.items():
         frames = _key_frames(path, take, timing)
         if len(frames) < 2 or is_foreign(title, imported, others):
             continue
@@ -120,17 +120,17 @@ def read_source(path: Path, armature: Object, made: list[Any], timing: Timing) -
             bone = skeleton.names[flat.argmax()]
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
         times = (frames - frames[0]) / timing.keyed_rate
-        motions.append(ImportedClip(title, times, poses.astype(np.float32)))
-    return ImportedFile(path, skeleton, tuple(motions), bool(skins(armature, objects)))
+        clips.append(ImportedClip(title, times, poses.astype(np.float32)))
+    return ImportedFile(path, skeleton, tuple(clips), bool(skins(armature, objects)))
 
 
 Curves = dict[Key, Curve]
 Animation = dict[Object, Curves]  # one of a file's, for each object that it moves
 
 
-def _takes(chain: list[Object], made: list[Action]) -> dict[str, Animation]:
+def _animations(chain: list[Object], made: list[Action]) -> dict[str, Animation]:
     """Each of the file's animations, as it moves the armature and its parents."""
-    takes: dict[str, Animation] = defaultdict(dict)
+    animations: dict[str, Animation] = defaultdict(dict)
     for item in chain:
         animation = item.animation_data
         if not animation:
@@ -147,12 +147,12 @@ def _takes(chain: list[Object], made: list[Action]) -> dict[str, Animation]:
         if not found and animation.action:
             found = {"": actions.fcurves(animation.action, item)}
         for title, curves in found.items():
-            takes[title][item] = {
+            animations[title][item] = {
                 (curve.data_path, curve.array_index): _read_curve(curve)
                 for curve in curves
                 if curve.keyframe_points
             }
-    return dict(sorted(takes.items()))
+    return dict(sorted(animations.items()))
 
 
 def _strip_curves(strip: Any) -> Any:

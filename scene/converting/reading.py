@@ -1,4 +1,4 @@
-"""Reads a rig for conversion. All of its clips count, so a batch's makeup changes no result."""
+"""Reads a rig for conversion. It reads all listed clips, so results do not vary with the batch."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,7 +26,9 @@ from ..rigs.reading import armature_world, read_rig
 _SURVEYED_CLIPS = 12
 
 
-def study(character: Character, batch: Sequence[Action]) -> Job[tuple[ConversionSkeleton, Binding]]:
+def read_conversion_skeleton(
+    character: Character, batch: Sequence[Action]
+) -> Job[tuple[ConversionSkeleton, Binding]]:
     """The skeleton evaluates by forward kinematics until it is given an `evaluator`."""
     armature, clips = character.armature, []
     for action in dict.fromkeys([*(action for action, _ in listed_clips(character)), *batch]):
@@ -35,7 +37,7 @@ def study(character: Character, batch: Sequence[Action]) -> Job[tuple[Conversion
     rig, binding = _with_free_bones(armature, *read_rig(character, clips))
     surveys, chosen = [], {action.name for action in batch}
     with evaluator(armature, rig, binding) as evaluate:
-        for curves in _telling(clips):
+        for curves in _locomotion_clips(clips):
             yield Progress(0.5, f"Reading {curves.name}")
             with suppress(*[] if curves.name in chosen else [MotionMatchingError]):
                 start, end = curves.frame_range()
@@ -57,14 +59,14 @@ def study(character: Character, batch: Sequence[Action]) -> Job[tuple[Conversion
     return skeleton, binding
 
 
-def _telling(clips: list[Curves]) -> list[Curves]:
-    """Clips that are named as something other than locomotion may mislead the search for legs."""
-    telling = [each for each in clips if not names.other_activity(names.words(each.name))]
-    return (telling or clips)[:_SURVEYED_CLIPS]
+def _locomotion_clips(clips: list[Curves]) -> list[Curves]:
+    """The clips to find legs in. Those named as another activity may mislead the search."""
+    locomotion = [each for each in clips if not names.other_activity(names.words(each.name))]
+    return (locomotion or clips)[:_SURVEYED_CLIPS]
 
 
 def _with_free_bones(armature: Object, rig: Rig, binding: Binding) -> tuple[Rig, Binding]:
-    """With every bone that could be keyed among the controls: any may have to carry the body."""
+    """Add every unconstrained bone to the controls, since any may have to carry the body."""
     bones = [armature.pose.bones[name] for name in rig.names]
     free = [at for at, bone in enumerate(bones) if not bone.constraints]
     controls = np.union1d(rig.controls, free).astype(int)

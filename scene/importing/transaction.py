@@ -1,4 +1,4 @@
-"""Keeps account of what an import adds to the file, so that any of it can be taken out again.
+"""Records the data that an import adds to the file, so that it can be removed again.
 
 Data is remembered by session id, never by reference, because the job pauses between files.
 """
