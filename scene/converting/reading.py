@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action
 
 from ...core.clips.roots import ground_track
 from ...core.conversion.travel import ConversionSkeleton
@@ -13,13 +12,12 @@ from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.rigs import names
 from ...core.rigs.body import SURVEY_FRAMES, survey
-from ...core.rigs.rig import Rig, rigid
+from ...core.rigs.rig import rigid
 from ...core.rigs.skeleton import with_body
-from .. import actions, transforms
 from ..character import Character, frame_rate, listed_clips
 from ..clips.sampling import sample_clip
 from ..curves import Curves, read_curves
-from ..rigs.binding import Binding, home_values
+from ..rigs.binding import Binding
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import armature_world, read_rig
 
@@ -34,7 +32,7 @@ def read_conversion_skeleton(
     for action in dict.fromkeys([*(action for action, _ in listed_clips(character)), *batch]):
         yield Progress(0, f"Reading {action.name}")
         clips.append(read_curves(action, armature))
-    rig, binding = _with_free_bones(armature, *read_rig(character, clips))
+    rig, binding = read_rig(character, clips, all_free_bones=True)
     surveys, chosen = [], {action.name for action in batch}
     with evaluator(armature, rig, binding) as evaluate:
         for curves in _locomotion_clips(clips):
@@ -63,27 +61,3 @@ def _locomotion_clips(clips: list[Curves]) -> list[Curves]:
     """The clips to find legs in. Those named as another activity may mislead the search."""
     locomotion = [each for each in clips if not names.other_activity(names.words(each.name))]
     return (locomotion or clips)[:_SURVEYED_CLIPS]
-
-
-def _with_free_bones(armature: Object, rig: Rig, binding: Binding) -> tuple[Rig, Binding]:
-    """Add every unconstrained bone to the controls, since any may have to carry the body."""
-    bones = [armature.pose.bones[name] for name in rig.names]
-    free = [at for at, bone in enumerate(bones) if not bone.constraints]
-    controls = np.union1d(rig.controls, free).astype(int)
-    known = np.isin(controls, rig.controls)
-    keyed, parts = np.zeros(len(controls), bool), np.zeros((len(controls), 3), bool)
-    keyed[known], parts[known] = rig.keyed, binding.keyed
-    paths = tuple(actions.bone_path(rig.names[bone]) for bone in controls)
-    home = home_values(armature)
-    defaults = {
-        f"{path}.{name}": np.array(home.get(f"{path}.{name}") or getattr(bones[bone], name), float)
-        for bone, path in zip(controls, paths, strict=True)
-        for name in transforms.channels_of(bones[bone].rotation_mode)
-    }
-    return replace(rig, controls=controls, keyed=keyed), replace(
-        binding,
-        paths=paths,
-        modes=tuple(bones[bone].rotation_mode for bone in controls),
-        keyed=parts,
-        defaults=defaults | binding.defaults,
-    )

@@ -71,9 +71,16 @@ def read_bones(armature: Object, home: Floats) -> Bones:
 
 
 def read_rig(
-    character: Character, clips: Sequence[Curves], root_bone: str = ""
+    character: Character,
+    clips: Sequence[Curves],
+    root_bone: str = "",
+    *,
+    all_free_bones: bool = False,
 ) -> tuple[Rig, Binding]:
-    """The rig whose controls are what these clips key. Its `home` undoes the anchor's place."""
+    """The rig whose controls are what these clips key. Its `home` undoes the anchor's place.
+
+    With `all_free_bones`, every unconstrained bone is a control, so that any can carry the body.
+    """
     armature = character.armature
     remembered = home_values(armature)
     object_values, object_keyed = _object_home(armature, clips, remembered)
@@ -94,8 +101,10 @@ def read_rig(
         [[path in keyed_paths for path in bone_channels] for bone_channels in channels]
     )
     # A parentless bone with constraints is part of the rig's mechanism, not a root.
-    tops = (tree.parents < 0) & np.array([not bone.constraints for bone in bones])
-    controls = np.flatnonzero(keyed.any(1) | tops | [name == root_bone for name in tree.names])
+    free = np.array(
+        [not bone.constraints and (all_free_bones or not bone.parent) for bone in bones]
+    )
+    controls = np.flatnonzero(keyed.any(1) | free | [name == root_bone for name in tree.names])
     animated = _animated_keys(armature)
     values = {}
     for bone, bone_channels in zip(bones, channels, strict=True):
@@ -144,7 +153,7 @@ def read_rig(
         ),
         skinned=any(child.type == "MESH" for child in character.anchor.children_recursive),
     )
-    _check(armature, rig)
+    _check(armature, rig, root_bone)
     modes = tuple(bones[bone].rotation_mode for bone in controls)
     state = (
         rig.names,
@@ -234,13 +243,16 @@ def _home(character: Character, object_values: list[Floats]) -> Floats:
     return np.linalg.inv(compose(anchor[:3, 3], quat.about_z(yaw))) @ world
 
 
-def _check(armature: Object, rig: Rig) -> None:
+def _check(armature: Object, rig: Rig, root_bone: str) -> None:
     broken = (
         ~np.isfinite(rig.rest).all((1, 2))
         | ~np.isfinite(rig.basis).all((1, 2))
         | ~(rig.lengths > 0)
     )
-    broken[rig.controls] |= np.abs(np.linalg.det(np.nan_to_num(rig.basis[rig.controls]))) < 1e-21
+    moving = rig.controls[
+        rig.keyed | ((rig.parents < 0) | np.isin(rig.names, root_bone))[rig.controls]
+    ]
+    broken[moving] |= np.abs(np.linalg.det(np.nan_to_num(rig.basis[moving]))) < 1e-21
     if broken.any():
         raise MotionMatchingError(
             f'Bone "{rig.names[int(broken.argmax())]}" of "{armature.name}" has no length, a scale '
