@@ -1,22 +1,25 @@
-"""Tells a clip's travel apart from the rest of its motion, for Convert Root Motion."""
+"""Separates a clip's travel from the rest of its motion, for Convert Root Motion."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, length, unit
 from ..clips import contacts, roots
-from ..ground import GroundTransform, flat, to_character, turn, wrapped
+from ..ground import GroundTransform, to_character, turn, wrapped
 from ..rigs import names
-from ..rigs.body import Body, Landmarks, landmarks
-from ..rigs.rig import Evaluate, Rig, SampledClip, rigid
+from ..rigs.body import Landmarks, landmarks
+from ..rigs.rig import SampledClip, rigid
+from ..rigs.root_bones import find_root_bones
+from ..rigs.skeleton import Skeleton
 from ..smoothing import blur
 
 # Lengths are in leg lengths.
-_LOW = 0.35  # of the hips' height: a bone that stays under this is a root, not a body part
 _UPRIGHT = 0.75  # the cosine of the steepest tilt at which hips still show a facing
 _ON_THE_SPOT, _FORWARDS = 0.35, 1.0  # length and radians within which a clip starts as authored
+_WIDEST_GAP = 1.5  # between the hips and an authored root, as in a dive or a roll
 _PLANTED = 0.08  # the range of a foot that never leaves its spot
 _SEAM = 0.04  # between a loop's first and last pose
 _DRIFT = 0.15  # more than this is travel, and less is sway
@@ -37,20 +40,35 @@ class Extraction:
 
 
 @dataclass(frozen=True, eq=False)
-class Traveller:
-    """A rig whose `home` has it facing -Y, and the bones that matter to its travel."""
+class ConversionSkeleton(Skeleton):
+    """A skeleton, and how it usually stands in its clips."""
 
-    rig: Rig
-    body: Body | None
-    hips: int
-    up: Floats  # (3,) in the axes of the hips, when they are upright
-    roots: Ints  # ground-level bones that carry the body, the topmost first
-    floor: float  # the usual height of the lowest joint
+    _: KW_ONLY
+    poses: Floats  # (frames, bones, 4, 4) samples of its clips, in character space
     world_yaw: float  # of character space
 
-    @property
-    def size(self) -> float:
-        return self.body.leg_length if self.body else self.rig.size / 2
+    @cached_property
+    def roots(self) -> Ints:
+        """The detected root bones and the chosen one."""
+        chosen = [] if self.root_bone is None else [self.root_bone]
+        return np.union1d(find_root_bones(self.rig, self.body), chosen).astype(int)
+
+    @cached_property
+    def joints(self) -> Ints:
+        """The bones of the body itself: no root, control or prop."""
+        joints = self.rig.influences[:, self.hips] & self.rig.visible
+        joints[[self.hips, *(self.body.leg_bones.ravel() if self.body else ())]] = True
+        return np.flatnonzero(joints)
+
+    @cached_property
+    def up(self) -> Floats:
+        """(3,) the vertical in the axes of upright hips."""
+        return unit(np.median(rigid(self.poses[:, self.hips])[:, 2, :3], axis=0))
+
+    @cached_property
+    def floor(self) -> float:
+        """The usual height of the lowest joint."""
+        return float(np.median(self.poses[:, self.joints, 2, 3].min(1)))
 
 
 class Travel(NamedTuple):
@@ -58,133 +76,94 @@ class Travel(NamedTuple):
 
     root: GroundTransform
     height: Floats
-    added_velocity: complex  # what an in-place clip's feet say, a second
+    added_velocity: complex  # scene units a second, measured from an in-place clip's feet
 
 
-def find_traveller(rig: Rig, body: Body | None, seen: Floats, world_yaw: float) -> Traveller:
-    """`seen` (frames, bones, 4, 4) are poses from its clips, in character space."""
-    heights = np.median(seen[..., 2, 3], axis=0)
-    if body:
-        marks = landmarks(body, seen[:, body.bones])
-        ground, top = np.median(marks.feet[..., 2].min((1, 2))), np.median(marks.centre[:, 2])
-        carrying = rig.influences[[leg.knee for leg in body.legs]].all(0)
-    else:
-        ground, top = min(heights.min(), 0), heights.max()
-        carrying = rig.ancestry.sum(0) > len(rig.names) / 2
-    low = heights <= ground + _LOW * (top - ground)
-    # Nothing above a root may be a part of the body, as it is above an IK foot.
-    is_root = carrying & ~(rig.influences & ~(carrying & low)).any(1)
-    is_root &= np.array([not targets for targets in rig.targets])
-    is_root &= rig.influences[rig.visible].mean(0) > 0.5
-    if body and body.pelvis >= 0:
-        hips = body.pelvis  # wherever its head is: some rigs pivot the body on the floor
-    else:
-        hips = int(np.where(is_root, 0, rig.ancestry.sum(0)).argmax())
-    is_root &= ~rig.ancestry[:, hips]
-    up = unit(np.median(rigid(seen[:, hips])[:, 2, :3], axis=0))
-    floor = np.median(seen[:, _joints(rig, body, hips), 2, 3].min(1))
-    return Traveller(rig, body, hips, up, np.flatnonzero(is_root), float(floor), world_yaw)
-
-
-def _joints(rig: Rig, body: Body | None, hips: int) -> Ints:
-    """The bones of the body itself: no root, control or prop."""
-    own = rig.influences[:, hips] & rig.visible
-    own[[hips, *(body.leg_bones.ravel() if body else ())]] = True
-    return np.flatnonzero(own)
-
-
-def find_travel(
-    who: Traveller, evaluate: Evaluate, sampled: SampledClip, taken: Extraction
-) -> Travel:
-    rig, body, size = who.rig, who.body, who.size
-    joints = _joints(rig, body, who.hips)
-    groups = [np.array([who.hips]), who.roots, joints, body.bones if body else joints[:0]]
-    hips, held, flesh, legs = np.split(
-        sampled.matrices(evaluate, np.concatenate(groups)),
+def find_travel(skeleton: ConversionSkeleton, sampled: SampledClip, options: Extraction) -> Travel:
+    """A clip's travel: that of a root bone or object which carries it, or else of the hips."""
+    body, size, joints = skeleton.body, skeleton.size, skeleton.joints
+    groups = [np.array([skeleton.hips]), skeleton.roots, joints, body.bones if body else joints[:0]]
+    hips, root_bones, posed, legs = np.split(
+        sampled.matrices(skeleton.evaluate, np.concatenate(groups)),
         np.cumsum([len(group) for group in groups[:-1]]),
         axis=1,
     )
-    marks = landmarks(body, legs) if body else None
-    place = _place(who, hips[:, 0], marks)
+    points = landmarks(body, legs) if body else None
+    place = _hips_track(skeleton, hips[:, 0], points)
     added = 0j
-    if authored := _authored(who, sampled, held, place):
+    if authored := _authored_root(skeleton, sampled, root_bones, place):
         root, height = authored
     else:
-        root = _under_hips(place, marks, flesh[..., :3, 3], sampled.rate, size, taken.smooth)
+        root = _root_under_hips(
+            place, points, posed[..., :3, 3], sampled.rate, size, options.smooth
+        )
         height = np.zeros(sampled.frames)
         drift = abs(place.position[-1] - place.position[0])
         in_place = roots.stays(place, size) and drift < _DRIFT * size
-        if taken.add_travel and marks and in_place and "idle" not in names.words(sampled.name):
-            added = complex(contacts.treadmill_velocity(marks.feet, sampled.rate, size))
+        if options.add_travel and points and in_place and "idle" not in names.words(sampled.name):
+            added = complex(contacts.treadmill_velocity(points.feet, sampled.rate, size))
     if np.ptp(height) < 1e-3 * size:
-        height = _rise(who, flesh[..., 2, 3].min(1), sampled.rate, taken.smooth)
+        height = _height_over_floor(skeleton, posed[..., 2, 3].min(1), sampled.rate, options.smooth)
 
     def on_chosen_axes(position: Floats) -> Floats:
-        world = position * turn(who.world_yaw)
-        return (world.real * taken.x + 1j * world.imag * taken.y) * turn(-who.world_yaw)
+        world = position * turn(skeleton.world_yaw)
+        return (world.real * options.x + 1j * world.imag * options.y) * turn(-skeleton.world_yaw)
 
     seconds = np.linspace(0, sampled.duration, sampled.frames)
     position = on_chosen_axes(root.position + added * seconds)
-    return Travel(GroundTransform(position, root.yaw * taken.yaw), height * taken.height, added)
+    return Travel(GroundTransform(position, root.yaw * options.yaw), height * options.height, added)
 
 
-def _place(who: Traveller, hips: Floats, marks: Landmarks | None) -> GroundTransform:
-    """Where the hips are. Through a roll or a flip, their facing is carried over."""
+def _hips_track(
+    skeleton: ConversionSkeleton, hips: Floats, points: Landmarks | None
+) -> GroundTransform:
+    """The ground track of hips (frames, 4, 4), with yaw interpolated through a roll or a flip."""
     raw = (
-        marks.place
-        if marks
-        else roots.ground_track_of_bone(who.rig, who.hips, hips, None, who.size)
+        points.place
+        if points
+        else roots.ground_track_of_bone(skeleton.rig, skeleton.hips, hips, None, skeleton.size)
     )
-    upright = np.flatnonzero(rigid(hips)[:, 2, :3] @ who.up > _UPRIGHT)
+    upright = np.flatnonzero(rigid(hips)[:, 2, :3] @ skeleton.up > _UPRIGHT)
     if not len(upright):  # it crawls or swims
         return raw
     yaw = np.unwrap(wrapped(raw.yaw[upright]))
     return GroundTransform(raw.position, np.interp(np.arange(len(hips)), upright, yaw))
 
 
-def ground_track(moves: Floats) -> GroundTransform:
-    """The part of moves (frames, 4, 4) that is along the ground."""
-    return GroundTransform(flat(moves[:, :3, 3]), np.unwrap(np.angle(flat(moves[:, :3, 0]))))
-
-
-def _authored(
-    who: Traveller, sampled: SampledClip, held: Floats, place: GroundTransform
+def _authored_root(
+    skeleton: ConversionSkeleton, sampled: SampledClip, root_bones: Floats, place: GroundTransform
 ) -> tuple[GroundTransform, Floats] | None:
     """The track and height of a root bone or object that already carries the travel."""
-    rig, size = who.rig, who.size
-    homes = [rig.home, *(rig.home @ rig.rest[who.roots])]
-    for matrices, home in zip([sampled.placement, *held.swapaxes(0, 1)], homes, strict=True):
+    rig, size = skeleton.rig, skeleton.size
+    homes = [rig.home, *(rig.home @ rig.rest[skeleton.roots])]
+    for matrices, home in zip([sampled.placement, *root_bones.swapaxes(0, 1)], homes, strict=True):
         moved = rigid(matrices) @ np.linalg.inv(rigid(home))
-        track = ground_track(moved)
-        apart = track.towards(place)
+        track = roots.ground_track(moved)
         level = moved[:, 2, 2].min() > 0.9999  # what tilts is the body itself
         moves = np.abs(track.position - track.position[0]).max() + np.ptp(track.yaw) * size
-        keeps_up = abs(apart.position[-1] - apart.position[0]) < min(0.5 * moves, size)
-        if (
-            level
-            and moves > _DRIFT * size
-            and keeps_up
-            and np.abs(apart.position).max() < 1.5 * size
-            and abs(apart.yaw[-1] - apart.yaw[0]) < _FORWARDS
-        ):
+        drift = min(0.5 * moves, size)
+        carries = roots.carries(track, place, gap=_WIDEST_GAP * size, drift=drift, twist=_FORWARDS)
+        if level and moves > _DRIFT * size and carries:
             return track, moved[:, 2, 3]
     return None
 
 
-def _under_hips(
+def _root_under_hips(
     place: GroundTransform,
-    marks: Landmarks | None,
+    points: Landmarks | None,
     joints: Floats,
     rate: float,
     size: float,
     smooth: bool,
 ) -> GroundTransform:
     root = place
-    if marks and length(marks.feet - marks.feet[0]).min(2).max() < _PLANTED * size:
+    if points and length(points.feet - points.feet[0]).min(2).max() < _PLANTED * size:
         root = place.pick(np.zeros(len(joints), int))  # it leans or crouches, and goes nowhere
     elif smooth:
         first, last = to_character(joints[[0, -1]], place.pick([0, -1]))
-        still = contacts.standing(marks.feet, rate, size) if marks else np.zeros(len(joints), bool)
+        still = (
+            contacts.standing(points.feet, rate, size) if points else np.zeros(len(joints), bool)
+        )
         loops = length(last - first).max() < _SEAM * size and not still.any()
         root = roots.smoothed_root(place, still, rate, size, bool(loops))
         # A turn can end on its first pose without being a cycle, or following a cycle's arc.
@@ -196,10 +175,12 @@ def _under_hips(
     return root
 
 
-def _rise(who: Traveller, lowest: Floats, rate: float, smooth: bool) -> Floats:
+def _height_over_floor(
+    skeleton: ConversionSkeleton, lowest: Floats, rate: float, smooth: bool
+) -> Floats:
     """The height of the body's lowest joint over the floor, which no crouch or roll changes."""
-    noise, whole = (share * who.size for share in _FLOOR_NOISE)
+    noise, whole = (share * skeleton.size for share in _FLOOR_NOISE)
     start = lowest[: round(rate / 2) + 1].min()
-    rise = lowest - (start if abs(start - who.floor) < whole else who.floor)
+    rise = lowest - (start if abs(start - skeleton.floor) < whole else skeleton.floor)
     rise = blur(rise, _RISE_BLUR * rate * smooth)
     return rise * np.interp(np.abs(rise), (noise, whole), (0, 1))

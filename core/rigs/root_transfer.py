@@ -1,32 +1,31 @@
-"""Shares a pose's travel out anew between its object, its root bones and its body."""
+"""Moves travel between the object, the root bones and the hips, keeping the world pose."""
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from .body import Body
-from .carriers import Carriers, carry, find_carriers
-from .rig import Channels, Evaluate, Rig, transform
+from .carriers import carry, find_carriers, place_carriers
+from .rig import Channels, Evaluate, Rig
+from .root_bones import find_root_bones, find_trunk
 
-_ON_THE_FLOOR = 0.3  # leg lengths: a root bone rests no higher than this
 _UNMOVED = 1e-6  # of a channel, or of a matrix's entry
 
 
 def find_roots(rig: Rig, body: Body) -> Bools:
-    """The controls that can go anywhere without the body, since other controls can hold it."""
+    """(controls,) the root bones that can be posed freely, since a control under them can move
+    the body back, and the unkeyed parentless bones that carry no control."""
     controls = rig.controls
-    trunk = rig.influences[[leg.ankle for leg in body.legs]].all(0)[controls]
-    movable = trunk & rig.keyed & rig.location_axes[controls].any((1, 2))
+    movable = find_trunk(rig, body)[controls] & rig.keyed & rig.location_axes[controls].any((1, 2))
     above = rig.influences[np.ix_(controls, controls)] & ~np.eye(len(controls), dtype=bool)
-    low = transform(rig.home, rig.rest[controls, :3, 3])[:, 2] < _ON_THE_FLOOR * body.leg_length
-    topmost = rig.parents[controls] < 0
-    roots = trunk & above[movable].any(0) & (controls != body.pelvis) & (topmost | low)
-    return roots | (topmost & ~rig.keyed & ~above[rig.keyed].any(0))
+    roots = np.isin(controls, find_root_bones(rig, body)) & above[movable].any(0)
+    return roots | ((rig.parents[controls] < 0) & ~rig.keyed & ~above[rig.keyed].any(0))
 
 
 def carried(
     rig: Rig, evaluate: Evaluate, channels: Channels, usable: Bools, move: Floats
 ) -> Channels:
-    """The channels after the topmost usable controls make a move (frames, 4, 4)."""
+    """The channels after the topmost usable controls make a move (frames, 4, 4) in
+    armature space."""
     carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
     if not len(carriers.controls):
         return channels
@@ -34,14 +33,20 @@ def carried(
 
 
 def transfer_travel(
-    rig: Rig, evaluate: Evaluate, channels: Channels, roots: Bools, seats: Channels, move: Floats
+    rig: Rig,
+    evaluate: Evaluate,
+    channels: Channels,
+    roots: Bools,
+    root_poses: Channels,
+    move: Floats,
 ) -> Channels:
-    """The body after a move (frames, 4, 4) in armature space, on roots posed as in `seats`."""
+    """The channels after the body makes a move (frames, 4, 4) in armature space, while the `roots`
+    (controls,) take their channels from `root_poses`."""
     result = Channels(*(np.array(values, float) for values in channels))
     change = np.abs(move - np.eye(4)).max((1, 2))
-    for own, seat in zip(result[:3], seats[:3], strict=True):
-        change += np.abs(own - seat)[:, roots].sum((1, 2))
-        own[:, roots] = seat[:, roots]
+    for values, posed in zip(result[:3], root_poses[:3], strict=True):
+        change += np.abs(values - posed)[:, roots].sum((1, 2))
+        values[:, roots] = posed[:, roots]
     frames: Ints = np.flatnonzero(change > _UNMOVED)
     if not len(frames):
         return result
@@ -50,11 +55,7 @@ def transfer_travel(
     carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
     bones, moved = rig.controls[carriers.controls], result.pick(frames)
     wanted = move[frames, None] @ evaluate(channels.pick(frames), bones)
-    now = evaluate(moved, bones)
-    for at in range(len(bones)):
-        one = Carriers(carriers.controls[at : at + 1], carriers.travels[at : at + 1])
-        correction = wanted[:, at] @ np.linalg.inv(now[:, at])
-        moved = carry(rig, moved, one, now[:, at : at + 1], correction)
-    for own, values in zip(result, moved, strict=True):
-        own[frames] = values
+    moved = place_carriers(rig, moved, carriers, evaluate(moved, bones), wanted)
+    for values, changed in zip(result, moved, strict=True):
+        values[frames] = changed
     return result

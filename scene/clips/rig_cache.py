@@ -11,11 +11,10 @@ from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.limits import LONGEST_LIBRARY
 from ...core.rigs import names
-from ...core.rigs.body import find_body, survey
-from ...core.rigs.character_space import to_character_space
+from ...core.rigs.body import survey
 from ...core.rigs.proxy import Proxy, build_proxy
 from ...core.rigs.rig import Evaluate, Rig, SampledClip
-from ...core.rigs.skeleton import Skeleton
+from ...core.rigs.skeleton import Skeleton, with_body
 from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
@@ -109,10 +108,8 @@ class RigCache:
         ]
         locomotion = (locomotion or sampled)[:_SURVEYED_CLIPS]
         rig, surveys = self.rig, [seen for _, seen in locomotion]
-        body = find_body(rig, surveys, chosen_feet(character))
-        if body:
-            rig = replace(rig, home=to_character_space(rig, body, surveys) @ rig.home)
-        elif self.matching:
+        rig, body = with_body(rig, surveys, chosen_feet(character))
+        if self.matching and not body:
             raise MotionMatchingError(
                 f'No feet were found on "{character.armature.name}". Choose its foot bones.'
             )

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...core import quat
 from ...core.arrays import Floats, Ints
 from ...core.errors import MotionMatchingError
+from ...core.rigs.bones import Bones
 from ...core.rigs.rig import Rig, compose, rigid
 from .. import actions, transforms
 from ..character import Character, assigned_action
@@ -20,9 +21,12 @@ from .constraints import constraint_state, followed_bones, plain_bones
 
 
 def _animated_keys(armature: Object) -> set[Key]:
-    """What the user's own action and NLA key. Their value on this frame is no part of a clip."""
+    """The curves of the assigned action and the NLA, whose present values are no defaults."""
     tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
-    playing = {assigned_action(armature), *(strip.action for own in tracks for strip in own.strips)}
+    playing = {
+        assigned_action(armature),
+        *(strip.action for track in tracks for strip in track.strips),
+    }
     return {
         (curve.data_path, curve.array_index)
         for action in playing
@@ -43,17 +47,46 @@ def property_value(armature: Object, key: Key) -> Any:
     return value[key[1]] if hasattr(value, "__len__") and not isinstance(value, str) else value
 
 
-def read_rig(
-    character: Character, clips: Sequence[Curves], root_bone: str = ""
-) -> tuple[Rig, Binding]:
-    """The rig whose controls are what these clips key. Its `home` undoes the anchor's place."""
-    armature = character.armature
-    posed = armature.pose.bones
-    slots = np.argsort([len(bone.parent_recursive) for bone in posed], kind="stable")
-    bones = [posed[int(slot)] for slot in slots]
+def ordered_bones(armature: Object) -> list[Any]:
+    """The pose bones, each after its parent."""
+    return sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive))
+
+
+def read_bones(armature: Object, home: Floats) -> Bones:
+    """An armature's `ordered_bones` at rest. `home` (4, 4) takes them to character space."""
+    bones = ordered_bones(armature)
     index = {bone.name: at for at, bone in enumerate(bones)}
+    return Bones(
+        names=tuple(index),
+        parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones]),
+        rest=np.array([bone.bone.matrix_local for bone in bones], float),
+        lengths=np.array([bone.bone.length for bone in bones]),
+        deforms=np.array([bone.bone.use_deform for bone in bones]),
+        targets=tuple(
+            tuple(sorted(index[name] for name in followed_bones(armature, bone) if name in index))
+            for bone in bones
+        ),
+        home=home,
+    )
+
+
+def read_rig(
+    character: Character,
+    clips: Sequence[Curves],
+    root_bone: str = "",
+    *,
+    all_free_bones: bool = False,
+) -> tuple[Rig, Binding]:
+    """The rig whose controls are what these clips key. Its `home` undoes the anchor's place.
+
+    With `all_free_bones`, every unconstrained bone is a control, so that any can carry the body.
+    """
+    armature = character.armature
+    remembered = home_values(armature)
+    object_values, object_keyed = _object_home(armature, clips, remembered)
+    bones, tree = ordered_bones(armature), read_bones(armature, _home(character, object_values))
     paths = [actions.bone_path(bone.name) for bone in bones]
-    if root_bone and root_bone not in index:
+    if root_bone and root_bone not in tree.names:
         raise MotionMatchingError(
             f'"{armature.name}" has no bone "{root_bone}". Choose another root.'
         )
@@ -64,18 +97,18 @@ def read_rig(
         for path, bone in zip(paths, bones, strict=True)
     ]
     keyed_paths = {path for path, _ in keys}
-    keyed = np.array([[path in keyed_paths for path in own] for own in channels])
-    parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones])
-    # A parentless bone with constraints is part of the rig's mechanism, not a root.
-    roots = (parents < 0) & np.array([not bone.constraints for bone in bones])
-    controls = np.flatnonzero(
-        keyed.any(1) | roots | (np.arange(len(bones)) == index.get(root_bone))
+    keyed = np.array(
+        [[path in keyed_paths for path in bone_channels] for bone_channels in channels]
     )
+    # A parentless bone with constraints is part of the rig's mechanism, not a root.
+    free = np.array(
+        [not bone.constraints and (all_free_bones or not bone.parent) for bone in bones]
+    )
+    controls = np.flatnonzero(keyed.any(1) | free | [name == root_bone for name in tree.names])
     animated = _animated_keys(armature)
-    remembered = home_values(armature)
     values = {}
-    for bone, own in zip(bones, channels, strict=True):
-        for name, path in zip(channels_of(bone.rotation_mode), own, strict=True):
+    for bone, bone_channels in zip(bones, channels, strict=True):
+        for name, path in zip(channels_of(bone.rotation_mode), bone_channels, strict=True):
             pairs = enumerate(zip(transforms.at_rest(name), getattr(bone, name), strict=True))
             unkeyed = [rest if (path, at) in animated else now for at, (rest, now) in pairs]
             value = np.array(remembered.get(path) or unkeyed, float)
@@ -97,28 +130,20 @@ def read_rig(
         and _is_number(armature, key)
     )
     firsts = [next(c.by_key[key] for c in clips if key in c.by_key) for key in properties]
-    object_values, object_keyed = _object_home(armature, clips, remembered)
-    rest = np.array([bone.bone.matrix_local for bone in bones], float)
-    axes = _location_axes(bones, rest, parents)
-    location, scale = (np.array([values[own[part]] for own in channels]) for part in (0, 2))
+    axes = _location_axes(bones, tree.rest, tree.parents)
+    location, scale = (
+        np.array([values[bone_channels[part]] for bone_channels in channels]) for part in (0, 2)
+    )
     rotation = [
-        transforms.to_quaternion(values[own[1]], bone.rotation_mode)
-        for own, bone in zip(channels, bones, strict=True)
+        transforms.to_quaternion(values[bone_channels[1]], bone.rotation_mode)
+        for bone_channels, bone in zip(channels, bones, strict=True)
     ]
     drivers = armature.animation_data.drivers if armature.animation_data else ()
     driven = {actions.bone_part(driver.data_path) for driver in drivers}
     rig = Rig(
-        names=tuple(index),
-        parents=parents,
-        rest=rest,
-        lengths=np.array([bone.bone.length for bone in bones]),
+        **vars(tree),
         location_axes=axes,
-        deforms=np.array([bone.bone.use_deform for bone in bones]),
         plain=plain_bones(bones, paths, driven),
-        targets=tuple(
-            tuple(sorted(index[n] for n in followed_bones(armature, bone) if n in index))
-            for bone in bones
-        ),
         basis=compose((axes @ location[..., None])[..., 0], np.array(rotation), scale),
         controls=controls,
         keyed=keyed.any(1)[controls],
@@ -126,10 +151,9 @@ def read_rig(
             (bone_of[actions.bone_part(path)], f"{path.removeprefix(actions.bone_part(path))} {at}")
             for path, at in properties
         ),
-        home=_home(character, object_values),
         skinned=any(child.type == "MESH" for child in character.anchor.children_recursive),
     )
-    _check(armature, rig)
+    _check(armature, rig, root_bone)
     modes = tuple(bones[bone].rotation_mode for bone in controls)
     state = (
         rig.names,
@@ -142,8 +166,8 @@ def read_rig(
     signature = zlib.crc32(repr(state).encode())
     undriven = rig.basis[[path not in driven for path in paths]]
     for array in (
-        parents,
-        rest,
+        rig.parents,
+        rig.rest,
         axes,
         rig.deforms,
         rig.plain,
@@ -154,7 +178,7 @@ def read_rig(
     ):
         signature = zlib.crc32(array.tobytes(), signature)
     return rig, Binding(
-        slots,
+        np.array([armature.pose.bones.find(name) for name in rig.names]),
         tuple(paths[bone] for bone in controls),
         modes,
         keyed[controls],
@@ -219,13 +243,16 @@ def _home(character: Character, object_values: list[Floats]) -> Floats:
     return np.linalg.inv(compose(anchor[:3, 3], quat.about_z(yaw))) @ world
 
 
-def _check(armature: Object, rig: Rig) -> None:
+def _check(armature: Object, rig: Rig, root_bone: str) -> None:
     broken = (
         ~np.isfinite(rig.rest).all((1, 2))
         | ~np.isfinite(rig.basis).all((1, 2))
         | ~(rig.lengths > 0)
     )
-    broken[rig.controls] |= np.abs(np.linalg.det(np.nan_to_num(rig.basis[rig.controls]))) < 1e-21
+    moving = rig.controls[
+        rig.keyed | ((rig.parents < 0) | np.isin(rig.names, root_bone))[rig.controls]
+    ]
+    broken[moving] |= np.abs(np.linalg.det(np.nan_to_num(rig.basis[moving]))) < 1e-21
     if broken.any():
         raise MotionMatchingError(
             f'Bone "{rig.names[int(broken.argmax())]}" of "{armature.name}" has no length, a scale '

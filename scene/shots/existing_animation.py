@@ -102,11 +102,9 @@ def _awake(owner: Object, *, always_copy: bool = False) -> Iterator[Object]:
 
 
 def _strips(owner: Object) -> list[Any]:
-    animation = owner.animation_data
-    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
-    tracks = [own for own in tracks if own.is_solo] or [own for own in tracks if not own.mute]
-    strips = [strip for track in tracks for strip in track.strips if not strip.mute]
-    return [own for strip in strips for own in strip.strips or [strip] if own.action]
+    """The playing strips that have an action, with meta strips opened."""
+    strips = actions.playing_strips(owner)
+    return [part for strip in strips for part in strip.strips or [strip] if part.action]
 
 
 class AnimatedRange(NamedTuple):

@@ -1,8 +1,11 @@
 """The architecture's rules, read from the source without importing it."""
 
 import ast
+import re
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import motion_matching
@@ -76,6 +79,52 @@ def test_imports_run_one_way(imported):
         if RANKS[layer] >= RANKS[layer_of(path)]
     ]
     assert upward == []
+
+
+def units_imported(path, source):
+    """The folders and loose files of its own layer that a file imports, other than its own."""
+    units = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = [*path.parts[: -node.level], *(node.module.split(".") if node.module else [])]
+            names = [[*base, alias.name] for alias in node.names]
+            units |= {name[1] for name in names if name[0] == path.parts[0] and len(name) > 1}
+    return units - {path.parts[1].removesuffix(".py")}
+
+
+def test_every_form_of_import_within_a_layer_is_seen():
+    source = "from . import a\n"
+    source += "from .. import quat, rigs\nfrom ..live.b import c\nfrom ... import api"
+    assert units_imported(Path("core/takes/take.py"), source) == {"quat", "rigs", "live"}
+
+
+@pytest.mark.parametrize("layer", ["core", "scene"])
+def test_no_folders_of_a_layer_import_each_other_in_a_circle(layer):
+    graph = defaultdict(set)
+    for path in source_files():
+        if layer_of(path) == layer:
+            source = (ROOT / path).read_text("utf-8")
+            graph[path.parts[1].removesuffix(".py")] |= units_imported(path, source)
+    assert "clips" in graph["shots"]
+    TopologicalSorter(graph).prepare()  # raises CycleError, which names the circle
+
+
+def test_operators_and_the_command_line_reach_the_scene_only_through_the_api(imported):
+    direct = [
+        path
+        for path, (layers, _) in imported.items()
+        if layer_of(path) in ("operators", "cli") and "scene" in layers
+    ]
+    assert direct == []
+
+
+def test_one_file_owns_blenders_handlers():
+    owners = [
+        path
+        for path in source_files()
+        if re.search(r"app\.handlers|app import handlers", (ROOT / path).read_text("utf-8"))
+    ]
+    assert owners == [Path("scene/events.py")]
 
 
 def test_core_imports_only_numpy_and_the_standard_library(imported):

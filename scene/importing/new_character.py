@@ -6,15 +6,16 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
+from ..rigs.editing import edit_bones
 from ..transforms import world_matrix
-from . import staging
+from . import transaction
 from .naming import without_number
-from .sources import skins
+from .reading import skins
 
 
-def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale: bool) -> None:
+def make_character(armature: Any, made: set[int], factor: float, *, apply_scale: bool) -> None:
     """Scale the character about the world's origin, and remove the rest of what was `made`."""
-    objects = [data for data in staging.find(made) if isinstance(data, Object)]
+    objects = [data for data in transaction.find(made) if isinstance(data, Object)]
     kept = {armature}
     for mesh in skins(armature, objects):
         if mesh not in armature.children_recursive:
@@ -44,15 +45,19 @@ def keep_character(armature: Any, made: set[int], factor: float, *, apply_scale:
         for collection in item.users_collection:
             collection.objects.unlink(item)
         home.objects.link(item)
-    staging.remove_unused(made, kept)
-    for data in staging.find(made):
+    transaction.remove_unused(made, kept)
+    for data in transaction.find(made):
         plain = without_number(data.name)
         if isinstance(data, Object) and plain not in bpy.data.objects:
             data.name = plain
     # Importers make an armature of a file's topmost joint, and name it after that.
     if without_number(armature.name).lower() in ("hips", "pelvis", "root"):
         armature.name = "Character"
-    _disconnect_bones(armature)
+    # The importers connect any bones that touch, and a connected bone ignores location keys.
+    if any(bone.use_connect for bone in armature.data.bones):
+        with edit_bones(armature, armature.users_scene[0]) as bones:
+            for bone in bones:
+                bone.use_connect = False
 
 
 def _home_collection() -> Any:
@@ -62,13 +67,3 @@ def _home_collection() -> Any:
         active.collection.library or active.collection.override_library
     )
     return active.collection if usable else context.scene.collection
-
-
-def _disconnect_bones(armature: Any) -> None:
-    """The importers connect any bones that touch, and a connected bone ignores location keys."""
-    if any(bone.use_connect for bone in armature.data.bones):
-        staging.select_only([armature], armature)
-        staging.set_mode("EDIT")
-        for bone in armature.data.edit_bones:
-            bone.use_connect = False
-        staging.set_mode("OBJECT")

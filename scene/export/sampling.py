@@ -1,21 +1,26 @@
 """What an export reads: the character's objects, its take's range, and its evaluated motion."""
 
 import math
-from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats
+from ...core import quat
+from ...core.arrays import Bools, Floats
 from ...core.conversion.game_skeleton import NodeAnimation
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
+from ...core.rigs.rig import compose
+from ...core.rigs.root_bones import find_hips, find_root_bones
+from ..actions import playing_strips
 from ..character import frame_rate
+from ..rigs.reading import ordered_bones, read_bones
 from ..scratch import scratch_scene, set_for_now
+from ..transforms import read_matrices
 
 _FRAMES_PER_REPORT = 20
 _FRAME_NOISE = 1e-3  # a key this near to a frame is on it
@@ -92,10 +97,8 @@ def _take(objects: list[Object]) -> tuple[str, range]:
     spans = [(data.action.name, *data.action.frame_range) for data in animations if data.action]
     spans = spans or [
         (strip.name, strip.frame_start, strip.frame_end)
-        for data in animations
-        for track in _playing_tracks(data)
-        for strip in track.strips
-        if not strip.mute
+        for owner in armatures_first
+        for strip in playing_strips(owner)
     ]
     if not spans:
         raise MotionMatchingError(
@@ -106,22 +109,13 @@ def _take(objects: list[Object]) -> tuple[str, range]:
     return names[0], range(first, max(last, first + 1) + 1)
 
 
-def _playing_tracks(animation: Any) -> list[Any]:
-    tracks = list(animation.nla_tracks) if animation.use_nla else []
-    return [each for each in tracks if each.is_solo] or [each for each in tracks if not each.mute]
-
-
-def _parents_first(bones: Iterable[Any]) -> list[Any]:
-    return sorted(bones, key=lambda bone: len(bone.parent_recursive))
-
-
 def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
     """Every object and bone with its parent, parents first."""
     nodes: dict[Node, Node | None] = {}
     for each in objects:
         holder: Any = (each.parent, each.parent_bone if each.parent_type == "BONE" else "")
         nodes[each, ""] = holder if holder in nodes else None
-        for bone in _parents_first(each.pose.bones if each.pose else ()):
+        for bone in ordered_bones(each) if each.pose else ():
             nodes[each, bone.name] = (each, bone.parent.name if bone.parent else "")
     return nodes
 
@@ -155,11 +149,8 @@ def _deforming(objects: list[Object]) -> set[Node]:
 
 def _read_matrices(evaluated: Any) -> Floats:
     """An object's world matrix, and then its bones' in their own order."""
-    bones = evaluated.pose.bones if evaluated.pose else ()
-    local = np.tile(np.eye(4, dtype=np.float32), (1 + len(bones), 1, 1))
-    if bones:
-        bones.foreach_get("matrix", local[1:].ravel())
-    return np.array(evaluated.matrix_world) @ local.swapaxes(1, 2)
+    bones = read_matrices(evaluated.pose.bones, "matrix") if evaluated.pose else ()
+    return np.array(evaluated.matrix_world) @ np.array([np.eye(4), *bones])
 
 
 def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[Object, Floats]]]:
@@ -207,6 +198,43 @@ def _check(source: ExportInput, nodes: list[Node], posed: Floats) -> None:
             raise MotionMatchingError(f'"{owner.name}" has a scale of zero. Give it a size.')
 
 
+def _node_animation(
+    source: ExportInput,
+    parents: dict[Node, Node | None],
+    posed: Floats,
+    deforms: Bools,
+    weighted: Bools,
+) -> NodeAnimation:
+    index = {node: place for place, node in enumerate(parents)}
+    rest, lengths, roots = posed[0].copy(), np.zeros(len(index)), np.zeros(len(index), bool)
+    targets: list[tuple[int, ...]] = [()] * len(index)
+    hips = {}  # each armature's, to its number of deforming bones
+    for armature in (each for each in source.objects if each.pose and each.pose.bones):
+        world = posed[0, index[armature, ""]]
+        bones = read_bones(armature, compose(-world[:3, 3], quat.IDENTITY) @ world)
+        nodes = np.array([index[armature, name] for name in bones.names])
+        bones = replace(bones, deforms=deforms[nodes])
+        rest[nodes], lengths[nodes] = world @ bones.rest, bones.lengths
+        for node, followed in zip(nodes, bones.targets, strict=True):
+            targets[node] = tuple(nodes[list(followed)])
+        roots[nodes[find_root_bones(bones)]] = True
+        hips[int(nodes[find_hips(bones)])] = bones.deforms.sum()
+    return NodeAnimation(
+        names=tuple(name or owner.name for owner, name in parents),
+        parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
+        rest=rest,
+        lengths=lengths,
+        deforms=deforms,
+        targets=tuple(targets),
+        home=np.eye(4),
+        posed=posed,
+        weighted=weighted,
+        roots=roots,
+        hips=max(hips, key=hips.__getitem__),
+        frame_rate=frame_rate(source.scene),
+    )
+
+
 def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
     parents = _nodes(source.objects)
     nodes = list(parents)
@@ -225,18 +253,7 @@ def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
 
     posed, placements = yield from _evaluate(source, nodes)
     _check(source, nodes, posed)
-    bones = [owner.pose.bones[name].bone if name else None for owner, name in nodes]
-    local = np.array([bone.matrix_local if bone else np.eye(4) for bone in bones])
-    motion = NodeAnimation(
-        names=[name or owner.name for owner, name in nodes],
-        parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
-        lengths=np.array([bone.length if bone else 0.0 for bone in bones]),
-        rest=posed[0, [index[owner, ""] for owner, _ in nodes]] @ local,
-        posed=posed,
-        deforms=deforms,
-        weighted=weighted,
-        frame_rate=frame_rate(source.scene),
-    )
+    motion = _node_animation(source, parents, posed, deforms, weighted)
     skins = []
     for mesh, (owner, bone) in source.meshes.items():
         if bone:
