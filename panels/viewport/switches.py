@@ -16,7 +16,7 @@ def _switch(name: str, description: str, default: bool = True) -> Any:
         description=description,
         default=default,
         options=set(),
-        update=lambda *_: redraw_viewports(),
+        update=lambda _view, _context: redraw_viewports(),
     )
 
 
