@@ -3,51 +3,61 @@
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.props import PointerProperty
+from bpy.types import Action, Object, WindowManager
 
 from .cli import blender_command
 from .operators import bake, base, characters, clips, conversion, crowds, exporting, goals, options
-from .operators import viewport as viewport_operators
 from .operators.live import play
+from .operators.viewport import draw_path, place_marks, previewing
 from .panels import bake as bake_panels
 from .panels import character as character_panels
 from .panels import clips as clip_panels
 from .panels import direct as direct_panels
 from .panels import menus
-from .panels import viewport as viewport_panels
+from .panels.viewport import coverage, overlays, switches
 from .scene import lifecycle, settings, stored_take
 
-_OPERATORS = (options, characters, clips, goals, play, bake, crowds, conversion, exporting)
-_PANELS = (menus, character_panels, clip_panels, direct_panels, bake_panels)
-_CLASSES: list[Any] = [cls for module in (*_OPERATORS, *_PANELS) for cls in module.CLASSES]
-_DATA = (settings, stored_take, lifecycle)
-# These need the classes.
-_INTERFACE = (options, menus, viewport_operators, viewport_panels, blender_command)
-
-
-def _is_registered() -> bool:
-    return hasattr(Object, "motion_matching")
+_MODULES = (
+    *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
+    *(exporting, previewing, draw_path, place_marks),
+    *(menus, character_panels, clip_panels, direct_panels, bake_panels, switches, coverage),
+)
+# Those modules' Blender classes, in the order in which they are defined.
+_CLASSES: list[Any] = [
+    cls
+    for module in _MODULES
+    for name, cls in vars(module).items()
+    if name.startswith(("MotionMatching", "MOTION_MATCHING_")) and cls.__module__ == module.__name__
+]
+_POINTERS: list[tuple[Any, str, Any, Any]] = [  # owner, name, type and override flags
+    (Object, "motion_matching", settings.MotionMatchingSettings, {"LIBRARY_OVERRIDABLE"}),
+    (Action, "motion_matching", stored_take.MotionMatchingTake, set()),
+    (WindowManager, "motion_matching", options.MotionMatchingOptions, set()),
+    (WindowManager, "motion_matching_view", switches.MotionMatchingView, set()),
+]
+_HOOKS = (lifecycle, menus, overlays, blender_command)
 
 
 def register() -> None:
-    if _is_registered():
+    if hasattr(Object, "motion_matching"):
         return
-    for module in _DATA:
-        module.register()
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    for module in _INTERFACE:
+    for owner, name, kind, override in _POINTERS:
+        setattr(owner, name, PointerProperty(type=kind, name="Motion Matching", override=override))  # type: ignore[func-returns-value]
+    for module in _HOOKS:
         module.register()
 
 
 def unregister() -> None:
-    if not _is_registered():
+    if not hasattr(Object, "motion_matching"):
         return
-    base.cancel_jobs()
-    play.cancel_all()
-    for module in reversed(_INTERFACE):
+    for operator in list(base.running):
+        operator.cancel(bpy.context)
+    for module in reversed(_HOOKS):
         module.unregister()
+    for owner, name, _, _ in _POINTERS:
+        delattr(owner, name)
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
-    for module in reversed(_DATA):
-        module.unregister()

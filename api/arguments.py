@@ -110,8 +110,8 @@ def check_fit(character: Character, action: Action) -> None:
     armature = character.armature
     paths = {curve.data_path for curve in actions.fcurves(action, armature)}
     keyed = {actions.bone_part(path) for path in paths} - {""}
-    own = {actions.bone_path(bone.name) for bone in armature.data.bones}
-    if not (keyed & own or (paths & WIDTHS.keys() and not keyed)):
+    bones = {actions.bone_path(bone.name) for bone in armature.data.bones}
+    if not (keyed & bones or (paths & WIDTHS.keys() and not keyed)):
         raise MotionMatchingError(
             f'"{action.name}" animates no bone of "{armature.name}". Choose another action.'
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bpy.types import Action, Object
 
-from ..core.jobs import Job, finish
+from ..core.jobs import Job, at_once
 from ..core.takes.report import Report
 from ..scene import stored_take
 from ..scene.baking import job
@@ -25,45 +25,6 @@ class BakeResult:
     report: Report
 
 
-def bake(
-    anchor: Object,
-    *,
-    frame_start: int | None = None,
-    frame_end: int | None = None,
-    travel: str = "OBJECT",
-    method: str = "AUTO",
-    foot_lock: bool = True,
-    join: bool | None = None,
-    loop: bool = False,
-    push_to_nla: bool = False,
-    tolerance: float | None = None,
-) -> BakeResult:
-    """Write the goal, or else what was last played live, to a new action and assign it.
-
-    The range runs from the scene's start until the character has come to rest, or to the scene's
-    end for a goal that has no end.
-
-    `join` starts from the character's own animation and, if that goes on after `frame_end`, ends
-    in it; the new action holds a copy of it. None joins whatever lies outside the range, except a
-    clip or a take that the range overlaps. `loop` makes one seamless lap of a closed curve.
-    `tolerance` drops keys while every bone stays within that many scene units.
-    """
-    return finish(
-        bake_job(
-            anchor,
-            frame_start=frame_start,
-            frame_end=frame_end,
-            travel=travel,
-            method=method,
-            foot_lock=foot_lock,
-            join=join,
-            loop=loop,
-            push_to_nla=push_to_nla,
-            tolerance=tolerance,
-        )
-    )
-
-
 def bake_job(
     anchor: Object,
     *,
@@ -77,6 +38,16 @@ def bake_job(
     push_to_nla: bool = False,
     tolerance: float | None = None,
 ) -> Job[BakeResult]:
+    """Write the goal, or else what was last played live, to a new action and assign it.
+
+    The range runs from the scene's start until the character has come to rest, or to the scene's
+    end for a goal that has no end.
+
+    `join` starts from the character's own animation and, if that goes on after `frame_end`, ends
+    in it; the new action holds a copy of it. None joins whatever lies outside the range, except a
+    clip or a take that the range overlaps. `loop` makes one seamless lap of a closed curve.
+    `tolerance` drops keys while every bone stays within that many scene units.
+    """
     character = character_of(anchor)
     options = arguments.take_options(
         character,
@@ -93,22 +64,7 @@ def bake_job(
     return (yield from baked([character], options))[anchor]
 
 
-def replan(
-    anchor: Object,
-    frame_start: int,
-    frame_end: int,
-    *,
-    foot_lock: bool = True,
-    tolerance: float | None = None,
-) -> BakeResult:
-    """Plan some frames of the assigned take again for the current goal, into a new action.
-
-    Every other frame stays as it is. A range that reaches the take's end runs to the goal's end.
-    The result's range and report are the whole take's.
-    """
-    return finish(
-        replan_job(anchor, frame_start, frame_end, foot_lock=foot_lock, tolerance=tolerance)
-    )
+bake = at_once(bake_job)
 
 
 def replan_job(
@@ -119,9 +75,17 @@ def replan_job(
     foot_lock: bool = True,
     tolerance: float | None = None,
 ) -> Job[BakeResult]:
+    """Plan some frames of the assigned take again for the current goal, into a new action.
+
+    Every other frame stays as it is. A range that reaches the take's end runs to the goal's end.
+    The result's range and report are the whole take's.
+    """
     character = character_of(anchor)
     options = replan_options(character, frame_start, frame_end, foot_lock, tolerance)
     return (yield from baked([character], options))[anchor]
+
+
+replan = at_once(replan_job)
 
 
 def replan_options(

@@ -10,7 +10,7 @@ from bpy.types import Action, Object, Scene
 
 from ..core.clips.features import GROUPS, MotionMatchingWeights
 from ..core.errors import MotionMatchingError, checked_number
-from ..core.jobs import Job, finish
+from ..core.jobs import Job, at_once, finish
 from ..core.live.batch import PREDICTION_HALFLIFE, SEARCH_INTERVAL
 from ..scene import demo, importing
 from ..scene.character import (
@@ -223,11 +223,10 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
 
 
 def build_database_job(anchor: Object) -> Job[DatabaseInfo]:
+    """Bring the database up to date. Playing and baking do this by themselves."""
     build = yield from building.build_database(character_of(anchor))
     session.check_libraries()
     return describe(build)
 
 
-def build_database(anchor: Object) -> DatabaseInfo:
-    """Bring the database up to date. Playing and baking do this by themselves."""
-    return finish(build_database_job(anchor))
+build_database = at_once(build_database_job)

@@ -6,47 +6,11 @@ from bpy.types import Action, Object
 
 from ..core.conversion.travel import Extraction
 from ..core.errors import MotionMatchingError
-from ..core.jobs import Job, finish
+from ..core.jobs import Job, at_once
 from ..scene.character import character_of, listed_clips
 from ..scene.converting import DESTINATIONS, ConversionResult, convert_actions
 from ..scene.previews import preview
 from . import arguments
-
-
-def convert_root_motion(
-    armature: Object,
-    actions: Iterable[Action | str] | None = None,
-    *,
-    to: str,
-    x: bool = True,
-    y: bool = True,
-    yaw: bool = True,
-    height: bool = False,
-    smooth: bool = True,
-    add_travel: bool = True,
-    root_bone: str | None = None,
-) -> ConversionResult:
-    """Copy actions, or with None the character's clips, with their travel moved.
-
-    `to` is "HIPS", "ROOT_BONE", "OBJECT" or "IN_PLACE". `x`, `y` (the world's axes), `yaw` and
-    `height` say what counts as travel, and `smooth` leaves the sway in the body. `add_travel` gives
-    an in-place clip the travel that its feet imply. `root_bone` is detected if None, and added if
-    it is needed and missing. The new actions are not assigned, and never become clips unasked.
-    """
-    return finish(
-        convert_root_motion_job(
-            armature,
-            actions,
-            to=to,
-            x=x,
-            y=y,
-            yaw=yaw,
-            height=height,
-            smooth=smooth,
-            add_travel=add_travel,
-            root_bone=root_bone,
-        )
-    )
 
 
 def convert_root_motion_job(
@@ -62,6 +26,13 @@ def convert_root_motion_job(
     add_travel: bool = True,
     root_bone: str | None = None,
 ) -> Job[ConversionResult]:
+    """Copy actions, or with None the character's clips, with their travel moved.
+
+    `to` is "HIPS", "ROOT_BONE", "OBJECT" or "IN_PLACE". `x`, `y` (the world's axes), `yaw` and
+    `height` say what counts as travel, and `smooth` leaves the sway in the body. `add_travel` gives
+    an in-place clip the travel that its feet imply. `root_bone` is detected if None, and added if
+    it is needed and missing. The new actions are not assigned, and never become clips unasked.
+    """
     character = character_of(armature)
     arguments.choice(to, "destination", DESTINATIONS)
     if actions is None:
@@ -86,3 +57,6 @@ def convert_root_motion_job(
     )
     preview.end(character.anchor)
     return (yield from convert_actions(character, batch, to, taken, root_bone or ""))
+
+
+convert_root_motion = at_once(convert_root_motion_job)

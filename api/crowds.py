@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.errors import MotionMatchingError, checked_number
-from ..core.jobs import Job, finish, part
+from ..core.jobs import Job, at_once, part
 from ..core.limits import LARGEST_CROWD
 from ..core.rigs.names import parse_tags
 from ..core.shots.routing import clip_speeds
@@ -42,29 +42,6 @@ def _listed(objects: Any) -> list[Any]:
     )
 
 
-def add_crowd(
-    anchor: Object,
-    count: int,
-    *,
-    curves: Object | Iterable[Object] | None = None,
-    target: Object | None = None,
-    speed: float | None = None,
-    width: float | None = None,
-    seed: int = 0,
-) -> list[Object]:
-    """Copy a character `count` times into a new collection, and return the copies' anchors.
-
-    They are shared out among `curves`, or start round the original and gather round `target`.
-    With neither they take the original's own curve or target. `speed` is their mean, and None is
-    the library's walk. `width` is the room that they may take across a curve.
-    """
-    return finish(
-        add_crowd_job(
-            anchor, count, curves=curves, target=target, speed=speed, width=width, seed=seed
-        )
-    )
-
-
 def add_crowd_job(
     anchor: Object,
     count: int,
@@ -75,6 +52,12 @@ def add_crowd_job(
     width: float | None = None,
     seed: int = 0,
 ) -> Job[list[Object]]:
+    """Copy a character `count` times into a new collection, and return the copies' anchors.
+
+    They are shared out among `curves`, or start round the original and gather round `target`.
+    With neither they take the original's own curve or target. `speed` is their mean, and None is
+    the library's walk. `width` is the room that they may take across a curve.
+    """
     character, count = character_of(anchor), _whole(count, "count", 1)
     _check_size(count)
     paths, target = _destination(character, curves, target)
@@ -91,6 +74,9 @@ def add_crowd_job(
         roles = members.roles_along(paths, count, build.database, width, random)
     making = members.make_members(character, build, roles, speed or walk, random)
     return (yield from part(making, 0.6, 1))
+
+
+add_crowd = at_once(add_crowd_job)
 
 
 def _destination(
@@ -110,34 +96,6 @@ def _destination(
     return paths, None if target is None else arguments.an_object(target, "target")
 
 
-def bake_crowd(
-    anchors: Iterable[Object],
-    *,
-    frame_start: int | None = None,
-    frame_end: int | None = None,
-    travel: str = "OBJECT",
-    method: str = "AUTO",
-    foot_lock: bool = True,
-    tolerance: float | None = None,
-) -> dict[Object, BakeResult]:
-    """Bake characters together, with the options of `bake`, and return each anchor's result.
-
-    Members of any crowd steer round each other and round the other characters given. Their takes
-    last until the last of them has come to rest.
-    """
-    return finish(
-        bake_crowd_job(
-            anchors,
-            frame_start=frame_start,
-            frame_end=frame_end,
-            travel=travel,
-            method=method,
-            foot_lock=foot_lock,
-            tolerance=tolerance,
-        )
-    )
-
-
 def bake_crowd_job(
     anchors: Iterable[Object],
     *,
@@ -148,6 +106,11 @@ def bake_crowd_job(
     foot_lock: bool = True,
     tolerance: float | None = None,
 ) -> Job[dict[Object, BakeResult]]:
+    """Bake characters together, with the options of `bake`, and return each anchor's result.
+
+    Members of any crowd steer round each other and round the other characters given. Their takes
+    last until the last of them has come to rest.
+    """
     characters = crowd_characters(anchors)
     options = arguments.take_options(
         characters[0],
@@ -160,6 +123,9 @@ def bake_crowd_job(
         tolerance=tolerance,
     )
     return (yield from baked(characters, options, as_crowd=True))
+
+
+bake_crowd = at_once(bake_crowd_job)
 
 
 def crowd_characters(anchors: Iterable[Object]) -> list[Character]:

@@ -5,21 +5,20 @@ from pathlib import Path
 
 from bpy.types import Object
 
-from ..core.jobs import Job, finish
+from ..core.jobs import Job, at_once
 from ..scene import export
 from . import arguments
-
-
-def export_take(anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT") -> Path:
-    """Write what a character plays as .glb, .gltf or .fbx, and give the file's full path.
-
-    `engine` is "GODOT", "UNITY" or "UNREAL", and matters only for FBX.
-    """
-    return finish(export_take_job(anchor, path, engine=engine))
 
 
 def export_take_job(
     anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT"
 ) -> Job[Path]:
+    """Write what a character plays as .glb, .gltf or .fbx, and give the file's full path.
+
+    `engine` is "GODOT", "UNITY" or "UNREAL", and matters only for FBX.
+    """
     anchor = arguments.an_object(anchor, "character")
     return (yield from export.export_take_job(anchor, path, engine=engine))
+
+
+export_take = at_once(export_take_job)

@@ -4,9 +4,12 @@ A job yields `Progress` and returns its result. Closing the generator cancels it
 must then leave the file as it was, just as when it raises.
 """
 
-from collections.abc import Generator
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Generator
+from functools import wraps
+from inspect import signature
+from typing import NamedTuple, ParamSpec, TypeVar, get_args
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
@@ -38,3 +41,18 @@ def part(job: Job[Result], start: float, end: float) -> Job[Result]:
             yield Progress(start + (end - start) * progress.share, progress.text)
     finally:
         job.close()
+
+
+def at_once(job: Callable[Arguments, Job[Result]]) -> Callable[Arguments, Result]:
+    """The twin of a function named `x_job` that runs the job to its end, named `x`."""
+
+    @wraps(job)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return finish(job(*args, **kwargs))
+
+    run.__name__ = run.__qualname__ = job.__name__.removesuffix("_job")
+    declared = signature(job)
+    vars(run)["__signature__"] = declared.replace(
+        return_annotation=get_args(declared.return_annotation)[-1]
+    )
+    return run

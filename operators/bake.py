@@ -75,6 +75,3 @@ class MOTION_MATCHING_OT_go_to_frame(ReportingOperator):
 
     def perform(self, context: Context) -> None:
         context.scene.frame_set(self.frame)
-
-
-CLASSES = (MOTION_MATCHING_OT_bake, MOTION_MATCHING_OT_replan, MOTION_MATCHING_OT_go_to_frame)

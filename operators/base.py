@@ -22,6 +22,10 @@ _SLICE = 0.1  # seconds of work between two redraws, at least
 _TICK = 0.01  # seconds between a job's timer events
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF")
 
+# Modal operators that hold a timer or the mouse. Blender drops those of a disabled add-on without
+# telling them, so unregistering cancels these.
+running: list[Any] = []
+
 
 def scene_of(context: Context) -> Scene:
     assert context.scene
@@ -169,7 +173,7 @@ class JobOperator(ReportingOperator):
 
     def cancel(self, context: Context) -> None:
         if self._timer:
-            _running_jobs.remove(self)
+            running.remove(self)
             context.window_manager.event_timer_remove(self._timer)
             self._timer = None
             if context.window:
@@ -201,7 +205,7 @@ class JobOperator(ReportingOperator):
         if not self._timer:
             self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
             context.window.cursor_modal_set("WAIT")
-            _running_jobs.append(self)
+            running.append(self)
         show_progress(context, progress)
         self._rested = time.monotonic()
         return {"RUNNING_MODAL"}
@@ -226,15 +230,6 @@ class CharacterJobOperator(JobOperator, CharacterOperator):
 
     def job(self, context: Context) -> Job[str | None]:
         return (yield from self.work(context, required_anchor(context)))
-
-
-_running_jobs: list[JobOperator] = []
-
-
-def cancel_jobs() -> None:
-    """Blender drops a disabled add-on's modal operators without telling them."""
-    for operator in list(_running_jobs):
-        operator.cancel(bpy.context)
 
 
 def show_status(context: Context, draw: Any) -> None:

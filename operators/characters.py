@@ -133,10 +133,3 @@ class MOTION_MATCHING_FH_clips(FileHandler):
     @classmethod
     def poll_drop(cls, context: Any) -> bool:
         return bool(context.area and context.area.type == "VIEW_3D")
-
-
-CLASSES = (
-    MOTION_MATCHING_OT_add_demo_character,
-    MOTION_MATCHING_OT_import_clips,
-    MOTION_MATCHING_FH_clips,
-)

@@ -152,15 +152,3 @@ class MOTION_MATCHING_OT_remove_foot(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         lists.remove(anchor, "feet", self.index)
-
-
-CLASSES = (
-    MOTION_MATCHING_OT_build_database,
-    MOTION_MATCHING_OT_analyse_clips,
-    MOTION_MATCHING_OT_find_clips,
-    MOTION_MATCHING_OT_add_clip,
-    MOTION_MATCHING_OT_remove_clip,
-    MOTION_MATCHING_OT_toggle_clip,
-    MOTION_MATCHING_OT_add_foot,
-    MOTION_MATCHING_OT_remove_foot,
-)

@@ -82,6 +82,3 @@ class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperato
         for note in result.notes:
             self.report({"WARNING"}, note)
         return result.summary()
-
-
-CLASSES = (MOTION_MATCHING_OT_convert_root_motion,)

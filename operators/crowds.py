@@ -81,6 +81,3 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
             max(each.frame_end for each in reports),
         )
         return f"Baked {len(reports)} characters, frames {first}-{last}"
-
-
-CLASSES = (MOTION_MATCHING_OT_add_crowd, MOTION_MATCHING_OT_bake_crowd)

@@ -67,6 +67,3 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
         api.end_preview(anchor)
         path = yield from api.export_take_job(anchor, self.filepath, engine=self.engine)
         return f"Exported {path}"
-
-
-CLASSES = (MOTION_MATCHING_OT_export_take,)

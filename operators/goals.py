@@ -64,11 +64,3 @@ class MOTION_MATCHING_OT_remove_tag_range(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         lists.remove(anchor, "tag_ranges")
-
-
-CLASSES = (
-    MOTION_MATCHING_OT_add_mark,
-    MOTION_MATCHING_OT_remove_mark,
-    MOTION_MATCHING_OT_add_tag_range,
-    MOTION_MATCHING_OT_remove_tag_range,
-)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty, PointerProperty
-from bpy.types import Context, PropertyGroup, WindowManager
+from bpy.props import BoolProperty
+from bpy.types import Context, PropertyGroup
 
 
 class MotionMatchingOptions(PropertyGroup):
@@ -14,14 +14,3 @@ class MotionMatchingOptions(PropertyGroup):
 
 def options_of(context: Context) -> Any:
     return context.window_manager.motion_matching
-
-
-CLASSES = (MotionMatchingOptions,)
-
-
-def register() -> None:
-    WindowManager.motion_matching = PointerProperty(type=MotionMatchingOptions)  # type: ignore[attr-defined, func-returns-value]
-
-
-def unregister() -> None:
-    del WindowManager.motion_matching  # type: ignore[attr-defined]

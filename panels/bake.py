@@ -115,6 +115,3 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
             column.label(text="Worst Frames")
             for frame, text in report.worst_frames:
                 _frame_button(column, frame, f"{frame}: {text}")
-
-
-CLASSES = (MOTION_MATCHING_PT_bake, MOTION_MATCHING_PT_bake_options, MOTION_MATCHING_PT_report)

@@ -72,6 +72,3 @@ class MOTION_MATCHING_PT_rig(CharacterPanel):
         figure(column, "Walk", quantity(context, info.walk_speed, "VELOCITY"))
         figure(column, "Run", quantity(context, info.run_speed, "VELOCITY"))
         figure(column, "Mirrored", "Yes" if info.mirrored else "No")
-
-
-CLASSES = (MOTION_MATCHING_PT_character, MOTION_MATCHING_PT_rig)

@@ -212,12 +212,3 @@ class MOTION_MATCHING_PT_matching(Popover):
         column.label(text="Weights")
         for name in GROUPS:
             column.prop(settings, name)
-
-
-CLASSES = (
-    MOTION_MATCHING_UL_clips,
-    MOTION_MATCHING_PT_clips,
-    MOTION_MATCHING_PT_clip,
-    MOTION_MATCHING_PT_import_notes,
-    MOTION_MATCHING_PT_matching,
-)

@@ -226,14 +226,3 @@ class MOTION_MATCHING_PT_crowd(_DirectPanel):
             layout.prop(settings, "crowd_trim")
         elif settings.goal == "TARGET":
             layout.prop(settings, "crowd_offset")
-
-
-CLASSES = (
-    MOTION_MATCHING_UL_marks,
-    MOTION_MATCHING_UL_tag_ranges,
-    MOTION_MATCHING_PT_direct,
-    MOTION_MATCHING_PT_marks,
-    MOTION_MATCHING_PT_manner,
-    MOTION_MATCHING_PT_live,
-    MOTION_MATCHING_PT_crowd,
-)

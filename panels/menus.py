@@ -46,7 +46,6 @@ _ENTRIES: list[tuple[Any, Any]] = [
     (TOPBAR_MT_file_import, _draw_import),
     (TOPBAR_MT_file_export, _draw_export),
 ]
-CLASSES = (MOTION_MATCHING_MT_character, MOTION_MATCHING_MT_clips)
 
 
 def register() -> None:

@@ -62,7 +62,7 @@ def checked_settings(anchor: Object) -> Any:
 
 
 def armatures_of(anchor: Object) -> list[Object]:
-    return [own for own in (anchor, *anchor.children_recursive) if own.type == "ARMATURE"]
+    return [owner for owner in (anchor, *anchor.children_recursive) if owner.type == "ARMATURE"]
 
 
 def character_of(anchor: Object) -> Character:
@@ -129,8 +129,8 @@ def fitting_actions(armature: Object) -> list[Action]:
 
 def listed_clips(character: Character) -> list[tuple[Action, Any]]:
     """The clip list's actions with their settings; if it is empty, the actions that fit."""
-    own = character.settings.clips or settings_of(character.armature).clips
-    clips = {clip.action: clip for clip in own if clip.action}
+    entries = character.settings.clips or settings_of(character.armature).clips
+    clips = {clip.action: clip for clip in entries if clip.action}
     return list(clips.items()) or [(action, None) for action in fitting_actions(character.armature)]
 
 

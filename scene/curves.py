@@ -68,7 +68,7 @@ class Curves:
         Dense keys are sampled where they lie. `fine` follows curved F-curves between frames too.
         """
         densest = max(
-            (own.keys[:, 0] for own in self.by_key.values()), key=len, default=np.zeros(0)
+            (curve.keys[:, 0] for curve in self.by_key.values()), key=len, default=np.zeros(0)
         )
         step, stride = 1.0, int(np.ceil(_DENSE_RATE / rate))
         if len(densest) > 3:
@@ -91,9 +91,9 @@ class Curves:
 
 def _modifier_state(modifier: Any) -> list[Any]:
     values = (
-        getattr(modifier, own.identifier)
-        for own in modifier.bl_rna.properties
-        if own.type != "POINTER"
+        getattr(modifier, field.identifier)
+        for field in modifier.bl_rna.properties
+        if field.type != "POINTER"
     )
     return [
         [_modifier_state(item) if hasattr(item, "bl_rna") else item for item in value]

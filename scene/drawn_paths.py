@@ -24,7 +24,7 @@ def write_path(character: Character, bezier: Bezier) -> Object:
         name = f"{character.anchor.name} Path"
         curve = bpy.data.objects.new(name, bpy.data.curves.new(name, "CURVE"))
         curve[_DRAWN], curve.hide_render = True, True
-        homes = (own for own in character.anchor.users_collection if not own.override_library)
+        homes = (home for home in character.anchor.users_collection if not home.override_library)
         next(homes, character.scene.collection).objects.link(curve)
     origin = bezier.points[0]
     curve.matrix_basis.identity()

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -357,15 +356,6 @@ class MotionMatchingSettings(PropertyGroup):
     suspended_state: StringProperty(**_HIDDEN)
 
 
-CLASSES = (
-    MotionMatchingClip,
-    MotionMatchingFoot,
-    MotionMatchingMark,
-    MotionMatchingTagRange,
-    MotionMatchingSettings,
-)
-
-
 def settings_of(owner: Object) -> Any:
     return owner.motion_matching  # type: ignore[attr-defined]
 
@@ -385,18 +375,3 @@ def followed_curve(settings: Any) -> Object | None:
 
 def followed_target(settings: Any) -> Object | None:
     return settings.target if chases_target(settings) else None
-
-
-def register() -> None:
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
-    pointer = PointerProperty(  # type: ignore[func-returns-value]
-        type=MotionMatchingSettings, name="Motion Matching", override=_OVERRIDABLE
-    )
-    Object.motion_matching = pointer  # type: ignore[attr-defined]
-
-
-def unregister() -> None:
-    del Object.motion_matching  # type: ignore[attr-defined]
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)

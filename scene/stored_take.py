@@ -52,7 +52,7 @@ def store(action: Action, take: Take, report: Report) -> None:
     stored, frames = _stored(action), take.frames
     mark_as_take(action)
     stored.clips.clear()
-    sources = {own.session_uid: own for own in bpy.data.actions}
+    sources = {source.session_uid: source for source in bpy.data.actions}
     used, clip = np.unique(frames.clip, return_inverse=True)
     for index in used:
         entry = stored.clips.add()
@@ -72,7 +72,7 @@ def store(action: Action, take: Take, report: Report) -> None:
         "height": frames.height,
     }
     stored.frames = json.dumps(
-        {"planned": take.planned} | {name: own.tolist() for name, own in columns.items()}
+        {"planned": take.planned} | {name: column.tolist() for name, column in columns.items()}
     )
     stored.report = json.dumps(asdict(report))
 
@@ -98,8 +98,8 @@ def load_take(action: Action) -> Take | None:
         data["clip"], data["time"], data["rate"], cut, position, data["yaw"], data["height"]
     )
     clips = tuple(
-        ClipId(own.action.session_uid if own.action else 0, Variant(own.variant))
-        for own in stored.clips
+        ClipId(entry.action.session_uid if entry.action else 0, Variant(entry.variant))
+        for entry in stored.clips
     )
     return Take(clips, data["seconds"], frames, bool(data["planned"]))
 
@@ -110,18 +110,6 @@ def load_report(action: Action) -> Report | None:
         return None
     data = json.loads(stored.report)
     data["cuts"] = tuple(data["cuts"])
-    data["worst_frames"] = tuple(WorstFrame(*own) for own in data["worst_frames"])
-    data["warning_spans"] = tuple(Span(*own) for own in data["warning_spans"])
+    data["worst_frames"] = tuple(WorstFrame(*fields) for fields in data["worst_frames"])
+    data["warning_spans"] = tuple(Span(*fields) for fields in data["warning_spans"])
     return Report(**data)
-
-
-def register() -> None:
-    bpy.utils.register_class(MotionMatchingTakeClip)
-    bpy.utils.register_class(MotionMatchingTake)
-    Action.motion_matching = PointerProperty(type=MotionMatchingTake)  # type: ignore[attr-defined, func-returns-value]
-
-
-def unregister() -> None:
-    del Action.motion_matching  # type: ignore[attr-defined]
-    bpy.utils.unregister_class(MotionMatchingTake)
-    bpy.utils.unregister_class(MotionMatchingTakeClip)

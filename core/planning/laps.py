@@ -94,9 +94,9 @@ def _repeated(frames: Playback, start: int, stop: int, count: int, ticks: Ints) 
     """What plays from `start` to `stop`, fitted to a lap of `count` ticks and played over again."""
     pace = (stop - start) / count
     clip, time, rate, cut = played_at(frames, start + ticks % count * pace)
-    own = slice(start, start + count + 1)
+    lap = slice(start, start + count + 1)
     root = GroundTransform(
-        _repeating(frames.position[own], ticks), _repeating(frames.yaw[own], ticks, winds=True)
+        _repeating(frames.position[lap], ticks), _repeating(frames.yaw[lap], ticks, winds=True)
     )
-    height = _repeating(frames.height[own], ticks)
+    height = _repeating(frames.height[lap], ticks)
     return Playback(clip, time, rate * pace, cut | (ticks % count == 0), *root, height)

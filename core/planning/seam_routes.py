@@ -120,13 +120,13 @@ def retimed(
     if distance[-1] < _SPACING * size:
         return route
     for inwards, seam in seams.sides():
-        own = steps[inwards]
-        if _moves(seam, size) and (ramp := _ramp(own, size)):
+        inner = steps[inwards]
+        if _moves(seam, size) and (ramp := _ramp(inner, size)):
             pace = abs(seam.step)
-            count = max(round(2 * own[:ramp].sum() / (pace + own[ramp])), ramp // 2, 1)
+            count = max(round(2 * inner[:ramp].sum() / (pace + inner[ramp])), ramp // 2, 1)
             count = ramp if timed and inwards.step is None else count
-            change = pace + (own[ramp] - pace) * smoothstep(np.arange(count) / count)
-            steps = np.concatenate([change, own[ramp:]])[inwards]
+            change = pace + (inner[ramp] - pace) * smoothstep(np.arange(count) / count)
+            steps = np.concatenate([change, inner[ramp:]])[inwards]
 
     marks = [mark for mark in route.marks if 0 < mark.tick < min(len(steps), (ticks or 1e9) - 2)]
     if seams.last and ticks:
@@ -147,10 +147,10 @@ def retimed(
     for (start, origin), (stop, goal) in zip(
         due, [*due[1:], (len(steps), distance[-1])], strict=True
     ):
-        own, moments = steps[start:stop], np.arange(stop - start) + 0.5
-        give = own * smoothstep(np.minimum(moments, moments[::-1]) / (0.7 * TICK_RATE))
-        own[:] = np.maximum(own + give * (goal - origin - own.sum()) / (give.sum() + 1e-12), 0)
-        own *= (goal - origin) / (own.sum() + 1e-12)
+        leg, moments = steps[start:stop], np.arange(stop - start) + 0.5
+        give = leg * smoothstep(np.minimum(moments, moments[::-1]) / (0.7 * TICK_RATE))
+        leg[:] = np.maximum(leg + give * (goal - origin - leg.sum()) / (give.sum() + 1e-12), 0)
+        leg *= (goal - origin) / (leg.sum() + 1e-12)
     along = np.concatenate([[0], np.cumsum(steps)])
     moved = route_through(
         np.interp(along, distance, route.position),
@@ -174,14 +174,14 @@ def between_seams(route: Route, seams: Ends[Seam], speeds: Speeds, size: float) 
     """The route bent to begin and end exactly on its seams. It faces the way that it travels."""
     position, height = route.position, route.height
     for inwards, seam in seams.sides():
-        here, own = complex(seam.place.position), position[inwards]
+        here, track = complex(seam.place.position), position[inwards]
         marked = [np.arange(len(route))[inwards][mark.tick] for mark in route.marks]
-        span = _SETTLING * (1 + 2 * abs(here - own[0]) / size)
+        span = _SETTLING * (1 + 2 * abs(here - track[0]) / size)
         span = min([span, *(tick for tick in marked if tick > 0)])
-        step = own[1] - own[0]
-        own = meet(own, Ends(np.array([here, here - step])), span)
+        step = track[1] - track[0]
+        track = meet(track, Ends(np.array([here, here - step])), span)
         step = seam.step * _moves(seam, size)
-        position = meet(own, Ends(np.array([here, here - step])), min(span, _SETTLING))[inwards]
+        position = meet(track, Ends(np.array([here, here - step])), min(span, _SETTLING))[inwards]
         height = meet(height[inwards], Ends(np.full(2, seam.floor)), span)[inwards]
     yaw = float(seams.first.place.yaw) if seams.first else None
     marks, notices = route.marks, route.notices

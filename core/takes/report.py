@@ -89,23 +89,23 @@ class Timing(NamedTuple):
 def report_on(
     library: Library,
     take: Take,
-    performance: PoseTrack,
+    track: PoseTrack,
     timing: Timing,
     *,
     legs: Legs | None = None,
     route: Route | None = None,
     unit: float = 1.0,
 ) -> Report:
-    """`performance` is on the take's own ticks, and `unit` is the metres in a scene unit."""
+    """`track` is on the take's own ticks, and `unit` is the metres in a scene unit."""
     played = np.bincount(take.frames.clip[1:], np.diff(take.seconds), len(library.clips))
     clips = {
         library.clips[i].name: round(float(played[i]), 2) for i in np.argsort(-played) if played[i]
     }
     notices, worst, figures = list(take.notices), [], {}
     if legs and len(take.seconds) > 3:
-        joints = to_world(legs.joints(legs.pose(performance.poses)), performance.root)
+        joints = to_world(legs.joints(legs.pose(track.poses)), track.root)
         hips = around(flat(joints[:, :, 0].mean(1)), TICK_RATE // 4).mean(-1)
-        joints[..., 2] += performance.height[:, None, None]
+        joints[..., 2] += track.height[:, None, None]
         slide = _slide(joints[:, :, 2:], legs.size)
         counted = np.isfinite(slide) & (np.abs(np.diff(hips)) * TICK_RATE > 0.25 * legs.size)
         if counted.any():

@@ -49,7 +49,7 @@ def spliced_report(
     names = {clip.id: clip.name for clip in library.clips}
     played = np.bincount(take.frames.clip[1:], np.diff(take.seconds), len(take.clips))
     spans = [span for span in old.warning_spans if kept(span.first) or kept(span.last)]
-    worst = [own for own in old.worst_frames if kept(own.frame)]
+    worst = [entry for entry in old.worst_frames if kept(entry.frame)]
     cuts = old.frame_start + np.rint(take.seconds[take.frames.cut] * fps).astype(int)
     return replace(
         new,

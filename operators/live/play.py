@@ -19,6 +19,7 @@ from ..base import (
     ReportingOperator,
     Status,
     modal_names,
+    running,
     scene_of,
     show_status,
 )
@@ -28,8 +29,6 @@ from .steering import DIRECTIONS, HOLD_FACING, Steering, viewport_under
 
 _FOLLOW_VIEW = "C"
 _ENDINGS = {"ESC": Ending.DISCARD, "RET": Ending.KEEP, "NUMPAD_ENTER": Ending.KEEP}
-
-_playing: list[Any] = []  # the operators whose timers run
 
 
 def _leave_status_bar() -> None:
@@ -90,7 +89,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         self._clock = context.window_manager.event_timer_add(
             1 / frame_rate(scene_of(context)), window=context.window
         )
-        _playing.append(self)
+        running.append(self)
         show_status(context, draw_keys)
         redraw_viewports()
         return {"RUNNING_MODAL"}
@@ -102,8 +101,8 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             super().cancel(context)
 
     def _close(self, ending: Ending) -> None:
-        if self in _playing:
-            _playing.remove(self)
+        if self in running:
+            running.remove(self)
             bpy.context.window_manager.event_timer_remove(self._clock)
         self._play.end(ending)
 
@@ -254,12 +253,3 @@ class MOTION_MATCHING_OT_end_play(ReportingOperator):
 
     def perform(self, context: Context) -> None:
         Play.current.requested_ending = Ending.KEEP if self.keep else Ending.DISCARD
-
-
-CLASSES = (MOTION_MATCHING_OT_preview, MOTION_MATCHING_OT_audition, MOTION_MATCHING_OT_end_play)
-
-
-def cancel_all() -> None:
-    """Blender drops a disabled add-on's modal operators without telling them."""
-    for operator in list(_playing):
-        operator.cancel(bpy.context)

@@ -10,10 +10,15 @@ from ...api.internal import pointing, redraw_viewports
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
-from ..base import CharacterJobOperator, Status, is_navigation, required_anchor, show_status
+from ..base import (
+    CharacterJobOperator,
+    Status,
+    is_navigation,
+    required_anchor,
+    running,
+    show_status,
+)
 from ..mouse import ground_under
-
-running: list["GroundTool"] = []  # for the overlays to draw
 
 
 class GroundTool(CharacterJobOperator):
@@ -22,6 +27,7 @@ class GroundTool(CharacterJobOperator):
     bl_options = {"UNDO"}
     hints: ClassVar[tuple[tuple[str, str], ...]]  # icon and text
 
+    active: ClassVar["GroundTool | None"] = None  # the one that has the mouse
     walker: pointing.Walker
 
     # What the overlays draw, in the world.
@@ -31,8 +37,8 @@ class GroundTool(CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        if running:
-            return f"Finish {running[0].bl_label} first, or press Esc"
+        if tool := GroundTool.active:
+            return f"Finish {tool.bl_label} first, or press Esc"
         if not context.area or context.area.type != "VIEW_3D":
             return "It needs a 3D viewport"
         return "Leave Edit Mode first" if context.mode.startswith("EDIT") else ""
@@ -58,13 +64,14 @@ class GroundTool(CharacterJobOperator):
                 header.layout.label(text=f"  {text}", icon=icon)  # A key's icon can be wide.
 
         running.append(self)
+        GroundTool.active = self
         self.holds_data = False
         show_status(context, draw_hints)
         context.window.cursor_modal_set("CROSSHAIR")
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
-        if self not in running:
+        if self is not GroundTool.active:
             return super().modal(context, event)
         if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
@@ -91,12 +98,13 @@ class GroundTool(CharacterJobOperator):
 
     def cancel(self, context: Context) -> None:
         super().cancel(context)
-        if self in running:
+        if self is GroundTool.active:
             self._leave(context)
             self.revert(context)
 
     def _leave(self, context: Context) -> None:
         running.remove(self)
+        GroundTool.active = None
         show_status(context, None)
         if context.window:
             context.window.cursor_modal_restore()
@@ -106,11 +114,6 @@ class GroundTool(CharacterJobOperator):
         region = _region_under(context, event)
         floor = self.stroke[-1][2] if self.stroke else self.walker.start.height  # off a mesh too
         return ground_under(context, event, region, anchor, floor) if region else None
-
-
-def cancel_all() -> None:
-    for tool in list(running):
-        tool.cancel(bpy.context)
 
 
 def _start_preview() -> None:

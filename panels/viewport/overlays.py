@@ -10,12 +10,12 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ...core.diagnostics.explanation import Explanation, explain
 from ...operators.active import anchor_of
-from ...operators.viewport import ground_tool
+from ...operators.viewport.ground_tool import GroundTool
 from ...scene.inspection import shown_take
 from ...scene.inspection.shown_take import ShownTake
 from ...scene.previews import preview
 from ...scene.settings import settings_of
-from . import painting, readout, sketches
+from . import coverage, painting, readout, sketches
 from .painting import Layer
 from .shapes import Shape
 from .switches import switches_of
@@ -84,10 +84,9 @@ def _draw_in_scene() -> None:
     for anchor in subjects:
         painting.paint_in_depth(layers_for(context, anchor))
     _forget({anchor.session_uid for anchor in _characters(context)})
-    for tool in ground_tool.running:
-        if directed := anchor_of(context):
-            sketch = sketches.tool(tool.pointer, tool.stroke, shown_take.size_of(directed))
-            painting.paint(painting.upload(sketch))
+    if (tool := GroundTool.active) and (directed := anchor_of(context)):
+        sketch = sketches.tool(tool.pointer, tool.stroke, shown_take.size_of(directed))
+        painting.paint(painting.upload(sketch))
 
 
 def _label_marks(context: Any, anchor: Object) -> None:
@@ -134,3 +133,4 @@ def unregister() -> None:
         SpaceView3D.draw_handler_remove(*_handles.pop())
     _forget(set())
     _why.cache_clear()
+    coverage.forget()

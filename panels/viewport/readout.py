@@ -27,9 +27,11 @@ class _Column:
     def __init__(self, context: Context) -> None:
         self.scale, region = painting.scale(), context.region
         overlay: Any = context.space_data.overlay
-        covers = [own for own in context.area.regions if own.width > 1 and own.height > 1]
-        left = max((own.x + own.width for own in covers if own.type == "TOOLS"), default=0)
-        headers = [own.y for own in covers if "HEADER" in own.type and own.alignment == "TOP"]
+        covers = [other for other in context.area.regions if other.width > 1 and other.height > 1]
+        left = max((other.x + other.width for other in covers if other.type == "TOOLS"), default=0)
+        headers = [
+            other.y for other in covers if "HEADER" in other.type and other.alignment == "TOP"
+        ]
         top = min([region.y + region.height, *headers])
         taken = 1.6 + 3 * overlay.show_text + 6.6 * overlay.show_stats
         self.x = max(left - region.x, 0) + _INDENT * self.scale
@@ -51,8 +53,8 @@ class _Column:
     def cost(self, label: str, cost: float, colour: Colour) -> None:
         x, width = self.x + _LABEL_WIDTH * self.scale, _BAR_WIDTH * self.scale
         bars = [
-            painting.bar(x, self.y, width * share, _BAR_HEIGHT * self.scale, own)
-            for share, own in ((1, _TRACK), (cost / (cost + _HALF_BAR), colour))
+            painting.bar(x, self.y, width * share, _BAR_HEIGHT * self.scale, fill)
+            for share, fill in ((1, _TRACK), (cost / (cost + _HALF_BAR), colour))
         ]
         painting.paint(painting.upload(bars))
         painting.write(f"{cost:.1f}", x + width + 6 * self.scale, self.y, _DIM)
@@ -62,8 +64,8 @@ class _Column:
 def _clip_text(shown: ShownTake, tick: int) -> str:
     frames = shown.take.frames
     clip, time = frames.clip[tick], frames.time[tick]
-    if shown.database and (own := shown.database.library.clips[clip]).loops:
-        time %= own.duration
+    if shown.database and (playing := shown.database.library.clips[clip]).loops:
+        time %= playing.duration
     return f"{shown.names[clip]} | {time:.2f} s | {frames.rate[tick]:.2f}×"
 
 

@@ -76,9 +76,9 @@ def prints(shown: ShownTake, size: float) -> list[Shape]:
     steps = footprints(shown.database, shown.take, shown.track)
     ways = steps.way * 0.23 * size
     return [
-        shapes.filled(SOLE, steps.ankle[own], ways[own], colour)
+        shapes.filled(SOLE, steps.ankle[on_side], ways[on_side], colour)
         for side, colour in enumerate(_FEET)
-        for own in [steps.leg % 2 == side]
+        for on_side in [steps.leg % 2 == side]
     ]
 
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import bpy
-from bpy.props import BoolProperty, EnumProperty, PointerProperty
-from bpy.types import Context, Object, PropertyGroup, UILayout, WindowManager
+from bpy.props import BoolProperty, EnumProperty
+from bpy.types import Context, Object, PropertyGroup, UILayout
 
 from ...scene.windows import redraw_viewports
 from ..base import CharacterPanel
@@ -78,13 +77,3 @@ class MOTION_MATCHING_PT_overlays(CharacterPanel):
             column = layout.column(heading=heading, align=True)
             for name in names:
                 column.prop(switches, name)
-
-
-def register() -> None:
-    bpy.utils.register_class(MotionMatchingView)
-    WindowManager.motion_matching_view = PointerProperty(type=MotionMatchingView)  # type: ignore[attr-defined, func-returns-value]
-
-
-def unregister() -> None:
-    del WindowManager.motion_matching_view  # type: ignore[attr-defined]
-    bpy.utils.unregister_class(MotionMatchingView)

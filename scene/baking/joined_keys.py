@@ -42,30 +42,34 @@ def keep_surroundings(
 ) -> Job[None]:
     """Curves that the take does not key, such as a face's, are kept whole."""
     for owner, action in written.items():
-        own, (first, last) = around.animations[owner], timing[:2]
+        animation, (first, last) = around.animations[owner], timing[:2]
         curves = {(c.data_path, c.array_index): c for c in actions.fcurves(action, owner)}
         span: list[float] = [first, last]
-        for count, key in enumerate(curves | own.curves):
+        for count, key in enumerate(curves | animation.curves):
             if count % 100 == 0:
-                yield Progress(count / (len(curves) + len(own.curves)), "Keeping the other keys")
+                yield Progress(
+                    count / (len(curves) + len(animation.curves)), "Keeping the other keys"
+                )
             if key not in curves:
-                source = own.curves[key]
+                source = animation.curves[key]
                 (path, index), none = key, np.zeros(0)
                 curve = actions.write_curve(action, owner, path, index, none, none, source.group)
                 _set_keys(curve, source.keys)
             elif not key[0].startswith(SETTINGS_PATH):
-                keys = _spliced(around, own, curves[key], timing)
+                keys = _spliced(around, animation, curves[key], timing)
                 _set_keys(curves[key], keys)
                 span += keys["co"][[0, -1], 0].tolist()
         action.frame_start, action.frame_end = min(span), max(span)
-        for name, frame in own.markers:
+        for name, frame in animation.markers:
             if (around.seams.first is not None and frame <= first) or (
                 around.seams.last is not None and frame > last
             ):
                 action.pose_markers.new(name).frame = frame
 
 
-def _spliced(around: Surroundings, own: ObjectAnimation, curve: FCurve, timing: Timing) -> Keys:
+def _spliced(
+    around: Surroundings, animation: ObjectAnimation, curve: FCurve, timing: Timing
+) -> Keys:
     key = curve.data_path, curve.array_index
     frames, values = actions.read_keys(curve).astype(float).T
     if len(frames) == 1:
@@ -74,7 +78,7 @@ def _spliced(around: Surroundings, own: ObjectAnimation, curve: FCurve, timing: 
     outer = {}
     for inwards, seam in around.seams.sides():
         side = -(inwards.step or 1)
-        other = own.value(key, np.array([float(seam)]))[0]
+        other = animation.value(key, np.array([float(seam)]))[0]
         frames, values = frames[inwards], values[inwards].copy()
         if key[0].endswith(_ROTATIONS) and abs(other - values[0]) > _SAME:
             # The same rotation, spelt another way: the change must not be interpolated.
@@ -83,8 +87,8 @@ def _spliced(around: Surroundings, own: ObjectAnimation, curve: FCurve, timing: 
             steps.append(frames[:2].min())
         values[0] = other
         frames, values = frames[inwards], values[inwards]
-        if key in own.curves:
-            outer[side] = _beyond(own.curves[key], seam, side)
+        if key in animation.curves:
+            outer[side] = _beyond(animation.curves[key], seam, side)
     middle = straight_keys(frames, values)
     middle["interpolation"][np.isin(frames, steps)] = _CONSTANT
     parts = [outer.get(-1), middle, outer.get(1)]

@@ -12,10 +12,10 @@ def belongings(character: Character) -> list[Object]:
     """The anchor, then all that hangs from it or that its armatures deform."""
     found = dict.fromkeys([character.anchor, *character.anchor.children_recursive])
     skins = [
-        own
-        for own in character.scene.objects
+        mesh
+        for mesh in character.scene.objects
         if any(
-            isinstance(step, ArmatureModifier) and step.object in found for step in own.modifiers
+            isinstance(step, ArmatureModifier) and step.object in found for step in mesh.modifiers
         )
     ]
     return list(found | dict.fromkeys(skins))
@@ -49,8 +49,10 @@ def _repoint(copy: Any, copies: dict[Object, Object]) -> None:
         copy.parent = copies[copy.parent]
         copy.matrix_parent_inverse = inverse
     bones = copy.pose.bones if copy.pose else ()
-    constraints = [own for holder in (copy, *bones) for own in holder.constraints]
-    targets = [target for own in constraints for target in getattr(own, "targets", ())]
+    constraints = [constraint for holder in (copy, *bones) for constraint in holder.constraints]
+    targets = [
+        target for constraint in constraints for target in getattr(constraint, "targets", ())
+    ]
     for curve in copy.animation_data.drivers if copy.animation_data else ():
         targets += [target for variable in curve.driver.variables for target in variable.targets]
     for holder in (*copy.modifiers, *constraints, *targets):

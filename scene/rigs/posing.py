@@ -50,8 +50,8 @@ class PoseWriter:
         self._values = {
             name: np.stack(
                 [
-                    transforms.read_all(own.pose.bones, name, transforms.WIDTHS[name])
-                    for own in armatures
+                    transforms.read_all(armature.pose.bones, name, transforms.WIDTHS[name])
+                    for armature in armatures
                 ]
             )
             for name in names
@@ -70,11 +70,11 @@ class PoseWriter:
         values["location"][:, slots] = channels.location[:, controls]
         if "scale" in values:
             values["scale"][:, slots] = channels.scale[:, controls]
-        for mode, own in self._modes.items():
+        for mode, using in self._modes.items():
             rotation = transforms.from_quaternion(
-                channels.rotation[:, controls[own]], mode, continuous=False
+                channels.rotation[:, controls[using]], mode, continuous=False
             )
-            values[transforms.rotation_channel(mode)][:, slots[own]] = rotation
+            values[transforms.rotation_channel(mode)][:, slots[using]] = rotation
         for index, armature in enumerate(armatures):
             if armature is None:
                 continue

@@ -118,7 +118,7 @@ class AnimatedRange(NamedTuple):
 
 def animated_ranges(character: Character) -> list[AnimatedRange]:
     found = []
-    clips = [clip for own in character.objects for clip in settings_of(own).clips]
+    clips = [clip for owner in character.objects for clip in settings_of(owner).clips]
     listed = {clip.action for clip in clips if not clip.omitted and clip.use != "OFF"}
     for owner in character.objects:
         action = assigned_action(owner)
@@ -160,7 +160,9 @@ def read_animation(owner: Object, first: int, last: int) -> ObjectAnimation:
         played += [action] if action else []
         resting = transforms.channel_values(awake)
     sources = {
-        key: curve.fcurve for own in played for key, curve in read_curves(own, owner).by_key.items()
+        key: curve.fcurve
+        for source in played
+        for key, curve in read_curves(source, owner).by_key.items()
     }
     samples = _mixed(owner, list(sources), frames) if mixed else {}
     curves = {}
@@ -173,7 +175,7 @@ def read_animation(owner: Object, first: int, last: int) -> ObjectAnimation:
             curves[key] = KeyedCurve(straight_keys(frames, values), group, None)
         else:
             curves[key] = KeyedCurve(keys_of(fcurve), group, fcurve)
-    markers = [(own.name, own.frame) for own in action.pose_markers] if action else []
+    markers = [(marker.name, marker.frame) for marker in action.pose_markers] if action else []
     reader = ChannelReader(curves, resting, f'The animation of "{owner.name}"')
     return ObjectAnimation(owner, curves, reader, markers)
 
@@ -193,12 +195,12 @@ def _mixed(owner: Object, keys: list[Key], frames: Floats) -> dict[Key, Floats]:
             for frame in frames:
                 scene.frame_set(int(frame))
                 played = copy.evaluated_get(scene.view_layers[0].depsgraph)
-                for path, own in rows.items():
+                for path, samples in rows.items():
                     value: Any = played.path_resolve(path)
-                    own.append(value[:] if hasattr(value, "__len__") else (value,))
+                    samples.append(value[:] if hasattr(value, "__len__") else (value,))
     finally:
         bpy.data.scenes.remove(scene)
-    tables = {path: np.array(own, float) for path, own in rows.items()}
+    tables = {path: np.array(samples, float) for path, samples in rows.items()}
     return {
         (path, index): tables[path][:, index]
         for path, index in keys

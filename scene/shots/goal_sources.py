@@ -69,7 +69,7 @@ def _nurbs_points(curve: Object, index: int) -> Floats:
     data: Any = curve.data.copy()
     bare = bpy.data.objects.new("Path", data)
     try:
-        for other in [own for at, own in enumerate(data.splines) if at != index]:
+        for other in [spline for at, spline in enumerate(data.splines) if at != index]:
             data.splines.remove(other)
         data.dimensions, data.bevel_object, data.taper_object = "3D", None, None
         data.bevel_depth = data.extrude = data.offset = 0
@@ -114,8 +114,8 @@ def last_moving_frame(owner: Object, scene: Scene) -> float:
         return -np.inf
     curves = read_curves(animation.action, owner)
     endless = any(
-        own.fcurve.modifiers or own.fcurve.extrapolation != "CONSTANT"
-        for own in curves.by_key.values()
+        curve.fcurve.modifiers or curve.fcurve.extrapolation != "CONSTANT"
+        for curve in curves.by_key.values()
     )
     return scene.frame_end if endless else curves.frame_range()[1]
 
@@ -150,7 +150,7 @@ def setting_curves(anchor: Object) -> list[Any]:
     """The F-curves of keyed settings, in the anchor's action or NLA take. Takes inherit them."""
     for action in (assigned_action(anchor), playing_take(anchor)):
         curves = actions.fcurves(action, anchor) if action else ()
-        if found := [own for own in curves if own.data_path.startswith(SETTINGS_PATH)]:
+        if found := [curve for curve in curves if curve.data_path.startswith(SETTINGS_PATH)]:
             return found
     return []
 

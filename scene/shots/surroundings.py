@@ -25,8 +25,8 @@ from .options import TakeOptions
 def _asked_seams(character: Character, frame_start: int, frame_end: int | None) -> Ends[int]:
     """The start, and the end if there is animation after it or a pose keyed by hand on it."""
     last = frame_end is not None and any(
-        own.last > frame_end or (own.last == frame_end and not own.take and not own.is_clip)
-        for own in animated_ranges(character)
+        span.last > frame_end or (span.last == frame_end and not span.take and not span.is_clip)
+        for span in animated_ranges(character)
     )
     return Ends(frame_start, frame_end if last else None)
 
@@ -35,9 +35,9 @@ def _expected_seams(character: Character, frame_start: int, frame_end: int | Non
     """The ends at which there is animation that a bake is not meant to replace."""
     found = animated_ranges(character)
     # An assigned clip is only on show, unless the range picks up just where it ends.
-    if any(own.is_clip and own.last != frame_start for own in found):
+    if any(span.is_clip and span.last != frame_start for span in found):
         return Ends()
-    kept = [part for own in found for part in _kept(own, frame_start, frame_end)]
+    kept = [part for span in found for part in _kept(span, frame_start, frame_end)]
     first = any(max(start, character.scene.frame_start) < frame_start for start, _ in kept)
     last = frame_end is not None and any(
         end >= frame_end and (first or start > frame_start) for start, end in kept
@@ -118,7 +118,8 @@ class Surroundings:
         """The armature's world matrices."""
         anchor, armature = self.character.anchor, self.character.armature
         return armature_matrices(
-            self.character, {own: self.object_values(own, frames) for own in (anchor, armature)}
+            self.character,
+            {owner: self.object_values(owner, frames) for owner in (anchor, armature)},
         )
 
     def channels(self, frames: Floats) -> Channels:

@@ -4,7 +4,7 @@ import math
 
 import bpy
 from bl_ext.user_default.motion_matching import api
-from bl_ext.user_default.motion_matching.operators.viewport import ground_tool
+from bl_ext.user_default.motion_matching.operators.viewport.ground_tool import GroundTool
 from bl_ext.user_default.motion_matching.panels.viewport import coverage, overlays
 from bl_ext.user_default.motion_matching.scene.previews import preview
 from bpy_extras.view3d_utils import location_3d_to_region_2d
@@ -44,7 +44,7 @@ def call(user, name):
     with user.in_viewport():
         getattr(bpy.ops.motion_matching, name)("INVOKE_DEFAULT", True)
     yield from user.wait(1)
-    yield from user.wait_until(lambda: ground_tool.running or not user.running_operators(), name)
+    yield from user.wait_until(lambda: GroundTool.active or not user.running_operators(), name)
 
 
 def preview_ends_at(x, y):
