@@ -81,9 +81,10 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     def work(self, context: Context, anchor: Object) -> Job[None]:
         self._area = _viewport(context).as_pointer()
         audition = _clip_action(anchor, self.clip) if self.clip >= 0 else None
-        self._play = yield from live.start_job(anchor, audition, _leave_status_bar)
+        self._started = yield from live.start_job(anchor, audition, _leave_status_bar)
 
     def succeed(self, context: Context, message: str | None) -> Status:
+        self._play = self._started  # not sooner: the end of its job calls `cancel`
         self._steering, self._mode = Steering(), context.mode
         self._followed, self._covered = Vector(), False
         self._clock = context.window_manager.event_timer_add(
