@@ -1,177 +1,133 @@
 """Plants feet in live play, with offsets that stay continuous through any cut."""
 
 from collections.abc import Sequence
-from functools import reduce
-from typing import Any
 
 import numpy as np
 
-from .. import lanes, spring
-from ..arrays import Bools, Floats
+from .. import spring
+from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..clips.database import Database
-from ..ground import TICK, TICK_RATE, raised, turn
-from ..lanes import Lane, Maths, Vector
+from ..ground import TICK, TICK_RATE, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
-from ..takes.foot_planting import DEEPEST_DROP, SWING_LIFT, bearing, unsteadiness
-from ..takes.shuffle_steps import STEP_HEIGHT, STEP_TICKS, STRAIN
+from ..takes.foot_planting import DEEPEST_DROP, SWING_LIFT, weight_bearing
+from ..takes.shuffle_steps import STEP_ARC, STEP_TICKS, STRAIN
 from ..takes.take import Playback
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
 _FARTHEST = 0.25  # leg lengths from its clip's place, beyond which a locked foot is dragged
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
-_GIVE, _TOE_DOWN = 0.003, 0.014  # leg lengths under the floor, and above it
-_LEVEL_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest height creeps up
+_DEEPEST_SOLE = 0.003  # leg lengths under the floor
+_TOE_DOWN = 0.014  # leg lengths above the floor
+_LOWEST_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest height creeps up
 _TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the feet go with it
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
-_SINKING = (0.45, 0.06)  # shares of the gap that the pelvis closes each tick, going down and up
-_ROOM = 1.4  # times its twin's inward offset: how wide a foot swings
-# What a tick on the spring makes of an offset and of a velocity.
-_RELEASE = np.array(spring.decay(np.eye(2)[0], np.eye(2)[1], _RELEASE_HALFLIFE, TICK)).tolist()
-
-
-class _Foot:
-    """One foot of every character, as lanes. Pairs are of ankle and toe."""
-
-    def __init__(self, maths: Maths, size: float, sole: float, zero: Lane) -> None:
-        self.maths, self.size, self.sole = maths, size, sole
-        self.held = self.down = zero > 0
-        self.contacts = self.held, self.held
-        self.points: Vector = zero, zero
-        self.levels: Vector = zero + np.inf, zero + np.inf
-        self.offset = self.velocity = self.slip = zero * 1j
-        self.rise = self.stepping = zero
-        self.grounds = zero, zero  # above the root
-        # What its last stance took back, in the body's frame. The next lands half of that ahead,
-        # so that a stretched stride is shared between the front and the back of the step.
-        self.stretch = zero * 1j
-
-    def watch(self, joints: Sequence[Vector], position: Lane, heading: Lane) -> Lane:
-        """Notes where the clip has moved the foot, and returns its unsteadiness."""
-        maths, size, lift = self.maths, self.size, self.rise - self.maths.most(*self.grounds)
-        ankle, toe = joints[2:]
-        points = tuple(position + (own[0] + 1j * own[1]) * heading for own in (ankle, toe))
-        heights, drift = (ankle[2] + lift, toe[2] + lift), _LEVEL_DRIFT * size
-        self.levels = tuple(
-            maths.least(old + drift, new) for old, new in zip(self.levels, heights, strict=True)
-        )
-        on_heel, on_toe = self.contacts
-        slip = maths.where(on_toe, points[1] - self.points[1], points[0] - self.points[0])
-        above = maths.where(on_toe, heights[1] - self.levels[1], heights[0] - self.levels[0])
-        self.down = (on_heel | on_toe) & (abs(slip) < _TELEPORT * size)
-        self.slip, self.points = maths.where(self.down, slip, 0j), points
-        return unsteadiness(maths, self.slip, above, self.down, size)
-
-    def hold(self, held: Lane, room: Lane, heading: Lane) -> None:
-        """Cancels the slip of a held foot, and lets any other spring back, `room` to its left."""
-        maths, where, farthest = self.maths, self.maths.where, _FARTHEST * self.size
-        lead = (1j * lanes.limited(maths, 0.5 * self.stretch, 0.3 * farthest).imag + room) * heading
-        gap, ((a, b), (c, d)) = self.offset - lead, _RELEASE
-        locked = lanes.limited(maths, self.offset - self.slip, farthest)
-        taken = self.stretch * self.held + self.slip * heading.conjugate()
-        self.stretch = where(held, taken, self.stretch * (self.stepping == 0))
-        self.offset, self.velocity, self.held = (
-            where(held, locked, lead + a * gap + b * self.velocity),
-            where(held, (locked - self.offset) * TICK_RATE, c * gap + d * self.velocity),
-            held,
-        )
-
-    def target(
-        self, joints: Sequence[Vector], heading: Lane, contacts: Vector, roll: Lane
-    ) -> Vector:
-        """The ankle's place in character space. `contacts` and `roll` are the playing row's."""
-        maths, size, (ankle, toe) = self.maths, self.size, joints[2:]
-        toe_height = toe[2] - self.grounds[1]
-        gap = self.sole - maths.least(ankle[2] - self.grounds[0], toe_height)
-        wanted = maths.where(
-            self.held, gap + roll * _KEPT_ROLL, maths.most(*self.grounds) + SWING_LIFT * size
-        )
-        settled = self.rise + _SETTLING * (maths.most(wanted, gap) - self.rise)
-        self.rise = maths.most(settled, gap - _GIVE * size)
-        # The foot rolls on its heel until the toe is really down.
-        toe_down = toe_height + self.rise - self.sole < _TOE_DOWN * size
-        self.contacts = contacts[0] > 0.5, (contacts[1] > 0.5) & (toe_down | (contacts[0] <= 0.5))
-        arc = STEP_HEIGHT * size * maths.sin(self.stepping * (np.pi / STEP_TICKS)) ** 2
-        shift = self.offset * heading.conjugate()
-        return ankle[0] + shift.real, ankle[1] + shift.imag, ankle[2] + self.rise + arc
+_PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
+_SWING_WIDTH = 1.4  # times the opposite foot's inward offset
 
 
 class FootLock:
-    def __init__(self, database: Database, count: int) -> None:
-        self.database, self._count, self._maths = database, count, lanes.maths_for(count)
-        zero = lanes.split(np.zeros(count))
-        self._feet = [
-            _Foot(self._maths, database.size, sole, zero) for sole in database.legs.soles.tolist()
-        ]
-        self._drop, self._deepest = zero, zero + DEEPEST_DROP[0] * database.size
+    """The feet of n characters. Arrays are (n, legs), or (n, legs, 2) for ankles and toes."""
 
-    @property
-    def contacts(self) -> Bools:
-        """(n, legs, 2): which ankles and toes are planted until the next tick."""
-        return lanes.join([foot.contacts for foot in self._feet], self._count)
+    def __init__(self, database: Database, count: int) -> None:
+        self.database = database
+        feet = count, len(database.legs.soles)
+        self.contacts: Bools = np.zeros((*feet, 2), bool)  # planted until the next tick
+        self._points: Complexes = np.zeros((*feet, 2), complex)  # the clip's, in the world
+        self._lowest: Floats = np.full((*feet, 2), np.inf)  # each point's recent lowest height
+        self._ground: Floats = np.zeros((*feet, 2))  # the height under each point, from the root
+        self._locked: Bools = np.zeros(feet, bool)
+        self._offset, self._velocity = np.zeros((2, *feet), complex)  # from the clip, in the world
+        self._stance_slip: Complexes = np.zeros(feet, complex)  # cancelled in the last stance
+        self._rise: Floats = np.zeros(feet)  # above the clip's foot
+        self._step_left: Ints = np.zeros(feet, int)  # ticks of a shuffle step
+        self._pelvis_drop: Floats = np.zeros(count)
 
     def step(
         self, poses: Floats, now: Playback, terrains: Sequence[tuple[int, Terrain]] = ()
     ) -> None:
-        """Changes one tick's poses in place. `terrains` pairs characters with their ground."""
-        database, legs, maths, feet = self.database, self.database.legs, self._maths, self._feet
+        """Changes one tick's poses (n, width) in place. `terrains` are by character index."""
+        legs, frame_data = self.database.legs, self.database.frame_data
         matrices = legs.pose(poses)
-        nodes = lanes.split(matrices)
-        joints = [[lanes.origin(nodes[node]) for node in link[0]] for link in legs.links]
-        row = database.library.locate(now.clip, now.time).astype(int)
-        position, heading = lanes.split(now.position), lanes.split(turn(now.yaw))
+        joints, heading = legs.joints(matrices), turn(now.yaw)[:, None]
+        heights = joints[:, :, 2:, 2]
+        row = self.database.library.locate(now.clip, now.time).astype(int)
 
-        unsteady = [
-            foot.watch(own, position, heading) for foot, own in zip(feet, joints, strict=True)
-        ]
-        self._shuffle(lanes.split(database.frame_data.still[row]))
-        sideways = [(foot.offset * heading.conjugate()).real for foot in feet]
-        for foot, own, (twin, side) in zip(feet, unsteady, legs.twins, strict=True):
-            held = foot.down & (bearing(maths, own, unsteady[twin]) > 0.5) & (foot.stepping == 0)
-            foot.hold(held, _ROOM * side * maths.most(side * sideways[twin], 0.0), heading)
-        if terrains:
-            self._feel_ground(now, terrains)
-
-        contacts, rolls = (
-            lanes.split(table[row])
-            for table in (database.frame_data.contacts, database.frame_data.soles)
-        )
-        targets = [
-            foot.target(joints[at], heading, contacts[at], rolls[at])
-            for at, foot in enumerate(feet)
-        ]
-        strains = (
-            overreach(maths, joints[at], targets[at]) * foot.held for at, foot in enumerate(feet)
-        )
-        needed = maths.least(reduce(maths.most, strains, 0.0), self._deepest)
-        self._drop = drop = self._drop + (needed - self._drop) * maths.where(
-            needed > self._drop, *_SINKING
-        )
-        poses -= lanes.join([drop], self._count).astype(np.float32) * legs.lift
-        legs.reach(poses, matrices, nodes, [(x, y, z + drop) for x, y, z in targets])
-
-    def _shuffle(self, standing: Lane) -> None:
-        """Lets a standing character's most strained foot step back under it."""
-        maths, feet = self._maths, self._feet
-        strains = [abs(foot.offset) for foot in feet]
-        worst = reduce(maths.most, strains, STRAIN * self.database.size)
-        may_step = standing & (sum(foot.stepping for foot in feet) == 0)
-        for foot, strain in zip(feet, strains, strict=True):
-            foot.stepping = maths.where(
-                may_step & (strain >= worst), STEP_TICKS, maths.most(foot.stepping - 1, 0)
-            )
-            may_step = may_step & (strain < worst)
-
-    def _feel_ground(self, now: Playback, terrains: Sequence[tuple[int, Terrain]]) -> None:
-        places: Any = [[point + foot.offset for point in foot.points] for foot in self._feet]
-        places = lanes.join(places, self._count)
-        ground, deepest = np.zeros(places.shape), np.full(self._count, DEEPEST_DROP[0])
+        points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
+        slip, bears_weight = self._track_pivots(points, heights)
+        self._start_shuffle(frame_data.still[row])
+        self._update_offsets(bears_weight & (self._step_left == 0), slip, heading)
+        deepest = np.full(len(poses), DEEPEST_DROP[0] * legs.size)
         for index, terrain in terrains:
-            heights = terrain(raised(places[index].ravel(), now.height[index]))
-            ground[index], deepest[index] = (
-                heights.reshape(-1, 2) - now.height[index],
-                DEEPEST_DROP[1],
-            )
-        self._deepest = lanes.split(deepest * self.database.size)
-        for foot, own in zip(self._feet, lanes.split(ground), strict=True):
-            foot.grounds = own[0], own[1]
+            places = self._points[index] + self._offset[index, :, None]
+            ground = terrain(raised(places.ravel(), now.height[index]))
+            self._ground[index] = ground.reshape(-1, 2) - now.height[index]
+            deepest[index] = DEEPEST_DROP[1] * legs.size
+        self._update_heights(heights, frame_data.contacts[row] > 0.5, frame_data.soles[row])
+
+        lift = self._rise + STEP_ARC[self._step_left] * legs.size
+        targets = joints[:, :, 2] + raised(self._offset * heading.conj(), lift)
+        gap = clamp((overreach(joints, targets) * self._locked).max(1), 0.0, deepest)
+        gap -= self._pelvis_drop
+        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
+        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
+        legs.place_feet(poses, matrices, targets)
+
+    def _track_pivots(self, points: Complexes, heights: Floats) -> tuple[Complexes, Bools]:
+        """How far the clip has moved each planted foot's pivot, and which feet bear weight."""
+        legs = self.database.legs
+        heights = heights + (self._rise - self._ground.max(2))[..., None]
+        self._lowest = np.minimum(self._lowest + _LOWEST_DRIFT * legs.size, heights)
+        moves, above, on_toe = points - self._points, heights - self._lowest, self.contacts[..., 1]
+        self._points = points
+        slip = np.where(on_toe, moves[..., 1], moves[..., 0])
+        down = (self.contacts[..., 0] | on_toe) & (np.abs(slip) < _TELEPORT * legs.size)
+        bearing = weight_bearing(legs, slip, np.where(on_toe, above[..., 1], above[..., 0]), down)
+        return slip * down, down & (bearing > 0.5)
+
+    def _start_shuffle(self, standing: Bools) -> None:
+        """Lets each standing character (n,) step its most displaced foot back under it."""
+        strain = np.abs(self._offset)
+        starts = standing & ~self._step_left.any(1) & (strain.max(1) >= STRAIN * self.database.size)
+        self._step_left = np.maximum(self._step_left - 1, 0)
+        self._step_left[starts, strain[starts].argmax(1)] = STEP_TICKS
+
+    def _update_offsets(self, locked: Bools, slip: Complexes, heading: Complexes) -> None:
+        """Cancels the slip of locked feet, and lets the others spring back towards their clip."""
+        legs, to_character = self.database.legs, heading.conj()
+        farthest = _FARTHEST * legs.size
+        # A swinging foot goes round the opposite one. It also lands ahead by half of its last
+        # stance's slip, so that a stretched stride is shared between the step's front and back.
+        inward = legs.sides * (self._offset * to_character).real.take(legs.opposite, 1)
+        aside = _SWING_WIDTH * legs.sides * np.maximum(inward, 0.0)
+        goal = (aside + 1j * limited(0.5 * self._stance_slip, 0.3 * farthest).imag) * heading
+        gap, velocity = spring.decay(self._offset - goal, self._velocity, _RELEASE_HALFLIFE, TICK)
+        held = limited(self._offset - slip, farthest)
+        self._stance_slip = np.where(
+            locked,
+            self._stance_slip * self._locked + slip * to_character,
+            self._stance_slip * (self._step_left == 0),
+        )
+        self._velocity = np.where(locked, (held - self._offset) * TICK_RATE, velocity)
+        self._offset, self._locked = np.where(locked, held, goal + gap), locked
+
+    def _update_heights(self, heights: Floats, contacts: Bools, clip_soles: Floats) -> None:
+        """Settles locked feet on the ground, keeps the rest above it, and updates `contacts`.
+
+        The arguments are the clip's: heights of ankles and toes, its contacts, and its soles.
+        """
+        legs = self.database.legs
+        depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
+        depth = depths.max(2)
+        wanted = np.where(
+            self._locked,
+            depth + clip_soles * _KEPT_ROLL,
+            self._ground.max(2) + SWING_LIFT * legs.size,
+        )
+        settled = self._rise + _SETTLING * (np.maximum(wanted, depth) - self._rise)
+        self._rise = np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
+        # The foot rolls on its heel until the toe is really down.
+        contacts[..., 1] &= (self._rise - depths[..., 1] < _TOE_DOWN * legs.size) | ~contacts[
+            ..., 0
+        ]
+        self.contacts = contacts

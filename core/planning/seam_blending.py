@@ -7,9 +7,8 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, clamp, smoothstep
 from ..ground import TICK_RATE, flat, raised, to_character, to_world
-from ..rigs.leg_ik import Legs
+from ..rigs.leg_ik import Legs, overreach
 from ..smoothing import around, blur, fit
-from ..takes.foot_planting import overreach
 from ..takes.pose_track import PoseTrack
 from .seams import Ends, meet
 

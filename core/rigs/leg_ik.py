@@ -1,15 +1,13 @@
-"""Moves feet to targets by changing a pose's own controls: two-bone IK, or an IK foot control."""
+"""Moves feet to targets by changing a pose's channels: two-bone IK, or an IK foot control."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from .. import lanes, quat
-from ..arrays import Floats, cross, dot, unit
-from ..lanes import Lane, Maths, Vector
+from .. import quat
+from ..arrays import Floats, Ints, clamp, cross, dot, length, unit
+from ..ground import flat
 from .layout import Layout
 from .proxy import Proxy
 
@@ -22,10 +20,12 @@ _SOFT_KNEE = 0.22  # radians of bend below which a knee answers more slowly, so 
 
 @dataclass(frozen=True, eq=False)
 class Legs:
+    """Forward and inverse kinematics of a rig's legs, on pose rows (n, width)."""
+
     proxy: Proxy
     layout: Layout
     size: float  # a leg's length
-    hinges: Floats  # (legs, 3) each knee's axis in its own frame; turning about it bends the knee
+    hinges: Floats  # (legs, 3) each knee's axis in its bone's frame; turning about it bends it
     lift: Floats  # (width,) added to a pose, raises the whole body by one unit
     soles: Floats  # (legs,) the height of a planted foot's lowest joint
 
@@ -38,120 +38,116 @@ class Legs:
         )
 
     def joints(self, matrices: Floats) -> Floats:
-        """(n, legs, 4, 3): hips, knees, ankles and toes."""
+        """Hips, knees, ankles and toes (n, legs, 4, 3), from the proxy's matrices."""
         return matrices[..., :3, 3].take(self.proxy.joints, 1)
 
     @cached_property
-    def twins(self) -> list[tuple[int, int]]:
-        """Each leg's twin, and 1 if it is the left one, -1 the right, 0 an odd one out."""
-        count = len(self.soles)
-        return [
-            (leg ^ 1, 1 - 2 * (leg % 2)) if leg ^ 1 < count else (leg, 0) for leg in range(count)
-        ]
+    def opposite(self) -> Ints:
+        """(legs,) the other leg of each pair. An unpaired leg is its own opposite."""
+        return np.minimum(np.arange(len(self.soles)) ^ 1, len(self.soles) - 1)
 
     @cached_property
-    def links(self) -> list[tuple[list[int], list[int], int, list[float]]]:
-        """Each leg's joints, turners, mover and hinge, as plain numbers."""
-        parts = self.proxy.joints, self.proxy.turners, self.proxy.movers, self.hinges
-        return list(zip(*(part.tolist() for part in parts), strict=True))
+    def sides(self) -> Ints:
+        """(legs,) 1 for a left leg, -1 for a right one, 0 for an unpaired one."""
+        return self.opposite - np.arange(len(self.soles))
+
+    def lower_pelvis(self, poses: Floats, matrices: Floats, drop: Floats) -> None:
+        """Lowers the whole body by `drop` (n,), in both the poses and their matrices."""
+        poses -= drop[:, None].astype(np.float32) * self.lift
+        matrices[..., 2, 3] -= drop[:, None]
 
     def place_feet(
         self, poses: Floats, matrices: Floats, ankles: Floats, turns: Floats | None = None
     ) -> None:
-        """Bring the ankles to targets (n, legs, 3) and turn the feet (n, legs, 4), in place."""
-        self.reach(poses, matrices, lanes.split(matrices), lanes.split(ankles), turns)
+        """Changes the poses in place, so that the ankles reach targets (n, legs, 3).
 
-    def reach(
-        self,
-        poses: Floats,
-        matrices: Floats,
-        nodes: Any,
-        ankles: Sequence[Vector],
-        turns: Floats | None = None,
-    ) -> None:
-        """As `place_feet`, for a caller that has the matrices and the targets as lanes."""
-        count, rotations = len(poses), self.layout.rotations(poses)
-        maths, own = lanes.maths_for(count), lanes.split(rotations[:, : len(self.proxy.bones)])
-        foot_turns = None if turns is None else lanes.split(turns)
-        turned: dict[int, Vector] = {}
-        for leg, (joints, turners, mover, hinge) in enumerate(self.links):
-            swing, bend, arrived = _solve(
-                maths, [nodes[node] for node in joints[:3]], hinge, ankles[leg], self.size
-            )
-            if mover >= 0:
-                turn = np.tile(quat.IDENTITY, (count, 1)) if turns is None else turns[:, leg]
-                self._move_control(poses, matrices, leg, lanes.join(arrived, count), turn)
-                swing = bend = (1.0, 0.0, 0.0, 0.0)
-            w, x, y, z = lanes.multiply(swing, bend)
-            level: Vector = (w, -x, -y, -z)
-            level = level if foot_turns is None else lanes.multiply(level, foot_turns[leg])
-            for node, change in zip(turners, (swing, bend, level), strict=True):
-                if node >= 0:
-                    turned[node] = lanes.multiply(own[node], lanes.seen_from(nodes[node], change))
-        if turned:
-            rotations[:, list(turned)] = lanes.join(list(turned.values()), count)
+        The feet keep their orientation, or are rotated by `turns` (n, legs, 4). Targets, turns and
+        the poses' `matrices` are in character space.
+        """
+        proxy, axes = self.proxy, matrices[..., :3, :3]
+        hinges = dot(axes.take(proxy.joints[:, 1], 1), self.hinges[:, None])
+        swing, bend, reached = _two_bone_ik(self.joints(matrices), hinges, ankles, self.size)
+        for leg in (proxy.movers >= 0).nonzero()[0]:
+            turn = quat.IDENTITY if turns is None else turns[:, leg]
+            self._move_control(poses, matrices, leg, reached[:, leg], turn)
+            swing[:, leg] = bend[:, leg] = quat.IDENTITY
+        foot = quat.inverse(quat.multiply(swing, bend))
+        foot = foot if turns is None else quat.multiply(foot, turns)
+
+        exists = proxy.turners >= 0
+        nodes, changes = proxy.turners[exists], np.stack([swing, bend, foot], 2)[:, exists]
+        changes[..., 1:] = (changes[..., None, 1:] @ axes.take(nodes, 1))[..., 0, :]  # to bone axes
+        rotations = self.layout.rotations(poses)
+        rotations[:, nodes] = quat.multiply(rotations.take(nodes, 1), changes)
 
     def _move_control(
         self, poses: Floats, matrices: Floats, leg: int, ankle: Floats, turn: Floats
     ) -> None:
+        """Moves a leg's IK control so that the ankle is at (n, 3) once the foot has turned."""
         proxy, node = self.proxy, self.proxy.movers[leg]
         pivot, start = matrices[:, node, :3, 3], matrices[:, proxy.joints[leg, 2], :3, 3]
         shift = ankle + quat.rotate(turn, pivot - start) - pivot
-        own = quat.to_matrix(self.layout.rotations(poses)[:, node])
-        axes = matrices[:, node, :3, :3] @ own.swapaxes(-1, -2) @ proxy.location_axes[node]
+        rotation = quat.to_matrix(self.layout.rotations(poses)[:, node])
+        axes = matrices[:, node, :3, :3] @ rotation.swapaxes(-1, -2) @ proxy.location_axes[node]
         scale = dot(axes[..., 0], axes[..., 0])[..., None]
         self.layout.locations(poses)[:, node] += (shift[:, None] @ axes)[:, 0] / scale
 
 
-def _solve(
-    maths: Maths, bones: Sequence[Any], hinge: Vector, target: Vector, size: float
-) -> tuple[Vector, Vector, Vector]:
-    """The turns of thigh and knee, and where the ankle really arrives, from their three matrices.
+def _two_bone_ik(
+    joints: Floats, hinge: Floats, target: Floats, size: float
+) -> tuple[Floats, Floats, Floats]:
+    """The rotations (..., 4) of thigh and knee, and the point (..., 3) that the ankle reaches.
 
-    A target out of reach is met from above: a hovering foot shows less than a sliding one.
+    `joints` (..., 4, 3), the knee's axis and the ankle's target (..., 3) are in one space, Z up.
     """
-    least, most, dot = maths.least, maths.most, lanes.dot
-    hip, knee, ankle = map(lanes.origin, bones)
-    thigh, shin, aim = lanes.minus(knee, hip), lanes.minus(ankle, knee), lanes.minus(target, hip)
-    axis = dot(bones[1][0], hinge), dot(bones[1][1], hinge), dot(bones[1][2], hinge)
-    along, sideways = dot(shin, axis), lanes.cross(axis, shin)
-    axial = dot(thigh, axis) * along
-    # The squared distance from hip to ankle is base + 2 * radius * cos(the knee's bend).
-    cosine, sine = dot(thigh, shin) - axial, -dot(thigh, sideways)
-    radius = maths.hypot(cosine, sine) + 1e-9 * size * size
-    base, bends = dot(thigh, thigh) + dot(shin, shin) + 2 * axial, radius > 1e-3 * size * size
-    full, wanted = maths.sqrt(base + 2 * radius), maths.sqrt(dot(aim, aim))
+    hip, knee, ankle = joints[..., 0, :], joints[..., 1, :], joints[..., 2, :]
+    thigh, shin, aim = knee - hip, ankle - knee, target - hip
+    # Bending the knee keeps the shin's part along the hinge, and turns `radial` towards `tangent`.
+    axial = hinge * dot(shin, hinge)[..., None]
+    radial, tangent = shin - axial, cross(hinge, shin)
+    # The squared distance from hip to ankle is base + 2 * radius * cos(the knee's angle).
+    cosine, sine = dot(thigh, radial), -dot(thigh, tangent)
+    radius = np.hypot(cosine, sine) + 1e-9 * size * size
+    base = dot(thigh, thigh + 2 * axial) + dot(shin, shin)
+    has_knee, full_reach = radius > 1e-3 * size * size, np.sqrt(base + 2 * radius)
 
-    ease = most(maths.sqrt(abs(base + 2 * cosine)), (_STRAIGHTEST - _EASING) * full)
-    room = most(_STRAIGHTEST * full - ease, 1e-9 * size)
-    eased = least(wanted, ease) + room * maths.tanh(most(wanted - ease, 0.0) / room)
-    bent = maths.acos(least(most((eased * eased - base) / (2 * radius), -0.97), 1.0))
-    change = maths.hypot(bent, _SOFT_KNEE) - maths.hypot(maths.atan2(sine, cosine), _SOFT_KNEE)
-    real, turning = maths.cos(change * bends / 2), maths.sin(change * bends / 2)
-    kept, swept = 1 - 2 * turning * turning, 2 * turning * real
-    along *= 1 - kept
-    reached = [thigh[i] + shin[i] * kept + sideways[i] * swept + axis[i] * along for i in range(3)]
+    distance = _soft_limit(length(aim), np.sqrt(np.abs(base + 2 * cosine)), full_reach, size)
+    angle = np.arccos(clamp((distance * distance - base) / (2 * radius), -0.97, 1.0))
+    change = np.hypot(angle, _SOFT_KNEE) - np.hypot(np.arctan2(sine, cosine), _SOFT_KNEE)
+    change = (change * has_knee)[..., None]
+    bend = np.concatenate([np.cos(change / 2), hinge * np.sin(change / 2)], -1)
+    leg = thigh + axial + radial * np.cos(change) + tangent * np.sin(change)
 
-    reach, limit = dot(reached, reached), _MOST_HOVER * size * bends
-    hover = -maths.sqrt(most(reach - aim[0] * aim[0] - aim[1] * aim[1], 0.0)) - aim[2]
-    hangs = least(most(-4 * aim[2] / full - 1, 0.0), 1.0)
-    aim = aim[0], aim[1], aim[2] + least(most(hover, -limit), limit) * hangs
-    share = maths.where(bends, maths.sqrt(reach / (dot(aim, aim) + 1e-18 * size * size)), 1.0)
-    bend = real, axis[0] * turning, axis[1] * turning, axis[2] * turning
-    return lanes.between(maths, reached, aim), bend, [hip[i] + aim[i] * share for i in range(3)]
+    # A target out of reach is met from above: a hovering foot shows less than a sliding one.
+    reach_squared, most_hover = dot(leg, leg), _MOST_HOVER * size * has_knee
+    hover = -np.sqrt(np.maximum(reach_squared - np.abs(flat(aim)) ** 2, 0.0)) - aim[..., 2]
+    points_down = clamp(-4 * aim[..., 2] / full_reach - 1, 0.0, 1.0)
+    aim[..., 2] += clamp(hover, -most_hover, most_hover) * points_down
+    share = np.where(has_knee, np.sqrt(reach_squared / (dot(aim, aim) + 1e-18 * size * size)), 1.0)
+    return quat.between(leg, aim), bend, hip + aim * share[..., None]
 
 
-def overreach(maths: Maths, joints: Sequence[Vector], target: Vector) -> Lane:
-    """How far a hip must sink for its leg to reach a target no straighter than is natural."""
-    hip, knee, ankle = joints[:3]
-    spans = lanes.minus(knee, hip), lanes.minus(ankle, knee), lanes.minus(ankle, hip)
-    thigh, shin, now = (maths.sqrt(lanes.dot(span, span)) for span in spans)
-    reach, (x, y, z) = maths.most(now, _EASY_REACH * (thigh + shin)), lanes.minus(hip, target)
-    return (z - maths.sqrt(maths.most(reach * reach - x * x - y * y, 0.0))) * (shin > 0)
+def _soft_limit(wanted: Floats, current: Floats, full_reach: Floats, size: float) -> Floats:
+    """A wanted hip-to-ankle distance, eased to stay short of a straight leg or at `current`."""
+    start = np.maximum(current, (_STRAIGHTEST - _EASING) * full_reach)
+    room = np.maximum(_STRAIGHTEST * full_reach - start, 1e-9 * size)
+    return np.minimum(wanted, start) + room * np.tanh(np.maximum(wanted - start, 0.0) / room)
+
+
+def overreach(joints: Floats, target: Floats) -> Floats:
+    """How far each hip must sink for its ankle to reach a target (..., 3) with a natural knee.
+
+    `joints` are (..., 4, 3). The result is negative where the leg has reach to spare.
+    """
+    hip, bones = joints[..., 0, :], length(joints[..., 1:3, :] - joints[..., :2, :])
+    reach = np.maximum(length(joints[..., 2, :] - hip), _EASY_REACH * bones.sum(-1))
+    gap = hip - target
+    highest = np.sqrt(np.maximum(reach * reach - np.abs(flat(gap)) ** 2, 0.0))
+    return (gap[..., 2] - highest) * (bones[..., 1] > 0)
 
 
 def find_hinges(proxy: Proxy, matrices: Floats) -> Floats:
-    """Each knee's usual axis, from the proxy's matrices on many frames."""
+    """Each knee's usual axis (legs, 3) in its bone's frame, from the proxy on many frames."""
     joints = matrices[..., :3, 3][:, proxy.joints]
     normals = cross(
         unit(joints[:, :, 1] - joints[:, :, 0]), unit(joints[:, :, 2] - joints[:, :, 1])

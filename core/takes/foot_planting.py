@@ -6,9 +6,7 @@ from .. import quat
 from ..arrays import Bools, Complexes, Floats, clamp, length, runs, smoothstep
 from ..clips.contacts import TOUCHING, clearance
 from ..ground import TICK_RATE, GroundTransform, flat, limited, raised, to_character, to_world, turn
-from ..lanes import ARRAYS, Lane, Maths
-from ..rigs import leg_ik
-from ..rigs.leg_ik import Legs
+from ..rigs.leg_ik import Legs, overreach
 from ..routes.route import Terrain
 from ..smoothing import around, blur, fit
 from .shuffle_steps import shuffles
@@ -39,7 +37,7 @@ def plant_feet(
     """Changes the poses, one a tick, in place. `contacts` (ticks, legs, 2) run from 0 to 1."""
     if len(poses) < 3:
         return
-    size, (twins, sides) = legs.size, np.transpose(legs.twins)
+    size, sides = legs.size, legs.sides
     matrices = legs.pose(poses)
     joints = to_world(legs.joints(matrices), root)
     feet = joints[:, :, 2:]
@@ -58,8 +56,7 @@ def plant_feet(
     def shifted(wanted: Complexes, weights: Floats) -> Complexes:
         """The offset along the ground that cancels each planted point's motion."""
         slip = np.diff(flat(feet[:, :, 0]), axis=0) + on_toe * np.diff(flat(toe), axis=0)
-        unsteady = unsteadiness(ARRAYS, slip, above, down, size)
-        grip = _GRIP ** bearing(ARRAYS, unsteady, unsteady[:, twins]) * down
+        grip = _GRIP ** weight_bearing(legs, slip, above, down) * down
         shift = fit(wanted, weights, steps=-slip, step_weights=grip, stiffness=_SMOOTHNESS)
         return limited(shift, _FARTHEST * size)
 
@@ -68,7 +65,7 @@ def plant_feet(
     keep, heading = 1 + _STANCE * standing[:, None], turn(root.yaw)[:, None]
     shift = shifted(np.zeros(toe.shape[:2], complex), keep)
     # A swinging foot goes round its twin, where that was pushed into its way.
-    room = sides * np.maximum(sides * (shift * heading.conj()).real[:, twins], 0)
+    room = sides * np.maximum(sides * (shift * heading.conj()).real[:, legs.opposite], 0)
     room *= ~np.concatenate([down, down[-1:]])
     shift = shifted(room * heading, keep + 100 * np.abs(room) / size)
     if terrain:
@@ -85,8 +82,7 @@ def plant_feet(
 
     uneven = terrain is not None or np.ptp(height) > 0.01 * size
     drop = _pelvis_drop(joints, ankles, down, size * DEEPEST_DROP[int(uneven)])
-    poses -= drop[:, None].astype(np.float32) * legs.lift
-    matrices[..., 2, 3] -= drop[:, None]
+    legs.lower_pelvis(poses, matrices, drop)
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns)
     if uneven:  # A nearly straight knee answers softly, and a step asks much of it.
@@ -115,17 +111,17 @@ def _twist(feet: Floats, flat_down: Bools) -> Floats:
     return _MOST_TWIST * np.tanh(twist / _MOST_TWIST)
 
 
-def unsteadiness(maths: Maths, slip: Lane, above: Lane, down: Lane, size: float) -> Lane:
-    """How fast a foot's pivot slips, in leg lengths a second, counting its height too."""
-    speed = abs(slip) * TICK_RATE + _HOVERING * maths.most(above - 0.01 * size, 0.0)
-    return maths.where(down, speed / size, 1e3)
+def weight_bearing(legs: Legs, slip: Complexes, above: Floats, down: Bools) -> Floats:
+    """From 0 to 1, how surely each foot (n, legs) that is `down` carries weight.
 
-
-def bearing(maths: Maths, unsteady: Lane, twin: Lane) -> Lane:
-    """From 0 to 1, how surely a planted foot carries weight. One that moves off while its twin
-    stands is only brushing the floor, and holding it back would overstretch its leg."""
-    share = (_BRUSHING[1] - unsteady + twin) / (_BRUSHING[1] - _BRUSHING[0])
-    return maths.least(maths.most(share, 0.0), 1.0)
+    `slip` is its pivot's move in a tick, and `above` the pivot's height over its planted height.
+    A foot that moves off while the opposite one stands is only brushing the floor, and holding it
+    back would overstretch its leg.
+    """
+    speed = np.abs(slip) * TICK_RATE + _HOVERING * np.maximum(above - 0.01 * legs.size, 0.0)
+    speed = np.where(down, speed / legs.size, 1e3)
+    excess = speed - speed.take(legs.opposite, 1)
+    return clamp((_BRUSHING[1] - excess) / (_BRUSHING[1] - _BRUSHING[0]), 0.0, 1.0)
 
 
 def _footholds(
@@ -187,13 +183,6 @@ def _rise(
     speed = np.abs(np.gradient(flat(feet), axis=0)).min(2) * TICK_RATE / legs.size
     swing = SWING_LIFT * legs.size * blur(smoothstep(speed / 2), 0.7)
     return rise + blur(around(sunk, 2).max(-1), 1.2) + swing
-
-
-def overreach(joints: Floats, ankles: Floats) -> Floats:
-    """`leg_ik.overreach` of joints (n, legs, 4, 3) and targets (n, legs, 3)."""
-    return leg_ik.overreach(
-        ARRAYS, list(joints.transpose(2, 3, 0, 1)), list(ankles.transpose(2, 0, 1))
-    )
 
 
 def _pelvis_drop(joints: Floats, ankles: Floats, down: Bools, deepest: float) -> Floats:

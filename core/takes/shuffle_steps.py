@@ -6,12 +6,10 @@ from ..arrays import Bools, Floats, runs
 from ..ground import GroundTransform, flat, to_world
 
 STEP_TICKS = 9
-STEP_HEIGHT = 0.06  # leg lengths
+STEP_ARC = 0.06 * np.sin(np.linspace(0, np.pi, STEP_TICKS + 1)) ** 2  # leg lengths high, by tick
 STRAIN = 0.13  # leg lengths that a planted foot's place may move before it steps there
 _TURN_STRAIN = 0.3  # leg lengths that a radian of turning counts as
 _SHORTEST_STAND = 12  # ticks with every foot down; a walk's double support is shorter
-
-_ARC = STEP_HEIGHT * np.sin(np.pi * np.arange(STEP_TICKS + 1) / STEP_TICKS) ** 2
 
 
 def shuffles(
@@ -41,6 +39,6 @@ def shuffles(
                 tick += 2
                 continue
             lifted[start + tick : start + lands, leg] = True
-            heights[start + tick : start + lands + 1, leg] = _ARC * size
+            heights[start + tick : start + lands + 1, leg] = STEP_ARC * size
             planted[leg] = tick = lands
     return lifted, heights

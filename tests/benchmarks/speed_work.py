@@ -48,7 +48,7 @@ def one_live_character(bench):
     hero = bench.subjects.with_fingers()
     baked = _baked_copies(hero, 1)
     api.set_motion_matching_enabled(hero, True)
-    yield _live_row(bench, "A frame of one live character", baked, "playing its baked action", 4)
+    yield _live_row(bench, "A frame of one live character", baked, "playing its baked action", 8)
 
 
 def hundred_live_characters(bench):
