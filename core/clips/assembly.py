@@ -18,7 +18,7 @@ from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
 from .classification import MOVING, ClipClassification, ClipOptions, classify_clips
 from .database import TAIL, Database, Tags
-from .features import MotionMatchingWeights, find_scaling, raw_features
+from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
 from .frame_data import FrameData, measure_frames
 from .library import Clip, ClipId, Variant, pack_library
@@ -251,12 +251,14 @@ def _database(
         )
     )
     usable = np.concatenate([entry.classification.usable for entry in entries])
-    raw = raw_features(frame_data)
-    scaling = find_scaling(raw, usable, weights, legs.size)
+    schema = FeatureSchema(len(legs.soles))
+    raw = schema.extract(frame_data)
+    scaling = find_scaling(schema, raw, usable, weights, legs.size)
     return Database(
         pack_library(legs.layout, [entry.clip for entry in entries], poses),
         legs,
         frame_data,
+        schema,
         scaling(raw),
         scaling,
         usable,

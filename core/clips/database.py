@@ -11,7 +11,7 @@ from ..errors import MotionMatchingError
 from ..ground import wrapped
 from ..rigs.leg_ik import Legs
 from .classification import MOVING
-from .features import Scaling
+from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
 from .library import Library
 from .search import Index
@@ -47,7 +47,8 @@ class Database:
     library: Library
     legs: Legs
     frame_data: FrameData
-    features: Floats  # (rows, features), scaled
+    schema: FeatureSchema
+    features: Floats  # (rows, schema.width), scaled
     scaling: Scaling
     usable: Bools
     tags: tuple[Tags, ...]  # of each clip
@@ -60,6 +61,14 @@ class Database:
     @property
     def size(self) -> float:
         return self.legs.size
+
+    @property
+    def pose_features(self) -> Floats:
+        return self.features[:, self.schema.pose]
+
+    @property
+    def trajectory_features(self) -> Floats:
+        return self.features[:, self.schema.trajectory]
 
     @cached_property
     def clip(self) -> Ints:
@@ -166,7 +175,7 @@ class Database:
     def index(self, tags: Tags) -> Index:
         if tags not in self._indices:
             self._indices[tags] = Index(
-                self.entries(tags), self.features, self.bias, self.penalties
+                self.schema, self.entries(tags), self.features, self.bias, self.penalties
             )
         return self._indices[tags]
 

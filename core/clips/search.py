@@ -5,89 +5,87 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, dot
-from .features import TRAJECTORY
+from .features import FeatureSchema
 
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """A row's cost is pose_weight * its squared pose distance, plus its squared trajectory
-    distance, plus its bias, plus `penalty_weights` times its penalties."""
+    """What n searches look for.
 
-    features: Floats  # (n, features), scaled
+    A row's cost is `pose_weight` times its squared pose distance, plus its squared trajectory
+    distance, plus its bias, plus `penalty_weights` times its penalties.
+    """
+
+    features: Floats  # (n, width), scaled
     pose_weight: Floats  # (n,)
     penalty_weights: Floats  # (n, penalties)
 
-    def costs(self, features: Floats, bias: Floats, penalties: Floats) -> Floats:
-        """The cost of one row for each query."""
+    def costs(
+        self, schema: FeatureSchema, features: Floats, bias: Floats, penalties: Floats
+    ) -> Floats:
+        """The costs (n,) of n rows, one for each search."""
         gap = features - self.features
-        pose, trajectory = gap[:, :-TRAJECTORY], gap[:, -TRAJECTORY:]
+        pose, trajectory = gap[:, schema.pose], gap[:, schema.trajectory]
         distance = self.pose_weight * dot(pose, pose) + dot(trajectory, trajectory)
         return distance + bias + dot(self.penalty_weights, penalties)
 
 
 class Index:
-    """The rows that a search may return.
+    """Searches some `rows` of a database's features, biases and penalties.
 
     Expanding the squares leaves a cost that is linear in a row's features and its two squared
     norms, so they are stored dimension-major and one float32 product gives every cost. Rows with
     the full first penalty are kept apart, and skipped where that alone rules them out.
     """
 
-    def __init__(self, rows: Ints, features: Floats, bias: Floats, penalties: Floats) -> None:
-        def terms(own: Ints) -> Floats:
-            pose, trajectory = features[own, :-TRAJECTORY], features[own, -TRAJECTORY:]
-            norms = [dot(pose, pose), dot(trajectory, trajectory) + bias[own]]
-            stacked = np.vstack([-2 * pose.T, -2 * trajectory.T, *norms, penalties[own].T])
+    def __init__(
+        self, schema: FeatureSchema, rows: Ints, features: Floats, bias: Floats, penalties: Floats
+    ) -> None:
+        def terms(chosen: Ints) -> Floats:
+            pose, trajectory = features[chosen, schema.pose], features[chosen, schema.trajectory]
+            norms = [dot(pose, pose), dot(trajectory, trajectory) + bias[chosen]]
+            stacked = np.vstack([-2 * features[chosen].T, *norms, penalties[chosen].T])
             return np.ascontiguousarray(stacked, np.float32)
 
         penalised = penalties[rows, 0] >= 1
         penalised &= not penalised.all()
-        self._rows, self._spare_rows = rows[~penalised], rows[penalised]
-        self._terms, self._spare_terms = terms(self._rows), terms(self._spare_rows)
-        self._least_spare_bias = float(bias[self._spare_rows].min(initial=np.inf))
+        self._pose = schema.pose
+        self._rows, self._penalised_rows = rows[~penalised], rows[penalised]
+        self._terms, self._penalised_terms = terms(self._rows), terms(self._penalised_rows)
+        self._least_penalised_bias = float(bias[self._penalised_rows].min(initial=np.inf))
 
     def best(self, query: Query) -> Ints:
+        """The cheapest row (n,) for each search."""
         if len(query.features) == 1:
             return self._best_for_one(query)
-        pose, weight = query.features[:, :-TRAJECTORY], query.pose_weight[:, None]
-        parts = (
-            pose * weight,
-            query.features[:, -TRAJECTORY:],
-            weight,
-            weight**0,
-            query.penalty_weights,
-        )
+        weight = query.pose_weight[:, None]
+        parts = query.features, weight, np.ones_like(weight), query.penalty_weights
         factors = np.concatenate(parts, axis=1, dtype=np.float32)
+        factors[:, self._pose] *= weight
         costs = factors @ self._terms
         winners = costs.argmin(1)
-        if not len(self._spare_rows):
+        if not len(self._penalised_rows):
             return self._rows[winners]
-        spare, each = factors @ self._spare_terms, np.arange(len(costs))
-        rivals = spare.argmin(1)
-        beaten = spare[each, rivals] < costs[each, winners]
-        return np.where(beaten, self._spare_rows[rivals], self._rows[winners])
+        penalised, each = factors @ self._penalised_terms, np.arange(len(costs))
+        rivals = penalised.argmin(1)
+        beaten = penalised[each, rivals] < costs[each, winners]
+        return np.where(beaten, self._penalised_rows[rivals], self._rows[winners])
 
     def _best_for_one(self, query: Query) -> Ints:
-        """With as few numpy calls as can be: for one query they cost as much as the product."""
-        features, weight, penalty_weights = (
-            query.features[0],
-            query.pose_weight.item(),
-            query.penalty_weights.tolist()[0],
-        )
-        width = len(features)
+        """`best` in few numpy calls, since for one search they cost as much as the product."""
+        features, weight = query.features[0], query.pose_weight.item()
+        width, penalty_weights = len(features), query.penalty_weights.tolist()[0]
         factors = np.empty(len(self._terms), np.float32)
         factors[:width], factors[width:] = features, (weight, 1, *penalty_weights)
         if weight != 1:
-            factors[: width - TRAJECTORY] *= weight
+            factors[self._pose] *= weight
         costs = factors.dot(self._terms)
         winner = costs.argmin()
         least = costs.item(winner)
-        if (
-            least + float(factors[:width].dot(features))
-            >= penalty_weights[0] + self._least_spare_bias
-        ):
-            spare = factors.dot(self._spare_terms)
-            rival = spare.argmin()
-            if spare.item(rival) < least:
-                return self._spare_rows[rival : rival + 1].copy()
+        full_cost = least + float(factors[:width].dot(features))
+        if full_cost >= penalty_weights[0] + self._least_penalised_bias:
+            penalised = factors.dot(self._penalised_terms)
+            rival = penalised.argmin()
+            if penalised.item(rival) < least:
+                return self._penalised_rows[rival : rival + 1].copy()
         return self._rows[winner : winner + 1].copy()

@@ -6,23 +6,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..clips.database import Database
-from ..clips.features import GROUPS, TRAJECTORY, group_edges
-from ..clips.frame_data import HORIZONS
-from ..ground import TICK, TICK_RATE, GroundTransform, wrapped
+from ..ground import TICK, GroundTransform, wrapped
 from ..takes.take import Playback
-
-_AHEAD = np.rint(HORIZONS * TICK_RATE).astype(int)
 
 
 class Explanation(NamedTuple):
     wanted: GroundTransform  # (horizons,) in the world
     matched: GroundTransform  # where the playing clip would go by itself
     costs: dict[str, float]  # by group: the pose's at the last cut, and the trajectory's now
-
-
-def ahead_of(track: GroundTransform, tick: int) -> GroundTransform:
-    """Where a track will be at each horizon."""
-    return track.pick(np.minimum(tick + _AHEAD, len(track.yaw) - 1))
 
 
 def explain(
@@ -34,18 +25,17 @@ def explain(
 
     local = root.towards(wanted)
     asked = database.scaling.trajectory(local.position[None], wrapped(local.yaw)[None])[0]
-    gap = np.concatenate(
-        [_pose_gap(database, frames, tick), asked - database.features[row, -TRAJECTORY:]]
-    )
-    costs = np.add.reduceat(gap**2, group_edges(frame_data.feet.shape[1])[:-1])
-    return Explanation(wanted, matched, dict(zip(GROUPS, costs.tolist(), strict=True)))
+    schema, gap = database.schema, _feature_gap_at_last_cut(database, frames, tick)
+    gap[schema.trajectory] = asked - database.trajectory_features[row]
+    costs = {name: float(np.square(gap[columns]).sum()) for name, columns in schema.groups.items()}
+    return Explanation(wanted, matched, costs)
 
 
-def _pose_gap(database: Database, frames: Playback, tick: int) -> Floats:
+def _feature_gap_at_last_cut(database: Database, frames: Playback, tick: int) -> Floats:
     """Between the row that the last cut chose and the row that would have played on."""
     cuts = np.flatnonzero(frames.cut[1 : tick + 1])
     if not len(cuts):
-        return np.zeros(database.features.shape[1] - TRAJECTORY)
+        return np.zeros(database.schema.width)
     pair = cuts[-1] + np.arange(2)
     rows = database.library.row(frames.clip[pair], frames.time[pair] + [TICK, 0])
-    return np.diff(database.features[rows, :-TRAJECTORY], axis=0)[0]
+    return np.diff(database.features[rows], axis=0)[0]

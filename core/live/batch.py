@@ -47,7 +47,10 @@ class Steering:
         self.followers = np.array(sorted(routes), int)
         ordered = [routes[index] for index in self.followers]
         clocks = np.array([clock for _, clock in ordered], float)
-        self.follower = Follower([route for route, _ in ordered], clocks) if routes else None
+        schema = self.matcher.database.schema
+        self.follower = (
+            Follower(schema, [route for route, _ in ordered], clocks) if routes else None
+        )
 
     def routes(self) -> dict[int, tuple[Route, float]]:
         if not self.follower:
@@ -60,7 +63,10 @@ class Steering:
         desired = None
         if len(on_route) < len(self.goal):
             goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
-            desired = predict(self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife)
+            horizons = matcher.database.schema.horizons
+            desired = predict(
+                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife
+            )
         height, tags = matcher.height.copy(), self.tags
         if follower:
             root = GroundTransform(matcher.position[on_route], matcher.yaw[on_route])

@@ -7,8 +7,6 @@ import numpy as np
 from .. import spring
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..clips.database import Database, Tags, split_speed_change
-from ..clips.features import TRAJECTORY
-from ..clips.frame_data import HORIZONS
 from ..clips.library import BLEND_HALFLIFE
 from ..clips.search import Query
 from ..ground import TICK, GroundTransform, limited, turn, wrapped
@@ -50,14 +48,12 @@ class Matcher:
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._jumps: dict[int, tuple[int, float]] = {}
-        self.query = np.zeros((count, database.features.shape[1]), np.float32)
+        self.query = np.zeros((count, database.schema.width), np.float32)
 
     def _calmest(self, tags: Tags) -> int:
         database, rows = self.database, self.database.entries(tags)
-        still = database.scaling.trajectory(
-            np.zeros((1, len(HORIZONS))), np.zeros((1, len(HORIZONS)))
-        )
-        cost = np.square(database.features[rows, -TRAJECTORY:] - still).sum(1) + database.bias[rows]
+        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.horizons))))
+        cost = np.square(database.trajectory_features[rows] - still).sum(1) + database.bias[rows]
         return int(rows[np.argmin(cost - 0.1 * np.minimum(database.runway[rows], 3))])
 
     def jump(self, index: int, clip: int, time: float) -> None:
@@ -70,16 +66,21 @@ class Matcher:
 
     def step(self, desired: DesiredTrajectory, tags: Sequence[Tags], interval: Floats) -> Playback:
         """One tick. Arrays are replaced rather than changed, so that a `Playback` can be kept."""
-        heading = turn(self.yaw)
+        heading, horizon = turn(self.yaw), self.database.schema.steering_horizon
         future = desired.future * heading.conj()[:, None]
         turned = desired.future_yaw - self.yaw[:, None]
         holds = bool(desired.held.any())
         if holds:
-            yielded = self.database.facing_yield(future[:, 1] * turn(-turned[:, 1]))
+            yielded = self.database.facing_yield(future[:, horizon] * turn(-turned[:, horizon]))
             turned = turned + (yielded * (desired.held & (desired.goal != 0)))[:, None]
         row, cut = self._choose(desired, future, turned, tags, interval)
         motion = self._steered(
-            row, desired, desired.velocity * heading.conj(), future[:, 1], turned[:, 1], holds
+            row,
+            desired,
+            desired.velocity * heading.conj(),
+            future[:, horizon],
+            turned[:, horizon],
+            holds,
         )
         if cut.any():
             self.offset[cut], self.offset_rate[cut] = (self.motion - motion)[cut], 0
@@ -144,19 +145,23 @@ class Matcher:
     ) -> Complexes:
         """(n, 2): the playing rows' root velocity and turn rate, retimed and steered within limits.
 
-        `velocity` is wanted now, `wanted` and `turned` at the middle horizon, in character space.
+        `velocity` is wanted now, `wanted` and `turned` at the steering horizon, in character space.
         """
         frame_data, size = self.database.frame_data, self.database.size
-        own = frame_data.future[row, 1]
+        horizon = self.database.schema.steering_horizon
+        seconds = self.database.schema.horizons[horizon]
+        own = frame_data.future[row, horizon]
         reach, own_reach = np.abs(wanted), np.abs(own)
-        rate, stride = split_speed_change(reach / HORIZONS[1], own_reach / HORIZONS[1], size)
+        rate, stride = split_speed_change(reach / seconds, own_reach / seconds, size)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
         moving = np.minimum(np.minimum(reach, own_reach) / (0.25 * size), 1)
         error = moving * np.angle(wanted * own.conj())
         pull: Floats | float = _PULL
         if holds:
-            error = np.where(desired.held, wrapped(turned - frame_data.future_yaw[row, 1]), error)
+            error = np.where(
+                desired.held, wrapped(turned - frame_data.future_yaw[row, horizon]), error
+            )
             pull = np.where(desired.held, _HELD_PULL, _PULL)
         limit = _STANDING_TURN_RATE + (TURN_RATE - _STANDING_TURN_RATE) * moving
         travel = frame_data.velocity[row] * (self.rate * self.stride)
@@ -184,7 +189,7 @@ class Matcher:
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
-        features[:, -TRAJECTORY:] = database.scaling.trajectory(future, yaw)
+        features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
         self.query[who] = features
         unmet, moves = self.unmet[who], goal != 0
         turns = np.abs(yaw[:, -1]) > 0.4
@@ -203,7 +208,10 @@ class Matcher:
 
         def cost(rows: Ints) -> Floats:
             return query.costs(
-                database.features[rows], database.bias[rows], database.penalties[rows]
+                database.schema,
+                database.features[rows],
+                database.bias[rows],
+                database.penalties[rows],
             )
 
         playing, clip = cost(row), database.clip[row]

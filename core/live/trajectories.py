@@ -7,15 +7,13 @@ import numpy as np
 
 from .. import spring
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
-from ..clips.frame_data import HORIZONS
-from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, turn, wrapped, yaw_towards
+from ..clips.features import FeatureSchema
+from ..ground import FORWARD, TICK, GroundTransform, turn, wrapped, yaw_towards
 from ..routes.route import TURN_RATE, Route
 
 _CATCH_UP = 2.5  # a second: how fast a gap to the route is meant to close
 _NEAR_ENOUGH = 0.35  # leg lengths
 _CRAB = 0.25  # radians by which travel may lead the turning body
-_TIMES = np.concatenate([[0], HORIZONS])
-_AHEAD = np.rint(_TIMES * TICK_RATE).astype(int)
 
 
 class DesiredTrajectory(NamedTuple):
@@ -29,7 +27,12 @@ class DesiredTrajectory(NamedTuple):
 
 
 def predict(
-    velocity: Complexes, yaw: Floats, goal: Complexes, goal_yaw: Floats, halflife: Floats
+    horizons: Floats,
+    velocity: Complexes,
+    yaw: Floats,
+    goal: Complexes,
+    goal_yaw: Floats,
+    halflife: Floats,
 ) -> DesiredTrajectory:
     """Lags a simulated velocity behind its goal. A NaN `goal_yaw` faces the way of travel.
 
@@ -38,16 +41,15 @@ def predict(
     """
     held, speed, goal_speed = goal_yaw == goal_yaw, np.abs(velocity), np.abs(goal)
     aim = np.where(held, goal_yaw, np.where(goal_speed > 0, yaw_towards(goal), yaw))
+    times = np.concatenate([[0], horizons])
     lag, gap = halflife[:, None], wrapped(aim - yaw)[:, None]
-    turned = clamp(
-        gap * (1 - spring.remaining(lag, _TIMES)), -TURN_RATE * _TIMES, TURN_RATE * _TIMES
-    )
+    turned = clamp(gap * (1 - spring.remaining(lag, times)), -TURN_RATE * times, TURN_RATE * times)
     between = (turned[:, 1:] + turned[:, :-1]) / 2
     between += clamp(gap - between, -_CRAB, _CRAB)
     ways = FORWARD * turn(yaw[:, None] + between) * (0.7 + 0.3 * np.cos(gap - between))
-    lengths = spring.lag_distance(speed[:, None], goal_speed[:, None], lag, _TIMES)
+    lengths = spring.lag_distance(speed[:, None], goal_speed[:, None], lag, times)
     turning = np.cumsum((lengths[:, 1:] - lengths[:, :-1]) * ways, axis=1)
-    strafing = spring.lag_distance(velocity[:, None], goal[:, None], lag, HORIZONS)
+    strafing = spring.lag_distance(velocity[:, None], goal[:, None], lag, horizons)
     straight = held | (goal_speed == 0)
     left = spring.remaining(halflife, TICK)
     way = FORWARD * turn(yaw + clamp(gap[:, 0], -_CRAB, _CRAB))
@@ -66,8 +68,9 @@ def predict(
 class Follower:
     """Keeps characters on their routes. Each route's clock waits for a character that lags."""
 
-    def __init__(self, routes: Sequence[Route], clock: Floats) -> None:
-        padded = [route.lasting(len(route) + _AHEAD[-1] + 2) for route in routes]
+    def __init__(self, schema: FeatureSchema, routes: Sequence[Route], clock: Floats) -> None:
+        self._schema, self._ahead = schema, np.append(0, schema.horizon_ticks)
+        padded = [route.lasting(len(route) + self._ahead[-1] + 2) for route in routes]
         self.routes, self.clock = routes, clock
         self._last = np.array([len(route) - 1 for route in routes])
         self._starts = np.cumsum([0] + [len(route) for route in padded[:-1]])
@@ -93,7 +96,7 @@ class Follower:
         return self._tags[self._rows]
 
     def step(self, root: GroundTransform, size: float) -> DesiredTrajectory:
-        rows = self._rows[:, None] + _AHEAD
+        rows = self._rows[:, None] + self._ahead
         velocity = self._velocity[rows]
         places = self._position[rows] + velocity * (self.clock % 1 * TICK)[:, None]
         gap = places[:, 0] - root.position
@@ -108,5 +111,6 @@ class Follower:
         waits &= np.abs(gap) < _NEAR_ENOUGH * size
         held = self._held[rows[:, 0]]
         future[waits], yaw[waits & ~held] = 0, root.yaw[waits & ~held, None]
-        goal = np.where(np.abs(future[:, -1]) > 0.2 * size, future[:, 1] / HORIZONS[1], 0)
+        mean_velocity = (future / self._schema.horizons)[:, self._schema.steering_horizon]
+        goal = np.where(np.abs(future[:, -1]) > 0.2 * size, mean_velocity, 0)
         return DesiredTrajectory(goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], held)

@@ -11,9 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
 from ..clips.database import Database, split_speed_change
-from ..clips.features import TRAJECTORY
-from ..clips.frame_data import HORIZONS
-from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
+from ..ground import TICK, GroundTransform, turn, wrapped
 from ..jobs import Job, Progress
 from ..routes.route import Route
 from ..smoothing import blur
@@ -72,10 +70,9 @@ class _Demands:
         last = len(route) - 1
         self.steps = -(-last // STEP)
         ticks = np.minimum(np.arange(self.steps + 1) * STEP, last)
-        ahead = np.minimum(ticks[:, None] + np.rint(HORIZONS * TICK_RATE).astype(int), last)
         middles = np.minimum(ticks + STEP // 2, last)
         wanted = GroundTransform(route.position, route.yaw)
-        future = wanted.pick(ticks[:, None]).towards(wanted.pick(ahead))
+        future = wanted.pick(ticks[:, None]).towards(database.schema.at_horizons(wanted, ticks))
         self.trajectories = database.scaling.trajectory(*future)
         self.velocity, self.yaw = route.velocity[middles], route.yaw[ticks]
         self.turns = np.diff(self.yaw) * STEP / np.diff(ticks)
@@ -96,7 +93,7 @@ def choose(
         if pose is None:
             rests = abs(route.velocity[tick]) < _WAITING * database.size
             return _MID_STRIDE * rests * ~database.stands[rows]
-        gap = database.features[rows, :-TRAJECTORY] - pose
+        gap = database.pose_features[rows] - pose
         return _CUT_POSE * dot(gap, gap).astype(float)
 
     rows = candidates[demands.tags[0]].best(demands.trajectories[0])
@@ -119,7 +116,7 @@ def choose(
             states = _with_cuts(database, states, rows, entries)
         played, rate = _played(database, demands, step, states)
         rows = database.library.row(played.clip, played.time)
-        gap = database.features[rows, -TRAJECTORY:] - demands.trajectories[step + 1]
+        gap = database.trajectory_features[rows] - demands.trajectories[step + 1]
         order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
         # States on one row have one future, unless one of them may not cut yet.
         kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
@@ -174,7 +171,7 @@ def _with_cuts(database: Database, states: _States, rows: Ints, entries: Ints) -
     """The states playing on from their rows, and one more for each entry."""
     both = np.concatenate([rows, entries])
     feet = _CUT_CONTACT**0.5 * database.planted[both]
-    poses = np.concatenate([_CUT_POSE**0.5 * database.features[both, :-TRAJECTORY], feet], axis=1)
+    poses = np.concatenate([_CUT_POSE**0.5 * database.pose_features[both], feet], axis=1)
     norms, count, least = dot(poses, poses), len(rows), states.cost.min()
     # A clip that is running out may be left at once; nothing else may stutter.
     hasty = (states.age < _SHORTEST_PLAY) & (database.runway[rows] > STEP * TICK)
@@ -208,7 +205,7 @@ class _Candidates:
             (entries[quiet], _STANDING_ENTRIES, 8),
         ):
             rows = rows[:: max(thinning, -(-len(rows) // _MOST_CANDIDATES))]
-            trajectory = database.features[rows, -TRAJECTORY:]
+            trajectory = database.trajectory_features[rows]
             base = dot(trajectory, trajectory) + database.bias[rows]
             self._groups.append((rows, np.ascontiguousarray(-2 * trajectory.T), base, count))
 

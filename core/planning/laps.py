@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats, Ints, dot
 from ..clips.database import Database, Speeds
-from ..clips.features import TRAJECTORY
 from ..ground import TICK, TICK_RATE, GroundTransform
 from ..jobs import Job, part
 from ..routes.paths import path_from, route_along
@@ -95,7 +94,7 @@ def plan_lap(
 
 def _closing(database: Database, frames: Playback, count: int) -> tuple[int, int]:
     """Two ticks about a lap apart whose poses are most alike."""
-    poses = database.features[database.library.row(frames.clip, frames.time), :-TRAJECTORY]
+    poses = database.pose_features[database.library.row(frames.clip, frames.time)]
     crowded = np.convolve(frames.cut, np.ones(2 * _CLEAR_OF_CUTS + 1), "same")
     starts = _MARGIN + np.arange(_WINDOW)[:, None]
     slips = np.arange(-_MOST_SLIP, _MOST_SLIP + 1)

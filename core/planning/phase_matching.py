@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats, dot, smoothstep
 from ..clips.database import Database
-from ..clips.features import TRAJECTORY
 from ..ground import TICK, TICK_RATE
 from ..takes.take import Playback, Take
 from .seams import Ends, Seam
@@ -43,7 +42,7 @@ def match_phase(database: Database, take: Take, seams: Ends[Seam]) -> Take:
         time = frames.time[end] + shifts * frames.rate[end] * TICK
         rows = library.row(clip, time)
         inside = library.loops[clip] | (np.abs(database.time[rows] - time) < TICK)
-        gap = database.features[rows, :-TRAJECTORY] - seam.features
+        gap = database.pose_features[rows] - seam.features
         cost = dot(gap, gap) + _SHARE_COST * (shifts / span) ** 2
         cost[~(inside & database.usable[rows]) & (shifts != 0)] = np.inf
         share = np.maximum(1 - ticks / span, 0)

@@ -10,7 +10,6 @@ from .. import quat
 from ..arrays import Bools, Floats, smoothstep
 from ..clips.contacts import find_contacts
 from ..clips.database import Database
-from ..clips.features import TRAJECTORY, pose_features
 from ..ground import TICK_RATE, GroundTransform, flat, to_character
 from ..rigs.body import Landmarks
 
@@ -62,8 +61,7 @@ def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool)
     points = np.concatenate([body.feet[:2, :, 0], body.centre[:2, None]], axis=1)
     local = to_character(points, place.pick([0, 0])) - [0, 0, floor + soles]
     velocity = (local[:1] - local[1:]) * (TICK_RATE if first else -TICK_RATE)
-    raw = pose_features(local[:1, :-1], velocity[:, :-1], velocity[:, -1])
-    features = database.scaling(raw, slice(-TRAJECTORY))[0]
+    features = database.scaling.pose(local[:1, :-1], velocity[:, :-1], velocity[:, -1])[0]
     return Seam(place.pick(0), complex(hips[0] - hips[2]) / 2, floor, features, planted[0].any(-1))
 
 

@@ -11,7 +11,6 @@ from bpy.types import Action, Object
 from ...core.arrays import Floats
 from ...core.clips.database import Database
 from ...core.clips.library import Variant
-from ...core.diagnostics.explanation import ahead_of
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, GroundTransform, raised
 from ...core.live.batch import recorded
@@ -56,8 +55,11 @@ class ShownTake:
 
     def wanted(self, tick: int) -> GroundTransform:
         """The trajectory that was asked for. A baked take has only the one that it followed."""
+        assert self.database
         track = self.route or self.take.frames
-        return self.desired or ahead_of(GroundTransform(track.position, track.yaw), tick)
+        return self.desired or self.database.schema.at_horizons(
+            GroundTransform(track.position, track.yaw), tick
+        )
 
 
 class _Known(NamedTuple):

@@ -54,9 +54,14 @@ def _compare(bench, database, queries, frames, least):
     from scipy.spatial import cKDTree
 
     faiss.omp_set_num_threads(1)
+    schema = database.schema
     rows, *tables = _grown(database, frames)
     points, asked = _as_points(rows, *tables, queries)
-    index, flat, tree = Index(rows, *tables), faiss.IndexFlatL2(points.shape[1]), cKDTree(points)
+    index, flat, tree = (
+        Index(schema, rows, *tables),
+        faiss.IndexFlatL2(points.shape[1]),
+        cKDTree(points),
+    )
     flat.add(points)
     work = f"Exact search, {frames:,} frames"
     own, *others = bench.medians(
@@ -70,7 +75,7 @@ def _compare(bench, database, queries, frames, least):
     gaps = []
     for query, point in zip(queries, asked, strict=True):
         winners = index.best(query), rows[tree.query(point)[1]]
-        ours, exact = (query.costs(*(table[row] for table in tables))[0] for row in winners)
+        ours, exact = (query.costs(schema, *(table[row] for table in tables))[0] for row in winners)
         gaps.append(abs(ours - exact))
     return faster_row(work, own / len(queries), name, other / len(queries), least), max(gaps)
 

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from demo_database import database_of, demo_database, sampled_clip_of
 from motion_matching.core.clips.database import NO_TAGS
-from motion_matching.core.clips.features import MotionMatchingWeights, find_scaling
+from motion_matching.core.clips.features import (
+    GROUPS,
+    FeatureSchema,
+    MotionMatchingWeights,
+    find_scaling,
+)
 from motion_matching.core.clips.search import Query
 from motion_matching.core.demo import FEET, SKELETON, cycle, idle, start
 from motion_matching.core.ground import GroundTransform
@@ -46,6 +51,19 @@ def test_every_frame_at_30_hz_has_27_features(database):
     assert database.features.shape == (IDLE.frames + WALK.frames, 27)
     assert np.bincount(database.clip).tolist() == [IDLE.frames, WALK.frames]
     assert_allclose(database.time[database.clip == 1], np.arange(WALK.frames) / 30)
+
+
+def test_the_schema_names_the_columns(database):
+    schema = database.schema
+    groups = FOOT_POSITION, FOOT_VELOCITY, HIP_VELOCITY, FUTURE_POSITION, FUTURE_FACING
+    assert schema.groups == dict(zip(GROUPS, groups, strict=True))
+    assert (schema.pose, schema.trajectory, schema.width) == (slice(0, 15), slice(15, 27), 27)
+
+
+def test_more_legs_and_fewer_horizons_move_the_trajectorys_columns():
+    schema = FeatureSchema(4, np.array([0.6, 1.2]))
+    assert (schema.pose, schema.trajectory, schema.width) == (slice(0, 27), slice(27, 35), 35)
+    assert (schema.horizon_ticks.tolist(), schema.steering_horizon) == ([18, 36], 0)
 
 
 def test_the_first_features_are_the_left_ankle_then_the_right(database):
@@ -111,14 +129,18 @@ def test_the_roots_track_is_straight_while_the_hips_sway_in_the_pose(database):
 
 def test_each_varying_dimension_is_divided_by_its_deviation_and_weighted_by_group():
     raw = np.random.default_rng(1).normal(3, 2, (500, 27))
-    scaled = find_scaling(raw, np.ones(500, bool), MotionMatchingWeights(), 0.9)(raw)
+    scaled = find_scaling(FeatureSchema(2), raw, np.ones(500, bool), MotionMatchingWeights(), 0.9)(
+        raw
+    )
     assert_allclose(scaled.std(0), [0.75] * 6 + [1] * 15 + [1.25] * 6, rtol=1e-4)
 
 
 def test_a_nearly_constant_dimension_does_not_swamp_the_cost():
     raw = np.random.default_rng(1).normal(size=(500, 27))
     raw[:, 15] *= 1e-6
-    factor = find_scaling(raw, np.ones(500, bool), MotionMatchingWeights(), 0.9).factor
+    factor = find_scaling(
+        FeatureSchema(2), raw, np.ones(500, bool), MotionMatchingWeights(), 0.9
+    ).factor
     assert factor[15] < 3 * factor[16]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from motion_matching.core import quat, spring
-from motion_matching.core.clips.features import TRAJECTORY
+from motion_matching.core.clips.features import FeatureSchema
 from motion_matching.core.clips.search import Index, Query
 from motion_matching.core.ground import GroundTransform, to_character, to_world
 from motion_matching.core.smoothing import fit
@@ -214,20 +214,21 @@ def test_fit_equals_a_dense_least_squares_solve(frames, seed, is_complex):
 
 
 @seeded
-@given(seeds, st.integers(1, 400), st.sampled_from([27, 39]), numbers(0.05, 1))
-def test_search_finds_the_cheapest_row_of_a_float64_brute_force(seed, count, width, pose_weight):
+@given(seeds, st.integers(1, 400), st.sampled_from([2, 4]), numbers(0.05, 1))
+def test_search_finds_the_cheapest_row_of_a_float64_brute_force(seed, count, legs, pose_weight):
+    schema, width = FeatureSchema(legs), {2: 27, 4: 39}[legs]
     random = np.random.default_rng(seed)
     features = random.normal(size=(count, width)).astype(np.float32)
     bias, penalties = random.random(count, np.float32) * 3, random.random((count, 2), np.float32)
     rows = np.sort(random.permutation(count)[: count // 2 + 1])
     wanted = random.normal(size=(6, width)).astype(np.float32)
     query = Query(wanted, np.full(6, pose_weight), random.random((6, 2)) * 10)
-    best = Index(rows, features, bias, penalties).best(query)
+    best = Index(schema, rows, features, bias, penalties).best(query)
 
-    weights = np.where(np.arange(width) < width - TRAJECTORY, pose_weight, 1.0)
+    weights = np.where(np.arange(width) < width - 12, pose_weight, 1.0)
     costs = (features.astype(float) - wanted[:, None]) ** 2 @ weights
     costs += bias + query.penalty_weights @ penalties.T
     assert set(best) <= set(rows)
     assert_allclose(costs[range(6), best], costs[:, rows].min(1), atol=1e-4)
-    found = query.costs(features[best], bias[best], penalties[best])
+    found = query.costs(schema, features[best], bias[best], penalties[best])
     assert_allclose(found, costs[range(6), best], rtol=1e-5)

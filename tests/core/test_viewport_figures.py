@@ -5,7 +5,7 @@ import pytest
 from demo_database import demo_database
 from motion_matching.core.diagnostics import coverage_chart
 from motion_matching.core.diagnostics.coverage import Movement, compare, demand_of, supply_of
-from motion_matching.core.diagnostics.explanation import ahead_of, explain
+from motion_matching.core.diagnostics.explanation import explain
 from motion_matching.core.diagnostics.footprints import footprints
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, flat, to_world
@@ -119,7 +119,7 @@ def test_footprints_alternate_and_lie_under_the_planted_feet(walk, posed):
 
 def test_costs_blame_the_group_that_differs(walk):
     database, take, _ = walk
-    ahead = ahead_of(take.frames.root, 70)
+    ahead = database.schema.at_horizons(take.frames.root, 70)
     met = explain(database, take.frames, 70, ahead)
     assert np.abs(met.matched.position - ahead.position).max() < 0.1
     costs = explain(database, take.frames, 70, ahead._replace(yaw=ahead.yaw + 1.5)).costs
@@ -132,7 +132,7 @@ def test_only_a_cut_to_another_pose_costs_anything_in_the_feet(walk):
     ticks, frames = np.arange(150), take.frames
     frames = frames._replace(clip=np.full(150, frames.clip[70]), time=ticks / 30, cut=ticks == 60)
     jumped = frames._replace(time=frames.time + 0.5 * (ticks >= 60))
-    ahead = ahead_of(frames.root, 70)
+    ahead = database.schema.at_horizons(frames.root, 70)
     assert explain(database, frames, 70, ahead).costs["foot_position"] == 0
     assert explain(database, jumped, 70, ahead).costs["foot_position"] > 1
 
