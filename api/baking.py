@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from bpy.types import Action, Object
 
+from ..core.ends import Ends
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish, part
-from ..core.planning.seams import Ends
 from ..core.takes.report import Report
 from ..core.takes.splicing import spliced_report, spliced_take
 from ..scene import stored_take

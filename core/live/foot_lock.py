@@ -10,8 +10,10 @@ from ..clips.database import Database
 from ..ground import TICK, TICK_RATE, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
-from ..takes.foot_planting import DEEPEST_DROP, SWING_LIFT, weight_bearing
+from ..takes.foot_planting import DEEPEST_DROP
+from ..takes.footholds import SWING_LIFT
 from ..takes.shuffle_steps import STEP_ARC, STEP_TICKS, STRAIN
+from ..takes.stance import weight_bearing
 from ..takes.take import Playback
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..arrays import Floats, dot, smoothstep
 from ..clips.database import Database
+from ..ends import Ends
 from ..ground import TICK, TICK_RATE
 from ..takes.take import Playback, Take
-from .seams import Ends, Seam
+from .seams import Seam
 
 _LONGEST = 4 * TICK_RATE  # ticks over which a step is gained or lost
 _STEADY = 0.35  # of the speed at the seam: a start or a stop must keep its timing

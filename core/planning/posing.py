@@ -18,8 +18,4 @@ def perform(
         return (yield from replay(database.library, take, lock, terrain))
     yield Progress(0.0, "Planting the feet")
     result = blended(database, take)
-    if foot_lock:
-        plant_feet(
-            database.legs, result.poses, result.root, result.height, result.contacts, terrain
-        )
-    return result
+    return plant_feet(database.legs, result, terrain) if foot_lock else result

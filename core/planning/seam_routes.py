@@ -6,11 +6,12 @@ import numpy as np
 
 from ..arrays import Complexes, Floats, runs, smoothstep
 from ..clips.database import Speeds
+from ..ends import Ends
 from ..ground import TICK, TICK_RATE, flat, raised, turn, wrapped
 from ..notices import Notice
 from ..routes.paths import reachable
 from ..routes.route import Mark, Route, route_through
-from .seams import Ends, Seam, meet
+from .seams import Seam, meet
 
 # Lengths are in leg lengths.
 _STANDING = 0.2 * TICK  # a tick's travel below which a seam is at rest

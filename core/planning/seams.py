@@ -1,8 +1,6 @@
 """Seams: where a take meets other animation, and the fades that carry it there without a pop."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,30 +8,12 @@ from .. import quat
 from ..arrays import Bools, Floats, smoothstep
 from ..clips.contacts import find_contacts
 from ..clips.database import Database
+from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat, to_character
 from ..rigs.body import Landmarks
 
 CONTEXT = 8  # ticks of the other animation that are studied beyond a seam
 _VELOCITY_SHARE = 0.6  # of a fade, over which a difference in velocity dies away
-
-Side = TypeVar("Side")
-Other = TypeVar("Other")
-
-
-@dataclass(frozen=True, eq=False)
-class Ends(Generic[Side]):
-    """Something for a take's first moment and its last; None where that end is free."""
-
-    first: Side | None = None
-    last: Side | None = None
-
-    def sides(self) -> list[tuple[slice, Side]]:
-        """Each end that is not free, with the slice that makes time run inwards from it."""
-        pairs = ((slice(None), self.first), (slice(None, None, -1), self.last))
-        return [(inwards, side) for inwards, side in pairs if side is not None]
-
-    def map(self, change: Callable[[Side], Other]) -> "Ends[Other]":
-        return Ends(*(None if side is None else change(side) for side in (self.first, self.last)))
 
 
 class Seam(NamedTuple):

@@ -12,7 +12,7 @@ _TURN_STRAIN = 0.3  # leg lengths that a radian of turning counts as
 _SHORTEST_STAND = 12  # ticks with every foot down; a walk's double support is shorter
 
 
-def shuffles(
+def shuffle_steps(
     ankles: Floats, root: GroundTransform, down: Bools, size: float
 ) -> tuple[Bools, Floats]:
     """Over which steps each foot is lifted after all, and how high it is on each tick.

@@ -9,8 +9,9 @@ from bpy.types import Object
 
 from ...core import quat
 from ...core.arrays import Floats, length
+from ...core.ends import Ends
 from ...core.ground import GroundTransform
-from ...core.planning.seams import Ends, meet, meet_rotations
+from ...core.planning.seams import meet, meet_rotations
 from ...core.rigs.rig import Channels
 from ...core.rigs.root_transfer import carried, find_roots, transfer_travel
 from .. import transforms

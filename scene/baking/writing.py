@@ -3,9 +3,9 @@
 import bpy
 from bpy.types import Action, Object
 
+from ...core.ends import Ends
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, part
-from ...core.planning.seams import Ends
 from ..character import Character
 from ..clips.building import build_database
 from ..shots.joining import shoot_joined

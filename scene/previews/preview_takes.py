@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from bpy.types import Action, Object
 
+from ...core.ends import Ends
 from ...core.jobs import Job, finish
-from ...core.planning.seams import Ends
 from ..baking.writing import shoot_take, write_take
 from ..character import Character
 from ..shots.reading import Shot, check_range

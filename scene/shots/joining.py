@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.ends import Ends
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, GroundTransform, flat, raised
 from ...core.jobs import Job, part
@@ -12,8 +13,8 @@ from ...core.planning import seam_routes
 from ...core.planning.phase_matching import match_phase
 from ...core.planning.planner import plan
 from ...core.planning.posing import perform
-from ...core.planning.seam_blending import stitched
-from ...core.planning.seams import CONTEXT, Ends, Seam, meet, seam_from
+from ...core.planning.seam_blending import blend_into_seams
+from ...core.planning.seams import CONTEXT, Seam, meet, seam_from
 from ...core.rigs.body import landmarks
 from ...core.rigs.rig import Channels, Evaluate
 from ...core.rigs.root_transfer import find_roots, transfer_travel
@@ -21,6 +22,7 @@ from ...core.routes import paths
 from ...core.routes.route import Route, route_through
 from ...core.shots.goals import retraced
 from ...core.smoothing import resample
+from ...core.takes.foot_planting import plant_feet
 from ...core.takes.pose_track import PoseTrack
 from ...core.takes.take import Take
 from .. import transforms
@@ -112,7 +114,7 @@ def shoot_joined(
     features = seams.map(lambda own: own.features)
     take = yield from part(plan(database, route, features.first, features.last), 0, 0.7)
     take = _on_stored_roots(match_phase(database, take, seams), contexts)
-    performance = yield from part(perform(database, take, foot_lock, goal.terrain), 0.7, 1)
+    performance = yield from part(perform(database, take, False, goal.terrain), 0.7, 1)
     with evaluator(character.armature, built.rig, built.binding) as evaluate:
         poses = Ends(
             *(
@@ -120,8 +122,10 @@ def shoot_joined(
                 for context, ticks in ((contexts.first, [0, 1]), (contexts.last, [-1, -2]))
             )
         )
-    planted = seams.map(lambda own: own.planted) if foot_lock else None
-    performance = stitched(database.legs, performance, poses, planted)
+    performance = blend_into_seams(database.legs.layout, performance, poses)
+    if foot_lock:
+        planted = seams.map(lambda seam: seam.planted)
+        performance = plant_feet(database.legs, performance, goal.terrain, planted)
     shot = finish_shot(character, built, take, performance, frame_start, frame_end, route)
     return replace(shot, stand=stand)
 

@@ -6,7 +6,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Floats
-from ...core.planning.seams import CONTEXT, Ends
+from ...core.ends import Ends
+from ...core.planning.seams import CONTEXT
 from ...core.rigs.rig import Channels
 from ..character import Character
 from ..clips.builds import Built
