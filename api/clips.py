@@ -11,7 +11,7 @@ from bpy.types import Action, Object, Scene
 from ..core.clips.features import GROUPS, MotionMatchingWeights
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, finish
-from ..core.live.batch import PREDICTION_HALFLIFE, SEARCH_INTERVAL
+from ..core.live.steering import PREDICTION_HALFLIFE, SEARCH_INTERVAL
 from ..scene import demo, importing
 from ..scene.character import (
     Character,

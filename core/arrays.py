@@ -43,6 +43,7 @@ def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
 
 
 def smoothstep(share: Floats) -> Floats:
+    """An S-curve from 0 to 1 as `share` runs from 0 to 1, flat outside that."""
     share = clamp(share, 0.0, 1.0)
     return share * share * (3 - 2 * share)
 

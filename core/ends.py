@@ -10,7 +10,7 @@ Other = TypeVar("Other")
 
 @dataclass(frozen=True, eq=False)
 class Ends(Generic[Side]):
-    """Something for a take's first moment and its last; None where that end is free."""
+    """A value for a take's first moment and one for its last; None where that end is free."""
 
     first: Side | None = None
     last: Side | None = None

@@ -8,7 +8,7 @@ class MotionMatchingError(Exception):
 
 
 def checked_number(value: float, name: str, *, positive: bool = False) -> float:
-    """A finite float that is not negative or, with `positive`, above zero."""
+    """The value as a float. Raises unless finite and zero or more (above zero if `positive`)."""
     try:
         number = float(value)
     except (TypeError, ValueError):

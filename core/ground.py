@@ -24,11 +24,12 @@ def raised(position: Complexes, height: Floats | float = 0.0) -> Floats:
 
 
 def turn(yaw: Floats | float) -> Complexes:
-    """The factor that rotates a ground position."""
+    """The complex factor that rotates a ground position by a yaw in radians."""
     return np.exp(1j * yaw)
 
 
 def yaw_towards(direction: Complexes | complex) -> Floats:
+    """The yaw, in radians, that faces along a ground direction."""
     return np.angle(direction / FORWARD)
 
 
@@ -38,11 +39,12 @@ def wrapped(angle: Floats | float) -> Any:
 
 
 def limited(vectors: Complexes, limit: Floats | float) -> Complexes:
+    """Ground vectors, shortened to `limit` where they are longer."""
     return vectors * np.minimum(1.0, limit / (np.abs(vectors) + 1e-12))
 
 
 class GroundTransform(NamedTuple):
-    """Positions and yaws of one shape."""
+    """Ground positions and yaws in radians, in two arrays of the same shape."""
 
     position: Complexes
     yaw: Floats
@@ -51,13 +53,13 @@ class GroundTransform(NamedTuple):
         return GroundTransform(self.position[index], self.yaw[index])
 
     def then(self, local: "GroundTransform") -> "GroundTransform":
-        """Where a move given in this transform's own heading ends."""
+        """The transform reached by a move that is given in this one's space."""
         return GroundTransform(
             self.position + turn(self.yaw) * local.position, self.yaw + local.yaw
         )
 
     def towards(self, other: "GroundTransform") -> "GroundTransform":
-        """The move to another transform, in this one's heading."""
+        """Another transform in this one's space: the inverse of `then`."""
         return GroundTransform(
             (other.position - self.position) * turn(-self.yaw), other.yaw - self.yaw
         )

@@ -1,4 +1,4 @@
-"""What a take could not do as asked."""
+"""Warnings about a stretch of a take."""
 
 from typing import NamedTuple
 

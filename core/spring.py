@@ -25,6 +25,6 @@ def remaining(halflife: Floats | float, seconds: Floats | float) -> Floats:
 def lag_distance(
     velocity: Floats, goal: Floats, halflife: Floats | float, seconds: Floats | float
 ) -> Floats:
-    """How far a velocity that lags its goal travels in a time."""
+    """The distance covered in `seconds` while `velocity` approaches `goal` by a first-order lag."""
     memory = halflife / np.log(2) * (1 - remaining(halflife, seconds))
     return goal * seconds + (velocity - goal) * memory

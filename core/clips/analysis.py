@@ -1,4 +1,4 @@
-"""Turns an action's footage into a motion: grounded poses, a root, and what the feet do."""
+"""Analyses one sampled clip: its root, its poses around that root, its loop and its contacts."""
 
 from dataclasses import dataclass, replace
 
@@ -19,13 +19,13 @@ from .grounding import grounded, raw_root
 
 @dataclass(frozen=True, eq=False)
 class AnalysedClip:
-    """A loop's last row is its first pose again, one cycle on."""
+    """A clip as rows of grounded poses. A loop's last row is its first pose, one cycle on."""
 
     name: str
     duration: float
     loops: bool
     tracks: Channels  # the controls, then the proxy's sampled nodes
-    ranges: Channels
+    ranges: Channels  # the lowest and highest value of each channel
     root: GroundTransform  # (rows,) in the clip's own world
     added_speed: float  # travel given to an in-place clip, a second
     frame_data: FrameData | None = None  # for matching
@@ -38,48 +38,53 @@ def analyse(
     loop: bool | None = None,
     speed: float | None = None,
 ) -> AnalysedClip:
-    """With a proxy, a motion for matching: at 30 Hz around a smoothed root. Without one, the
-    footage's own samples around its raw root. `loop` and `speed` override what is detected."""
+    """Splits a clip into a root track and grounded poses.
+
+    A skeleton with a proxy gives rows for matching, at 30 Hz around a smoothed root. One without
+    keeps the clip's samples and its raw root. `loop` and `speed` override what is detected.
+    """
     rig, body, proxy, size = skeleton.rig, skeleton.body, skeleton.proxy, skeleton.size
-    watched = body.bones if body else np.zeros(0, int)
+    body_bones = body.bones if body else np.zeros(0, int)
     spine = trunk_controls(skeleton)
-    bones = np.concatenate([watched, rig.controls[spine], proxy.bones if proxy else watched[:0]])
+    bones = np.concatenate(
+        [body_bones, rig.controls[spine], proxy.bones if proxy else body_bones[:0]]
+    )
     posed = skeleton.evaluate(sampled.channels, bones)
     world = sampled.placement[:, None] @ posed
-    marks, spoilt, added_speed = None, np.zeros(sampled.frames, bool), 0.0
+    points, spoilt, added_speed = None, np.zeros(sampled.frames, bool), 0.0
     if body:
-        marks = landmarks(body, world[:, : len(watched)])
-        spoilt, joins = glitches.find_jumps(marks, sampled.rate, size) if proxy else (spoilt, None)
-        travel, added_speed = _added_travel(marks, sampled, size, speed)
+        points = landmarks(body, world[:, : len(body_bones)])
+        spoilt, joins = glitches.find_jumps(points, sampled.rate, size) if proxy else (spoilt, None)
+        travel, added_speed = _added_travel(points, sampled, size, speed)
         for move in (joins, travel):
             if move is not None:
                 sampled = replace(sampled, placement=move @ sampled.placement)
                 world = sampled.placement[:, None] @ posed
-                marks = landmarks(body, world[:, : len(watched)])
-    trunk = world[:, len(watched) : len(watched) + len(spine)]
-    place = marks.place if marks and proxy else raw_root(skeleton, sampled, spine, trunk, marks)
+                points = landmarks(body, world[:, : len(body_bones)])
+    trunk = world[:, len(body_bones) : len(body_bones) + len(spine)]
+    place = points.place if points and proxy else raw_root(skeleton, sampled, spine, trunk, points)
 
-    seam = _loop_of(skeleton, sampled, marks.place if marks else place)
+    seam = _find_loop(skeleton, sampled, points.place if points else place)
     repeats = seam.repeats and not loops.is_chance(seam, place, sampled.duration, size)
     if proxy and repeats and not sampled.cyclic:
         repeats = not (spoilt.any() or loops.starts_and_stops(place, sampled.duration, size))
     repeats = (repeats or sampled.cyclic) if loop is None else loop
     missing = seam.missing * repeats
     root = loops.completed(place, missing, size)
-    if marks and proxy:
-        still = contacts.standing(marks.feet, sampled.rate, size)
+    if points and proxy:
+        still = contacts.standing(points.feet, sampled.rate, size)
         root = roots.smoothed_root(root, still, sampled.rate, size, repeats)
 
-    own_root = root.pick(slice(sampled.frames))
+    sampled_root = root.pick(slice(sampled.frames))
     tracks = grounded(
-        skeleton, sampled, own_root, world[:, len(watched) + len(spine) :], marks, trunk
+        skeleton, sampled, sampled_root, world[:, len(body_bones) + len(spine) :], points, trunk
     )
     duration = (sampled.frames - 1 + missing) / sampled.rate
     rows = max(1, round(duration * TICK_RATE)) + 1 if proxy else len(root.yaw)
     frames = np.linspace(0, len(root.yaw) - 1, rows)
 
-    def even(values: Floats, rotations: bool = False) -> Floats:
-        """On the motion's rows, with a loop's end added and, for matching, its seam closed."""
+    def on_rows(values: Floats, rotations: bool = False) -> Floats:
+        """On the clip's rows, with a loop's end added and, for matching, its seam closed."""
         first = quat.nearest(values[0], values[-1]) if rotations else values[0]
         if missing:
             share = (np.arange(1, missing + 1) / missing).reshape(-1, *(1,) * (values.ndim - 1))
@@ -91,51 +96,45 @@ def analyse(
         return quat.normalize(values) if rotations else values
 
     tracks = Channels(
-        even(tracks.location),
-        even(tracks.rotation, True),
-        even(tracks.scale),
-        even(tracks.properties),
+        on_rows(tracks.location),
+        on_rows(tracks.rotation, True),
+        on_rows(tracks.scale),
+        on_rows(tracks.properties),
     )
     root = GroundTransform(resample(root.position, frames), resample(root.yaw, frames))
     frame_data = None
-    if marks and proxy and body:
+    if points and proxy and body:
         local = Landmarks(
-            even(to_character(marks.joints, own_root)),
-            even(to_character(marks.hands, own_root)),
-            even(marks.heading - own_root.yaw),
+            on_rows(to_character(points.joints, sampled_root)),
+            on_rows(to_character(points.hands, sampled_root)),
+            on_rows(points.heading - sampled_root.yaw),
         )
         spoilt = np.interp(frames, np.arange(sampled.frames), spoilt) > 0
         frame_data = measure_frames(local, root, spoilt, duration, size, repeats, body.raised)
+    tracks, ranges = _with_shared_scale(tracks), extremes(tracks)
     return AnalysedClip(
-        sampled.name,
-        duration,
-        bool(repeats),
-        _slim(tracks),
-        extremes(tracks),
-        root,
-        added_speed,
-        frame_data,
+        sampled.name, duration, bool(repeats), tracks, ranges, root, added_speed, frame_data
     )
 
 
-def _slim(tracks: Channels) -> Channels:
-    """Scales rarely change, and a long library should not store them for every frame."""
+def _with_shared_scale(tracks: Channels) -> Channels:
+    """The tracks, with unchanging scales stored once rather than for every frame."""
     if (tracks.scale != tracks.scale[:1]).any():
         return tracks
     return tracks._replace(scale=np.broadcast_to(tracks.scale[:1].copy(), tracks.scale.shape))
 
 
 def _added_travel(
-    marks: Landmarks, sampled: SampledClip, size: float, speed: float | None
+    points: Landmarks, sampled: SampledClip, size: float, speed: float | None
 ) -> tuple[Floats | None, float]:
     """Moves (frames, 4, 4) that give an in-place clip its travel, and the speed of that."""
-    drift = abs(marks.place.position[-1] - marks.place.position[0])
-    if not roots.stays(marks.place, size) or drift > 0.15 * size:
+    drift = abs(points.place.position[-1] - points.place.position[0])
+    if not roots.stays(points.place, size) or drift > 0.15 * size:
         return None, 0.0
-    velocity = contacts.treadmill_velocity(marks.feet, sampled.rate, size)
+    velocity = contacts.treadmill_velocity(points.feet, sampled.rate, size)
     if speed is not None:
         velocity = speed * (
-            velocity / abs(velocity) if velocity else FORWARD * turn(marks.heading.mean())
+            velocity / abs(velocity) if velocity else FORWARD * turn(points.heading.mean())
         )
     if not velocity:
         return None, 0.0
@@ -143,7 +142,7 @@ def _added_travel(
     return GroundTransform(velocity * seconds, 0 * seconds).matrix(), float(abs(velocity))
 
 
-def _loop_of(skeleton: Skeleton, sampled: SampledClip, place: GroundTransform) -> loops.Loop:
+def _find_loop(skeleton: Skeleton, sampled: SampledClip, place: GroundTransform) -> loops.Loop:
     stride = sampled.stride
     frames = np.clip(
         [0, stride, sampled.frames - 1 - stride, sampled.frames - 1], 0, sampled.frames - 1

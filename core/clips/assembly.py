@@ -16,7 +16,7 @@ from ..rigs.leg_ik import Legs, find_hinges
 from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
-from .classification import MOVING, ClipClassification, ClipOptions, classify_clips
+from .classification import ClipClassification, ClipOptions, classify_clips, standing_rows
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
@@ -28,9 +28,9 @@ _MISSHAPEN = 0.06  # leg lengths between a mirrored joint and where it should be
 
 
 class DatabaseClip(NamedTuple):
-    key: int
-    motion: AnalysedClip
-    survey: Floats
+    key: int  # becomes its `ClipId.source`
+    analysed: AnalysedClip
+    survey: Floats  # every bone's matrix on a few frames
     options: ClipOptions = ClipOptions()
 
 
@@ -42,6 +42,8 @@ class Assembly:
 
 
 class _Entry(NamedTuple):
+    """One clip of the database that is being built."""
+
     clip: Clip
     frame_data: FrameData
     classification: ClipClassification
@@ -53,7 +55,9 @@ class NoLocomotionError(MotionMatchingError):
         self, sources: Sequence[DatabaseClip], classifications: list[ClipClassification]
     ) -> None:
         pairs = list(zip(sources, classifications, strict=True))[:4]
-        reasons = "; ".join(f'"{s.motion.name}": {v.reason or "too short"}' for s, v in pairs)
+        reasons = "; ".join(
+            f'"{source.analysed.name}": {result.reason or "too short"}' for source, result in pairs
+        )
         super().__init__(f"No clip can be used ({reasons}). Add a walk, or switch a clip on.")
         self.classifications = classifications
 
@@ -64,27 +68,24 @@ def assemble(
     weights: MotionMatchingWeights,
     mirror: bool | None,
 ) -> Assembly:
-    """`mirror` None mirrors where both the rig and its style of moving are symmetric."""
+    """Classifies the clips, and builds a database from those that are locomotion.
+
+    With `mirror` None, clips are mirrored if both the rig and its style of moving are symmetric.
+    """
     rig, body, proxy = skeleton.rig, skeleton.body, skeleton.proxy
     assert body and proxy
     postures = [_posture(skeleton, source.survey) for source in sources]
     visible = rig.visible & ~(rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis))
-    motions, options = [s.motion for s in sources], [s.options for s in sources]
+    clips, options = [source.analysed for source in sources], [source.options for source in sources]
     classifications = classify_clips(
-        motions, [posture[visible] for posture in postures], options, skeleton.size
+        clips, [posture[visible] for posture in postures], options, skeleton.size
     )
-    kept = [
-        index for index, classification in enumerate(classifications) if not classification.reason
-    ]
+    kept = [index for index, result in enumerate(classifications) if not result.reason]
     if not any(
-        motions[i].loops or classifications[i].usable.sum() > TAIL * TICK_RATE + 2 for i in kept
+        clips[i].loops or classifications[i].usable.sum() > TAIL * TICK_RATE + 2 for i in kept
     ):
         raise NoLocomotionError(sources, classifications)
-    walks = [
-        index
-        for index in kept
-        if classifications[index].speed and not classifications[index].special
-    ] or kept
+    walks = [i for i in kept if classifications[i].speed and not classifications[i].special] or kept
 
     symmetry, mirroring = None, "switched off"
     if mirror is not False:
@@ -94,14 +95,14 @@ def assemble(
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
         symmetry, mirroring = None, "the clips favour one side"
 
-    lifts = find_lifts(skeleton, motions[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
+    lifts = find_lifts(skeleton, clips[walks[0]].tracks.pick(slice(1)), sources[walks[0]].survey)
     layout = find_layout(
-        [motions[index].ranges for index in kept],
+        [clips[index].ranges for index in kept],
         proxy_tracks(skeleton),
         np.flatnonzero(lifts.any(1)),
         symmetry.tracks if symmetry else None,
     )
-    if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, motions[walks[0]]):
+    if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, clips[walks[0]]):
         symmetry = None
     lift = np.zeros((1, layout.edges[2] + len(rig.properties)), np.float32)
     layout.locations(lift)[0] = lifts[layout.moved]
@@ -111,12 +112,14 @@ def assemble(
     poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
     start = 0
     for index, entry in zip(kept, entries, strict=True):
-        own = poses[start : start + entry.clip.rows]
-        own[:] = layout.pack(motions[index].tracks)
-        own += (clearance - entry.frame_data.floor)[:, None].astype(np.float32) * lift
+        clip_poses = poses[start : start + entry.clip.rows]
+        clip_poses[:] = layout.pack(clips[index].tracks)
+        clip_poses += (clearance - entry.frame_data.floor)[:, None].astype(np.float32) * lift
         if symmetry:
-            poses[rows + start : rows + start + len(own)] = symmetry.mirror(layout, own)
-        start += len(own)
+            poses[rows + start : rows + start + len(clip_poses)] = symmetry.mirror(
+                layout, clip_poses
+            )
+        start += len(clip_poses)
     legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
     if symmetry:
         entries += [_mirrored(entry, symmetry) for entry in entries]
@@ -128,11 +131,13 @@ def assemble(
     return Assembly(database, classifications, "" if symmetry else mirroring)
 
 
-def _reflects(skeleton: Skeleton, symmetry: Symmetry, layout: Layout, motion: AnalysedClip) -> bool:
+def _reflects(
+    skeleton: Skeleton, symmetry: Symmetry, layout: Layout, analysed: AnalysedClip
+) -> bool:
     """Whether mirrored channels give a mirrored body. Constraints may differ between the sides."""
     rig, body = skeleton.rig, skeleton.body
     assert body
-    poses = layout.pack(motion.tracks.pick(slice(None, None, len(motion.root.yaw) // 3 + 1)))
+    poses = layout.pack(analysed.tracks.pick(slice(None, None, len(analysed.root.yaw) // 3 + 1)))
     channels = layout.unpack(
         np.concatenate([poses, symmetry.mirror(layout, poses)]), len(rig.controls)
     )
@@ -146,12 +151,16 @@ def _reflects(skeleton: Skeleton, symmetry: Symmetry, layout: Layout, motion: An
 
 
 def _entry(source: DatabaseClip, classification: ClipClassification) -> _Entry:
-    motion = source.motion
-    assert motion.frame_data
+    analysed = source.analysed
+    assert analysed.frame_data
     clip = Clip(
-        ClipId(source.key), motion.name, motion.duration, motion.loops, len(classification.usable)
+        ClipId(source.key),
+        analysed.name,
+        analysed.duration,
+        analysed.loops,
+        len(classification.usable),
     )
-    return _Entry(clip, motion.frame_data, classification, source.options.bias)
+    return _Entry(clip, analysed.frame_data, classification, source.options.bias)
 
 
 def _mirrored(entry: _Entry, symmetry: Symmetry) -> _Entry:
@@ -164,9 +173,9 @@ def _mirrored(entry: _Entry, symmetry: Symmetry) -> _Entry:
 def _posture(skeleton: Skeleton, survey: Floats) -> Floats:
     """Each bone's mean position as seen from the hips."""
     assert skeleton.body
-    marks = landmarks(skeleton.body, survey[:, skeleton.body.bones])
-    local = to_character(survey[..., :3, 3], marks.place).mean(0)
-    return local - np.array([0, 0, marks.centre[:, 2].mean()])
+    points = landmarks(skeleton.body, survey[:, skeleton.body.bones])
+    local = to_character(survey[..., :3, 3], points.place).mean(0)
+    return local - np.array([0, 0, points.centre[:, 2].mean()])
 
 
 def _legs(
@@ -186,31 +195,24 @@ def _legs(
     planted = np.concatenate([entry.frame_data.contacts.any(2) for entry in entries])
     soles = np.array(
         [
-            np.percentile(h[p], 20) if p.any() else 0.0
-            for h, p in zip(heights.T, planted.T, strict=True)
+            np.percentile(height[down], 20) if down.any() else 0.0
+            for height, down in zip(heights.T, planted.T, strict=True)
         ]
     )
     soles = (soles + soles[symmetry.legs]) / 2 if symmetry else soles
-    return Legs(
-        proxy,
-        layout,
-        skeleton.size,
-        find_hinges(proxy, matrices),
-        lift,
-        clearance + soles - soles.min(),
-    )
+    hinges = find_hinges(proxy, matrices)
+    return Legs(proxy, layout, skeleton.size, hinges, lift, clearance + soles - soles.min())
 
 
 def _can_stand(entry: _Entry, size: float) -> bool:
-    rows = entry.classification.usable & (np.abs(entry.frame_data.velocity) < MOVING * size / 3)
-    rows &= np.abs(entry.frame_data.turn_rate) < 0.15
+    rows = entry.classification.usable & standing_rows(entry.frame_data, size)
     return not entry.classification.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
 
 
 def _standing_entry(
     entries: Sequence[_Entry], poses: Floats, end: int, legs: Legs, symmetry: Symmetry | None
 ) -> _Entry:
-    """Writes a still pose after the last row: the mean of the slowest clip and its mirror image."""
+    """A still clip for a library with no idle: the mean pose of the slowest one, at row `end`."""
     layout = legs.layout
     slowest = min(
         range(len(entries)),
@@ -227,17 +229,12 @@ def _standing_entry(
     rows = TICK_RATE + 1
     poses[end : end + rows] = pose + rise * legs.lift
     still = np.zeros(rows)
-    marks = Landmarks(np.repeat(joints, rows, axis=0), np.zeros((rows, 0, 3)), still)
+    points = Landmarks(np.repeat(joints, rows, axis=0), np.zeros((rows, 0, 3)), still)
     frame_data = measure_frames(
-        marks, GroundTransform(still + 0j, still), still > 0, 1.0, legs.size, True
+        points, GroundTransform(still + 0j, still), still > 0, 1.0, legs.size, True
     )
-    clip = Clip(
-        ClipId(source.clip.id.source, Variant.STANDING),
-        f"{source.clip.name} (standing)",
-        1.0,
-        True,
-        rows,
-    )
+    clip_id = ClipId(source.clip.id.source, Variant.STANDING)
+    clip = Clip(clip_id, f"{source.clip.name} (standing)", 1.0, True, rows)
     return _Entry(clip, frame_data, ClipClassification(still == 0, 0.0, {"idle"}, set()), 0.0)
 
 
@@ -246,7 +243,7 @@ def _database(
 ) -> Database:
     frame_data = FrameData(
         *(
-            np.concatenate([getattr(e.frame_data, part.name) for e in entries])
+            np.concatenate([getattr(entry.frame_data, part.name) for entry in entries])
             for part in fields(FrameData)
         )
     )

@@ -43,150 +43,141 @@ class ClipClassification:
 
 
 def classify_clips(
-    motions: Sequence[AnalysedClip],
+    clips: Sequence[AnalysedClip],
     postures: Sequence[Floats],
     options: Sequence[ClipOptions],
     size: float,
 ) -> list[ClipClassification]:
-    """`postures` are each clip's mean joint positions (joints, 3), from the hips."""
-    gaits = [motion.frame_data for motion in motions if motion.frame_data]
-    words = [names.words(motion.name) for motion in motions]
+    """Each clip's classification. `postures` are their mean joints (joints, 3), from the hips."""
+    frame_tables = [clip.frame_data for clip in clips if clip.frame_data]
+    words = [names.words(clip.name) for clip in clips]
     # A word in every name is the character's or the pack's, not the clip's.
     common = set.intersection(*map(set, words)) if len(words) > 1 else set()
-    words = [[word for word in own if word not in common] for own in words]
-    travelling = [np.abs(frame_data.velocity) > MOVING * size for frame_data in gaits]
+    words = [[word for word in name_words if word not in common] for name_words in words]
+    travelling = [np.abs(frame_data.velocity) > MOVING * size for frame_data in frame_tables]
     arms_down = [
-        ~glitches.holds_arms_out(g.arms_out[t]) for g, t in zip(gaits, travelling, strict=True)
+        ~glitches.holds_arms_out(table.arms_out[moves])
+        for table, moves in zip(frame_tables, travelling, strict=True)
     ]
     # A rig whose arms are never keyed walks in a T-pose too.
-    find_poses = np.concatenate(arms_down).sum() > 0.5 * sum(map(len, arms_down))
+    find_t_poses = np.concatenate(arms_down).sum() > 0.5 * sum(map(len, arms_down))
 
-    classifications = []
-    for motion, frame_data, own, option, moves in zip(
-        motions, gaits, words, options, travelling, strict=True
+    results = []
+    for clip, frame_data, name_words, option, moves in zip(
+        clips, frame_tables, words, options, travelling, strict=True
     ):
-        speed = _speed(motion, frame_data, moves, size)
-        special = set(names.special_gaits([*own, *option.tags]))
-        classification = ClipClassification(
+        speed = _speed(clip, frame_data, moves, size)
+        special = set(names.special_gaits([*name_words, *option.tags]))
+        result = ClipClassification(
             np.ones(len(moves), bool), speed, set(option.tags) | special, special
         )
-        pace = names.pace(own) or ("run" if speed > _RUNNING * size else "walk")
-        classification.tags.add(pace if speed else "idle")
+        pace = names.pace(name_words) or ("run" if speed > _RUNNING * size else "walk")
+        result.tags.add(pace if speed else "idle")
         if option.use is False:
-            classification.reason = "switched off"
+            result.reason = "switched off"
         elif option.use is None:
-            _leave_out_rows(classification, motion, frame_data, find_poses)
-            if activity := names.other_activity(own):
-                classification.reason = f'not locomotion: its name says "{activity}"'
-        classifications.append(classification)
+            _leave_out_rows(result, clip, frame_data, find_t_poses)
+            if activity := names.other_activity(name_words):
+                result.reason = f'not locomotion: its name says "{activity}"'
+        results.append(result)
 
     automatic = [option.use is None for option in options]
-    turning = [bool(np.ptp(motion.root.yaw) > _TURN) for motion in motions]
-    _judge_movement(classifications, gaits, postures, automatic, turning, size)
+    turning = [bool(np.ptp(clip.root.yaw) > _TURN) for clip in clips]
+    _exclude_non_locomotion(results, frame_tables, postures, automatic, turning, size)
     for moving in (True, False):
         _keep_one_plain_style(
-            [v for v in classifications if not v.reason and bool(v.speed) == moving]
+            [result for result in results if not result.reason and bool(result.speed) == moving]
         )
     idles = [
         index
-        for index, classification in enumerate(classifications)
-        if not (
-            classification.reason
-            or classification.special
-            or classification.speed
-            or turning[index]
-        )
+        for index, result in enumerate(results)
+        if not (result.reason or result.special or result.speed or turning[index])
     ]
     named = [index for index in idles if names.is_idle(words[index])]
     for index in idles:
         if named and index not in named and automatic[index]:
-            classifications[index].reason = f'it stands, and "{motions[named[0]].name}" is the idle'
-    idles = [index for index in idles if not classifications[index].reason]
-    _judge_idles(classifications, idles, motions, postures, automatic, size)
-    for classification, option in zip(classifications, options, strict=True):
+            results[index].reason = f'it stands, and "{clips[named[0]].name}" is the idle'
+    idles = [index for index in idles if not results[index].reason]
+    _exclude_odd_idles(results, idles, clips, postures, automatic, size)
+    for result, option in zip(results, options, strict=True):
         if option.use:
-            classification.special.clear()
-        if classification.reason:
-            classification.notes.clear()
-    return classifications
+            result.special.clear()
+        if result.reason:
+            result.notes.clear()
+    return results
 
 
-def _speed(motion: AnalysedClip, frame_data: FrameData, moves: Bools, size: float) -> float:
-    """Zero for a clip that stands, even if it shifts its feet or steps off at the end."""
-    reach = np.abs(motion.root.position - motion.root.position[0]).max()
+def _speed(clip: AnalysedClip, frame_data: FrameData, moves: Bools, size: float) -> float:
+    """A clip's median speed while it travels. Zero if it only shuffles or steps off at its end."""
+    reach = np.abs(clip.root.position - clip.root.position[0]).max()
     if not moves.any() or (reach < _SHUFFLE * size and moves.mean() < 0.3):
         return 0.0
     return float(np.median(np.abs(frame_data.velocity[moves])))
 
 
 def _leave_out_rows(
-    classification: ClipClassification,
-    motion: AnalysedClip,
-    frame_data: FrameData,
-    find_poses: bool,
+    result: ClipClassification, clip: AnalysedClip, frame_data: FrameData, find_t_poses: bool
 ) -> None:
-    rate = (len(frame_data.still) - 1) / motion.duration
-    posing = glitches.calibration_poses(frame_data.arms_out * find_poses, frame_data.still, rate)
+    rate = (len(frame_data.still) - 1) / clip.duration
+    posing = glitches.calibration_poses(frame_data.arms_out * find_t_poses, frame_data.still, rate)
     for rows, cause in (
         (posing, "a calibration pose"),
         (frame_data.spoilt, "a teleport or dropout"),
     ):
-        classification.usable &= ~rows
+        result.usable &= ~rows
         for start, stop in runs(rows):
-            classification.notes.append(
+            result.notes.append(
                 f"{start / rate:.1f}-{(stop - 1) / rate:.1f} s is left out: {cause}"
             )
-    if not classification.usable.any():
-        classification.reason = (
+    if not result.usable.any():
+        result.reason = (
             "a calibration pose" if posing.any() else "nothing but teleports or dropouts"
         )
-    elif motion.duration < SHORTEST_CLIP:
-        classification.reason = "a pose, too short to be a motion"
+    elif clip.duration < SHORTEST_CLIP:
+        result.reason = "a pose, too short to be a motion"
 
 
-def _judge_movement(
-    classifications: list[ClipClassification],
-    gaits: list[FrameData],
+def _exclude_non_locomotion(
+    results: list[ClipClassification],
+    frame_tables: list[FrameData],
     postures: Sequence[Floats],
     automatic: list[bool],
     turning: list[bool],
     size: float,
 ) -> None:
-    kept = [
-        index for index, classification in enumerate(classifications) if not classification.reason
-    ]
+    kept = [index for index, result in enumerate(results) if not result.reason]
     if not kept:
         return
-    hips = {index: gaits[index].centre[classifications[index].usable, 2] for index in kept}
-    peers = [index for index in kept if classifications[index].speed] or kept
+    hips = {index: frame_tables[index].centre[results[index].usable, 2] for index in kept}
+    peers = [index for index in kept if results[index].speed] or kept
     usual = np.percentile([np.median(hips[index]) for index in peers], 75)
     trunk = np.percentile([postures[index][:, 2].max() for index in peers], 75)
     for index in kept:
-        classification, frame_data = classifications[index], gaits[index]
+        result, frame_data = results[index], frame_tables[index]
         low, middle, high = np.percentile(hips[index], [2, 50, 98])
         if usual < 0.3 * size:  # A bare root with feet has no posture to judge.
             continue
         if middle < _CROUCH * usual:
-            classification.tags.add("crouch")
-            classification.special.add("crouch")
+            result.tags.add("crouch")
+            result.special.add("crouch")
         if not automatic[index]:
             continue
         planted = frame_data.contacts.any((1, 2)).mean()
         if trunk > 0.5 * size and postures[index][:, 2].max() < 0.35 * trunk:
-            classification.reason = "not locomotion: the body is not upright"
+            result.reason = "not locomotion: the body is not upright"
         elif low < _FALLEN * min(usual, 1.2 * high):
-            classification.reason = "not locomotion: the body goes to the floor"
-        elif high > _LEAP * usual or (not classification.speed and planted < 0.9):
-            classification.reason = "not locomotion: it jumps or climbs"
+            result.reason = "not locomotion: the body goes to the floor"
+        elif high > _LEAP * usual or (not result.speed and planted < 0.9):
+            result.reason = "not locomotion: it jumps or climbs"
         elif _sits(frame_data, hips[index], usual, size):
-            classification.reason = "not locomotion: it sits, sits down or gets up"
+            result.reason = "not locomotion: it sits, sits down or gets up"
         elif (
-            classification.speed
+            result.speed
             and frame_data.fidget.max() > _FLAILING * size + np.abs(frame_data.velocity).max()
         ):
-            classification.reason = "not locomotion: the arms move far faster than it travels"
-        elif not classification.speed and frame_data.still.mean() < 0.3 and len(peers) > 1:
-            classification.reason = "" if turning[index] else "not locomotion: it steps on the spot"
+            result.reason = "not locomotion: the arms move far faster than it travels"
+        elif not result.speed and frame_data.still.mean() < 0.3 and len(peers) > 1:
+            result.reason = "" if turning[index] else "not locomotion: it steps on the spot"
 
 
 def _sits(frame_data: FrameData, hips: Floats, usual: float, size: float) -> bool:
@@ -199,37 +190,46 @@ def _sits(frame_data: FrameData, hips: Floats, usual: float, size: float) -> boo
     )
 
 
-def _keep_one_plain_style(classifications: list[ClipClassification]) -> None:
-    """In a pack of nothing but rifle clips, carrying a rifle is not special."""
-    if classifications and all(classification.special for classification in classifications):
-        styles = [frozenset(classification.special) for classification in classifications]
+def _keep_one_plain_style(results: list[ClipClassification]) -> None:
+    """If every clip is special, makes the plainest style ordinary, as in a pack of rifle clips."""
+    if results and all(result.special for result in results):
+        styles = [frozenset(result.special) for result in results]
         plain = min(styles, key=lambda style: ("crouch" in style, len(style), -styles.count(style)))
-        for classification in classifications:
-            classification.special -= plain
+        for result in results:
+            result.special -= plain
 
 
-def _judge_idles(
-    classifications: list[ClipClassification],
+def _exclude_odd_idles(
+    results: list[ClipClassification],
     idles: list[int],
-    motions: Sequence[AnalysedClip],
+    clips: Sequence[AnalysedClip],
     postures: Sequence[Floats],
     automatic: list[bool],
     size: float,
 ) -> None:
-    """Of the clips that stand, keep those that last, are calm and hold themselves as walks do."""
+    """Leaves out standing clips that are short, that fidget, or that are posed unlike the walks."""
     if len(idles) < 2:
         return
-    walks = [i for i, v in enumerate(classifications) if v.speed and not (v.reason or v.special)]
-    walks.sort(key=lambda index: classifications[index].speed)
-    lasting = [i for i in idles if motions[i].duration >= _SHORTEST_IDLE] or idles
+    walks = [
+        i
+        for i, result in enumerate(results)
+        if result.speed and not (result.reason or result.special)
+    ]
+    walks.sort(key=lambda index: results[index].speed)
+    lasting = [i for i in idles if clips[i].duration >= _SHORTEST_IDLE] or idles
     fidget = {
-        i: frame_data.fidget.mean() / size for i in lasting if (frame_data := motions[i].frame_data)
+        i: frame_data.fidget.mean() / size for i in lasting if (frame_data := clips[i].frame_data)
     }
     calm = [index for index in lasting if fidget[index] < _CALM + 1.5 * min(fidget.values())]
     walking = np.mean([postures[index] for index in walks[: len(walks) // 2 + 1] or calm], axis=0)
     gap = {index: length(postures[index] - walking).mean() / size for index in calm}
     for index in idles:
         if automatic[index] and index not in calm:
-            classifications[index].reason = "not locomotion: it gestures on the spot"
+            results[index].reason = "not locomotion: it gestures on the spot"
         elif automatic[index] and gap[index] > 0.03 + 1.3 * min(gap.values()):
-            classifications[index].reason = "it stands in another pose than the walks"
+            results[index].reason = "it stands in another pose than the walks"
+
+
+def standing_rows(frame_data: FrameData, size: float) -> Bools:
+    """The rows on which the root neither travels nor turns."""
+    return (np.abs(frame_data.velocity) < MOVING * size / 3) & (np.abs(frame_data.turn_rate) < 0.15)

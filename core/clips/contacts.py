@@ -1,4 +1,8 @@
-"""What the feet do in a clip: when they are planted, where the floor is, how fast it slides by."""
+"""Measures a clip's feet: contacts, floor height, and the speed of an in-place cycle.
+
+`feet` are ankles and toes (frames, legs, 2, 3) in the world, `rate` is frames a second, and `size`
+is a leg's length.
+"""
 
 import numpy as np
 
@@ -23,7 +27,7 @@ def clearance(heights: Floats, rate: float) -> Floats:
 
 
 def find_contacts(feet: Floats, body_speed: Floats, rate: float, size: float) -> Bools:
-    """Whether each ankle and toe (frames, legs, 2, 3) is planted from each frame to the next."""
+    """Whether each ankle and toe (frames, legs, 2) is planted from each frame to the next."""
     heights = feet[..., 2]
     speed = np.abs(np.diff(flat(feet), axis=0)) * rate
     above = clearance(heights, rate)
@@ -58,7 +62,7 @@ def find_floor(feet: Floats, contacts: Bools, rate: float, size: float, loops: b
 
 
 def standing(feet: Floats, rate: float, size: float) -> Bools:
-    """Frames around which no foot goes anywhere."""
+    """Whether every foot stays in place for a quarter of a second around each frame."""
     steps = np.diff(blur(flat(feet), rate / 20), axis=0)
     still = (np.abs(steps).min(2) * rate < _STANDING_SPEED * size).all(1)
     return around(np.append(still, still[-1]), round(rate / 4)).all(-1)
@@ -88,7 +92,7 @@ def _median(values: Complexes) -> complex:
 
 
 def _mean_stance_velocity(velocity: Complexes, soles: Floats, size: float) -> Complexes:
-    """For hand-keyed feet, which keep to no one speed or height: while low, all go one way."""
+    """`treadmill_velocity` for unsteady hand-keyed feet: their mean velocity while low, or zero."""
     lift = np.ptp(soles, axis=0)
     if lift.min() < _LEAST_LIFT * size:
         return np.array(0j)

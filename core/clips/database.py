@@ -1,4 +1,4 @@
-"""Everything that the matcher and the planner look up, one entry a row."""
+"""The motion matching database: poses, features and what is derived from them, by row."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +10,7 @@ from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
 from ..ground import wrapped
 from ..rigs.leg_ik import Legs
-from .classification import MOVING
+from .classification import MOVING, standing_rows
 from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
 from .library import Library
@@ -29,7 +29,7 @@ NO_TAGS: Tags = frozenset()
 
 
 class Speeds(NamedTuple):
-    """What the library's gaits reach, in scene units a second."""
+    """The travel speeds of the library's clips, in scene units a second."""
 
     slowest: float
     walk: float
@@ -44,16 +44,18 @@ class Speeds(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Database:
+    """The rows of all clips in use. Arrays are (rows, ...) unless they say otherwise."""
+
     library: Library
     legs: Legs
     frame_data: FrameData
     schema: FeatureSchema
     features: Floats  # (rows, schema.width), scaled
     scaling: Scaling
-    usable: Bools
+    usable: Bools  # (rows,) locomotion, free of glitches
     tags: tuple[Tags, ...]  # of each clip
-    special: tuple[Tags, ...]
-    preference: Floats  # (clips,) -1 to 1
+    special: tuple[Tags, ...]  # of each clip: it plays only when one of these is asked for
+    preference: Floats  # (clips,) -1 to avoid, 1 to prefer
     _indices: dict[Tags, Index] = field(default_factory=dict)
     _allowed: dict[Tags, Bools] = field(default_factory=dict)
     _speeds: dict[Tags, Speeds] = field(default_factory=dict)
@@ -85,14 +87,14 @@ class Database:
 
     @cached_property
     def stands(self) -> Bools:
-        return (self.speed < MOVING * self.size / 3) & (np.abs(self.frame_data.turn_rate) < 0.15)
+        return standing_rows(self.frame_data, self.size)
 
     @cached_property
     def planted(self) -> Floats:
         """(rows, legs): 1 where any part of a foot is planted."""
         return np.maximum(self.frame_data.contacts[..., 0], self.frame_data.contacts[..., 1])
 
-    def _until(self, flags: Bools) -> Floats:
+    def _seconds_until(self, flags: Bools) -> Floats:
         """Seconds to the next flagged row of the same clip; infinite if there is none."""
         rows = np.arange(len(flags))
         ahead = np.minimum.accumulate(np.where(flags, rows, len(flags))[::-1])[::-1]
@@ -101,17 +103,18 @@ class Database:
 
     @cached_property
     def runway(self) -> Floats:
-        """Seconds that each row can play on."""
+        """Seconds that each row can play before its clip ends or becomes unusable."""
         library, stops = self.library, ~self.usable
         clean = library.loops & np.logical_and.reduceat(self.usable, library.starts)
         stops[(library.starts + library.spans)[~clean]] = True
-        return self._until(stops)
+        return self._seconds_until(stops)
 
     @cached_property
     def bias(self) -> Floats:
+        """A cost added to each row, for its clip's low preference or for fidgeting as it stands."""
         fidget = _FIDGET_COST * self.frame_data.fidget / self.size * self.stands
-        lean = _BIAS_COST * (self.preference.max() - self.preference)
-        return (lean[self.clip] + fidget).astype(np.float32)
+        dislike = _BIAS_COST * (self.preference.max() - self.preference)
+        return (dislike[self.clip] + fidget).astype(np.float32)
 
     @cached_property
     def penalties(self) -> Floats:
@@ -119,15 +122,17 @@ class Database:
         stops_soon = (
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
         )
-        idleness = np.maximum(np.minimum(self._until(~self.stands) / 0.4, 1), stops_soon)
-        restlessness = np.maximum(np.minimum(self._until(self.stands) / 1.5, 1), ~stops_soon)
+        idleness = np.maximum(np.minimum(self._seconds_until(~self.stands) / 0.4, 1), stops_soon)
+        restlessness = np.maximum(
+            np.minimum(self._seconds_until(self.stands) / 1.5, 1), ~stops_soon
+        )
         # A clip that stands only briefly would have to be cut into again and again.
-        lasting = np.minimum(self._until(~self.stands), self.runway)
+        lasting = np.minimum(self._seconds_until(~self.stands), self.runway)
         restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
         return np.stack([idleness, restlessness], axis=1).astype(np.float32)
 
     @cached_property
-    def _yields(self) -> Floats:
+    def _facing_yields(self) -> Floats:
         directions = np.linspace(-np.pi, np.pi, _DIRECTIONS + 1)
         rows = self.usable & (self.speed > 2 * MOVING * self.size)
         seen = np.rint(
@@ -141,15 +146,15 @@ class Database:
         return gap - np.clip(gap, -CRAB, CRAB)
 
     def facing_yield(self, travel: Complexes) -> Floats:
-        """How far a facing must give way before some clip can travel this way from it."""
-        return self._yields[
+        """Radians to turn a facing by, so that a clip can go along character-space `travel`."""
+        return self._facing_yields[
             ((np.angle(travel) / (2 * np.pi) + 0.5) * _DIRECTIONS + 0.5).astype(int)
         ]
 
     def allowed(self, tags: Tags) -> Bools:
         """The rows that may play when a goal requires these tags."""
         if tags not in self._allowed:
-            tagged = np.array([tags <= own for own in self.tags])
+            tagged = np.array([tags <= clip_tags for clip_tags in self.tags])
             # Asked to crouch, a plain crouch goes before one that also pushes a crate.
             fits = tagged & [special <= tags for special in self.special]
             if not fits.any():
@@ -180,7 +185,7 @@ class Database:
         return self._indices[tags]
 
     def speeds(self, tags: Tags = NO_TAGS) -> Speeds:
-        """All zero where no clip travels."""
+        """The speeds of the clips that these tags allow. All zero where none travels."""
         if tags not in self._speeds:
             self._speeds[tags] = self._measure_speeds(tags)
         return self._speeds[tags]

@@ -13,6 +13,7 @@ from .frame_data import FrameData
 
 
 def proxy_tracks(skeleton: Skeleton) -> Ints:
+    """The index (nodes,) of each proxy node's track in a pose."""
     assert skeleton.proxy
     controls = skeleton.proxy.controls
     return np.where(
@@ -21,7 +22,7 @@ def proxy_tracks(skeleton: Skeleton) -> Ints:
 
 
 def find_lifts(skeleton: Skeleton, pose: Channels, survey: Floats) -> Floats:
-    """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
+    """The change of locations (tracks, 3) that raises the body one unit, but not a ground root."""
     rig, proxy, body = skeleton.rig, skeleton.proxy, skeleton.body
     assert proxy and body
     count = len(rig.controls)
@@ -55,11 +56,11 @@ def find_lifts(skeleton: Skeleton, pose: Channels, survey: Floats) -> Floats:
     return lifts
 
 
-def find_clearance(skeleton: Skeleton, gaits: Sequence[FrameData]) -> float:
+def find_clearance(skeleton: Skeleton, clips: Sequence[FrameData]) -> float:
     """The height above the floor of a planted foot's lowest joint."""
     rig, body, size = skeleton.rig, skeleton.body, skeleton.size
     assert body
-    in_clips = float(np.median([np.median(frame_data.floor) for frame_data in gaits]))
+    in_clips = float(np.median([np.median(frame_data.floor) for frame_data in clips]))
     rest = body.joints(rig.home @ rig.rest[body.leg_bones])[..., 2]
     at_rest = float(rest[:, 2:].min())
     # Only a skin can show that feet sink or hover, and it is modelled standing on the floor.

@@ -1,11 +1,11 @@
-"""What matching knows about each row of a motion, before any other clip is considered."""
+"""Measures each row of one clip for matching: feet, root velocity, future path and contacts."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, length
-from ..ground import GroundTransform, flat, to_character, to_world
+from ..ground import GroundTransform, flat, raised, to_character, to_world
 from ..rigs.body import Landmarks
 from ..smoothing import blur
 from . import contacts, glitches
@@ -28,13 +28,14 @@ class FrameData:
     future_yaw: Floats
     contacts: Floats  # (rows, legs, 2) ankle and toe: 1 if planted until the next row
     soles: Floats  # (rows, legs) each foot's lowest point
-    floor: Floats  # in the clip's world
+    floor: Floats  # its height in the clip's world
     fidget: Floats  # how fast hands and hips move about, in scene units a second
-    arms_out: Floats
+    arms_out: Floats  # leg lengths between the hands while both are raised
     still: Bools  # no foot goes anywhere
     spoilt: Bools  # by a teleport or a dropout
 
     def mirrored(self, legs: Ints) -> "FrameData":
+        """The data reflected left to right. `legs` (legs,) gives the mirror image of each leg."""
         flip = np.array([-1, 1, 1], np.float32)
         return replace(
             self,
@@ -74,18 +75,21 @@ def measure_frames(
     duration: float,
     size: float,
     loops: bool,
-    raised: tuple[float, ...] = (),
+    foot_heights: tuple[float, ...] = (),
 ) -> FrameData:
-    """From the body in character space on each row. `raised` is the `Body`'s."""
+    """A clip's frame data, from its body in character space and its root in its world (rows,).
+
+    `foot_heights` is `Body.raised`: how far each planted foot stands above the lowest.
+    """
     count = len(root.yaw)
     rate = (count - 1) / duration
     # A loop is studied in the middle of its repeats, so that its ends are like any other rows.
     margin = round(rate) if loops else 0
     rows = np.arange(-margin, count + margin)
     source = rows % (count - 1) if loops else rows
-    own = slice(margin, margin + count)
+    middle = slice(margin, margin + count)
     track = continued(root, rows.astype(float), loops)
-    level = body.feet - np.multiply.outer(raised or (0.0,), (0, 0, 1))[:, None]
+    level = body.feet - np.multiply.outer(foot_heights or (0.0,), (0, 0, 1))[:, None]
     feet, centre = to_world(level[source], track), to_world(body.centre[source], track)
 
     def rates(values: Floats) -> Floats:
@@ -93,9 +97,9 @@ def measure_frames(
         return np.concatenate([steps, steps[-1:]])
 
     def local_velocity(points: Floats) -> Floats:
-        return to_character(rates(points)[own], GroundTransform(0 * root.position, root.yaw))
+        return to_character(rates(points)[middle], GroundTransform(0 * root.position, root.yaw))
 
-    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)[own]
+    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)[middle]
     floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
     lowered = np.array([0, 0, 1]) * floor[:, None]
     here = root.pick((slice(None), None))
@@ -107,15 +111,15 @@ def measure_frames(
         centre=body.centre - lowered,
         centre_velocity=local_velocity(centre),
         heading=body.heading,
-        velocity=flat(local_velocity(np.stack([track[0].real, track[0].imag, 0 * track.yaw], -1))),
-        turn_rate=rates(track.yaw)[own],
+        velocity=flat(local_velocity(raised(track.position))),
+        turn_rate=rates(track.yaw)[middle],
         future=future.position,
         future_yaw=future.yaw,
         contacts=planted.astype(np.float32),
         soles=body.feet[..., 2].min(2) - floor[:, None],
         floor=floor,
-        fidget=blur(length(rates(limbs)).max(1), rate / 2)[own],
+        fidget=blur(length(rates(limbs)).max(1), rate / 2)[middle],
         arms_out=glitches.arms_out(body, size),
-        still=contacts.standing(feet, rate, size)[own],
+        still=contacts.standing(feet, rate, size)[middle],
         spoilt=spoilt,
     )

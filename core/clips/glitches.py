@@ -1,4 +1,4 @@
-"""Frames that are not motion: teleports, dropouts and calibration poses."""
+"""Finds faulty frames in a capture: teleports, dropouts and calibration poses."""
 
 from itertools import pairwise
 
@@ -17,20 +17,24 @@ _SHORTEST_PIECE = 0.5  # seconds of motion worth keeping between two jumps
 _ARMS_OUT, _ARMS_PARTLY_OUT = 1.25, 0.85  # leg lengths between the hands
 
 
-def _usual(steps: Floats) -> Floats:
+def _median_steps(steps: Floats) -> Floats:
     widths = [(2, 2)] + [(0, 0)] * (steps.ndim - 1)
     return np.sort(sliding_window_view(np.pad(steps, widths, "reflect"), 5, axis=0))[..., 2]
 
 
-def find_jumps(marks: Landmarks, rate: float, size: float) -> tuple[Bools, Floats | None]:
+def find_jumps(body: Landmarks, rate: float, size: float) -> tuple[Bools, Floats | None]:
     """The frames spoilt by jumps, and moves (frames, 4, 4) that join the rest up again."""
-    frames = len(marks.heading)
+    frames = len(body.heading)
     spoilt = np.zeros(frames, bool)
     if frames < 8:
         return spoilt, None
-    points = np.concatenate([marks.feet[:, :, 0], marks.hands, marks.centre[:, None]], axis=1)
-    steps, turns = np.diff(points, axis=0), np.diff(marks.heading)
-    usual, usual_turns, slack = _usual(steps), _usual(turns), max(1.0, TICK_RATE / rate)
+    points = np.concatenate([body.feet[:, :, 0], body.hands, body.centre[:, None]], axis=1)
+    steps, turns = np.diff(points, axis=0), np.diff(body.heading)
+    usual, usual_turns, slack = (
+        _median_steps(steps),
+        _median_steps(turns),
+        max(1.0, TICK_RATE / rate),
+    )
     odd = length(steps - usual) > _JUMP * size * slack
     jumps = odd[:, -1] | (np.abs(turns - usual_turns) > _TWIST * slack)
     # A limb that is thrown gathers speed first. One that is lost and found again does not.
@@ -48,7 +52,7 @@ def find_jumps(marks: Landmarks, rate: float, size: float) -> tuple[Bools, Float
 
     edges = [0, *(np.flatnonzero(jumps) + 1), frames]
     moves, move = np.empty((frames, 4, 4)), np.eye(4)
-    place = marks.place
+    place = body.place
     for start, stop in pairwise(edges):
         if start:
             before = start - 1
@@ -63,12 +67,12 @@ def find_jumps(marks: Landmarks, rate: float, size: float) -> tuple[Bools, Float
     return spoilt, moves
 
 
-def arms_out(marks: Landmarks, size: float) -> Floats:
+def arms_out(body: Landmarks, size: float) -> Floats:
     """How far apart the hands are held sideways, in leg lengths, while both are above the hips."""
-    if not marks.hands.shape[1]:
-        return np.zeros(len(marks.heading))
-    hands = to_character(marks.hands, marks.place)
-    raised = hands[..., 2].min(1) > marks.centre[:, 2]
+    if not body.hands.shape[1]:
+        return np.zeros(len(body.heading))
+    hands = to_character(body.hands, body.place)
+    raised = hands[..., 2].min(1) > body.centre[:, 2]
     return (hands[:, 0, 0] - hands[:, 1, 0]) / size * raised
 
 
@@ -77,7 +81,7 @@ def holds_arms_out(spread: Floats) -> Bools:
 
 
 def calibration_poses(spread: Floats, still: Bools, rate: float) -> Bools:
-    """T-poses, with the raising and lowering of the arms around them."""
+    """The frames of T-poses and of the arms rising and falling around them, from `arms_out`."""
     found = np.zeros(len(spread), bool)
     for start, stop in runs(spread > _ARMS_PARTLY_OUT):
         held = holds_arms_out(spread[start:stop])

@@ -22,7 +22,7 @@ class Variant(IntEnum):
 
 
 class ClipId(NamedTuple):
-    """Names a clip across rebuilds."""
+    """Identifies a clip across rebuilds of the database."""
 
     source: int  # whatever the caller knows its action by
     variant: Variant = Variant.PLAIN
@@ -42,18 +42,23 @@ class Library:
     clips: tuple[Clip, ...]
     poses: Floats  # (rows, width)
     taps: Ints  # (rows, 4) the row before, the row itself and the two after
-    starts: Ints  # (clips,) from here on
+    starts: Ints  # (clips,) first row; this and the next three have one entry a clip
     spans: Ints  # rows, less one
     rates: Floats  # rows a second
     loops: Bools
     seams: Floats | None  # (clips, width) last pose less first, where seams were left open
 
+    @property
+    def ids(self) -> tuple[ClipId, ...]:
+        return tuple(clip.id for clip in self.clips)
+
     def locate(self, clip: Ints, time: Floats) -> Floats:
-        """Fractional rows. A loop wraps and a one-shot holds its ends."""
+        """The fractional rows at times in clips, in seconds. A loop wraps; a one-shot holds."""
         spans, rows = self.spans[clip], time * self.rates[clip]
         return self.starts[clip] + np.where(self.loops[clip], rows % spans, clamp(rows, 0, spans))
 
     def row(self, clip: Ints, time: Floats) -> Ints:
+        """The nearest rows to times in clips."""
         return (self.locate(clip, time) + 0.5).astype(int)
 
     def sample(self, clip: Ints, time: Floats) -> Floats:
@@ -74,7 +79,7 @@ class Library:
 def pack_library(
     layout: Layout, clips: Sequence[Clip], poses: Floats, *, open_seams: bool = False
 ) -> Library:
-    """`poses` holds the clips' rows one after another, and is taken over."""
+    """A library of clips whose rows are in `poses`, one after another. It keeps that array."""
     spans = np.array([clip.rows - 1 for clip in clips])
     starts = np.cumsum(spans + 1) - spans - 1
     loops = np.array([clip.loops for clip in clips])

@@ -1,4 +1,4 @@
-"""Tells whether a clip is a cycle, and what one turn of it does to the root."""
+"""Tells whether a clip is a cycle, and completes the root of one that stops a frame short."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Loop(NamedTuple):
 
 
 def find_loop(ends: Floats, size: float, stride: int) -> Loop:
-    """From joints (4, joints, 3) in character space on the first two and last two frames."""
+    """Whether a clip loops, from character-space joints (4, joints, 3) on its outer two frames."""
     first, second, before_last, last = ends
     gap = length(last - first).max()
     step = (last - before_last + second - first) / 2
@@ -38,7 +38,7 @@ def is_chance(loop: Loop, place: GroundTransform, duration: float, size: float) 
 
 
 def starts_and_stops(place: GroundTransform, duration: float, size: float) -> bool:
-    """A move that begins and ends at rest is no cycle, even if it ends in its first pose."""
+    """Whether a clip travels or turns from rest to rest, which rules out a cycle."""
     steps, turns = np.abs(np.diff(place.position)), np.abs(np.diff(place.yaw))
     net_turn = abs(place.yaw[-1] - place.yaw[0])
     if steps.sum() > size and duration > _LONGEST_EASED_CYCLE:

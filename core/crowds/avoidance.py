@@ -30,13 +30,13 @@ _SWERVES = np.concatenate(
 
 
 def _watched(position: Complexes, velocity: Complexes, sight: float) -> tuple[Ints, Ints]:
-    """Pairs of a walker and a neighbour, for the few that are nearest now and soon."""
-    own, other = close_pairs(position, sight)
-    gap = position[other] - position[own]
-    nearness = np.abs(gap) + np.abs(gap + (velocity[other] - velocity[own]) * FORESIGHT / 2)
-    other = other[np.lexsort((nearness, own))]
-    kept = np.arange(len(own)) - np.searchsorted(own, own) < _WATCHED
-    return own[kept], other[kept]
+    """Indices of walkers and of their neighbours, in pairs: the few nearest now and soon."""
+    walker, other = close_pairs(position, sight)
+    gap = position[other] - position[walker]
+    nearness = np.abs(gap) + np.abs(gap + (velocity[other] - velocity[walker]) * FORESIGHT / 2)
+    other = other[np.lexsort((nearness, walker))]
+    kept = np.arange(len(walker)) - np.searchsorted(walker, walker) < _WATCHED
+    return walker[kept], other[kept]
 
 
 def best_swerves(
@@ -54,24 +54,24 @@ def best_swerves(
     choose in the open. It looks `foresight` seconds ahead; with none, it only is in the way.
     """
     sight = max(_SIGHT * size.max(), FORESIGHT * np.median(np.abs(alone)) * 1.5)
-    own, other = _watched(position, velocity, sight)
-    looking = foresight[own] > 0
-    own, other = own[looking], other[looking]
+    walker, other = _watched(position, velocity, sight)
+    looking = foresight[walker] > 0
+    walker, other = walker[looking], other[looking]
     options = np.concatenate([aim[:, None], np.tile(_SWERVES, (len(aim), 1))], axis=1)
     cost = np.abs(options - aim[:, None]) ** 2 + _WAVERING * np.abs(options - swerve[:, None]) ** 2
     cost += _KEEPING_LEFT * np.maximum((options - aim[:, None]).imag, 0)
-    if len(own):
-        scale = 2 / (size[own] + size[other])[:, None]
-        gap = (position[other] - position[own])[:, None] * scale
-        closing = (alone[own, None] * options[own] - velocity[other, None]) * scale
+    if len(walker):
+        scale = 2 / (size[walker] + size[other])[:, None]
+        gap = (position[other] - position[walker])[:, None] * scale
+        closing = (alone[walker, None] * options[walker] - velocity[other, None]) * scale
         speed = np.abs(closing) + 1e-6
         when = (gap * closing.conj()).real / speed**2
-        when = clamp(when, _SOONEST, np.maximum(foresight[own, None], _SOONEST))
+        when = clamp(when, _SOONEST, np.maximum(foresight[walker, None], _SOONEST))
         miss = np.abs(gap - closing * when)
         touches = when - np.sqrt(np.maximum(CLEARANCE**2 - miss**2, 0)) / speed
         threat = _CROWDING * np.maximum(1 - miss / _COMFORT, 0) ** 2
         threat += _BUMPING * clamp(1 - miss / CLEARANCE, 0, 0.2 + 0.1 * (1 - miss))
         threat *= np.exp(-np.maximum(touches, 0) / _URGENCY)
-        watchers, firsts = np.unique(own, return_index=True)
+        watchers, firsts = np.unique(walker, return_index=True)
         cost[watchers] += np.add.reduceat(threat, firsts)
     return np.where(foresight > 0, options[np.arange(len(aim)), cost.argmin(1)], aim)

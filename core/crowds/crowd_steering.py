@@ -9,10 +9,10 @@ from ..arrays import Complexes, Floats
 from ..clips.database import Database, Tags
 from ..ground import TICK, GroundTransform
 from ..jobs import Job, Progress
-from ..live.batch import Steering, recorded
 from ..live.matcher import Matcher
+from ..live.steering import Steering
 from ..routes.route import Route
-from ..takes.take import Playback, Take
+from ..takes.take import Playback, Take, recorded
 from .avoidance import FORESIGHT, REACTION, best_swerves
 from .separation import Obstacle
 
@@ -20,7 +20,7 @@ _LOOK_INTERVAL = 3  # ticks between two looks at the neighbours
 
 
 class CrowdSteering(Steering):
-    """Members on routes keep to their timing, which is what holds them apart. The rest swerve."""
+    """`Steering` in which crowd members swerve round each other, or keep to a route's timing."""
 
     def __init__(
         self, database: Database, root: GroundTransform, height: Floats, tags: Sequence[Tags]
@@ -71,8 +71,8 @@ class CrowdSteering(Steering):
         if free.any() and self._ticks % _LOOK_INTERVAL == 0:
             foresight = np.minimum(self.way_left / (speed + 1e-9), FORESIGHT) * free
             groups = [matcher, *self.company]
-            position = np.concatenate([*(own.position for own in groups), self.targets])
-            velocity = np.concatenate([*(own.velocity for own in groups), 0 * self.targets])
+            position = np.concatenate([*(group.position for group in groups), self.targets])
+            velocity = np.concatenate([*(group.velocity for group in groups), 0 * self.targets])
             others = 0, len(position) - len(free)
             self._best = best_swerves(
                 position,

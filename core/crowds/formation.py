@@ -35,18 +35,19 @@ def _evenly_random(count: int, random: np.random.Generator) -> Floats:
 
 
 def paces(count: int, random: np.random.Generator) -> Floats:
-    """Factors on the crowd's speed."""
+    """Each member's factor (count,) on the crowd's speed."""
     return 1 + _PACE * (2 * _evenly_random(count, random) - 1)
 
 
 def delays(count: int, random: np.random.Generator) -> Floats:
+    """Each member's wait (count,) before it sets off, in seconds."""
     return _LONGEST_DELAY * _evenly_random(count, random)
 
 
 def lanes(
     count: int, length: float, size: float, width: float | None, random: np.random.Generator
 ) -> list[Lane]:
-    """A column that starts at a path's start, and ends in the same order at its end."""
+    """Each member's lane in a column that starts at a path's start and ends at its end."""
     spacing = SPACING * size
     if width is None:
         most_rows = int(_LONGEST_COLUMN * length / spacing) + 1
@@ -68,7 +69,7 @@ def lanes(
 
 
 def ring_places(count: int, size: float, random: np.random.Generator) -> Complexes:
-    """Places round a centre that is left free, as seeds lie in a sunflower."""
+    """Ground positions (count,) in a sunflower pattern around a free centre at zero."""
     index = np.arange(count)
     places = 0.6 * np.sqrt(index + 2.5) * turn(GOLDEN_ANGLE * index + random.uniform(0, 2 * np.pi))
     places += _DISORDER * random.random(count) * turn(random.uniform(0, 2 * np.pi, count))
@@ -91,12 +92,12 @@ def lane_points(path: Path, lane: Lane) -> Floats:
     line = blur(np.interp(distance, distance[onward], line[onward]), 1.5 * rounding, extend=True)
     # A path that was shortened since must still leave some way to walk.
     fits = min(1.0, 0.9 * length / (lane.head_start + lane.stops_short + 1e-12))
-    own = np.linspace(fits * lane.head_start, length - fits * lane.stops_short, len(distance))
-    return raised(np.interp(own, distance, line), np.interp(own, distance, height))
+    stations = np.linspace(fits * lane.head_start, length - fits * lane.stops_short, len(distance))
+    return raised(np.interp(stations, distance, line), np.interp(stations, distance, height))
 
 
 def joining(points: Floats, start: Floats, size: float) -> Floats:
-    """From a point into a lane (n, 3), just past its nearest part. At its end no way is left."""
+    """Points that lead from `start` into a lane (n, 3) and along it; only `start` at its end."""
     gaps = np.abs(flat(points - start))
     nearest = int(gaps.argmin())
     onward = np.flatnonzero(gaps[nearest:] > gaps[nearest] + size)
@@ -106,7 +107,7 @@ def joining(points: Floats, start: Floats, size: float) -> Floats:
 
 
 def delayed(route: Route, seconds: float) -> Route:
-    """A route with no marks, after a wait at its start."""
+    """A route, which must have no marks, with a wait added at its start."""
     wait = round(seconds * TICK_RATE)
     check_length(len(route) + wait)
     index = np.maximum(np.arange(-wait, len(route)), 0)

@@ -37,10 +37,10 @@ def overlaps(points: Complexes, room: Floats) -> Complexes:
     Two points need the mean of their `room` (n,) between them.
     """
     first, second = close_pairs(points, float(room.max()))
-    own, other = first % len(room), second % len(room)
+    one, other = first % len(room), second % len(room)
     gap = points.ravel()[first] - points.ravel()[second]
-    needed = (room[own] + room[other]) / 2
-    way = gap + 1e-6 * needed * (turn(GOLDEN_ANGLE * own) - turn(GOLDEN_ANGLE * other))
+    needed = (room[one] + room[other]) / 2
+    way = gap + 1e-6 * needed * (turn(GOLDEN_ANGLE * one) - turn(GOLDEN_ANGLE * other))
     moves = np.zeros(points.size, complex)
     np.add.at(moves, first, way / np.abs(way) * np.maximum(needed - np.abs(gap), 0))
     return moves.reshape(points.shape)

@@ -1,6 +1,6 @@
 """Bends and retimes a crowd's routes together, so that nobody walks into anybody.
 
-The crowd is rehearsed: each walker keeps its own clock along its route, and an offset from it.
+The crowd is simulated: each walker keeps its own clock along its route, and an offset from it.
 Both are then smoothed, and the few gaps that are still too narrow are eased open.
 """
 
@@ -38,7 +38,7 @@ class Walker(NamedTuple):
 
 
 class Obstacle(NamedTuple):
-    """Someone who gives no way, and stays at the last position."""
+    """A character that walkers avoid but that does not yield. It stays at its last position."""
 
     position: Complexes  # one a tick
     size: float
@@ -61,9 +61,8 @@ class _Tracks:
     def at(self, clock: Floats) -> Complexes:
         clock = np.minimum(clock, self.last)
         rows = self._starts + clock.astype(int)
-        return self._position[rows] + (self._position[rows + 1] - self._position[rows]) * (
-            clock % 1
-        )
+        before, after = self._position[rows], self._position[rows + 1]
+        return before + (after - before) * (clock % 1)
 
 
 def check_total_length(count: int, ticks: int) -> None:
@@ -83,10 +82,10 @@ def separate(
     """
     count = len(walkers)
     check_total_length(count, max(len(walker.route) for walker in walkers))
-    size = np.array([own.size for own in walkers] + [own.size for own in obstacles])
-    ways = [walker.route.position for walker in walkers] + [own.position for own in obstacles]
+    size = np.array([member.size for member in walkers] + [member.size for member in obstacles])
+    ways = [walker.route.position for walker in walkers] + [other.position for other in obstacles]
     tracks = _Tracks(_with_standing_room(ways, size, count, under_way))
-    clock, offset = yield from _rehearse(tracks, size, count)
+    clock, offset = yield from _simulate(tracks, size, count)
     blurred = _SMOOTHING * TICK_RATE / _STEP
     clock = np.maximum(blur(clock, blurred, extend=True), 0)
     position = tracks.at(clock) + blur(offset, blurred, extend=True)
@@ -101,17 +100,18 @@ def separate(
 def _with_standing_room(
     ways: list[Complexes], size: Floats, count: int, under_way: bool
 ) -> list[Complexes]:
+    """The tracks, shifted so that the first `count` start and end clear of all others."""
     starts, ends = (np.array([way[tick] for way in ways]) for tick in (0, -1))
     first = spread(starts, STANDING_ROOM * size, 0 if under_way else count) - starts
     last = spread(ends, STANDING_ROOM * size, count) - ends
     shifted = []
-    for way, at_start, at_end, own_size in zip(ways, first, last, size, strict=True):
+    for way, at_start, at_end, leg_length in zip(ways, first, last, size, strict=True):
         walked = np.cumsum(np.abs(np.diff(way, prepend=way[0])))
-        shifted.append(way + at_start + (at_end - at_start) * walked / max(walked[-1], own_size))
+        shifted.append(way + at_start + (at_end - at_start) * walked / max(walked[-1], leg_length))
     return shifted
 
 
-def _rehearse(tracks: _Tracks, size: Floats, count: int) -> Job[tuple[Floats, Complexes]]:
+def _simulate(tracks: _Tracks, size: Floats, count: int) -> Job[tuple[Floats, Complexes]]:
     """Everyone's clock and offset on each step (steps, n)."""
     clock, offset = np.zeros(len(size)), np.zeros(len(size), complex)
     swerve, walks = np.ones(len(size), complex), np.arange(len(size)) < count
@@ -135,7 +135,7 @@ def _rehearse(tracks: _Tracks, size: Floats, count: int) -> Job[tuple[Floats, Co
         pace = 1 + moving * (swerve.real.clip(0) - 1)
         clock = np.minimum(clock + _STEP * pace, last)
         offset = offset + stride * (1j * swerve.imag - clamp(aside.real / _RETURN, -0.1, 0.1))
-        # Someone whose own spot is taken settles for one close by.
+        # A walker whose end is occupied stops close by.
         held_up = (held_up + _STEP * TICK) * (np.abs(swerve) < 0.3)
         patience = np.where(tracks.way_left(clock) < _NEAR_ENOUGH * size, 0.3, _PATIENCE)
         last = np.where(held_up > patience, clock, last)
@@ -146,7 +146,7 @@ def _rehearse(tracks: _Tracks, size: Floats, count: int) -> Job[tuple[Floats, Co
 
 
 def _eased_apart(position: Complexes, size: Floats, count: int) -> Complexes:
-    """Positions (steps, n) with near misses widened. Whoever stands is left standing."""
+    """Positions (steps, n) with near misses widened. Those who stand are not moved."""
     speed = np.abs(np.gradient(position, axis=0)) * TICK_RATE / _STEP
     give = smoothstep(speed / (0.6 * size)) * smoothstep(np.arange(len(position)) / 5)[:, None]
     give[:, count:] = 0
@@ -159,6 +159,7 @@ def _eased_apart(position: Complexes, size: Floats, count: int) -> Complexes:
 
 
 def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:
+    """A walker's new route, from its position and its clock on the given route (ticks,)."""
     given, ticks = walker.route, np.arange(len(position))
     height = np.interp(clock, np.arange(len(given)), given.height)
     route = route_through(position, height, walker.size, float(given.yaw[0]))
@@ -167,7 +168,8 @@ def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:
         return float(ticks[np.argmax(clock >= min(seconds * TICK_RATE, clock[-1]))] * TICK)
 
     notices = [
-        own._replace(start=retimed(own.start), end=retimed(own.end)) for own in given.notices
+        notice._replace(start=retimed(notice.start), end=retimed(notice.end))
+        for notice in given.notices
     ]
     if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * walker.size:
         text = "stop short: others block the way. Widen the crowd, or move its end"

@@ -84,7 +84,10 @@ def demand_of(track: GroundTransform, notices: Sequence[Notice] = ()) -> Movemen
 
 
 def compare(supply: Movement, demand: Movement | None, size: float, unit: float) -> Comparison:
-    """`size` is a leg's length, and `unit` the metres in a scene unit."""
+    """How much of the `demand` (a goal's movement) the `supply` (the clips') covers.
+
+    `size` is a leg's length, and `unit` the metres in a scene unit.
+    """
     travels = supply.speed > MOVING * size
     way = _way(supply.direction)
     tops = {
@@ -112,11 +115,12 @@ def compare(supply: Movement, demand: Movement | None, size: float, unit: float)
 
 
 def _way(direction: Floats) -> Floats:
+    """Indices into `_WAYS` for directions in radians."""
     return np.rint(direction / (np.pi / 2)).astype(int) % 4
 
 
 def _top(values: Floats) -> float:
-    """The largest value that lasts, since a few rows at a clip's end make no gait."""
+    """The largest value that occurs for a third of a second, which ignores a few odd rows."""
     lasting = TICK_RATE // 3
     return float(np.sort(values)[-lasting]) if len(values) >= lasting else 0.0
 
@@ -135,14 +139,14 @@ def _stages_met(supply: Movement, demand: Movement, steady: Bools, size: float) 
         np.column_stack([_cells(demand, size), steady]), axis=0, return_inverse=True
     )
     stages = np.zeros(len(asked), int)
-    for at, (own_pace, own_turn, own_direction, is_steady) in enumerate(asked):
-        moves = own_pace > np.log(MOVING)
-        aimed = travels & (np.abs(wrapped(direction - own_direction)) < _DIRECTION_SLACK)
+    for at, (asked_pace, asked_turn, asked_direction, is_steady) in enumerate(asked):
+        moves = asked_pace > np.log(MOVING)
+        aimed = travels & (np.abs(wrapped(direction - asked_direction)) < _DIRECTION_SLACK)
         aimed = aimed if moves else np.ones_like(aimed)
-        ratio = np.exp(own_pace - pace)
+        ratio = np.exp(asked_pace - pace)
         paced = aimed & (ratio < _FASTER) & ((ratio > _SLOWER) | (moves and not is_steady))
         paced = paced if moves else pace < np.log(3 * MOVING)
-        turned = paced & (np.abs(turn_rate - own_turn) < _TURN_SLACK)
+        turned = paced & (np.abs(turn_rate - asked_turn) < _TURN_SLACK)
         stages[at] = 3 if turned.any() else 2 if paced.any() else int(aimed.any())
     return stages[index.ravel()]
 
@@ -161,9 +165,9 @@ def _advice(demand: Movement, stages: Floats, size: float, unit: float) -> tuple
     advice = []
     for ticks, text in sorted(gaps, key=lambda gap: -gap[0].sum()):
         if ticks.sum() * TICK >= _LEAST_GAP:
-            own = demand.pick(ticks)
-            speed = f"{unit * np.percentile(own.speed, 75):.2g} m/s"
-            turning = f"{np.degrees(np.percentile(np.abs(own.turn_rate), 75)).round(-1):.0f}°/s"
+            unmet = demand.pick(ticks)
+            speed = f"{unit * np.percentile(unmet.speed, 75):.2g} m/s"
+            turning = f"{np.degrees(np.percentile(np.abs(unmet.turn_rate), 75)).round(-1):.0f}°/s"
             advice.append(f"Add a clip that {text.format(speed=speed, turn=turning)}.")
     return tuple(advice)
 

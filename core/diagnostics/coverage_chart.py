@@ -23,11 +23,11 @@ class Chart(NamedTuple):
 
 
 def paint(comparison: Comparison, unit: float, *, by_direction: bool) -> Chart:
-    """Speed upwards against turn rate, or outwards in the direction of travel. Left is left."""
+    """A chart of speed (up) against turn rate, or of speed (outwards) by direction of travel."""
     both = Movement(*map(np.append, comparison.supply, comparison.demand))
     fastest = max(unit * float(both.speed.max(initial=0)), 1e-6)
     power = 10.0 ** np.floor(np.log10(fastest / 5))
-    step = float(next(power * own for own in (1, 2, 5, 10) if power * own * 5 >= fastest))
+    step = float(next(power * digit for digit in (1, 2, 5, 10) if power * digit * 5 >= fastest))
     top = step * float(np.ceil(fastest / step))
     top_turn = _TURN_STEP * float(
         np.clip(np.ceil(np.abs(both.turn_rate).max(initial=0) / _TURN_STEP), 2, 4)
@@ -73,6 +73,6 @@ def _dots(places: Complexes, radius: float, strength: float) -> Floats:
     """Opacity that grows where dots pile up. One alone reaches about `strength`."""
     edges = np.arange(PIXELS + 1) - PIXELS / 2
     counts = np.histogram2d(places.imag, places.real, (edges, edges))[0]
-    # The root keeps a cycle, whose rows all fall on one pixel, from becoming a blot.
+    # The square root keeps a cycle, whose rows all fall on one pixel, from becoming a blot.
     density = blur(blur(np.sqrt(counts), radius).T, radius).T * 2 * np.pi * radius**2
     return 1 - np.exp(-strength * density)

@@ -19,6 +19,7 @@ class Explanation(NamedTuple):
 def explain(
     database: Database, frames: Playback, tick: int, wanted: GroundTransform
 ) -> Explanation:
+    """Compares what plays on a take's tick with the trajectory (horizons,) wanted in the world."""
     library, frame_data, root = database.library, database.frame_data, frames.root.pick(tick)
     row = library.row(frames.clip[tick], frames.time[tick])
     matched = root.then(GroundTransform(frame_data.future[row], frame_data.future_yaw[row]))
@@ -32,7 +33,7 @@ def explain(
 
 
 def _feature_gap_at_last_cut(database: Database, frames: Playback, tick: int) -> Floats:
-    """Between the row that the last cut chose and the row that would have played on."""
+    """The features (width,) of the row that the last cut chose, less those of the row it left."""
     cuts = np.flatnonzero(frames.cut[1 : tick + 1])
     if not len(cuts):
         return np.zeros(database.schema.width)

@@ -22,11 +22,11 @@ class Footprints(NamedTuple):
     way: Complexes  # of length one
 
 
-def footprints(database: Database, take: Take, performance: PoseTrack | None) -> Footprints:
-    """From a performance's planted feet. Without one, from the clips' own, which come close."""
+def footprints(database: Database, take: Take, track: PoseTrack | None) -> Footprints:
+    """A take's footfalls, from its posed track or else, approximately, from its clips."""
     frames, legs = take.frames, database.legs
     rows = database.library.row(frames.clip, frames.time)
-    posed = performance if performance and performance.contacts.size else None
+    posed = track if track and track.contacts.size else None
     contacts = posed.contacts if posed else database.frame_data.contacts[rows]
     steps = [
         (leg, (start + stop - 1) // 2)

@@ -1,4 +1,4 @@
-"""Hides live cuts, knowing only the past."""
+"""Inertialization: smooths the cuts of live play without knowing what comes next."""
 
 import numpy as np
 
@@ -20,19 +20,15 @@ class Inertializer:
         self.started = np.zeros(count, bool)
 
     def step(self, now: Playback, seconds: float) -> Floats:
-        """The poses at a moment that is `seconds` after the last."""
+        """The poses (n, width) for playback that is `seconds` after the last step."""
         library = self.library
         poses = library.sample(now.clip, now.time)
         cuts = np.flatnonzero(now.cut & self.started)
         if len(cuts):
-            self._capture(
-                cuts, now.clip[cuts], now.time[cuts] - now.rate[cuts] * seconds, now.rate[cuts]
-            )
+            rate = now.rate[cuts]
+            self._capture(cuts, now.clip[cuts], now.time[cuts] - rate * seconds, rate)
         offset, velocity = spring.decay(self.offset, self.offset_velocity, BLEND_HALFLIFE, seconds)
-        self.offset, self.offset_velocity = (
-            offset.astype(np.float32, copy=False),
-            velocity.astype(np.float32, copy=False),
-        )
+        self.offset, self.offset_velocity = np.array([offset, velocity], np.float32)
         poses += self.offset
         if seconds > 0:
             self.velocity = (poses - self.pose) * (self.started[:, None] * np.float32(1 / seconds))
@@ -40,6 +36,7 @@ class Inertializer:
         return library.layout.normalize(poses.copy())
 
     def _capture(self, cuts: Ints, clip: Ints, time: Floats, rate: Floats) -> None:
+        """Sets the offsets of the characters that cut: the last pose less the new clip's."""
         landing = self.library.sample(clip, time)
         velocity = (self.library.sample(clip, time + rate * TICK) - landing) / TICK
         signs = self.library.layout.signs(self.pose[cuts], landing)

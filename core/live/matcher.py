@@ -31,7 +31,7 @@ _HOLD = 0.15  # leg lengths a second of a clip's drift that a root asked to stan
 
 
 class Matcher:
-    """Its arrays have one entry a character."""
+    """Chooses each character's clip and time, and moves its root. Arrays are (n, ...)."""
 
     def __init__(
         self, database: Database, root: GroundTransform, height: Floats, tags: Sequence[Tags]
@@ -39,18 +39,19 @@ class Matcher:
         count = len(height)
         self.database = database
         self.position, self.yaw, self.height = root.position, root.yaw, height
-        rows = np.array([self._calmest(own) for own in tags])
+        rows = np.array([self._starting_row(required) for required in tags])
         self.clip, self.time = database.clip[rows], database.time[rows]
         self.rate, self.stride = np.ones((2, count))
         self.since_cut, self.since_search = np.full((2, count), np.inf)
-        self.unmet = np.zeros(count)
+        self.unmet = np.zeros(count)  # seconds for which the velocity has missed its goal
         self.velocity, self.searched_goal = np.zeros((2, count), complex)
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._jumps: dict[int, tuple[int, float]] = {}
-        self.query = np.zeros((count, database.schema.width), np.float32)
+        self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
 
-    def _calmest(self, tags: Tags) -> int:
+    def _starting_row(self, tags: Tags) -> int:
+        """The allowed row that best stands still, preferring one that can play on for long."""
         database, rows = self.database, self.database.entries(tags)
         still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.horizons))))
         cost = np.square(database.trajectory_features[rows] - still).sum(1) + database.bias[rows]
@@ -69,10 +70,10 @@ class Matcher:
         heading, horizon = turn(self.yaw), self.database.schema.steering_horizon
         future = desired.future * heading.conj()[:, None]
         turned = desired.future_yaw - self.yaw[:, None]
-        holds = bool(desired.held.any())
-        if holds:
-            yielded = self.database.facing_yield(future[:, horizon] * turn(-turned[:, horizon]))
-            turned = turned + (yielded * (desired.held & (desired.goal != 0)))[:, None]
+        any_held = bool(desired.held.any())
+        if any_held:
+            give = self.database.facing_yield(future[:, horizon] * turn(-turned[:, horizon]))
+            turned = turned + (give * (desired.held & (desired.goal != 0)))[:, None]
         row, cut = self._choose(desired, future, turned, tags, interval)
         motion = self._steered(
             row,
@@ -80,7 +81,7 @@ class Matcher:
             desired.velocity * heading.conj(),
             future[:, horizon],
             turned[:, horizon],
-            holds,
+            any_held,
         )
         if cut.any():
             self.offset[cut], self.offset_rate[cut] = (self.motion - motion)[cut], 0
@@ -103,7 +104,7 @@ class Matcher:
         tags: Sequence[Tags],
         interval: Floats,
     ) -> tuple[Ints, Bools]:
-        """Searches for those whose turn it is. Returns the rows that play, and who cut."""
+        """Searches for the characters that are due. Returns the playing rows (n,), and who cut."""
         database, size = self.database, self.database.size
         row = database.library.row(self.clip, self.time)
         goal_speed = np.abs(desired.goal)
@@ -115,9 +116,9 @@ class Matcher:
         due = (forced | sharp | rested).nonzero()[0]
         cut = np.zeros(len(row), bool)
         if len(due):
-            own_tags = [tags[index] for index in due]
+            due_tags = [tags[index] for index in due]
             winners = self._search(
-                due, row[due], desired.goal[due], future[due], turned[due], own_tags, forced[due]
+                due, row[due], desired.goal[due], future[due], turned[due], due_tags, forced[due]
             )
             cut[due] = winners != row[due]
             row[due] = winners
@@ -141,7 +142,7 @@ class Matcher:
         velocity: Complexes,
         wanted: Complexes,
         turned: Floats,
-        holds: bool,
+        any_held: bool,
     ) -> Complexes:
         """(n, 2): the playing rows' root velocity and turn rate, retimed and steered within limits.
 
@@ -150,15 +151,15 @@ class Matcher:
         frame_data, size = self.database.frame_data, self.database.size
         horizon = self.database.schema.steering_horizon
         seconds = self.database.schema.horizons[horizon]
-        own = frame_data.future[row, horizon]
-        reach, own_reach = np.abs(wanted), np.abs(own)
-        rate, stride = split_speed_change(reach / seconds, own_reach / seconds, size)
+        clip_future = frame_data.future[row, horizon]
+        reach, clip_reach = np.abs(wanted), np.abs(clip_future)
+        rate, stride = split_speed_change(reach / seconds, clip_reach / seconds, size)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
-        moving = np.minimum(np.minimum(reach, own_reach) / (0.25 * size), 1)
-        error = moving * np.angle(wanted * own.conj())
+        moving = np.minimum(np.minimum(reach, clip_reach) / (0.25 * size), 1)
+        error = moving * np.angle(wanted * clip_future.conj())
         pull: Floats | float = _PULL
-        if holds:
+        if any_held:
             error = np.where(
                 desired.held, wrapped(turned - frame_data.future_yaw[row, horizon]), error
             )
@@ -177,7 +178,7 @@ class Matcher:
 
     def _search(
         self,
-        who: Ints,
+        characters: Ints,
         row: Ints,
         goal: Complexes,
         future: Complexes,
@@ -185,24 +186,28 @@ class Matcher:
         tags: list[Tags],
         forced: Bools,
     ) -> Ints:
-        """The row that each of these characters should play."""
+        """The row that each of `characters` should play: the best one, or the playing `row`."""
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
         features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
-        self.query[who] = features
-        unmet, moves = self.unmet[who], goal != 0
+        self.query[characters] = features
+        unmet, moves = self.unmet[characters], goal != 0
         turns = np.abs(yaw[:, -1]) > 0.4
         penalty_weights = np.stack([moves, ~moves & ~turns], axis=1) * (
             _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         )
         query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
-        best, kinds = np.empty_like(row), set(tags)
-        for own in kinds:
-            group = slice(None) if len(kinds) == 1 else np.array([other == own for other in tags])
+        best, tag_sets = np.empty_like(row), set(tags)
+        for required in tag_sets:
+            group = (
+                slice(None)
+                if len(tag_sets) == 1
+                else np.array([other == required for other in tags])
+            )
             part = Query(features[group], query.pose_weight[group], penalty_weights[group])
-            best[group] = database.index(own).best(part)
-            forced[group] |= ~database.allowed(own)[row[group]]
+            best[group] = database.index(required).best(part)
+            forced[group] |= ~database.allowed(required)[row[group]]
         if (best == row).all():
             return row
 

@@ -20,7 +20,7 @@ _EASED = 20 * BLEND_HALFLIFE  # seconds after a change when nothing is left of t
 
 @dataclass(frozen=True, eq=False)
 class RootMotionLibrary:
-    """Clips grounded on their raw roots."""
+    """Clips with their travel taken out of the poses, and each clip's raw root track."""
 
     library: Library
     roots: tuple[GroundTransform, ...]
@@ -44,37 +44,42 @@ def _keeps_going(root: GroundTransform) -> bool:
 
 
 def root_motion_library(
-    keys: Sequence[int], motions: Sequence[AnalysedClip], undecided: Collection[int] = ()
+    keys: Sequence[int], analysed: Sequence[AnalysedClip], undecided: Collection[int] = ()
 ) -> RootMotionLibrary:
-    """A clip among the `undecided` keys also repeats if it starts and ends under way: a walk cut
-    from mocap seldom ends in its first pose, and the seam is blended away."""
+    """Packs analysed clips, known by their `keys`, for root motion.
+
+    A clip among the `undecided` keys also loops if it starts and ends under way: a walk cut from
+    mocap seldom ends in its first pose, and the seam is blended away.
+    """
     none = np.zeros(0, int)
-    layout = find_layout([motion.ranges for motion in motions], none, none, None)
+    layout = find_layout([clip.ranges for clip in analysed], none, none, None)
     clips = [
         Clip(
             ClipId(key),
-            motion.name,
-            motion.duration,
-            motion.loops or (key in undecided and _keeps_going(motion.root)),
-            len(motion.root.yaw),
+            clip.name,
+            clip.duration,
+            clip.loops or (key in undecided and _keeps_going(clip.root)),
+            len(clip.root.yaw),
         )
-        for key, motion in zip(keys, motions, strict=True)
+        for key, clip in zip(keys, analysed, strict=True)
     ]
-    poses = np.concatenate([layout.pack(motion.tracks) for motion in motions])
+    poses = np.concatenate([layout.pack(clip.tracks) for clip in analysed])
     library = pack_library(layout, clips, poses, open_seams=True)
-    return RootMotionLibrary(library, tuple(motion.root for motion in motions))
+    return RootMotionLibrary(library, tuple(clip.root for clip in analysed))
 
 
 class RootMotionPlayer:
+    """Plays one clip at a time on one character, and moves `root` in the world by its travel."""
+
     def __init__(
         self,
-        repertoire: RootMotionLibrary,
+        clips: RootMotionLibrary,
         clip: int,
         time: float,
         root: GroundTransform,
         height: float,
     ) -> None:
-        self.repertoire, self.clip, self.time = repertoire, clip, time
+        self.clips, self.clip, self.time = clips, clip, time
         self.root, self.height = root, height
         self._cut = False
         # What the last change left over: velocity and turn rate, less the playing clip's.
@@ -83,16 +88,16 @@ class RootMotionPlayer:
 
     def _clip_motion(self) -> Complexes:
         """Velocity in the root's heading, and turn rate."""
-        return np.array(self.repertoire.move(self.clip, self.time, self.time + TICK)) / TICK
+        return np.array(self.clips.move(self.clip, self.time, self.time + TICK)) / TICK
 
     def change(self, clip: int, time: float) -> None:
-        """Jump anywhere. Deltas are taken within one clip, so the jump itself adds none."""
+        """Jumps to a time in any clip. The root keeps its place, and its velocity eases over."""
         motion = self._clip_motion() + self._offset
         self.clip, self.time, self._cut = clip, time, True
         self._offset, self._easing = motion - self._clip_motion(), _EASED
 
     def _advance(self, seconds: float) -> None:
-        move = np.array(self.repertoire.move(self.clip, self.time, self.time + seconds))
+        move = np.array(self.clips.move(self.clip, self.time, self.time + seconds))
         if self._easing > 0:
             move += spring.lag_distance(self._offset, 0 * self._offset, BLEND_HALFLIFE, seconds)
             self._offset = self._offset * spring.remaining(BLEND_HALFLIFE, seconds)
@@ -101,6 +106,7 @@ class RootMotionPlayer:
         self.time += seconds
 
     def step(self, seconds: float) -> Playback:
+        """Plays on, and returns the playback as arrays of one entry."""
         # A clip's own move is exact over any time, but the offset bends with the heading.
         while self._easing > 0 and seconds > 1.5 * TICK:
             self._advance(TICK)

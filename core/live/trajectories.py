@@ -1,4 +1,4 @@
-"""What live characters want on this tick: a predicted trajectory from a velocity or a route."""
+"""The trajectories that live characters should follow, from a goal velocity or from a route."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,13 +17,13 @@ _CRAB = 0.25  # radians by which travel may lead the turning body
 
 
 class DesiredTrajectory(NamedTuple):
-    """For each character, in the world."""
+    """The wanted motion of n characters, in world axes and scene units."""
 
     goal: Complexes  # the velocity that it should reach
     velocity: Complexes  # the velocity that it should have now
     future: Complexes  # (n, horizons) from where its root is
     future_yaw: Floats
-    held: Bools  # the facing was asked for
+    held: Bools  # a facing was asked for, apart from the way of travel
 
 
 def predict(
@@ -96,6 +96,7 @@ class Follower:
         return self._tags[self._rows]
 
     def step(self, root: GroundTransform, size: float) -> DesiredTrajectory:
+        """Advances the clocks by a tick, and returns the trajectories from world roots (n,)."""
         rows = self._rows[:, None] + self._ahead
         velocity = self._velocity[rows]
         places = self._position[rows] + velocity * (self.clock % 1 * TICK)[:, None]

@@ -2,7 +2,7 @@
 
 Every step, each state plays on, and the rows that best fit the route ahead are entered by a cut
 from whichever state reaches them most cheaply. A state carries its root's error from the route;
-each step forgives part of it, which `settling` later absorbs.
+each step forgives part of it, which `root_fitting` later absorbs.
 """
 
 from typing import NamedTuple
@@ -30,7 +30,7 @@ _CUT_CONTACT = 0.5
 _ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
 _RETIMING = 3.0
 _LUNGING = 40.0  # a speed that even the longest stride falls short of
-_LEAST_GAIT = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
+_LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
 _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
@@ -51,6 +51,8 @@ class Choice(NamedTuple):
 
 
 class _States(NamedTuple):
+    """The beam: one entry for each candidate take so far."""
+
     clip: Ints
     time: Floats
     cost: Floats
@@ -63,7 +65,7 @@ class _States(NamedTuple):
         return _States(*(values[index] for values in self))
 
 
-class _Demands:
+class _StepTargets:
     """What a route asks for on each step."""
 
     def __init__(self, database: Database, route: Route) -> None:
@@ -79,15 +81,18 @@ class _Demands:
         # Turns an error into its parts along the way of travel and across it, in leg lengths.
         self.to_way = turn(-np.angle(self.velocity)) / database.size
         self.tags = route.tag_index[middles]
-        self.tag_costs = [_WRONG_TAGS * ~database.allowed(own) for own in route.tag_sets]
+        self.tag_costs = [_WRONG_TAGS * ~database.allowed(tags) for tags in route.tag_sets]
 
 
 def choose(
     database: Database, route: Route, first: Floats | None = None, last: Floats | None = None
 ) -> Job[Choice]:
-    """`first` and `last` are scaled pose features that the take should start and end close to."""
-    demands = _Demands(database, route)
-    candidates = [_Candidates(database, database.entries(own)) for own in route.tag_sets]
+    """The cheapest sequence of clips along a route, one entry for each `STEP` ticks.
+
+    `first` and `last` are scaled pose features that the take should start and end close to.
+    """
+    targets = _StepTargets(database, route)
+    candidates = [_Candidates(database, database.entries(tags)) for tags in route.tag_sets]
 
     def end_cost(rows: Ints, pose: Floats | None, tick: int) -> Floats:
         if pose is None:
@@ -96,27 +101,20 @@ def choose(
         gap = database.pose_features[rows] - pose
         return _CUT_POSE * dot(gap, gap).astype(float)
 
-    rows = candidates[demands.tags[0]].best(demands.trajectories[0])
+    rows = candidates[targets.tags[0]].best(targets.trajectories[0])
     none = np.zeros(len(rows), int)
-    states = _States(
-        database.clip[rows],
-        database.time[rows],
-        end_cost(rows, first, 0),
-        none * 0j,
-        none * 0.0,
-        none,
-        none,
-    )
+    clip, time, cost = database.clip[rows], database.time[rows], end_cost(rows, first, 0)
+    states = _States(clip, time, cost, none * 0j, none * 0.0, none, none)
     history: list[tuple[Choice, Ints]] = []
-    for step in range(demands.steps):
+    for step in range(targets.steps):
         if step % 64 == 0:
-            yield Progress(step / demands.steps, "Planning")
+            yield Progress(step / targets.steps, "Planning")
         if step:
-            entries = candidates[demands.tags[step]].best(demands.trajectories[step])
+            entries = candidates[targets.tags[step]].best(targets.trajectories[step])
             states = _with_cuts(database, states, rows, entries)
-        played, rate = _played(database, demands, step, states)
+        played, rate = _play_step(database, targets, step, states)
         rows = database.library.row(played.clip, played.time)
-        gap = database.trajectory_features[rows] - demands.trajectories[step + 1]
+        gap = database.trajectory_features[rows] - targets.trajectories[step + 1]
         order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
         # States on one row have one future, unless one of them may not cut yet.
         kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
@@ -136,28 +134,30 @@ def choose(
     return choice
 
 
-def _played(
-    database: Database, demands: _Demands, step: int, states: _States
+def _play_step(
+    database: Database, targets: _StepTargets, step: int, states: _States
 ) -> tuple[_States, Floats]:
     """The states a step later, with that step's cost, and the rate at which each played."""
     frame_data, size, seconds = database.frame_data, database.size, STEP * TICK
-    velocity = demands.velocity[step]
+    velocity = targets.velocity[step]
     middle = database.library.row(states.clip, states.time + seconds / 2)
-    own_speed, pace = database.speed[middle], abs(velocity) / size
-    rate, stride = split_speed_change(abs(velocity), own_speed, size)
+    clip_speed, pace = database.speed[middle], abs(velocity) / size
+    rate, stride = split_speed_change(abs(velocity), clip_speed, size)
     turned = frame_data.turn_rate[middle] * rate * seconds
-    yaw = demands.yaw[step] + states.yaw_error + turned / 2
+    yaw = targets.yaw[step] + states.yaw_error + turned / 2
     moved = turn(yaw) * frame_data.velocity[middle] * (rate * stride)
     error = _KEPT_ERROR * (states.error + (moved - velocity) * seconds)
-    yaw_error = _KEPT_ERROR * wrapped(states.yaw_error + turned - demands.turns[step])
+    yaw_error = _KEPT_ERROR * wrapped(states.yaw_error + turned - targets.turns[step])
 
-    seen = error * demands.to_way[step]
-    stretched = np.log(rate * stride) * np.minimum(own_speed / size, 1)
+    seen = error * targets.to_way[step]
+    stretched = np.log(rate * stride) * np.minimum(clip_speed / size, 1)
     cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
     cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
-    shortfall = abs(velocity) / (np.maximum(own_speed, _LEAST_GAIT * size) * rate * stride) - 1
+    shortfall = (
+        abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
+    )
     cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
-    cost += demands.tag_costs[demands.tags[step]][middle]
+    cost += targets.tag_costs[targets.tags[step]][middle]
     if pace < _WAITING:
         cost += _RESTLESS * ~database.stands[middle]
     elif pace > _TOO_FAST_TO_SHUFFLE:
@@ -168,7 +168,7 @@ def _played(
 
 
 def _with_cuts(database: Database, states: _States, rows: Ints, entries: Ints) -> _States:
-    """The states playing on from their rows, and one more for each entry."""
+    """The states that play on, plus a cut to each entry row from its cheapest parent state."""
     both = np.concatenate([rows, entries])
     feet = _CUT_CONTACT**0.5 * database.planted[both]
     poses = np.concatenate([_CUT_POSE**0.5 * database.pose_features[both], feet], axis=1)
@@ -212,21 +212,19 @@ class _Candidates:
     def best(self, trajectory: Floats) -> Ints:
         groups = self._groups
         return np.concatenate(
-            [rows[_least(trajectory @ terms + base, count)] for rows, terms, base, count in groups]
+            [rows[_lowest(trajectory @ terms + base, count)] for rows, terms, base, count in groups]
         )
 
 
-def _least(costs: Floats, count: int) -> Ints:
-    """The places of the lowest costs, in order. A sample's threshold spares most of the sorting."""
+def _lowest(costs: Floats, count: int) -> Ints:
+    """The indices, ascending, of the `count` lowest costs. A sampled threshold saves sorting."""
     places = np.arange(len(costs))
     if len(costs) > 8 * count:
         below = (costs <= np.partition(costs[::8], count // 4)[count // 4]).nonzero()[0]
         places = below if len(below) > count else places
-    return (
-        places
-        if len(places) <= count
-        else places[np.sort(costs[places].argpartition(count)[:count])]
-    )
+    if len(places) <= count:
+        return places
+    return places[np.sort(costs[places].argpartition(count)[:count])]
 
 
 def timeline(choice: Choice, ticks: int) -> tuple[Ints, Floats, Floats, Bools]:

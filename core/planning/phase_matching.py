@@ -1,4 +1,4 @@
-"""Plays a planned take a little faster or slower, so that its gait is in step at a seam."""
+"""Plays a planned take a little faster or slower, so that its feet are in step at a seam."""
 
 from dataclasses import replace
 
@@ -28,13 +28,21 @@ def played_at(frames: Playback, ticks: Floats) -> tuple[Floats, Floats, Floats, 
 
 
 def match_phase(database: Database, take: Take, seams: Ends[Seam]) -> Take:
-    """The root keeps its track, so strides change as cadence does; planting the feet sees to it."""
+    """The take, retimed near each seam so that its pose there is closest to the seam's.
+
+    The root keeps its track, so the stride changes with the cadence; foot planting absorbs that.
+    """
     frames, library = take.frames, database.library
     ticks = np.arange(len(take.seconds))
     speed, warp = np.abs(np.gradient(frames.position)), np.zeros(len(ticks))
     for inwards, seam in seams.sides():
-        own, end = speed[inwards][:_LONGEST], ticks[inwards][0]
-        span = int(np.append(np.abs(own - own[0]) >= _STEADY * own[0], True).argmax()) - 1
+        near_seam, end = speed[inwards][:_LONGEST], ticks[inwards][0]
+        span = (
+            int(
+                np.append(np.abs(near_seam - near_seam[0]) >= _STEADY * near_seam[0], True).argmax()
+            )
+            - 1
+        )
         if span < 2 or database.stands[library.row(frames.clip[[end]], frames.time[[end]])][0]:
             continue
         most = int(2 * min(_MOST_SHARE * span, _MOST_TICKS))

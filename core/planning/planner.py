@@ -20,7 +20,7 @@ _LUNGE = 1.3  # times a clip's stride
 def plan(
     database: Database, route: Route, first: Floats | None = None, last: Floats | None = None
 ) -> Job[Take]:
-    """The take that best follows a route. For `first` and `last`, see `planner.choose`."""
+    """The take that best follows a route. For `first` and `last`, see `beam_search.choose`."""
     choice = yield from choose(database, route, first, last)
     clip, time, rate, cut = timeline(choice, len(route))
     fade = crossfade(database, clip, time, rate, cut)
@@ -29,7 +29,7 @@ def plan(
         root, np.abs(fade.blend(database.frame_data.velocity)) * rate, database.size
     )
     return Take(
-        tuple(own.id for own in database.library.clips),
+        database.library.ids,
         np.arange(len(route)) * TICK,
         Playback(clip, time, rate, cut, root.position, root.yaw, height),
         planned=True,
@@ -37,13 +37,13 @@ def plan(
     )
 
 
-def _lunge_notices(root: GroundTransform, own_speed: Floats, size: float) -> tuple[Notice, ...]:
+def _lunge_notices(root: GroundTransform, clip_speed: Floats, size: float) -> tuple[Notice, ...]:
     speed = np.abs(np.gradient(root.position)) * TICK_RATE
-    stride = blur(speed, 8) / blur(own_speed + 0.05 * size, 8)
+    stride = blur(speed, 8) / blur(clip_speed + 0.05 * size, 8)
     text = "take steps {:.1f} times as long as their clip's; add a clip at this speed"
     return tuple(
         Notice(start * TICK, (stop - 1) * TICK, text.format(np.median(stride[start:stop])))
-        for start, stop in runs((stride > _LUNGE) & (own_speed > 0.5 * size))
+        for start, stop in runs((stride > _LUNGE) & (clip_speed > 0.5 * size))
         if stop - start > TICK_RATE
     )
 

@@ -1,4 +1,4 @@
-"""Plans a take, then lays its root on the route, spreading the difference smoothly."""
+"""Fits a planned take's root to its route, spreading the difference smoothly over time."""
 
 import numpy as np
 
@@ -18,6 +18,7 @@ _PINNED = 1e7
 def fit_root(
     database: Database, route: Route, fade: Crossfade, rate: Floats
 ) -> tuple[GroundTransform, Floats]:
+    """The root's world transform and height (ticks,), for clips that play at `rate` (ticks,)."""
     frame_data, size = database.frame_data, database.size
     velocity, wanted_speed = fade.blend(frame_data.velocity), np.abs(route.velocity)
     stride = split_speed_change(blur(wanted_speed, 6), blur(np.abs(velocity), 6), size)[1]
@@ -43,30 +44,27 @@ def fit_root(
     moving = smoothstep(
         np.minimum(np.abs(velocity), np.abs(np.gradient(line)) * TICK_RATE) / (0.4 * size)
     )
-    yaw = _fit_yaw(
-        route,
-        fade.blend(frame_data.turn_rate)[:-1] * rate[1:] * TICK,
-        line,
-        velocity,
-        moving,
-        heading,
-        firmness,
-    )
+    turns = fade.blend(frame_data.turn_rate)[:-1] * rate[1:] * TICK
+    yaw = _fit_yaw(route, turns, line, velocity, moving, heading, firmness)
 
     # The route is for the hips. They lean into a turn, away from their root.
-    target = line - turn(yaw) * blur(centre, 0.3 * TICK_RATE)
+    under_hips = line - turn(yaw) * blur(centre, 0.3 * TICK_RATE)
+    target = under_hips.copy()
     target[0] = line[0]
     target[-1] = line[-1] - turn(yaw[-1]) * centre[-1]
     for mark in route.marks:
         target[mark.tick] = mark.position - turn(yaw[mark.tick]) * centre[mark.tick]
-    target += _eased_to_pins(target, line - turn(yaw) * blur(centre, 0.3 * TICK_RATE), pins > 1)
-    own = turn((yaw[1:] + yaw[:-1]) / 2) * steps
+    target += _eased_to_pins(target, under_hips, pins > 1)
+    clip_steps = turn((yaw[1:] + yaw[:-1]) / 2) * steps
     position = fit(
-        target, pins, steps=own, step_weights=firmness * (_ACROSS * TICK_RATE) ** 2, stiffness=10.0
+        target,
+        pins,
+        steps=clip_steps,
+        step_weights=firmness * (_ACROSS * TICK_RATE) ** 2,
+        stiffness=10.0,
     )
-    return GroundTransform(position - position[0] + line[0], yaw), route.height if not distance[
-        -1
-    ] else np.interp(along, distance, route.height)
+    height = np.interp(along, distance, route.height) if distance[-1] else route.height
+    return GroundTransform(position - position[0] + line[0], yaw), height
 
 
 def _eased_to_pins(target: Complexes, line: Complexes, pinned: Bools) -> Complexes:
@@ -84,7 +82,7 @@ def _fit_yaw(
     heading: Floats,
     firmness: Floats,
 ) -> Floats:
-    """Travelling, the root turns so that its clip walks along the line; standing, as asked."""
+    """The root's yaw (ticks,): such that the clip travels along `line`, or standing, as asked."""
     crab = np.angle(blur(np.gradient(line) * (velocity * turn(route.yaw)).conj(), 2))
     slack = CRAB * blur(route.held * 1.0, 6)
     target = route.yaw + moving * (crab - clamp(crab, -slack, slack))

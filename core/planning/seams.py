@@ -27,9 +27,10 @@ class Seam(NamedTuple):
 
 
 def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool) -> Seam:
-    """From the body on each tick, the seam's first and then outwards from the take.
+    """A seam, from the other animation's body in the world on each tick from the seam outwards.
 
-    `floor` is the expected height of the ground, which planted feet can overrule.
+    `floor` is the expected height of the ground, which planted feet can overrule. `first` says that
+    the take starts at this seam.
     """
     size, soles = database.size, float(database.legs.soles.mean())
     hips = flat(body.centre)
@@ -46,14 +47,16 @@ def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool)
 
 
 def meet(values: Floats, ends: Ends[Floats], span: float) -> Floats:
-    """Values (moments, ...) bent, over `span` moments, to arrive at other values and velocities.
+    """Values (moments, ...), eased over `span` moments into other values and velocities.
 
-    Each end holds two of those: the one on the seam, then the one just outside it.
+    Each end holds two values: the one on the seam, then the one just outside it.
     """
     values = np.array(values)
     for inwards, (on_seam, outside) in ends.sides():
-        own = values[inwards]
-        own += _fade(on_seam - own[0], (on_seam - outside) - (own[1] - own[0]), span, len(own))
+        inside = values[inwards]
+        inside += _fade(
+            on_seam - inside[0], (on_seam - outside) - (inside[1] - inside[0]), span, len(inside)
+        )
     return values
 
 
@@ -61,12 +64,14 @@ def meet_rotations(rotations: Floats, ends: Ends[Floats], span: float) -> Floats
     """As `meet`, for quaternions that may be any angle apart."""
     rotations = np.array(rotations, float)
     for inwards, (on_seam, outside) in ends.sides():
-        own = rotations[inwards]
-        beyond = quat.multiply(_turn(own[1], own[0]), own[0])
-        gap = _turn(own[0], on_seam)
+        inside = rotations[inwards]
+        beyond = quat.multiply(_turn(inside[1], inside[0]), inside[0])
+        gap = _turn(inside[0], on_seam)
         drift = _turn(_turn(beyond, outside), gap)
-        fade = _fade(quat.to_rotation_vector(gap), quat.to_rotation_vector(drift), span, len(own))
-        own[:] = quat.multiply(quat.from_rotation_vector(fade), own)
+        fade = _fade(
+            quat.to_rotation_vector(gap), quat.to_rotation_vector(drift), span, len(inside)
+        )
+        inside[:] = quat.multiply(quat.from_rotation_vector(fade), inside)
     return rotations
 
 

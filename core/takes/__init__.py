@@ -1,1 +1,1 @@
-"""From a take to poses with planted feet, and how good they are."""
+"""Takes, the passes that turn one into poses with planted feet, and reports on them."""

@@ -23,34 +23,30 @@ class Crossfade:
     time: Floats  # (2, ticks)
     share: Floats  # (ticks,) of the other clip
 
-    def _rows(self, side: int) -> Floats:
-        return self.database.library.locate(self.clip[side], self.time[side])
-
     def blend(self, table: Floats) -> Floats:
-        """Values from one of the database's tables."""
+        """A per-row table of the database (rows, ...), blended on each tick: (ticks, ...)."""
         library = self.database.library
         shape = (-1, *(1,) * (table.ndim - 1))
         sides = []
-        for side in range(2):
-            place = self._rows(side)
+        for place in library.locate(self.clip, self.time):
             row = place.astype(int)
-            sides.append(
-                table[row]
-                + (table[library.taps[row, 2]] - table[row]) * (place - row).reshape(shape)
-            )
+            step = table[library.taps[row, 2]] - table[row]
+            sides.append(table[row] + step * (place - row).reshape(shape))
         return sides[0] + (sides[1] - sides[0]) * self.share.reshape(shape)
 
     def poses(self) -> Floats:
+        """The blended poses (ticks, width)."""
         layout = self.database.library.layout
-        poses = self._coasting(self.clip[0], self.time[0])
+        poses = self._sample(self.clip[0], self.time[0])
         fading = np.flatnonzero(self.share)
         if len(fading):
-            other = self._coasting(self.clip[1, fading], self.time[1, fading])
+            other = self._sample(self.clip[1, fading], self.time[1, fading])
             other *= layout.signs(other, poses[fading])
             poses[fading] += (other - poses[fading]) * self.share[fading, None]
         return layout.normalize(poses)
 
-    def _coasting(self, clip: Ints, time: Floats) -> Floats:
+    def _sample(self, clip: Ints, time: Floats) -> Floats:
+        """Poses (n, width). Past a one-shot's ends, its velocity there dies away."""
         library = self.database.library
         poses = library.sample(clip, time)
         inside = clamp(time, 0, library.spans[clip] / library.rates[clip])
@@ -65,6 +61,7 @@ class Crossfade:
 
 
 def crossfade(database: Database, clip: Ints, time: Floats, rate: Floats, cut: Bools) -> Crossfade:
+    """The crossfades around a take's cuts. The arrays are (ticks,), as in `Playback`."""
     played = np.cumsum(rate) * TICK
     clips, times, share = np.stack([clip, clip]), np.stack([time, time]), np.zeros(len(clip))
     cuts = np.flatnonzero(cut[1:]) + 1

@@ -37,11 +37,8 @@ def find_footholds(
             heights = terrain(raised(places.ravel(), ankles[tick, leg, 2])).reshape(places.shape)
             rises = np.diff(heights) / (np.diff(_FOOTPRINT) * reach)
             best = int(np.argmin(np.maximum(np.ptp(rises, axis=1), 0.15)))
-            sides = terrain(
-                raised(
-                    places[best, 1] + way * np.array([0.3j, -0.3j]) * reach, ankles[tick, leg, 2]
-                )
-            )
+            beside = places[best, 1] + way * np.array([0.3j, -0.3j]) * reach
+            sides = terrain(raised(beside, ankles[tick, leg, 2]))
             across = (sides[0] - sides[1]) / (0.6 * reach)
             sidestep[start : stop + 1, leg] = way * _SIDESTEPS[best] * size + 1e-9
             slopes[start : stop + 1, leg] = way * (

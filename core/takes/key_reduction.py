@@ -1,4 +1,4 @@
-"""Drops the keys that straight lines can stand in for, and checks the result on the joints."""
+"""Removes the keys that linear interpolation can replace, within a tolerance on the joints."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -33,7 +33,7 @@ def lines_through(values: Floats, kept: Bools) -> Floats:
 
 
 def _refined(channel: Channel, kept: Bools, allowance: Floats) -> Bools:
-    """More keys, each at the worst frame between two others, until none is over its allowance."""
+    """`kept` (frames,) with keys added at the worst frames, until none is over its allowance."""
     kept = kept.copy()
     while True:
         gap = np.linalg.norm(lines_through(channel.values, kept) - channel.values, axis=-1)

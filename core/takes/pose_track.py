@@ -1,4 +1,4 @@
-"""Turns a take into poses. Previews and bakes both come this way, so they cannot differ."""
+"""Poses over time, and the first pose pass, which crossfades the clips of a planned take."""
 
 from dataclasses import dataclass
 
@@ -16,16 +16,16 @@ from .take import Take
 
 @dataclass(frozen=True, eq=False)
 class PoseTrack:
-    """One entry for each moment in `seconds`."""
+    """A character's pose, root and foot contacts at each moment in `seconds`."""
 
     seconds: Floats
-    poses: Floats
-    root: GroundTransform
-    height: Floats
+    poses: Floats  # (frames, width) rows of a `Layout`, in character space
+    root: GroundTransform  # in the world
+    height: Floats  # of the root
     contacts: Floats  # (frames, legs, 2) ankle and toe, from 0 to 1; no legs without a database
 
     def at(self, seconds: Floats, layout: Layout, *, smooth: bool) -> "PoseTrack":
-        """At other moments, on cubics or on the straight lines that live play shows."""
+        """The track resampled at other times: cubic if `smooth`, else linear as in live play."""
         frames = np.interp(seconds, self.seconds, np.arange(len(self.seconds)))
         before = frames.astype(int)
         after = np.minimum(before + 1, len(self.seconds) - 1)
@@ -33,9 +33,8 @@ class PoseTrack:
         def between(values: Floats) -> Floats:
             if smooth:
                 return resample(values, frames)
-            share = (
-                (frames - before).reshape(-1, *(1,) * (values.ndim - 1)).astype(values.real.dtype)
-            )
+            share = (frames - before).astype(values.real.dtype)
+            share = share.reshape(-1, *(1,) * (values.ndim - 1))
             return values[before] + (values[after] - values[before]) * share
 
         poses = self.poses.copy()
@@ -48,7 +47,7 @@ class PoseTrack:
 
 
 def blended(database: Database, take: Take) -> PoseTrack:
-    """A planned take with its cuts crossfaded and its feet still free."""
+    """A planned take's poses, with its cuts crossfaded and its feet not yet planted."""
     frames = take.frames
     fade = crossfade(database, frames.clip, frames.time, frames.rate, frames.cut)
     contacts = fade.blend(database.frame_data.contacts)

@@ -15,10 +15,10 @@ _SHORTEST_STAND = 12  # ticks with every foot down; a walk's double support is s
 def shuffle_steps(
     ankles: Floats, root: GroundTransform, down: Bools, size: float
 ) -> tuple[Bools, Floats]:
-    """Over which steps each foot is lifted after all, and how high it is on each tick.
+    """Where to add steps: which feet are lifted (ticks - 1, legs), and how high (ticks, legs).
 
-    `ankles` (ticks, legs, 3) are in character space. Only what the root does to them counts,
-    since a clip's own shifts of weight need no step.
+    `ankles` (ticks, legs, 3) are in character space, and `down` says which feet are planted. Only
+    the root's motion counts, since a clip's shifts of weight need no step.
     """
     lifted, heights = np.zeros(down.shape, bool), np.zeros(ankles.shape[:2])
     for start, stop in runs(down.all(1)):

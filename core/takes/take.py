@@ -8,12 +8,12 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints
 from ..clips.library import ClipId, Library
-from ..ground import GroundTransform
+from ..ground import TICK, GroundTransform
 from ..notices import Notice
 
 
 class Playback(NamedTuple):
-    """One entry for each frame of a take, or for each character at one moment."""
+    """Which clip plays and where: arrays over a take's frames, or over characters at one moment."""
 
     clip: Ints
     time: Floats  # seconds into the clip; a loop's keeps counting
@@ -32,11 +32,14 @@ class Playback(NamedTuple):
 
 
 def joined(parts: Sequence[Playback]) -> Playback:
+    """Playbacks one after another, as one."""
     return Playback(*(np.concatenate(values) for values in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
+    """What plays on each frame, and where. `seconds` (frames,) is the time of each."""
+
     clips: tuple[ClipId, ...]  # what `frames.clip` counts in
     seconds: Floats
     frames: Playback
@@ -44,10 +47,20 @@ class Take:
     notices: tuple[Notice, ...] = ()
 
     def within(self, library: Library) -> "Take | None":
-        """The take counted in another library's clips, or None if one of its own is missing."""
-        ids = tuple(clip.id for clip in library.clips)
-        known = {clip: index for index, clip in enumerate(ids)}
-        clip = np.array([known.get(own, -1) for own in self.clips])[self.frames.clip]
+        """The take with its clip indices in another library, or None if a played clip is gone."""
+        known = {clip: index for index, clip in enumerate(library.ids)}
+        clip = np.array([known.get(clip_id, -1) for clip_id in self.clips])[self.frames.clip]
         if (clip < 0).any():
             return None
-        return replace(self, clips=ids, frames=self.frames._replace(clip=clip))
+        return replace(self, clips=library.ids, frames=self.frames._replace(clip=clip))
+
+
+def recorded(
+    library: Library, history: Sequence[Playback], index: int, seconds: Floats | None = None
+) -> Take:
+    """The take of character `index`, from a batch's playback on each tick or at `seconds`."""
+    frames = Playback(
+        *(np.array([row[index] for row in part]) for part in zip(*history, strict=True))
+    )
+    seconds = np.arange(len(history)) * TICK if seconds is None else seconds
+    return Take(library.ids, seconds, frames, planned=False)

@@ -13,11 +13,10 @@ from ...core.clips.database import Database
 from ...core.clips.library import Variant
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, GroundTransform, raised
-from ...core.live.batch import recorded
 from ...core.routes.route import Route
 from ...core.takes.pose_track import PoseTrack
 from ...core.takes.report import Report
-from ...core.takes.take import Take
+from ...core.takes.take import Take, recorded
 from .. import stored_take
 from ..character import character_of
 from ..clips import building

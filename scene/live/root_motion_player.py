@@ -3,10 +3,9 @@
 import numpy as np
 from bpy.types import Action
 
-from ...core.live.batch import recorded
 from ...core.live.inertialization import Inertializer
 from ...core.live.root_motion import RootMotionPlayer
-from ...core.takes.take import Playback
+from ...core.takes.take import Playback, recorded
 from ..character import Character
 from ..clips.builds import Built
 from ..runtime import recordings

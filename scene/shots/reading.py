@@ -9,8 +9,8 @@ from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
 from ...core.ground import GroundTransform
 from ...core.jobs import Job, part
-from ...core.live.batch import play_route
 from ...core.live.replay import replay
+from ...core.live.route_playback import play_route
 from ...core.planning.planner import plan
 from ...core.planning.posing import perform
 from ...core.routes.route import Route

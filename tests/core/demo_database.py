@@ -1,4 +1,4 @@
-"""Core databases and repertoires from the generated clips, built with no Blender.
+"""Core databases and root motion libraries from the generated clips, built with no Blender.
 
 A clip's id is `ClipId(i)`, where i is its place among the clips given.
 """
@@ -45,28 +45,28 @@ def sampled_clip_of(clip, placement=None):
 
 
 def analysed(clips, *, matching=True):
-    """The subject, and a source for each `DemoClip` or `SampledClip`."""
+    """The skeleton, and a source for each `DemoClip` or `SampledClip`."""
     sampled = [clip if isinstance(clip, SampledClip) else sampled_clip_of(clip) for clip in clips]
-    surveys = [survey(RIG, RIG.evaluate, own) for own in sampled]
+    surveys = [survey(RIG, RIG.evaluate, clip) for clip in sampled]
     body = find_body(RIG, surveys)
     rig = replace(RIG, home=to_character_space(RIG, body, surveys))
     pose, seen = sampled[0].channels.pick(slice(1)), np.concatenate(surveys)
     proxy = build_proxy(rig, body, rig.evaluate, pose, seen) if matching else None
     skeleton = Skeleton(rig, rig.evaluate, body, proxy)
-    placed = [replace(own, placement=rig.home @ own.placement) for own in sampled]
-    motions = [analyse(skeleton, own) for own in placed]
-    return skeleton, list(map(DatabaseClip, range(len(motions)), motions, surveys))
+    placed = [replace(clip, placement=rig.home @ clip.placement) for clip in sampled]
+    analyses = [analyse(skeleton, clip) for clip in placed]
+    return skeleton, list(map(DatabaseClip, range(len(analyses)), analyses, surveys))
 
 
 def database_of(clips, *, mirror=None, weights=None):
     return assemble(*analysed(clips), weights or MotionMatchingWeights(), mirror).database
 
 
-def repertoire_of(clips):
+def root_motion_library_of(clips):
     """For root motion alone."""
     sources = analysed(clips, matching=False)[1]
     keys = [source.key for source in sources]
-    return root_motion_library(keys, [source.motion for source in sources], undecided=keys)
+    return root_motion_library(keys, [source.analysed for source in sources], undecided=keys)
 
 
 @cache

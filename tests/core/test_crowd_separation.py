@@ -60,8 +60,12 @@ def test_crossing_groups_keep_apart_arrive_and_do_not_jitter(other, scale):
     walkers = group([(-11, 0), (11, 0)], 25, 1, scale) + group(other, 25, 2, scale)
     position = tracks(walkers) / scale
     assert narrowest_gap(position) > 0.5
-    assert np.abs(position[-1] - [own.route.position[-1] / scale for own in walkers]).max() < 2
-    alone = np.array([np.abs(np.diff(own.route.position, 2)).max() / scale for own in walkers])
+    assert (
+        np.abs(position[-1] - [walker.route.position[-1] / scale for walker in walkers]).max() < 2
+    )
+    alone = np.array(
+        [np.abs(np.diff(walker.route.position, 2)).max() / scale for walker in walkers]
+    )
     assert (np.abs(np.diff(position, 2, axis=0)).max(0) - alone).max() * 30**2 < 3
     assert np.abs(position[-1] - position[-5]).max() < 1e-3
 

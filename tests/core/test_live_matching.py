@@ -9,7 +9,8 @@ from demo_database import database_of, demo_database, world_bones
 from motion_matching.core.clips.database import NO_TAGS
 from motion_matching.core.demo import FEET, SKELETON, TOES, idle, start
 from motion_matching.core.ground import GroundTransform, flat
-from motion_matching.core.live.batch import CharacterBatch, Steering
+from motion_matching.core.live.batch import CharacterBatch
+from motion_matching.core.live.steering import Steering
 from motion_matching.core.takes.take import Playback
 from numpy.testing import assert_allclose
 
@@ -31,14 +32,14 @@ class Played(NamedTuple):
         return self.bones[..., :3, 3][:, [SKELETON.index(name) for name in names]]
 
 
-def troupe_of(database, foot_lock=False):
+def batch_of(database, foot_lock=False):
     origin = GroundTransform(np.zeros(1, complex), np.zeros(1))
     return CharacterBatch(Steering(database, origin, np.zeros(1), [NO_TAGS]), foot_lock)
 
 
 def play(database, *goals, yaw=np.nan, foot_lock=False):
     """Each goal is a velocity and the seconds for which it holds."""
-    batch = troupe_of(database, foot_lock)
+    batch = batch_of(database, foot_lock)
     poses = [batch.advance(0)[0]]
     for velocity, seconds in goals:
         batch.steering.goal[:], batch.steering.goal_yaw[:] = velocity, yaw
@@ -163,7 +164,7 @@ def test_locked_feet_neither_slip_at_a_cut_nor_pop_on_release():
 
 @pytest.mark.parametrize("rate", [24, 29.97, 60, 7])
 def test_the_motion_is_the_same_at_any_frame_rate(rate):
-    batch = troupe_of(demo_database(*SPARSE), True)
+    batch = batch_of(demo_database(*SPARSE), True)
     batch.steering.goal[:] = 1.3 * LEFT
     for seconds in np.diff(np.append(np.arange(0, 3, 1 / rate), 3)):
         shown = batch.advance(seconds)

@@ -6,7 +6,8 @@ from motion_matching.core.clips.database import Speeds
 from motion_matching.core.demo import SKELETON
 from motion_matching.core.ground import GroundTransform, flat
 from motion_matching.core.jobs import finish
-from motion_matching.core.live.batch import CharacterBatch, Steering
+from motion_matching.core.live.batch import CharacterBatch
+from motion_matching.core.live.steering import Steering
 from motion_matching.core.planning.planner import plan
 from motion_matching.core.planning.posing import perform
 from motion_matching.core.routes import paths, pursuit, route

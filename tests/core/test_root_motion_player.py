@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_database import repertoire_of, sampled_clip_of, world_bones
+from demo_database import root_motion_library_of, sampled_clip_of, world_bones
 from motion_matching.core.demo import SKELETON, cycle, idle, start, turn_on_spot
 from motion_matching.core.ground import GroundTransform
 from motion_matching.core.live.inertialization import Inertializer
@@ -17,12 +17,12 @@ ORIGIN = GroundTransform(np.array(0j), np.array(0.0))
 
 
 @pytest.fixture(scope="module")
-def repertoire():
-    return repertoire_of(CLIPS)
+def clips():
+    return root_motion_library_of(CLIPS)
 
 
-def player_of(repertoire, clip, time=0.0):
-    return RootMotionPlayer(repertoire, clip, time, ORIGIN, 0.0)
+def player_of(clips, clip, time=0.0):
+    return RootMotionPlayer(clips, clip, time, ORIGIN, 0.0)
 
 
 def velocities(player, steps):
@@ -31,20 +31,20 @@ def velocities(player, steps):
 
 
 @pytest.mark.parametrize("index", range(len(CLIPS)))
-def test_root_times_grounded_pose_is_the_clip_on_every_bone_and_frame(repertoire, index):
-    clip, player = CLIPS[index], player_of(repertoire, index)
-    blend = Inertializer(repertoire.library, 1)
+def test_root_times_grounded_pose_is_the_clip_on_every_bone_and_frame(clips, index):
+    clip, player = CLIPS[index], player_of(clips, index)
+    blend = Inertializer(clips.library, 1)
     for frame, expected in enumerate(SKELETON.pose_matrices(clip.locations, clip.rotations)):
         seconds = 1 / 30 if frame else 0.0
         now = player.step(seconds)
-        shown = world_bones(repertoire.library, blend.step(now, seconds), now.root)
+        shown = world_bones(clips.library, blend.step(now, seconds), now.root)
         assert_allclose(shown[0], expected, atol=1e-4)
         assert now.yaw[0] == pytest.approx(clip.root_yaw[frame], abs=1e-4)
 
 
 @pytest.mark.parametrize("steps", [1, 7, 300])
-def test_a_turning_loop_closes_its_circle_in_steps_of_any_size(repertoire, steps):
-    player = player_of(repertoire, CIRCLE)
+def test_a_turning_loop_closes_its_circle_in_steps_of_any_size(clips, steps):
+    player = player_of(clips, CIRCLE)
     for _ in range(steps):
         player.step(2 * np.pi / 1.4 / steps)
     assert abs(player.root.position) < 2e-3
@@ -53,14 +53,14 @@ def test_a_turning_loop_closes_its_circle_in_steps_of_any_size(repertoire, steps
 
 def test_a_clip_captured_facing_elsewhere_travels_the_way_the_character_faces():
     elsewhere = GroundTransform(np.array(3 - 2j), np.array(2.1)).matrix()
-    repertoire = repertoire_of([CLIPS[IDLE], sampled_clip_of(CLIPS[WALK], elsewhere)])
-    assert_allclose(velocities(player_of(repertoire, 1), 80), -1j, atol=1e-3)
+    clips = root_motion_library_of([CLIPS[IDLE], sampled_clip_of(CLIPS[WALK], elsewhere)])
+    assert_allclose(velocities(player_of(clips, 1), 80), -1j, atol=1e-3)
 
 
 def test_a_walk_cut_off_in_mid_stride_repeats_with_its_seam_blended():
     cut = replace(sampled_clip_of(CLIPS[WALK]).pick(np.arange(25)), cyclic=False)
-    repertoire = repertoire_of([cut])
-    player, blend = player_of(repertoire, 0), Inertializer(repertoire.library, 1)
+    clips = root_motion_library_of([cut])
+    player, blend = player_of(clips, 0), Inertializer(clips.library, 1)
     played = [player.step(1 / 30) for _ in range(90)]
     poses = np.concatenate([blend.step(now, 1 / 30) for now in played])
     assert player.root.position == pytest.approx(-3j, abs=0.01)
@@ -68,14 +68,14 @@ def test_a_walk_cut_off_in_mid_stride_repeats_with_its_seam_blended():
     assert steps.max() < 1.5 * steps[:22].max()
 
 
-def test_a_one_shot_stays_at_its_end(repertoire):
-    player = player_of(repertoire, START)
+def test_a_one_shot_stays_at_its_end(clips):
+    player = player_of(clips, START)
     player.step(60.0)
     assert player.root.position == pytest.approx(1j * CLIPS[START].root_position[-1, 1], abs=1e-4)
 
 
-def test_a_change_eases_the_roots_speed_from_one_clips_to_the_others(repertoire):
-    player = player_of(repertoire, WALK)
+def test_a_change_eases_the_roots_speed_from_one_clips_to_the_others(clips):
+    player = player_of(clips, WALK)
     velocities(player, 10)
     player.change(RUN, 0.4)
     speeds = np.abs(velocities(player, 45))
@@ -85,17 +85,17 @@ def test_a_change_eases_the_roots_speed_from_one_clips_to_the_others(repertoire)
     assert speeds[-1] == pytest.approx(3.5, abs=0.01)
 
 
-def test_a_jump_within_a_steady_clip_adds_no_travel(repertoire):
-    player = player_of(repertoire, WALK)
+def test_a_jump_within_a_steady_clip_adds_no_travel(clips):
+    player = player_of(clips, WALK)
     velocities(player, 5)
     player.change(WALK, 0.9)
     assert_allclose(velocities(player, 20), -1j, atol=1e-3)
 
 
 @pytest.mark.parametrize("rate", [24, 60, 3])
-def test_a_change_ends_in_the_same_place_at_any_frame_rate(repertoire, rate):
+def test_a_change_ends_in_the_same_place_at_any_frame_rate(clips, rate):
     def end(rate):
-        player = player_of(repertoire, RUN)
+        player = player_of(clips, RUN)
         for clip in (CIRCLE, WALK, IDLE):
             for _ in range(rate):
                 player.step(1 / rate)

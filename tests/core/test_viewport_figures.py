@@ -105,10 +105,10 @@ def test_a_library_of_one_walk_is_told_to_add_turns_first(walk):
 
 @pytest.mark.parametrize("posed", [True, False])
 def test_footprints_alternate_and_lie_under_the_planted_feet(walk, posed):
-    database, take, performance = walk
-    steps = footprints(database, take, performance if posed else None)
+    database, take, track = walk
+    steps = footprints(database, take, track if posed else None)
     legs = database.legs
-    ankles = to_world(legs.joints(legs.pose(performance.poses)), performance.root)[:, :, 2]
+    ankles = to_world(legs.joints(legs.pose(track.poses)), track.root)[:, :, 2]
     assert np.abs(flat(steps.ankle - ankles[steps.frame, steps.leg])).max() < 0.05
     in_order = steps.leg[np.argsort(steps.frame)][1:-1]
     assert len(in_order) >= 6

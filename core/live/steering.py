@@ -1,0 +1,84 @@
+"""Steers live characters by a velocity or along a route, a tick at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..clips.database import Database, Tags
+from ..ground import GroundTransform, limited, raised
+from ..routes.route import Route, Terrain
+from ..takes.take import Playback
+from .matcher import Matcher
+from .trajectories import Follower, predict
+
+SEARCH_INTERVAL, PREDICTION_HALFLIFE = 0.1, 0.25  # seconds
+_CLIMB = 0.25  # share of its gap to the ground that a root closes on each tick
+
+
+class Steering:
+    """Turns n characters' goals into playback.
+
+    Between ticks, callers set `goal` (world velocities), `goal_yaw` (NaN faces the way of travel),
+    `tags`, `terrains`, and the search `interval` and prediction `halflife` in seconds.
+    """
+
+    def __init__(
+        self, database: Database, root: GroundTransform, height: Floats, tags: Sequence[Tags]
+    ) -> None:
+        count = len(height)
+        self.matcher = Matcher(database, root, height, tags)
+        self.goal, self.goal_yaw = np.zeros(count, complex), np.full(count, np.nan)
+        self.tags = list(tags)
+        self.interval = np.full(count, SEARCH_INTERVAL)
+        self.halflife = np.full(count, PREDICTION_HALFLIFE)
+        self.terrains: dict[int, Terrain] = {}
+        self.velocity = np.zeros(count, complex)
+        self.follower: Follower | None = None
+        self.followers: Ints = np.zeros(0, int)
+
+    def follow(self, routes: dict[int, tuple[Route, float]]) -> None:
+        """Put characters on routes, each at a tick. The others keep to their velocities."""
+        self.followers = np.array(sorted(routes), int)
+        ordered = [routes[index] for index in self.followers]
+        clocks = np.array([clock for _, clock in ordered], float)
+        schema = self.matcher.database.schema
+        self.follower = (
+            Follower(schema, [route for route, _ in ordered], clocks) if routes else None
+        )
+
+    def routes(self) -> dict[int, tuple[Route, float]]:
+        """By character index, each route that is followed and the tick reached on it."""
+        if not self.follower:
+            return {}
+        progress = zip(self.follower.routes, self.follower.clock.tolist(), strict=True)
+        return dict(zip(self.followers.tolist(), progress, strict=True))
+
+    def tick(self) -> Playback:
+        """Advances every character by one tick."""
+        matcher, follower, on_route = self.matcher, self.follower, self.followers
+        desired = None
+        if len(on_route) < len(self.goal):
+            goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
+            horizons = matcher.database.schema.horizons
+            desired = predict(
+                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife
+            )
+        height, tags = matcher.height.copy(), self.tags
+        if follower:
+            root = GroundTransform(matcher.position[on_route], matcher.yaw[on_route])
+            followed = follower.step(root, matcher.database.size)
+            for whole, part in zip(desired or (), followed, strict=False):
+                whole[on_route] = part
+            desired, height[on_route], tags = desired or followed, follower.height, list(tags)
+            for index, route, tag_set in zip(
+                on_route, follower.routes, follower.tag_index, strict=True
+            ):
+                tags[index] = route.tag_sets[tag_set]
+        for index, terrain in self.terrains.items():
+            if index not in on_route:
+                ground = terrain(raised(matcher.position[[index]], height[index]))[0]
+                height[index] += _CLIMB * (ground - height[index])
+        assert desired
+        self.desired, self.velocity, matcher.height = desired, desired.velocity, height
+        return matcher.step(desired, tags, self.interval)
