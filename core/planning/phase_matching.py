@@ -1,4 +1,4 @@
-"""Plays a planned take a little faster or slower, so that its gait is in step at a seam."""
+"""Plays a planned take a little faster or slower, so that its feet are in step at a seam."""
 
 from dataclasses import replace
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Floats, dot, smoothstep
 from ..clips.database import Database
-from ..clips.features import TRAJECTORY
+from ..ends import Ends
 from ..ground import TICK, TICK_RATE
 from ..takes.take import Playback, Take
-from .seams import Ends, Seam
+from .seams import Seam
 
 _LONGEST = 4 * TICK_RATE  # ticks over which a step is gained or lost
 _STEADY = 0.35  # of the speed at the seam: a start or a stop must keep its timing
@@ -28,13 +28,21 @@ def played_at(frames: Playback, ticks: Floats) -> tuple[Floats, Floats, Floats, 
 
 
 def match_phase(database: Database, take: Take, seams: Ends[Seam]) -> Take:
-    """The root keeps its track, so strides change as cadence does; planting the feet sees to it."""
+    """The take, retimed near each seam so that its pose there is closest to the seam's.
+
+    The root keeps its track, so the stride changes with the cadence; foot planting absorbs that.
+    """
     frames, library = take.frames, database.library
     ticks = np.arange(len(take.seconds))
     speed, warp = np.abs(np.gradient(frames.position)), np.zeros(len(ticks))
     for inwards, seam in seams.sides():
-        own, end = speed[inwards][:_LONGEST], ticks[inwards][0]
-        span = int(np.append(np.abs(own - own[0]) >= _STEADY * own[0], True).argmax()) - 1
+        near_seam, end = speed[inwards][:_LONGEST], ticks[inwards][0]
+        span = (
+            int(
+                np.append(np.abs(near_seam - near_seam[0]) >= _STEADY * near_seam[0], True).argmax()
+            )
+            - 1
+        )
         if span < 2 or database.stands[library.row(frames.clip[[end]], frames.time[[end]])][0]:
             continue
         most = int(2 * min(_MOST_SHARE * span, _MOST_TICKS))
@@ -43,7 +51,7 @@ def match_phase(database: Database, take: Take, seams: Ends[Seam]) -> Take:
         time = frames.time[end] + shifts * frames.rate[end] * TICK
         rows = library.row(clip, time)
         inside = library.loops[clip] | (np.abs(database.time[rows] - time) < TICK)
-        gap = database.features[rows, :-TRAJECTORY] - seam.features
+        gap = database.pose_features[rows] - seam.features
         cost = dot(gap, gap) + _SHARE_COST * (shifts / span) ** 2
         cost[~(inside & database.usable[rows]) & (shifts != 0)] = np.inf
         share = np.maximum(1 - ticks / span, 0)

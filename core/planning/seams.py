@@ -1,8 +1,6 @@
 """Seams: where a take meets other animation, and the fades that carry it there without a pop."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,31 +8,12 @@ from .. import quat
 from ..arrays import Bools, Floats, smoothstep
 from ..clips.contacts import find_contacts
 from ..clips.database import Database
-from ..clips.features import TRAJECTORY, pose_features
+from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat, to_character
 from ..rigs.body import Landmarks
 
 CONTEXT = 8  # ticks of the other animation that are studied beyond a seam
 _VELOCITY_SHARE = 0.6  # of a fade, over which a difference in velocity dies away
-
-Side = TypeVar("Side")
-Other = TypeVar("Other")
-
-
-@dataclass(frozen=True, eq=False)
-class Ends(Generic[Side]):
-    """Something for a take's first moment and its last; None where that end is free."""
-
-    first: Side | None = None
-    last: Side | None = None
-
-    def sides(self) -> list[tuple[slice, Side]]:
-        """Each end that is not free, with the slice that makes time run inwards from it."""
-        pairs = ((slice(None), self.first), (slice(None, None, -1), self.last))
-        return [(inwards, side) for inwards, side in pairs if side is not None]
-
-    def map(self, change: Callable[[Side], Other]) -> "Ends[Other]":
-        return Ends(*(None if side is None else change(side) for side in (self.first, self.last)))
 
 
 class Seam(NamedTuple):
@@ -48,9 +27,10 @@ class Seam(NamedTuple):
 
 
 def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool) -> Seam:
-    """From the body on each tick, the seam's first and then outwards from the take.
+    """A seam, from the other animation's body in the world on each tick from the seam outwards.
 
-    `floor` is the expected height of the ground, which planted feet can overrule.
+    `floor` is the expected height of the ground, which planted feet can overrule. `first` says that
+    the take starts at this seam.
     """
     size, soles = database.size, float(database.legs.soles.mean())
     hips = flat(body.centre)
@@ -62,20 +42,21 @@ def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool)
     points = np.concatenate([body.feet[:2, :, 0], body.centre[:2, None]], axis=1)
     local = to_character(points, place.pick([0, 0])) - [0, 0, floor + soles]
     velocity = (local[:1] - local[1:]) * (TICK_RATE if first else -TICK_RATE)
-    raw = pose_features(local[:1, :-1], velocity[:, :-1], velocity[:, -1])
-    features = database.scaling(raw, slice(-TRAJECTORY))[0]
+    features = database.scaling.pose(local[:1, :-1], velocity[:, :-1], velocity[:, -1])[0]
     return Seam(place.pick(0), complex(hips[0] - hips[2]) / 2, floor, features, planted[0].any(-1))
 
 
 def meet(values: Floats, ends: Ends[Floats], span: float) -> Floats:
-    """Values (moments, ...) bent, over `span` moments, to arrive at other values and velocities.
+    """Values (moments, ...), eased over `span` moments into other values and velocities.
 
-    Each end holds two of those: the one on the seam, then the one just outside it.
+    Each end holds two values: the one on the seam, then the one just outside it.
     """
     values = np.array(values)
     for inwards, (on_seam, outside) in ends.sides():
-        own = values[inwards]
-        own += _fade(on_seam - own[0], (on_seam - outside) - (own[1] - own[0]), span, len(own))
+        inside = values[inwards]
+        inside += _fade(
+            on_seam - inside[0], (on_seam - outside) - (inside[1] - inside[0]), span, len(inside)
+        )
     return values
 
 
@@ -83,12 +64,14 @@ def meet_rotations(rotations: Floats, ends: Ends[Floats], span: float) -> Floats
     """As `meet`, for quaternions that may be any angle apart."""
     rotations = np.array(rotations, float)
     for inwards, (on_seam, outside) in ends.sides():
-        own = rotations[inwards]
-        beyond = quat.multiply(_turn(own[1], own[0]), own[0])
-        gap = _turn(own[0], on_seam)
+        inside = rotations[inwards]
+        beyond = quat.multiply(_turn(inside[1], inside[0]), inside[0])
+        gap = _turn(inside[0], on_seam)
         drift = _turn(_turn(beyond, outside), gap)
-        fade = _fade(quat.to_rotation_vector(gap), quat.to_rotation_vector(drift), span, len(own))
-        own[:] = quat.multiply(quat.from_rotation_vector(fade), own)
+        fade = _fade(
+            quat.to_rotation_vector(gap), quat.to_rotation_vector(drift), span, len(inside)
+        )
+        inside[:] = quat.multiply(quat.from_rotation_vector(fade), inside)
     return rotations
 
 
@@ -102,6 +85,3 @@ def _fade(gap: Floats, drift: Floats, span: float, count: int) -> Floats:
     moments = np.arange(count).reshape(-1, *(1,) * np.ndim(gap))
     coasting = moments * np.maximum(1 - moments / (_VELOCITY_SHARE * span), 0) ** 2
     return gap * (1 - smoothstep(moments / span)) + drift * coasting
-
-
-NO_ENDS: Ends[Any] = Ends()

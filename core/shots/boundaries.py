@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..clips.database import Database
-from ..clips.features import TRAJECTORY
+from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat
-from ..planning.seams import Ends, Seam, meet, seam_from
+from ..planning.seams import Seam, meet, seam_from
 from ..rigs.body import landmarks
 from ..rigs.leg_ik import Legs
 from ..rigs.rig import Channels
@@ -58,7 +58,7 @@ def boundary_after(take: Take, database: Database) -> Boundary:
     played = take.frames.pick(slice(-1, -3, -1))
     row = database.library.row(played.clip, played.time)[0]
     step = complex(played.position[0] - played.position[1])
-    features = database.features[row, :-TRAJECTORY]
+    features = database.pose_features[row]
     seam = Seam(played.root.pick(0), step, played.height[0], features, database.planted[row] > 0.5)
     return Boundary(seam, (played.root, played.height))
 

@@ -10,10 +10,11 @@ from ..arrays import Bools, Complexes, Floats
 from ..clips.database import Speeds
 from ..crowds import formation
 from ..crowds.formation import Lane
+from ..ends import Ends
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
 from ..planning import laps, seam_routes
-from ..planning.seams import Ends, Seam
+from ..planning.seams import Seam
 from ..routes import paths, pursuit
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..clips.database import Database
+from ..ends import Ends
 from ..jobs import Job, Progress, part
 from ..live.replay import inertialized, lock_feet
-from ..planning.seam_blending import stitched
-from ..planning.seams import Ends, Seam
+from ..planning.seam_blending import blend_into_seams
+from ..planning.seams import Seam
 from ..rigs.skeleton import Skeleton
 from ..takes.foot_planting import plant_feet
 from ..takes.pose_track import PoseTrack, blended
@@ -37,8 +38,7 @@ def join_existing_animation(track: PoseTrack, context: PassContext) -> Job[PoseT
     poses = context.shot.existing.map(
         lambda animation: seam_poses(animation, track, legs, context.skeleton)
     )
-    planted = context.seams.map(lambda seam: seam.planted)
-    return stitched(legs, track, poses, planted if context.shot.foot_lock else None)
+    return blend_into_seams(legs.layout, track, poses)
 
 
 def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
@@ -49,12 +49,12 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
     if not context.take.planned:
         return (yield from lock_feet(database, context.take, track, shot.terrain))
     yield Progress(0.0, "Planting the feet")
-    plant_feet(database.legs, track.poses, track.root, track.height, track.contacts, shot.terrain)
-    return track
+    planted = context.seams.map(lambda seam: seam.planted)
+    return plant_feet(database.legs, track, shot.terrain, planted)
 
 
 # In the order in which they run. The feet come last, since any other pass may move them.
-PASSES: tuple[PosePass, ...] = (keep_feet_planted, join_existing_animation)
+PASSES: tuple[PosePass, ...] = (join_existing_animation, keep_feet_planted)
 
 
 def pose(context: PassContext) -> Job[PoseTrack]:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..clips.database import Database, Speeds, Tags
+from ..ends import NO_ENDS, Ends
 from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, Place, wrapped, yaw_towards
 from ..planning import seam_routes
-from ..planning.seams import NO_ENDS, Ends, Seam
+from ..planning.seams import Seam
 from ..routes import route as routes
 from ..routes.route import Route
 from ..smoothing import blur

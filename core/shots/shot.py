@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ..arrays import Complexes, Floats
 from ..clips.database import NO_TAGS, Tags
+from ..ends import Ends
 from ..ground import Place
-from ..planning.seams import Ends
 from ..rigs.rig import Channels
 from ..routes.route import Route, Terrain
 from ..takes.take import Take

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from ..arrays import Bools
 from ..clips.database import Database
 from ..clips.library import Library
+from ..ends import Ends
 from ..ground import TICK, Place
 from ..jobs import Job, part
-from ..live.batch import play_route
 from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
+from ..live.route_playback import play_route
 from ..planning import laps
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
-from ..planning.seams import Ends
 from ..rigs.leg_ik import Legs
 from ..rigs.skeleton import Skeleton
 from ..routes.route import Route

@@ -6,21 +6,19 @@ from ..arrays import Bools, Floats, runs
 from ..ground import GroundTransform, flat, to_world
 
 STEP_TICKS = 9
-STEP_HEIGHT = 0.06  # leg lengths
+STEP_ARC = 0.06 * np.sin(np.linspace(0, np.pi, STEP_TICKS + 1)) ** 2  # leg lengths high, by tick
 STRAIN = 0.13  # leg lengths that a planted foot's place may move before it steps there
 _TURN_STRAIN = 0.3  # leg lengths that a radian of turning counts as
 _SHORTEST_STAND = 12  # ticks with every foot down; a walk's double support is shorter
 
-_ARC = STEP_HEIGHT * np.sin(np.pi * np.arange(STEP_TICKS + 1) / STEP_TICKS) ** 2
 
-
-def shuffles(
+def shuffle_steps(
     ankles: Floats, root: GroundTransform, down: Bools, size: float
 ) -> tuple[Bools, Floats]:
-    """Over which steps each foot is lifted after all, and how high it is on each tick.
+    """Where to add steps: which feet are lifted (ticks - 1, legs), and how high (ticks, legs).
 
-    `ankles` (ticks, legs, 3) are in character space. Only what the root does to them counts,
-    since a clip's own shifts of weight need no step.
+    `ankles` (ticks, legs, 3) are in character space, and `down` says which feet are planted. Only
+    the root's motion counts, since a clip's shifts of weight need no step.
     """
     lifted, heights = np.zeros(down.shape, bool), np.zeros(ankles.shape[:2])
     for start, stop in runs(down.all(1)):
@@ -41,6 +39,6 @@ def shuffles(
                 tick += 2
                 continue
             lifted[start + tick : start + lands, leg] = True
-            heights[start + tick : start + lands + 1, leg] = _ARC * size
+            heights[start + tick : start + lands + 1, leg] = STEP_ARC * size
             planted[leg] = tick = lands
     return lifted, heights

@@ -11,14 +11,12 @@ from bpy.types import Action, Object
 from ...core.arrays import Floats
 from ...core.clips.database import Database
 from ...core.clips.library import Variant
-from ...core.diagnostics.explanation import ahead_of
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, GroundTransform, raised
-from ...core.live.batch import recorded
 from ...core.routes.route import Route
 from ...core.takes.pose_track import PoseTrack
 from ...core.takes.report import Report
-from ...core.takes.take import Take
+from ...core.takes.take import Take, recorded
 from .. import stored_take
 from ..character import armatures_of, character_of
 from ..clips import building
@@ -57,8 +55,11 @@ class ShownTake:
 
     def wanted(self, tick: int) -> GroundTransform:
         """The trajectory that was asked for. A baked take has only the one that it followed."""
+        assert self.database
         track = self.route or self.take.frames
-        return self.desired or ahead_of(GroundTransform(track.position, track.yaw), tick)
+        return self.desired or self.database.schema.at_horizons(
+            GroundTransform(track.position, track.yaw), tick
+        )
 
 
 class _Known(NamedTuple):

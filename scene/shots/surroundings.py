@@ -6,9 +6,10 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core.arrays import Floats
+from ...core.ends import Ends
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, Place
-from ...core.planning.seams import CONTEXT, Ends
+from ...core.planning.seams import CONTEXT
 from ...core.rigs.rig import Channels
 from ...core.shots.earlier_take import EarlierTake
 from ...core.shots.frame_range import FrameRange

@@ -10,7 +10,6 @@ from motion_matching.core.demo import FEET, SKELETON, TOES, cycle
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, Place, flat, raised
 from motion_matching.core.jobs import finish
-from motion_matching.core.live.batch import recorded
 from motion_matching.core.live.root_motion import RootMotionPlayer
 from motion_matching.core.routes.route import Mark
 from motion_matching.core.shots import passes
@@ -28,6 +27,7 @@ from motion_matching.core.shots.goals import (
 from motion_matching.core.shots.routing import retrace
 from motion_matching.core.shots.shot import ExistingAnimation, LiveMatching, Replay, Shot, Travel
 from motion_matching.core.shots.solver import solve
+from motion_matching.core.takes.take import recorded
 
 FPS = 30
 ORIGIN = Place(GroundTransform(np.array(0j), np.array(0.0)), 0.0)
