@@ -1,5 +1,6 @@
 """What is stored on a character's anchor: `Object.motion_matching`."""
 
+from functools import partial
 from typing import Any
 
 from bpy.props import (
@@ -20,12 +21,20 @@ FORMAT = 1  # of settings and takes in a .blend
 
 _OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 _INSERTABLE: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
-_FIXED: dict[str, Any] = {"override": _OVERRIDABLE, "options": set()}
-_PLAIN: dict[str, Any] = {**_FIXED, "update": touch}
-_LIBRARY: dict[str, Any] = {**_FIXED, "update": touch_library}
-_GOAL: dict[str, Any] = {**_FIXED, "update": touch_goal}
-_KEYABLE: dict[str, Any] = {**_GOAL, "options": {"ANIMATABLE"}}
 _HIDDEN: dict[str, Any] = {"override": _OVERRIDABLE, "options": {"HIDDEN"}}
+
+
+def _setting(kind: Any, name: str, description: str, **keywords: Any) -> Any:
+    """A property that a library override may change. It cannot be keyed unless `options` say so."""
+    keywords = {"override": _OVERRIDABLE, "options": set(), **keywords}
+    return kind(name=name, description=description, **keywords)
+
+
+# Each kind of setting counts its edits, which tells live play and previews what to redo.
+_option = partial(_setting, update=touch)
+_library = partial(_setting, update=touch_library)
+_goal = partial(_setting, update=touch_goal)
+_keyable = partial(_goal, options={"ANIMATABLE"})
 
 
 def _three_ways(auto: str, on: str, off: str) -> list[tuple[str, str, str]]:
@@ -47,6 +56,26 @@ TRAVELS = [
     ("ROOT_BONE", "Root Bone", "The object stays, and the topmost bone moves"),
     ("IN_PLACE", "In Place", "Nothing travels"),
 ]
+_GOALS = [
+    ("LIVE", "Drive", "The keyboard, clicks or a script"),
+    ("CURVE", "Path", "A curve from start to end, and any marks along it"),
+    ("MARKS", "Marks", "Places to be on given frames"),
+    ("TARGET", "Target", "An object, which may be animated"),
+    ("KEYED", "Velocity", "A velocity and a facing, which may be keyed"),
+]
+_FACINGS = [
+    ("TRAVEL", "Forwards", "The way it travels"),
+    ("FIXED", "Fixed", "One way, which may be keyed"),
+    ("OBJECT", "Object", "Towards an object"),
+]
+_JOINS = _three_ways(
+    "Join any animation of your own that lies outside the range",
+    "Join whatever plays, even a clip or an earlier take",
+    "Make a take that stands alone",
+)
+_USES = _three_ways("If it is locomotion", "Always, and all of it", "Never")
+_LOOPS = _three_ways("If it ends as it starts", "It repeats", "It plays once")
+_MIRRORS = _three_ways("If rig and style are symmetric", "If the rig is symmetric", "Never")
 
 
 def _on_use(clip: Any, _context: Any) -> None:
@@ -65,134 +94,100 @@ def _on_use_range(settings: Any, context: Any) -> None:
 
 
 class MotionMatchingClip(PropertyGroup):
-    action: PointerProperty(type=Action, name="Action", description="The clip's action", **_LIBRARY)
-    use: EnumProperty(
-        name="Use",
-        description="Whether the clip may play",
-        items=_three_ways("If it is locomotion", "Always, and all of it", "Never"),
-        update=_on_use,
-        **_FIXED,
-    )
-    omitted: BoolProperty(name="Omitted", description="A script chose other clips", **_LIBRARY)
-    use_trim: BoolProperty(name="Trim", description="Use only some of the frames", **_LIBRARY)
-    trim_start: FloatProperty(
-        name="Start", description="The first frame to use", step=100, **_LIBRARY
-    )
-    trim_end: FloatProperty(name="End", description="The last frame to use", step=100, **_LIBRARY)
-    loop: EnumProperty(
-        name="Loop",
-        description="Whether the clip repeats",
-        items=_three_ways("If it ends as it starts", "It repeats", "It plays once"),
-        **_LIBRARY,
-    )
-    frame_rate: FloatProperty(
-        name="Frame Rate",
-        description="The clip's frames in a second. Zero: as imported, or else the scene's",
+    action: _library(PointerProperty, "Action", "The clip's action", type=Action)
+    use: _setting(EnumProperty, "Use", "Whether the clip may play", items=_USES, update=_on_use)
+    omitted: _library(BoolProperty, "Omitted", "A script chose other clips")
+    use_trim: _library(BoolProperty, "Trim", "Use only some of the frames")
+    trim_start: _library(FloatProperty, "Start", "The first frame to use", step=100)
+    trim_end: _library(FloatProperty, "End", "The last frame to use", step=100)
+    loop: _library(EnumProperty, "Loop", "Whether the clip repeats", items=_LOOPS)
+    frame_rate: _library(
+        FloatProperty,
+        "Frame Rate",
+        "The clip's frames in a second. Zero: as imported, or else the scene's",
         min=0,
         max=1000,
         step=100,
-        **_LIBRARY,
     )
-    use_speed: BoolProperty(
-        name="Set Speed",
-        description="Give an in-place clip a speed, rather than reading it from the feet",
-        **_LIBRARY,
+    use_speed: _library(
+        BoolProperty,
+        "Set Speed",
+        "Give an in-place clip a speed, rather than reading it from the feet",
     )
-    speed: FloatProperty(
-        name="Speed",
-        description="How fast an in-place clip travels",
-        min=0,
-        unit="VELOCITY",
-        **_LIBRARY,
+    speed: _library(
+        FloatProperty, "Speed", "How fast an in-place clip travels", min=0, unit="VELOCITY"
     )
-    tags: StringProperty(
-        name="Tags", description="Words that a goal can ask for, with spaces between", **_LIBRARY
-    )
-    bias: FloatProperty(
-        name="Preference",
-        description="Below zero avoids the clip, and above zero prefers it",
+    tags: _library(StringProperty, "Tags", "Words that a goal can ask for, with spaces between")
+    bias: _library(
+        FloatProperty,
+        "Preference",
+        "Below zero avoids the clip, and above zero prefers it",
         min=-1,
         max=1,
-        **_LIBRARY,
     )
 
 
 class MotionMatchingFoot(PropertyGroup):
-    bone: StringProperty(name="Foot", description="The bone whose head is the ankle", **_LIBRARY)
+    bone: _library(StringProperty, "Foot", "The bone whose head is the ankle")
 
 
 class MotionMatchingMark(PropertyGroup):
-    frame: IntProperty(name="Frame", description="When the character is on the mark", **_GOAL)
-    location: FloatVectorProperty(
-        name="Location", description="Where the mark is", subtype="TRANSLATION", **_GOAL
-    )
-    use_facing: BoolProperty(name="Face", description="Face a given way on the mark", **_GOAL)
-    facing: FloatProperty(
-        name="Facing", description="The way to face, turning left from -Y", subtype="ANGLE", **_GOAL
-    )
-    object: PointerProperty(
+    frame: _goal(IntProperty, "Frame", "When the character is on the mark")
+    location: _goal(FloatVectorProperty, "Location", "Where the mark is", subtype="TRANSLATION")
+    use_facing: _goal(BoolProperty, "Face", "Face a given way on the mark")
+    facing: _goal(FloatProperty, "Facing", "The way to face, turning left from -Y", subtype="ANGLE")
+    object: _goal(
+        PointerProperty,
+        "Object",
+        "Take the mark's place from an object, and its facing from that object's -Y",
         type=Object,
-        name="Object",
-        description="Take the mark's place from an object, and its facing from that object's -Y",
-        **_GOAL,
     )
 
 
 class MotionMatchingTagRange(PropertyGroup):
-    tags: StringProperty(
-        name="Tags", description="Tags that clips must have in this range", **_GOAL
-    )
-    frame_start: IntProperty(name="Start", description="The range's first frame", **_GOAL)
-    frame_end: IntProperty(name="End", description="The range's last frame", **_GOAL)
+    tags: _goal(StringProperty, "Tags", "Tags that clips must have in this range")
+    frame_start: _goal(IntProperty, "Start", "The range's first frame")
+    frame_end: _goal(IntProperty, "End", "The range's last frame")
 
 
 def _weight(name: str, default: float, what: str) -> Any:
     description = f"How much {what} counts when frames are compared"
-    return FloatProperty(
-        name=name, description=description, default=default, min=0, soft_max=4, **_LIBRARY
-    )
+    return _library(FloatProperty, name, description, default=default, min=0, soft_max=4)
 
 
 class MotionMatchingSettings(PropertyGroup):
     format: IntProperty(name="Format", description="Zero until the object is used", **_HIDDEN)
-    root_motion_enabled: BoolProperty(
-        name="Root Motion", description="Move the object by the playing clip's travel", **_PLAIN
+    root_motion_enabled: _option(
+        BoolProperty, "Root Motion", "Move the object by the playing clip's travel"
     )
-    root_bone: StringProperty(
-        name="Root", description="The bone that carries the travel. Empty: detect it", **_LIBRARY
+    root_bone: _library(
+        StringProperty, "Root", "The bone that carries the travel. Empty: detect it"
     )
-    matching_enabled: BoolProperty(
-        name="Motion Matching",
-        description="Choose frames to meet the goal during live play",
-        **_PLAIN,
+    matching_enabled: _option(
+        BoolProperty, "Motion Matching", "Choose frames to meet the goal during live play"
     )
 
     clips: CollectionProperty(type=MotionMatchingClip, name="Clips", override=_INSERTABLE)
-    active_clip: IntProperty(name="Clip", description="The selected clip", **_FIXED)
+    active_clip: _setting(IntProperty, "Clip", "The selected clip")
     feet: CollectionProperty(type=MotionMatchingFoot, name="Feet", override=_INSERTABLE)
-    mirror: EnumProperty(
-        name="Mirror",
-        description="Use each clip's mirror image too",
-        items=_three_ways("If rig and style are symmetric", "If the rig is symmetric", "Never"),
-        **_LIBRARY,
-    )
-    search_interval: FloatProperty(
-        name="Search Interval",
-        description="The time between searches in live play",
+    mirror: _library(EnumProperty, "Mirror", "Use each clip's mirror image too", items=_MIRRORS)
+    search_interval: _option(
+        FloatProperty,
+        "Search Interval",
+        "The time between searches in live play",
         default=0.1,
         min=0,
         soft_max=1,
         unit="TIME_ABSOLUTE",
-        **_PLAIN,
     )
-    prediction_halflife: FloatProperty(
-        name="Response",
-        description="The time in which live play gets halfway to a new goal",
+    prediction_halflife: _option(
+        FloatProperty,
+        "Response",
+        "The time in which live play gets halfway to a new goal",
         default=0.25,
         min=0.001,
         soft_max=1,
         unit="TIME_ABSOLUTE",
-        **_PLAIN,
     )
     foot_position: _weight("Foot Position", 0.75, "the place of the feet")
     foot_velocity: _weight("Foot Velocity", 1.0, "the motion of the feet")
@@ -200,153 +195,111 @@ class MotionMatchingSettings(PropertyGroup):
     trajectory_position: _weight("Future Position", 1.0, "the way ahead")
     trajectory_facing: _weight("Future Facing", 1.25, "the facing ahead")
 
-    goal: EnumProperty(
-        name="Goal",
-        description="What the character follows",
-        items=[
-            ("LIVE", "Drive", "The keyboard, clicks or a script"),
-            ("CURVE", "Path", "A curve from start to end, and any marks along it"),
-            ("MARKS", "Marks", "Places to be on given frames"),
-            ("TARGET", "Target", "An object, which may be animated"),
-            ("KEYED", "Velocity", "A velocity and a facing, which may be keyed"),
-        ],
-        **_GOAL,
-    )
-    curve: PointerProperty(
+    goal: _goal(EnumProperty, "Goal", "What the character follows", items=_GOALS)
+    curve: _goal(
+        PointerProperty,
+        "Path",
+        "The curve to follow",
         type=Object,
-        name="Path",
-        description="The curve to follow",
         poll=lambda _, o: o.type == "CURVE",
-        **_GOAL,
     )
-    target: PointerProperty(type=Object, name="Target", description="The object to go to", **_GOAL)
-    use_speed: BoolProperty(
-        name="Set Speed",
-        description="Travel at a given speed, rather than the clips' walk",
-        **_GOAL,
+    target: _goal(PointerProperty, "Target", "The object to go to", type=Object)
+    use_speed: _goal(
+        BoolProperty, "Set Speed", "Travel at a given speed, rather than the clips' walk"
     )
-    speed: FloatProperty(
-        name="Speed",
-        description="How fast to travel. It can be keyed, and zero means stop and wait",
+    speed: _keyable(
+        FloatProperty,
+        "Speed",
+        "How fast to travel. It can be keyed, and zero means stop and wait",
         default=1.2,
         min=0,
         unit="VELOCITY",
-        **{**_KEYABLE, "update": _on_speed},
+        update=_on_speed,
     )
-    desired_velocity: FloatVectorProperty(
-        name="Velocity",
-        description="The velocity to travel at, in the world",
+    desired_velocity: _keyable(
+        FloatVectorProperty,
+        "Velocity",
+        "The velocity to travel at, in the world",
         subtype="VELOCITY",
-        **_KEYABLE,
     )
-    facing: EnumProperty(
-        name="Facing",
-        description="Which way the character faces",
-        items=[
-            ("TRAVEL", "Forwards", "The way it travels"),
-            ("FIXED", "Fixed", "One way, which may be keyed"),
-            ("OBJECT", "Object", "Towards an object"),
-        ],
-        **_GOAL,
+    facing: _goal(EnumProperty, "Facing", "Which way the character faces", items=_FACINGS)
+    facing_angle: _keyable(
+        FloatProperty, "Angle", "The way to face, turning left from -Y", subtype="ANGLE"
     )
-    facing_angle: FloatProperty(
-        name="Angle",
-        description="The way to face, turning left from -Y",
-        subtype="ANGLE",
-        **_KEYABLE,
-    )
-    facing_object: PointerProperty(
-        type=Object, name="Look At", description="The object to face", **_GOAL
-    )
-    tags: StringProperty(
-        name="Tags", description="Tags that clips must have, such as crouch", **_GOAL
-    )
+    facing_object: _goal(PointerProperty, "Look At", "The object to face", type=Object)
+    tags: _goal(StringProperty, "Tags", "Tags that clips must have, such as crouch")
     tag_ranges: CollectionProperty(
         type=MotionMatchingTagRange, name="Tag Ranges", override=_INSERTABLE
     )
-    active_tag_range: IntProperty(name="Tag Range", description="The selected range", **_FIXED)
+    active_tag_range: _setting(IntProperty, "Tag Range", "The selected range")
     marks: CollectionProperty(type=MotionMatchingMark, name="Marks", override=_INSERTABLE)
-    active_mark: IntProperty(name="Mark", description="The selected mark", **_FIXED)
-    ground: PointerProperty(
+    active_mark: _setting(IntProperty, "Mark", "The selected mark")
+    ground: _goal(
+        PointerProperty,
+        "Ground",
+        "A mesh to walk on. Empty: a level floor",
         type=Object,
-        name="Ground",
-        description="A mesh to walk on. Empty: a level floor",
         poll=lambda _, o: o.type == "MESH",
-        **_GOAL,
     )
 
-    foot_lock: BoolProperty(
-        name="Plant Feet", description="Keep planted feet still", default=True, **_PLAIN
-    )
-    method: EnumProperty(name="Method", description="How clips are chosen", items=METHODS, **_PLAIN)
-    travel: EnumProperty(
-        name="Travel", description="What carries the travel", items=TRAVELS, **_PLAIN
-    )
-    use_range: BoolProperty(
-        name="Set Range",
-        description="Bake given frames, rather than from the scene's start to the goal's end",
+    foot_lock: _option(BoolProperty, "Plant Feet", "Keep planted feet still", default=True)
+    method: _option(EnumProperty, "Method", "How clips are chosen", items=METHODS)
+    travel: _option(EnumProperty, "Travel", "What carries the travel", items=TRAVELS)
+    use_range: _setting(
+        BoolProperty,
+        "Set Range",
+        "Bake given frames, rather than from the scene's start to the goal's end",
         update=_on_use_range,
-        **_FIXED,
     )
-    frame_start: IntProperty(name="Start", description="The first frame to bake", **_PLAIN)
-    frame_end: IntProperty(name="End", description="The last frame to bake", **_PLAIN)
-    join: EnumProperty(
-        name="Join",
-        description="Start from the character's own animation, and end in it",
-        items=_three_ways(
-            "Join any animation of your own that lies outside the range",
-            "Join whatever plays, even a clip or an earlier take",
-            "Make a take that stands alone",
-        ),
-        **_PLAIN,
+    frame_start: _option(IntProperty, "Start", "The first frame to bake")
+    frame_end: _option(IntProperty, "End", "The last frame to bake")
+    join: _option(
+        EnumProperty,
+        "Join",
+        "Start from the character's own animation, and end in it",
+        items=_JOINS,
     )
-    loop: BoolProperty(name="Loop", description="Make one seamless lap of a closed path", **_PLAIN)
-    push_to_nla: BoolProperty(
-        name="Push to NLA",
-        description="Put the take on a new NLA track, rather than assigning it",
-        **_FIXED,
+    loop: _option(BoolProperty, "Loop", "Make one seamless lap of a closed path")
+    push_to_nla: _setting(
+        BoolProperty, "Push to NLA", "Put the take on a new NLA track, rather than assigning it"
     )
-    tolerance: FloatProperty(
-        name="Reduce Keys",
-        description="Drop keys while every bone stays within this distance. Zero keeps them all",
+    tolerance: _setting(
+        FloatProperty,
+        "Reduce Keys",
+        "Drop keys while every bone stays within this distance. Zero keeps them all",
         min=0,
         soft_max=0.02,
         step=0.1,
         precision=4,
         subtype="DISTANCE",
-        **_FIXED,
     )
 
-    in_crowd: BoolProperty(
-        name="In a Crowd",
-        description="Keep to a place in a crowd, and steer round the others",
-        **_GOAL,
+    in_crowd: _goal(
+        BoolProperty, "In a Crowd", "Keep to a place in a crowd, and steer round the others"
     )
-    crowd_lane: FloatProperty(
-        name="Lane", description="How far left of the path to walk", subtype="DISTANCE", **_GOAL
-    )
-    crowd_trim: FloatVectorProperty(
-        name="Trim",
-        description="How far along the path to start, and how far short of its end to stop",
+    crowd_lane: _goal(FloatProperty, "Lane", "How far left of the path to walk", subtype="DISTANCE")
+    crowd_trim: _goal(
+        FloatVectorProperty,
+        "Trim",
+        "How far along the path to start, and how far short of its end to stop",
         size=2,
         min=0,
         unit="LENGTH",
-        **_GOAL,
     )
-    crowd_offset: FloatVectorProperty(
-        name="Offset",
-        description="Where to stand, from the target",
+    crowd_offset: _goal(
+        FloatVectorProperty,
+        "Offset",
+        "Where to stand, from the target",
         size=2,
         subtype="TRANSLATION",
-        **_GOAL,
     )
-    crowd_delay: FloatProperty(
-        name="Delay",
-        description="How long to wait before setting off",
+    crowd_delay: _goal(
+        FloatProperty,
+        "Delay",
+        "How long to wait before setting off",
         min=0,
         max=3600,
         unit="TIME_ABSOLUTE",
-        **_GOAL,
     )
 
     # JSON: what channels that no clip keys held before a take or live play moved them.
