@@ -5,6 +5,8 @@ more armatures. Bad input raises `MotionMatchingError` and changes nothing. A fu
 take long has a twin ending in `_job`, which yields its progress and can be closed to cancel it.
 """
 
+# ruff: noqa: F401
+
 from ..core.clips.features import MotionMatchingWeights
 from ..core.diagnostics.coverage import Coverage
 from ..core.errors import MotionMatchingError
@@ -57,58 +59,5 @@ from .previewing import (
     start_preview_job,
 )
 
-__all__ = [
-    "BakeResult",
-    "ClipInfo",
-    "ConversionResult",
-    "Coverage",
-    "DatabaseInfo",
-    "MotionMatchingDescriptor",
-    "MotionMatchingError",
-    "MotionMatchingWeights",
-    "Report",
-    "add_crowd",
-    "add_crowd_job",
-    "add_demo_character",
-    "add_mark",
-    "add_tag_range",
-    "bake",
-    "bake_crowd",
-    "bake_crowd_job",
-    "bake_job",
-    "build_database",
-    "build_database_job",
-    "change_animation",
-    "clear_marks",
-    "clear_tag_ranges",
-    "convert_root_motion",
-    "convert_root_motion_job",
-    "coverage",
-    "coverage_job",
-    "end_preview",
-    "export_take",
-    "export_take_job",
-    "follow_curve",
-    "follow_target",
-    "get_report",
-    "import_clips",
-    "import_clips_job",
-    "is_motion_matching_enabled",
-    "is_previewing",
-    "is_root_motion_enabled",
-    "replan",
-    "replan_job",
-    "set_clip",
-    "set_facing",
-    "set_ground",
-    "set_motion_matching",
-    "set_motion_matching_enabled",
-    "set_motion_matching_goal",
-    "set_root_motion_enabled",
-    "set_tags",
-    "start_preview",
-    "start_preview_job",
-    "step",
-    "stop",
-    "walk_to",
-]
+# Every function and class imported above is released.
+__all__ = [name for name, value in vars().items() if callable(value) and name[0] != "_"]

@@ -12,7 +12,7 @@ from ..core.arrays import Floats
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.rigs.names import parse_tags
 from ..scene import actions
-from ..scene.character import Character
+from ..scene.character import Character, exists
 from ..scene.settings import METHODS, TRAVELS
 from ..scene.shots.options import TakeOptions
 from ..scene.transforms import WIDTHS
@@ -40,6 +40,10 @@ def frame(value: Any, name: str) -> int:
     return int(number)
 
 
+def frame_range(start: Any, end: Any) -> tuple[int, int]:
+    return frame(start, "first frame"), frame(end, "last frame")
+
+
 def choice(value: str, name: str, items: Sequence[Sequence[str]]) -> str:
     known = [item[0] for item in items]
     if value not in known:
@@ -47,36 +51,34 @@ def choice(value: str, name: str, items: Sequence[Sequence[str]]) -> str:
     return value
 
 
+def _is_a(kind: Any, value: Any, name: str, other: str = "another") -> bool:
+    """Whether a value is a kind of Blender data. Such data that was deleted is refused."""
+    if isinstance(value, kind) and not exists(value):
+        raise MotionMatchingError(f"The {name} was deleted. Give {other}.")
+    return isinstance(value, kind)
+
+
 def an_action(value: Action | str) -> Action:
-    action = bpy.data.actions.get(value) if isinstance(value, str) else value
-    try:
-        if isinstance(action, Action) and action.name:
-            return action
-    except ReferenceError:
-        raise MotionMatchingError("The action was deleted. Give another.") from None
+    action: Any = bpy.data.actions.get(value) if isinstance(value, str) else value
+    if _is_a(Action, action, "action"):
+        return action
     raise MotionMatchingError(
         f"{value!r} is not an action in this file. Give an action or its name."
     )
 
 
 def an_object(value: Object, name: str, kind: str | None = None) -> Object:
-    try:
-        if isinstance(value, Object) and value.type == (kind or value.type):
-            return value
-    except ReferenceError:
-        raise MotionMatchingError(f"The {name} was deleted. Give another object.") from None
+    if _is_a(Object, value, name, "another object") and value.type == (kind or value.type):
+        return value
     given = f'"{value.name}"' if isinstance(value, Object) else repr(value)
     wanted = f"a {kind.lower()} object" if kind else "an object"
     raise MotionMatchingError(f"The {name} {given} is not {wanted}. Give {wanted}.")
 
 
 def a_scene(value: Scene | None) -> Scene:
-    scene = bpy.context.scene if value is None else value
-    try:
-        if isinstance(scene, Scene) and scene.name:
-            return scene
-    except ReferenceError:
-        raise MotionMatchingError("The scene was deleted. Give another.") from None
+    scene: Any = bpy.context.scene if value is None else value
+    if _is_a(Scene, scene, "scene"):
+        return scene
     raise MotionMatchingError(f"{value!r} is not a scene. Give a scene, or None for the open one.")
 
 
@@ -121,17 +123,13 @@ def take_options(
     character: Character, frame_start: int | None, frame_end: int | None, **others: Any
 ) -> TakeOptions:
     """A bake's keyword arguments, checked. The range starts with the scene's unless it is given."""
-    options = TakeOptions(
-        frame_start=frame(
-            character.scene.frame_start if frame_start is None else frame_start, "first frame"
-        ),
-        frame_end=None if frame_end is None else frame(frame_end, "last frame"),
-        **others,
-    )
+    start = character.scene.frame_start if frame_start is None else frame_start
+    start = frame(start, "first frame")
+    end = None if frame_end is None else frame(frame_end, "last frame")
+    options = TakeOptions(frame_start=start, frame_end=end, **others)
     choice(options.travel, "travel", TRAVELS)
     choice(options.method, "method", METHODS)
     options.check()
-    tolerance = (
-        None if options.tolerance is None else checked_number(options.tolerance, "tolerance")
-    )
-    return replace(options, foot_lock=bool(options.foot_lock), tolerance=tolerance)
+    if options.tolerance is not None:
+        options = replace(options, tolerance=checked_number(options.tolerance, "tolerance"))
+    return replace(options, foot_lock=bool(options.foot_lock))

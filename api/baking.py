@@ -91,10 +91,7 @@ replan = at_once(replan_job)
 def replan_options(
     character: Character, frame_start: int, frame_end: int, foot_lock: bool, tolerance: float | None
 ) -> TakeOptions:
-    start, end = (
-        arguments.frame(frame_start, "first frame"),
-        arguments.frame(frame_end, "last frame"),
-    )
+    start, end = arguments.frame_range(frame_start, frame_end)
     options = arguments.take_options(
         character, start, end, foot_lock=foot_lock, tolerance=tolerance
     )

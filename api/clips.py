@@ -12,16 +12,11 @@ from ..core.clips.features import GROUPS, MotionMatchingWeights
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, at_once, finish
 from ..core.live.batch import PREDICTION_HALFLIFE, SEARCH_INTERVAL
-from ..scene import demo, importing
-from ..scene.character import (
-    Character,
-    character_of,
-    clip_settings,
-    listed_clips,
-    stamp,
-)
+from ..scene.character import character_of, clip_settings, listed_clips, stamp
 from ..scene.clips import building
 from ..scene.clips.builds import ClipInfo, MatchingBuild
+from ..scene.demo import character as demo
+from ..scene.importing import job as importing
 from ..scene.live import session
 from . import arguments
 
@@ -62,8 +57,9 @@ def _three_ways(choice: bool | None) -> str:
     return "AUTO" if choice is None else "ON" if choice else "OFF"
 
 
-def list_clips(character: Character) -> None:
-    """Write down the clips that a character with an empty list uses."""
+def list_clips(anchor: Object) -> None:
+    """Fill an empty clip list with the actions that fit, which the character already plays."""
+    character = character_of(anchor)
     for action, _ in listed_clips(character):
         clip_settings(character, action)
 
@@ -179,7 +175,7 @@ def set_clip(
             f'The bias of "{action.name}" is {bias!r}. Give a number from -1 to 1.'
         )
     text = arguments.tag_text(tags)
-    list_clips(character)
+    list_clips(anchor)
     clip = clip_settings(character, action)
     clip.use, clip.loop, clip.frame_rate = _three_ways(use), _three_ways(loop), rate
     clip.use_trim, clip.trim_start, clip.trim_end = bool(trim), start, end

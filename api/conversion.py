@@ -8,7 +8,7 @@ from ..core.conversion.travel import Extraction
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, at_once
 from ..scene.character import character_of, listed_clips
-from ..scene.converting import DESTINATIONS, ConversionResult, convert_actions
+from ..scene.converting.job import DESTINATIONS, ConversionResult, convert_actions
 from ..scene.previews import preview
 from . import arguments
 
@@ -37,8 +37,7 @@ def convert_root_motion_job(
     arguments.choice(to, "destination", DESTINATIONS)
     if actions is None:
         actions = [action for action, _ in listed_clips(character)]
-    given = [actions] if isinstance(actions, Action | str) else actions
-    batch = list(dict.fromkeys(map(arguments.an_action, given)))
+    batch = list(dict.fromkeys(map(arguments.an_action, arguments.several(actions, "actions"))))
     if not batch:
         raise MotionMatchingError(
             f'"{armature.name}" has no actions to convert. Import clips, or choose some.'

@@ -35,11 +35,8 @@ def _check_size(count: int) -> None:
 
 
 def _listed(objects: Any) -> list[Any]:
-    return (
-        list(objects)
-        if isinstance(objects, Iterable) and not isinstance(objects, str)
-        else [objects]
-    )
+    several = isinstance(objects, Iterable) and not isinstance(objects, str)
+    return list(objects) if several else [objects]
 
 
 def add_crowd_job(

@@ -71,13 +71,8 @@ def add_mark(
     settings = character.settings
     stamp(character)
     mark = settings.marks.add()
-    mark.frame, mark.location, mark.use_facing, mark.facing = (
-        frame,
-        location,
-        facing is not None,
-        angle,
-    )
-    mark.object = marker
+    mark.frame, mark.location, mark.object = frame, location, marker
+    mark.use_facing, mark.facing = facing is not None, angle
     if settings.goal != "CURVE" or not settings.curve:
         settings.goal = "MARKS"
 
@@ -94,10 +89,8 @@ def set_facing(anchor: Object, facing: Sequence[float] | Object | None) -> None:
     if facing is None:
         settings.facing = "TRAVEL"
     elif isinstance(facing, Object):
-        settings.facing_object, settings.facing = (
-            _apart(anchor, facing, "object to face"),
-            "OBJECT",
-        )
+        settings.facing_object = _apart(anchor, facing, "object to face")
+        settings.facing = "OBJECT"
     else:
         settings.facing_angle, settings.facing = _angle(facing), "FIXED"
 
@@ -112,10 +105,7 @@ def add_tag_range(
 ) -> None:
     """Require tags between two frames."""
     settings = character_of(anchor).settings
-    start, end = (
-        arguments.frame(frame_start, "first frame"),
-        arguments.frame(frame_end, "last frame"),
-    )
+    start, end = arguments.frame_range(frame_start, frame_end)
     if end < start:
         raise MotionMatchingError(
             f"The tag range ends on frame {end} but starts on {start}. End it later."

@@ -6,7 +6,7 @@ from pathlib import Path
 from bpy.types import Object
 
 from ..core.jobs import Job, at_once
-from ..scene import export
+from ..scene.export import take
 from . import arguments
 
 
@@ -18,7 +18,7 @@ def export_take_job(
     `engine` is "GODOT", "UNITY" or "UNREAL", and matters only for FBX.
     """
     anchor = arguments.an_object(anchor, "character")
-    return (yield from export.export_take_job(anchor, path, engine=engine))
+    return (yield from take.export_take_job(anchor, path, engine=engine))
 
 
 export_take = at_once(export_take_job)

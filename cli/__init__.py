@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..core.errors import MotionMatchingError
-from .console import Console, captured
+from ..core.jobs import Job
+from .console import captured, finish_with_progress
 from .parser import PROGRAM, build_parser
 from .results import Outcome
 
@@ -21,7 +22,7 @@ DONE, FAULT, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 def main(argv: Sequence[str] | None = None, *, program: str = PROGRAM) -> int:
     """Run one command, in place of any open file, and give its exit status.
 
-    With no `argv` it reads `sys.argv`, and takes the process to be its own.
+    With no `argv` it reads `sys.argv`, and ends the process without shutting bpy down.
     """
     status = _run(sys.argv[1:] if argv is None else argv, program)
     if argv is None and "bpy" in sys.modules:
@@ -32,8 +33,8 @@ def main(argv: Sequence[str] | None = None, *, program: str = PROGRAM) -> int:
 def _run(argv: Sequence[str], program: str) -> int:
     try:
         options = build_parser(program).parse_args(argv)
-        with captured(verbose=options.verbose) as console:
-            outcome = _work(options, console)
+        with captured(verbose=options.verbose) as terminal:
+            outcome = finish_with_progress(_job(options), terminal)
     except SystemExit:  # the help or the version was printed
         return DONE
     except MotionMatchingError as error:
@@ -49,7 +50,7 @@ def _run(argv: Sequence[str], program: str) -> int:
     return DONE
 
 
-def _work(options: Namespace, console: Console) -> Outcome:
+def _job(options: Namespace) -> Job[Outcome]:
     try:
         importlib.import_module("bpy")
     except ImportError as error:
@@ -61,7 +62,7 @@ def _work(options: Namespace, console: Console) -> Outcome:
     importlib.import_module("..", __package__).register()
     from .commands import COMMANDS
 
-    return console.follow(COMMANDS[options.command](options))
+    return COMMANDS[options.command](options)
 
 
 def _show(outcome: Outcome, *, as_json: bool) -> None:
@@ -78,11 +79,8 @@ def _show(outcome: Outcome, *, as_json: bool) -> None:
 
 def _leave(status: int) -> None:
     """Skip the shutdown of the bpy module, in which 4.2 can crash and 4.5 can hang."""
-    for last_step in (sys.stdout.flush, sys.stderr.flush, _remove_temporary_folder):
+    temporary = sys.modules["bpy"].app.tempdir
+    for last_step in (sys.stdout.flush, sys.stderr.flush, lambda: os.rmdir(temporary)):
         with suppress(OSError, ValueError):
             last_step()
     os._exit(status)
-
-
-def _remove_temporary_folder() -> None:
-    os.rmdir(sys.modules["bpy"].app.tempdir)

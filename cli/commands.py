@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
-from itertools import pairwise
 from pathlib import Path
 
 import bpy
@@ -13,9 +12,9 @@ from .. import api
 from ..api.internal import lists, settings_of
 from ..api.internal.characters import play_action
 from ..core.errors import MotionMatchingError
-from ..core.jobs import Job, part
+from ..core.jobs import Job, in_turn, part
 from . import files, results
-from .course import Course, read_course
+from .course import read_course
 from .results import Outcome
 
 _READ, _WORKED = 0.3, 0.9  # shares of the progress
@@ -35,10 +34,7 @@ def bake(options: Namespace) -> Job[Outcome]:
     if not options.course and not any(map(files.is_blend, options.files)):
         raise MotionMatchingError("Clip files need a path to follow. Give --course COURSE.json.")
     files.check_output(options.output, [*options.files, *filter(None, [options.course])])
-    course = options.course and read_course(options.course)
-    opened = yield from part(files.open_input(options), 0, _READ)
-    if course:
-        _follow(files.the_only(opened.anchors, "A course"), course)
+    opened = yield from _open_with_course(options)
     anchors = opened.anchors if options.character else list(filter(files.has_goal, opened.anchors))
     if not anchors:
         raise MotionMatchingError(
@@ -46,11 +42,10 @@ def bake(options: Namespace) -> Job[Outcome]:
         )
     if not files.is_blend(options.output):
         files.the_only(anchors, f"A {options.output.suffix} file")
-    takes: dict[Object, api.BakeResult] = {}
-    groups = _groups(anchors)
-    for group, (start, end) in zip(groups, _shares(len(groups), _READ, _WORKED), strict=True):
-        takes |= yield from part(_bake_group(group, options), start, end)
-    if course:
+    jobs = [_bake_group(group, options) for group in _groups(anchors)]
+    groups = yield from part(in_turn(jobs), _READ, _WORKED)
+    takes = {anchor: take for group in groups for anchor, take in group.items()}
+    if options.course:
         _show_frames(takes[anchors[0]].frame_start, takes[anchors[0]].frame_end)
     path = yield from part(files.save(anchors, options), _WORKED, 1)
     return _baked(path, takes, opened)
@@ -59,10 +54,6 @@ def bake(options: Namespace) -> Job[Outcome]:
 def _constant(word: str) -> str:
     """A flag's value as the public interface spells it."""
     return word.upper().replace("-", "_")
-
-
-def _shares(count: int, start: float, end: float) -> list[tuple[float, float]]:
-    return list(pairwise(start + (end - start) * index / count for index in range(count + 1)))
 
 
 def _groups(anchors: list[Object]) -> list[list[Object]]:
@@ -114,8 +105,13 @@ def _leaders_first(anchors: list[Object]) -> list[Object]:
     return ordered
 
 
-def _follow(anchor: Object, course: Course) -> None:
-    scene = bpy.context.scene
+def _open_with_course(options: Namespace) -> Job[files.Opened]:
+    """Open the input and, if a course is given, make it the only character's path."""
+    course = options.course and read_course(options.course)
+    opened = yield from part(files.open_input(options), 0, _READ)
+    if not course:
+        return opened
+    anchor, scene = files.the_only(opened.anchors, "A course"), bpy.context.scene
     unit = scene.unit_settings.scale_length
     data = bpy.data.curves.new("Course", "CURVE")
     data.dimensions = "3D"
@@ -126,6 +122,7 @@ def _follow(anchor: Object, course: Course) -> None:
     curve = bpy.data.objects.new("Course", data)
     scene.collection.objects.link(curve)
     api.follow_curve(anchor, curve, speed=course.speed and course.speed / unit)
+    return opened
 
 
 def _show_frames(first: int, last: int) -> None:
@@ -146,14 +143,12 @@ def _baked(path: Path, takes: dict[Object, api.BakeResult], opened: files.Opened
 
 
 def inspect(options: Namespace) -> Job[Outcome]:
-    course = options.course and read_course(options.course)
-    opened = yield from part(files.open_input(options), 0, _READ)
-    if course:
-        _follow(files.the_only(opened.anchors, "A course"), course)
+    opened = yield from _open_with_course(options)
     unit = bpy.context.scene.unit_settings.scale_length
     characters, lines, warnings = [], list(opened.notes), list(opened.warnings)
-    for anchor, share in zip(opened.anchors, _shares(len(opened.anchors), _READ, 1), strict=True):
-        info = yield from part(api.build_database_job(anchor), *share)
+    jobs = [api.build_database_job(anchor) for anchor in opened.anchors]
+    infos = yield from part(in_turn(jobs), _READ, 1)
+    for anchor, info in zip(opened.anchors, infos, strict=True):
         coverage = api.coverage(anchor)
         characters.append({"name": anchor.name, **asdict(info), "coverage": asdict(coverage)})
         lines += [""] * bool(lines) + results.database_lines(anchor.name, info, unit)

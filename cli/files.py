@@ -13,8 +13,8 @@ import bpy
 from bpy.types import Action, Object
 
 from .. import api
-from ..api.internal import EXPORT_SUFFIXES, clip_files, is_driven, lists, settings_of
-from ..api.internal.characters import armature_of, play_action
+from ..api.internal import EXPORT_SUFFIXES, character_of, clip_files, is_driven, lists, settings_of
+from ..api.internal.characters import play_action
 from ..core.errors import MotionMatchingError, listed
 from ..core.jobs import Job, Progress
 from ..core.output_file import check_writable, whole_file
@@ -138,7 +138,7 @@ def _keep_only(anchors: list[Object], patterns: list[str], *, delete: bool) -> l
 
     names: list[str] = []
     for anchor in anchors:
-        clips = lists.all_clip_names(anchor)
+        clips = [action.name for action in lists.clip_actions(anchor, omitted=True)]
         if not any(map(matches, clips)):
             raise MotionMatchingError(
                 f"No clip matches --only {' or '.join(patterns)}. The clips are {listed(clips)}."
@@ -184,14 +184,12 @@ def export_clips(
     anchor: Object, converted: dict[Action, Action], paths: list[Path], engine: str
 ) -> Job[None]:
     """Write each converted action under its source's name. No file appears until all are ready."""
-    armature = armature_of(anchor)
+    armature = character_of(anchor).armature
     with ExitStack() as pending:
-        for index, ((source, action), path) in enumerate(
-            zip(converted.items(), paths, strict=True)
-        ):
+        for index, (source, path) in enumerate(zip(converted, paths, strict=True)):
             yield Progress(index / len(paths), f"Writing {path.name}")
             name, source.name = source.name, "Source"
-            action.name = name
-            play_action(anchor, action)
+            converted[source].name = name
+            play_action(anchor, converted[source])
             partial = pending.enter_context(whole_file(path))
             api.export_take(armature, partial, engine=engine.upper())

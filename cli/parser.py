@@ -3,6 +3,8 @@
 import math
 import tomllib
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -56,127 +58,73 @@ def build_parser(program: str = PROGRAM) -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=_version())
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary, example, add_flags in (
-        ("demo", "bake a generated character along a curve", "-o demo.blend", _demo),
-        (
-            "bake",
-            "bake clips along a course, or the characters of a .blend to their goals",
-            "clips/ --course path.json -o walk.glb",
-            _bake,
-        ),
-        ("inspect", "show the detected rig, the clips and what they cover", "clips/", _inspect),
-        (
-            "convert",
-            "move the travel of clips between the hips, a root bone and the object",
-            "clips/ --to root-bone -o 'game/{clip}.glb'",
-            _convert,
-        ),
-    ):
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            epilog=f"example:\n  {program} {name} {example}",
-        )
+
+    def add_command(name: str, summary: str, example: str, add_flags: Callable[..., None]) -> None:
+        description = f"{summary[0].upper()}{summary[1:]}."
+        epilog = f"example:\n  {program} {name} {example}"
+        command = commands.add_parser(name, help=summary, description=description, epilog=epilog)
         add_flags(command)
         add = command.add_argument_group("reporting").add_argument
         add("--json", action="store_true", help="print the result as JSON")
         add("--verbose", action="store_true", help="show Blender's messages, on standard error")
+
+    text = "bake a generated character along a curve"
+    add_command("demo", text, "-o demo.blend", partial(_output, default="demo.blend"))
+    text = "bake clips along a course, or the characters of a .blend to their goals"
+    add_command("bake", text, "clips/ --course path.json -o walk.glb", _bake)
+    text = "show the detected rig, the clips and what they cover"
+    add_command("inspect", text, "clips/", _inspect)
+    text = "move the travel of clips between the hips, a root bone and the object"
+    add_command("convert", text, "clips/ --to root-bone -o 'game/{clip}.glb'", _convert)
     return parser
 
 
 def _inputs(command: ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
-    add(
-        "files",
-        nargs="+",
-        type=Path,
-        metavar="FILE",
-        help="BVH, FBX or glTF files or folders of them, or a .blend (its scripts are not run)",
-    )
-    add(
-        "--only",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="keep the clips whose name matches, as in 'Walk*'; may be repeated",
-    )
-    add(
-        "--character",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="an object in the .blend; may be repeated (default: all that are set up)",
-    )
+    text = "BVH, FBX or glTF files or folders of them, or a .blend (its scripts are not run)"
+    add("files", nargs="+", type=Path, metavar="FILE", help=text)
+    repeated = partial(add, action="append", default=[])
+    text = "keep the clips whose name matches, as in 'Walk*'; may be repeated"
+    repeated("--only", metavar="PATTERN", help=text)
+    text = "an object in the .blend; may be repeated (default: all that are set up)"
+    repeated("--character", metavar="NAME", help=text)
     add("--fps", type=_frame_rate, help=f"the new scene's frame rate (default: {FRAME_RATE})")
-    add(
-        "--unit",
-        type=_positive,
-        metavar="METRES",
-        help="the length of the files' unit, such as 0.01 (default: detect)",
-    )
+    text = "the length of the files' unit, such as 0.01 (default: detect)"
+    add("--unit", type=_positive, metavar="METRES", help=text)
 
 
 def _output(command: ArgumentParser, default: str | None = None) -> None:
     add = command.add_argument_group("output").add_argument
+    text = "a .blend, .glb, .gltf or .fbx file" + (f" (default: {default})" if default else "")
     add(
-        "-o",
-        "--output",
-        type=Path,
-        required=not default,
-        default=default,
-        metavar="OUT",
-        help="a .blend, .glb, .gltf or .fbx file" + (f" (default: {default})" if default else ""),
+        "-o", "--output", type=Path, required=not default, default=default, metavar="OUT", help=text
     )
-    add(
-        "--engine",
-        type=_word,
-        choices=("godot", "unity", "unreal"),
-        default="godot",
-        help="whose axes and unit an FBX gets (default: godot)",
-    )
-
-
-def _demo(command: ArgumentParser) -> None:
-    _output(command, "demo.blend")
+    text = "whose axes and unit an FBX gets (default: godot)"
+    add("--engine", type=_word, choices=("godot", "unity", "unreal"), default="godot", help=text)
 
 
 def _inspect(command: ArgumentParser) -> None:
     _inputs(command)
-    command.add_argument(
-        "--course", type=Path, metavar="COURSE.json", help="a path to check the clips against"
-    )
+    text = "a path to check the clips against"
+    command.add_argument("--course", type=Path, metavar="COURSE.json", help=text)
 
 
 def _bake(command: ArgumentParser) -> None:
     _inputs(command)
-    add = command.add_argument_group(
-        "take", "A character in a .blend takes its defaults from its own settings."
-    ).add_argument
-    add(
-        "--course",
-        type=Path,
-        metavar="COURSE.json",
-        help='the path, in metres: {"speed": 1.2, "points": [[0, 0, 0], [0, -5, 0]]}',
-    )
-    add(
-        "--method",
-        type=_word,
-        choices=("auto", "planned", "live"),
-        help="plan the whole path, or choose frame by frame as a game does (default: auto)",
-    )
+    text = "A character in a .blend takes its defaults from its own settings."
+    add = command.add_argument_group("take", text).add_argument
+    text = 'the path, in metres: {"speed": 1.2, "points": [[0, 0, 0], [0, -5, 0]]}'
+    add("--course", type=Path, metavar="COURSE.json", help=text)
+    text = "plan the whole path, or choose frame by frame as a game does (default: auto)"
+    add("--method", type=_word, choices=("auto", "planned", "live"), help=text)
     add("--travel", type=_word, choices=_TRAVELS, help="what carries it (default: object)")
     add("--no-foot-lock", action="store_true", help="leave the feet as the clips have them")
     add("--frame-start", type=int, metavar="FRAME", help="default: the scene's start")
     add("--frame-end", type=int, metavar="FRAME", help="default: once the character is at rest")
     add("--loop", action="store_true", help="make one seamless lap of a closed curve")
     add("--push-to-nla", action="store_true", help="put the take on an NLA track")
-    add(
-        "--tolerance",
-        type=_positive,
-        metavar="METRES",
-        help="drop keys while every joint stays this near, such as 0.002",
-    )
+    text = "drop keys while every joint stays this near, such as 0.002"
+    add("--tolerance", type=_positive, metavar="METRES", help=text)
     _output(command)
 
 

@@ -4,7 +4,7 @@ A job yields `Progress` and returns its result. Closing the generator cancels it
 must then leave the file as it was, just as when it raises.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from functools import wraps
 from inspect import signature
 from typing import NamedTuple, ParamSpec, TypeVar, get_args
@@ -41,6 +41,14 @@ def part(job: Job[Result], start: float, end: float) -> Job[Result]:
             yield Progress(start + (end - start) * progress.share, progress.text)
     finally:
         job.close()
+
+
+def in_turn(jobs: Sequence[Job[Result]]) -> Job[list[Result]]:
+    """Jobs one after another, each with an equal share of the progress."""
+    results = []
+    for index, job in enumerate(jobs):
+        results.append((yield from part(job, index / len(jobs), (index + 1) / len(jobs))))
+    return results
 
 
 def at_once(job: Callable[Arguments, Job[Result]]) -> Callable[Arguments, Result]:

@@ -13,12 +13,9 @@ def anchor_of(context: Context) -> Object | None:
     picked = context.view_layer.objects.active if context.view_layer else None
     anchor = picked and anchor_containing(picked)
     if not anchor:
+        known = [o for o in context.scene.objects if is_set_up(o) or o.session_uid == _last_shown]
         anchor = max(
-            (
-                owner
-                for owner in context.scene.objects
-                if is_set_up(owner) or owner.session_uid == _last_shown
-            ),
+            known,
             key=lambda owner: (is_directed_by(owner, picked), owner.session_uid == _last_shown),
             default=None,
         )

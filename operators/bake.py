@@ -70,6 +70,7 @@ class MOTION_MATCHING_OT_go_to_frame(ReportingOperator):
     bl_idname = "motion_matching.go_to_frame"
     bl_label = "Go to Frame"
     bl_options = {"INTERNAL"}
+    works_in_play = True
 
     frame: IntProperty(name="Frame", description="The frame to show")
 

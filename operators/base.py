@@ -1,15 +1,14 @@
 """What the operators share: the active character, reasons for being disabled, errors and jobs."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import bpy
 from bpy.types import Context, Event, Object, Operator, Scene, UILayout, Window
 
-from ..api.internal import redraw_viewports
-from ..api.internal.characters import check_usable
+from ..api.internal import character_of, lists, redraw_viewports
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, Progress, finish
 from .active import anchor_of
@@ -45,24 +44,26 @@ def modal_names(window: Window) -> list[str]:
     return names
 
 
-def is_running(context: Context, idname: str) -> bool:
-    """Whether a modal operator, such as `LIVE_PLAY`, is running in any window."""
-    return any(idname in modal_names(window) for window in context.window_manager.windows)
-
-
-def live_play_obstacle(context: Context) -> str:
-    return "End live play first, with Enter or Esc" if is_running(context, LIVE_PLAY) else ""
+def invoke_operator(name: str, **properties: Any) -> None:
+    """Invoke another of the add-on's operators, and raise any error that it reports."""
+    operators: Any = bpy.ops
+    try:
+        getattr(operators.motion_matching, name)("INVOKE_DEFAULT", **properties)
+    except RuntimeError as error:
+        raise MotionMatchingError(str(error).removeprefix("Error: ").strip()) from None
 
 
 class ReportingOperator(Operator):
-    """Subclasses write `perform`, and `obstacle` if they can be disabled."""
+    """Subclasses write `perform`, and `obstacle` if more than live play can disable them."""
 
     bl_options = {"REGISTER", "UNDO"}
+    works_in_play: ClassVar[bool] = False  # whether it may run while live play does
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
         """Why the operator cannot run, or nothing."""
-        return ""
+        playing = any(LIVE_PLAY in modal_names(each) for each in context.window_manager.windows)
+        return "End live play first, with Enter or Esc" if playing and not cls.works_in_play else ""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -98,8 +99,6 @@ class ReportingOperator(Operator):
 class CharacterOperator(ReportingOperator):
     """Acts on the active character. Subclasses write `run`, and may write `unmet`."""
 
-    works_in_play: ClassVar[bool] = False  # whether it may run while live play does
-
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
         """What this character lacks for the operator, or nothing."""
@@ -110,9 +109,9 @@ class CharacterOperator(ReportingOperator):
         anchor = anchor_of(context)
         if not anchor:
             return "Select an armature, import clips or add the demo character"
-        if not cls.works_in_play and (reason := live_play_obstacle(context)):
+        if reason := super().obstacle(context):
             return reason
-        check_usable(anchor)
+        character_of(anchor)  # raises the reason why it cannot play
         return cls.unmet(context, anchor)
 
     def run(self, context: Context, anchor: Object) -> str | None:
@@ -121,6 +120,20 @@ class CharacterOperator(ReportingOperator):
 
     def perform(self, context: Context) -> str | None:
         return self.run(context, required_anchor(context))
+
+
+class RemoveOperator(CharacterOperator):
+    """Removes the selected entry from one of the character's lists."""
+
+    entries: ClassVar[str]  # the list's name, such as "tag_ranges"
+
+    @classmethod
+    def unmet(cls, context: Context, anchor: Object) -> str:
+        entry = cls.entries.removesuffix("s").replace("_", " ")
+        return "" if lists.selected(anchor, cls.entries) else f"No {entry} is selected"
+
+    def run(self, context: Context, anchor: Object) -> None:
+        lists.remove(anchor, self.entries)
 
 
 def required_anchor(context: Context) -> Object:
@@ -172,6 +185,9 @@ class JobOperator(ReportingOperator):
         return {"PASS_THROUGH"} if is_navigation(event) else {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
+        self._end_job(context)
+
+    def _end_job(self, context: Context) -> None:
         if self._timer:
             running.remove(self)
             context.window_manager.event_timer_remove(self._timer)
@@ -182,26 +198,20 @@ class JobOperator(ReportingOperator):
         if self._job:
             self._job.close()
 
-    @contextmanager
-    def _cancelled_on_error(self, context: Context) -> Iterator[None]:
-        try:
-            yield
-        except BaseException:
-            self.cancel(context)
-            raise
-
     def _work(self, context: Context, seconds: float) -> Status:
         assert self._job
         deadline = time.monotonic() + seconds
         try:
-            with self._cancelled_on_error(context):
+            progress = next(self._job)
+            while time.monotonic() < deadline:
                 progress = next(self._job)
-                while time.monotonic() < deadline:
-                    progress = next(self._job)
-        except StopIteration as stop:
-            return self.succeed(context, stop.value)
-        except MotionMatchingError as error:
-            return self.fail(error)
+        except BaseException as end:
+            self._end_job(context)  # not `cancel`, with which live play would end as it starts
+            if isinstance(end, StopIteration):
+                return self.succeed(context, end.value)
+            if isinstance(end, MotionMatchingError):
+                return self.fail(end)
+            raise
         if not self._timer:
             self._timer = context.window_manager.event_timer_add(_TICK, window=context.window)
             context.window.cursor_modal_set("WAIT")

@@ -6,13 +6,13 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
-from bpy.types import Context, Event, FileHandler, Object, OperatorFileListElement
+from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from .. import api
 from ..api.internal import IMPORT_SUFFIXES
 from ..core.jobs import Job
 from .active import anchor_of
-from .base import DialogOperator, ReportingOperator, Status, live_play_obstacle
+from .base import DialogOperator, ReportingOperator, Status, invoke_operator
 
 import_notes: dict[int, tuple[str, ...]] = {}  # by anchor: what its latest import had to say
 
@@ -24,19 +24,11 @@ _UNITS = [
 ]
 
 
-def _analyse_clips() -> None:
-    """Fill in the clip list. If that fails, Build Database is left to say why."""
-    with suppress(RuntimeError):
-        bpy.ops.motion_matching.analyse_clips("INVOKE_DEFAULT")  # type: ignore[attr-defined]
-
-
-def _select_only(anchor: Object) -> None:
-    layer = bpy.context.view_layer
-    if bpy.context.mode == "OBJECT" and anchor.name in layer.objects:
-        for other in list(layer.objects.selected):
-            other.select_set(False)
-        anchor.select_set(True)
-        layer.objects.active = anchor
+def _analyse_clips(operator: ReportingOperator) -> None:
+    """In the interface, fill in the clip list. If that fails, Build Database is left to say why."""
+    if operator.options.is_invoke:
+        with suppress(api.MotionMatchingError):
+            invoke_operator("analyse_clips")
 
 
 class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
@@ -45,14 +37,9 @@ class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
     bl_idname = "motion_matching.add_demo_character"
     bl_label = "Add Demo Character"
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return live_play_obstacle(context)
-
     def perform(self, context: Context) -> str:
         anchor = api.add_demo_character(context.scene)
-        if self.options.is_invoke:
-            _analyse_clips()
+        _analyse_clips(self)
         return f'Added "{anchor.name}". Bake it along its path, or drive it'
 
 
@@ -79,10 +66,6 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
         name="Metres", description="Metres in a unit of the file", default=1, min=1e-6, precision=4
     )
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return live_play_obstacle(context)
-
     def invoke(self, context: Context, event: Event) -> Status:
         if self.directory and self.files:  # dropped on the viewport
             title = self.files[0].name if len(self.files) == 1 else f"{len(self.files)} Files"
@@ -104,23 +87,18 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
     def job(self, context: Context) -> Job[str]:
         folder = Path(bpy.path.abspath(self.directory))
         paths = [folder / file.name for file in self.files if file.name]
+        paths = paths or ([folder] if self.directory else [])
         anchor = anchor_of(context) if self.onto_active else None
         unit = self.unit_length if self.unit == "CUSTOM" else _METRES.get(self.unit)
         if anchor:
             api.end_preview(anchor)
-        result = yield from api.import_clips_job(
-            paths or ([folder] if self.directory else []), anchor, unit=unit
-        )
-        if not anchor:
-            anchor = result.armature
-            _select_only(anchor)
-        import_notes[anchor.session_uid] = result.notes
+        result = yield from api.import_clips_job(paths, anchor, unit=unit)
+        import_notes[(anchor or result.armature).session_uid] = result.notes
         count = len(result.actions)
         return f"Imported {count} clip{'s' * (count != 1)}, taking a unit as {result.unit:.4g} m"
 
     def succeed(self, context: Context, message: str | None) -> Status:
-        if self.options.is_invoke:
-            _analyse_clips()
+        _analyse_clips(self)
         return super().succeed(context, message)
 
 

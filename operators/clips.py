@@ -7,10 +7,11 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from .. import api
+from ..api.clips import list_clips
 from ..api.internal import lists, settings_of
 from ..core.jobs import Job, Progress
 from .active import anchor_of
-from .base import CharacterJobOperator, CharacterOperator, Status
+from .base import CharacterJobOperator, CharacterOperator, RemoveOperator, Status
 
 _offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
 
@@ -25,7 +26,7 @@ class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
     def work(self, context: Context, anchor: Object) -> Job[str]:
         info = yield from api.build_database_job(anchor)
         if not settings_of(anchor).clips:
-            lists.list_detected_clips(anchor)
+            list_clips(anchor)
             info = api.build_database(anchor)  # all cached; listing marked it as outdated
             lists.select_a_plain_clip(anchor)
         used = sum(not clip.excluded for clip in info.clips)
@@ -61,11 +62,8 @@ class MOTION_MATCHING_OT_find_clips(CharacterOperator):
 def _unlisted_actions(_operator: Any, context: Context | None) -> list[tuple[str, str, str]]:
     anchor = context and anchor_of(context)
     listed = {clip.action for clip in settings_of(anchor).clips} if anchor else set()
-    _offered[:] = [
-        (action.name_full, action.name_full, "")
-        for action in bpy.data.actions
-        if action not in listed
-    ]
+    names = [action.name_full for action in bpy.data.actions if action not in listed]
+    _offered[:] = [(name, name, "") for name in names]
     return _offered
 
 
@@ -89,23 +87,16 @@ class MOTION_MATCHING_OT_add_clip(CharacterOperator):
         return {"INTERFACE"}
 
     def run(self, context: Context, anchor: Object) -> None:
-        lists.add_clip(
-            anchor, next(each for each in bpy.data.actions if each.name_full == self.action)
-        )
+        action = next(each for each in bpy.data.actions if each.name_full == self.action)
+        lists.add_clip(anchor, action)
 
 
-class MOTION_MATCHING_OT_remove_clip(CharacterOperator):
+class MOTION_MATCHING_OT_remove_clip(RemoveOperator):
     """Take the selected clip off the list. Its action stays in the file"""
 
     bl_idname = "motion_matching.remove_clip"
     bl_label = "Remove Clip"
-
-    @classmethod
-    def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if lists.selected(anchor, "clips") else "No clip is selected"
-
-    def run(self, context: Context, anchor: Object) -> None:
-        lists.remove(anchor, "clips")
+    entries = "clips"
 
 
 class MOTION_MATCHING_OT_toggle_clip(CharacterOperator):

@@ -4,8 +4,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
 
 from .. import api
-from ..api.internal import DESTINATIONS, lists
-from ..api.internal.characters import armature_of, playing_action
+from ..api.internal import DESTINATIONS, assigned_action, character_of, lists
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job
 from .base import CharacterJobOperator, DialogOperator, required_anchor
@@ -44,7 +43,7 @@ class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperato
     )
 
     def draw(self, context: Context) -> None:
-        layout, bones = self.layout, armature_of(required_anchor(context)).data
+        layout, bones = self.layout, character_of(required_anchor(context)).armature.data
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(self, "source")
         layout.prop(self, "to")
@@ -60,8 +59,10 @@ class MOTION_MATCHING_OT_convert_root_motion(DialogOperator, CharacterJobOperato
     def work(self, context: Context, anchor: Object) -> Job[str]:
         actions = None
         if self.source != "CLIPS":
-            clip = lists.selected(anchor, "clips")
-            action = (clip and clip.action) if self.source == "SELECTED" else playing_action(anchor)
+            clip, armature = lists.selected(anchor, "clips"), character_of(anchor).armature
+            action = (
+                clip and clip.action if self.source == "SELECTED" else assigned_action(armature)
+            )
             if not action:
                 raise MotionMatchingError(
                     f'"{anchor.name}" has no {self.source.lower()} action. Choose other actions.'

@@ -36,10 +36,8 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
         settings = settings_of(anchor)
-        directed = followed_curve(settings) or followed_target(settings)
-        return (
-            "" if directed or _curves(context) else "Give it a path or a target, or select curves"
-        )
+        directed = followed_curve(settings) or followed_target(settings) or _curves(context)
+        return "" if directed else "Give it a path or a target, or select curves"
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
         settings = settings_of(anchor)
@@ -71,13 +69,9 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
         selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
-        anchors = [
-            *crowd_members(scene_of(context)),
-            *(other for other in selected if not missing_goal(other)),
-        ]
+        directed = [other for other in selected if not missing_goal(other)]
+        anchors = crowd_members(scene_of(context)) + directed
         reports = yield from takes.bake_crowd_job(anchors, anchor)
-        first, last = (
-            min(each.frame_start for each in reports),
-            max(each.frame_end for each in reports),
-        )
+        first = min(each.frame_start for each in reports)
+        last = max(each.frame_end for each in reports)
         return f"Baked {len(reports)} characters, frames {first}-{last}"

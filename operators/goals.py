@@ -4,7 +4,7 @@ from bpy.types import Context, Object
 
 from .. import api
 from ..api.internal import frame_rate, lists, settings_of
-from .base import CharacterOperator, scene_of
+from .base import CharacterOperator, RemoveOperator, scene_of
 
 _SPACING = 3.0  # seconds: the length of a new tag range, and the time to a new mark
 
@@ -24,18 +24,12 @@ class MOTION_MATCHING_OT_add_mark(CharacterOperator):
         lists.select_last(anchor, "marks")
 
 
-class MOTION_MATCHING_OT_remove_mark(CharacterOperator):
+class MOTION_MATCHING_OT_remove_mark(RemoveOperator):
     """Remove the selected mark"""
 
     bl_idname = "motion_matching.remove_mark"
     bl_label = "Remove Mark"
-
-    @classmethod
-    def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if lists.selected(anchor, "marks") else "No mark is selected"
-
-    def run(self, context: Context, anchor: Object) -> None:
-        lists.remove(anchor, "marks")
+    entries = "marks"
 
 
 class MOTION_MATCHING_OT_add_tag_range(CharacterOperator):
@@ -45,22 +39,14 @@ class MOTION_MATCHING_OT_add_tag_range(CharacterOperator):
     bl_label = "Add Tag Range"
 
     def run(self, context: Context, anchor: Object) -> None:
-        start = context.scene.frame_current
-        api.add_tag_range(
-            anchor, "", start, start + round(_SPACING * frame_rate(scene_of(context)))
-        )
+        start, frames = context.scene.frame_current, round(_SPACING * frame_rate(scene_of(context)))
+        api.add_tag_range(anchor, "", start, start + frames)
         lists.select_last(anchor, "tag_ranges")
 
 
-class MOTION_MATCHING_OT_remove_tag_range(CharacterOperator):
+class MOTION_MATCHING_OT_remove_tag_range(RemoveOperator):
     """Remove the selected tag range"""
 
     bl_idname = "motion_matching.remove_tag_range"
     bl_label = "Remove Tag Range"
-
-    @classmethod
-    def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if lists.selected(anchor, "tag_ranges") else "No tag range is selected"
-
-    def run(self, context: Context, anchor: Object) -> None:
-        lists.remove(anchor, "tag_ranges")
+    entries = "tag_ranges"

@@ -4,13 +4,41 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Event, Object, Region
+from bpy.types import Area, Context, Event, Object, Region
 from bpy_extras import view3d_utils
 
 from ..api.internal import settings_of
 from ..core.arrays import Floats
 
 _GRAZING = 0.02  # the sine of a ray's slope, below which it meets the floor near the horizon
+_GIZMOS = (90, 260)  # pixels that the navigation gizmos take, from the viewport's top right
+
+
+def regions_under(context: Context, event: Event) -> dict[str, tuple[Area, Region]]:
+    """The 3D viewport's regions under the mouse, by type. Sidebars and headers overlap "WINDOW"."""
+    return {
+        region.type: (area, region)
+        for area in context.window.screen.areas
+        if area.type == "VIEW_3D"
+        for region in area.regions
+        if 0 <= event.mouse_x - region.x < region.width
+        and 0 <= event.mouse_y - region.y < region.height
+    }
+
+
+def viewport_under(context: Context, event: Event) -> Region | None:
+    """The viewport under the mouse, unless a sidebar, a header or a gizmo is in the way."""
+    regions = regions_under(context, event)
+    if list(regions) != ["WINDOW"]:
+        return None
+    area, region = regions["WINDOW"]
+    space, scale = area.spaces.active, context.preferences.system.ui_scale
+    sidebar = next(other.width for other in area.regions if other.type == "UI")
+    in_corner = (
+        event.mouse_x > area.x + area.width - sidebar - _GIZMOS[0] * scale
+        and event.mouse_y > area.y + area.height - _GIZMOS[1] * scale
+    )
+    return None if in_corner and space.show_gizmo and space.show_gizmo_navigate else region
 
 
 def ground_under(
@@ -24,17 +52,13 @@ def ground_under(
     ground = settings_of(anchor).ground
     if ground and ground.type == "MESH":
         to_local, graph = ground.matrix_world.inverted_safe(), context.evaluated_depsgraph_get()
-        with suppress(
-            RuntimeError
-        ):  # A ground that is disabled in the viewport has no mesh to hit.
-            hit, place, *_ = ground.ray_cast(
-                to_local @ origin, to_local.to_3x3() @ way, depsgraph=graph
-            )
+        start, direction = to_local @ origin, to_local.to_3x3() @ way
+        with suppress(RuntimeError):  # A ground that is disabled in the viewport has no mesh.
+            hit, place, *_ = ground.ray_cast(start, direction, depsgraph=graph)
             if hit:
                 return np.array(ground.matrix_world @ place)
     if abs(way.z) < _GRAZING:
         return None
     distance = (floor - origin.z) / way.z
-    return (
-        None if distance < 0 and view.is_perspective else np.array(origin + way * float(distance))
-    )
+    behind = distance < 0 and view.is_perspective
+    return None if behind else np.array(origin + way * float(distance))

@@ -11,9 +11,10 @@ from ..operators.base import scene_of
 from ..scene.previews import preview
 from ..scene.settings import is_driven
 from ..scene.shots.goals import missing_goal
-from .base import CharacterPanel, figure, main_button, paragraph
+from .base import CharacterPanel, draw_props, figure, main_button, paragraph
 
 _MOST_WARNINGS = 5
+_GO_TO_FRAME = "motion_matching.go_to_frame"
 
 
 def _report(anchor: Object) -> api.Report | None:
@@ -22,17 +23,11 @@ def _report(anchor: Object) -> api.Report | None:
     return shown.draft.solved.report if shown else api.get_report(anchor)
 
 
-def _frame_button(layout: UILayout, frame: int, text: str, icon: Any = "NONE") -> None:
-    layout.operator("motion_matching.go_to_frame", text=text, icon=icon).frame = frame
-
-
 class MOTION_MATCHING_PT_bake(CharacterPanel):
     bl_label = "Bake"
     bl_order = 3
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         missing = missing_goal(anchor)
         if is_driven(settings) and not missing and not Play.current:
             row = layout.row(align=True)
@@ -61,21 +56,12 @@ class MOTION_MATCHING_PT_bake_options(CharacterPanel):
     bl_parent_id = "MOTION_MATCHING_PT_bake"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
-        layout.prop(settings, "method")
-        layout.prop(settings, "travel")
-        layout.prop(settings, "foot_lock")
-        layout.prop(settings, "use_range")
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
+        draw_props(layout, settings, "method", "travel", "foot_lock", "use_range")
         if settings.use_range:
-            column = layout.column(align=True)
-            column.prop(settings, "frame_start")
-            column.prop(settings, "frame_end")
+            draw_props(layout.column(align=True), settings, "frame_start", "frame_end")
         layout.prop(settings, "join")
-        column = layout.column(align=True)
-        column.prop(settings, "loop")
-        column.prop(settings, "push_to_nla")
+        draw_props(layout.column(align=True), settings, "loop", "push_to_nla")
         layout.prop(settings, "tolerance")
 
 
@@ -91,9 +77,7 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
         except api.MotionMatchingError:
             return False
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         report = _report(anchor)
         assert report
         column = layout.column(align=True)
@@ -107,11 +91,11 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
         for span in report.warning_spans[:_MOST_WARNINGS]:
             box = layout.box()
             paragraph(context, box, span.text, "ERROR")
-            _frame_button(box, span.first, f"Go to Frame {span.first}")
+            box.operator(_GO_TO_FRAME, text=f"Go to Frame {span.first}").frame = span.first
         if (more := len(report.warning_spans) - _MOST_WARNINGS) > 0:
             layout.label(text=f"And {more} more, marked on the path")
         if report.worst_frames:
             column = layout.column(align=True)
             column.label(text="Worst Frames")
             for frame, text in report.worst_frames:
-                _frame_button(column, frame, f"{frame}: {text}")
+                column.operator(_GO_TO_FRAME, text=f"{frame}: {text}").frame = frame

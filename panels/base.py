@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import blf
-from bpy.types import Context, Object, Panel, UILayout
+import bpy
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..core.errors import MotionMatchingError
 from ..operators.active import anchor_of
@@ -24,7 +25,7 @@ class SidebarPanel(Panel):
 
 
 class CharacterPanel(SidebarPanel):
-    """Shown only for a usable character. Subclasses write `draw_character`."""
+    """Shown only for a usable character. Subclasses write `draw_for`."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -39,11 +40,9 @@ class CharacterPanel(SidebarPanel):
         layout, anchor = self.layout, anchor_of(context)
         if layout and anchor:
             layout.use_property_split, layout.use_property_decorate = True, False
-            self.draw_character(context, layout, anchor, settings_of(anchor))
+            self.draw_for(context, layout, anchor, settings_of(anchor))
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         raise NotImplementedError
 
 
@@ -51,6 +50,32 @@ class Popover(CharacterPanel):
     """Tuning that opens from a button, so that all four steps fit a small screen."""
 
     bl_options = {"INSTANCED"}
+
+
+class EntryList(UIList):
+    """A list in a character's settings. Subclasses write `draw_entry`."""
+
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        _settings: Any,
+        entry: Any,
+        _icon: int,
+        _active_data: Any,
+        _active_property: str,
+        index: int,
+    ) -> None:
+        self.draw_entry(context, layout.row(align=True), entry, index)
+
+    def draw_entry(self, context: Context, row: UILayout, entry: Any, index: int) -> None:
+        raise NotImplementedError
+
+
+def entry_list(layout: UILayout, settings: Any, kind: str, **size: Any) -> None:
+    """The list of a kind of entry: "clip", "mark" or "tag_range"."""
+    name = f"MOTION_MATCHING_UL_{kind}s"
+    layout.template_list(name, "", settings, f"{kind}s", settings, f"active_{kind}", **size)
 
 
 def problem_with(anchor: Object) -> str:
@@ -61,13 +86,21 @@ def problem_with(anchor: Object) -> str:
     return ""
 
 
-def _lines(context: Context, text: str, indent: float) -> Iterator[str]:
-    scale = context.preferences.system.ui_scale or 1.0
-    room = context.region.width - (_MARGINS + indent) * scale
-    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+def ui_scale() -> float:
+    return bpy.context.preferences.system.ui_scale or 1.0
+
+
+def text_width(text: str) -> float:
+    """In pixels, in the interface's font. That font's size stays set for drawing."""
+    blf.size(0, bpy.context.preferences.ui_styles[0].widget.points * ui_scale())
+    return blf.dimensions(0, text)[0]
+
+
+def wrap(text: str, width: float) -> Iterator[str]:
+    """The lines of a text, broken between words to fit a width in pixels."""
     line = ""
     for word in text.split():
-        if line and blf.dimensions(0, f"{line} {word}")[0] > room:
+        if line and text_width(f"{line} {word}") > width:
             yield line
             line = ""
         line = f"{line} {word}".lstrip()
@@ -79,8 +112,14 @@ def paragraph(context: Context, layout: UILayout, text: str, icon: Any = "NONE")
     column = layout.column(align=True)
     column.scale_y = 0.8
     blank: Any = "NONE" if icon == "NONE" else "BLANK1"
-    for index, line in enumerate(_lines(context, text, 0 if icon == "NONE" else _ICON)):
+    width = context.region.width - (_MARGINS + _ICON * (icon != "NONE")) * ui_scale()
+    for index, line in enumerate(wrap(text, width)):
         column.label(text=line, icon=blank if index else icon)
+
+
+def draw_props(layout: UILayout, data: Any, *names: str) -> None:
+    for name in names:
+        layout.prop(data, name)
 
 
 def figure(layout: UILayout, label: str, value: str) -> None:
@@ -97,9 +136,8 @@ def quantity(context: Context, value: float, kind: str) -> str:
     units = context.scene.unit_settings
     size, name = (_FOOT, "ft") if units.system == "IMPERIAL" else (1.0, "m")
     number = value * units.scale_length / size
-    return f"{number:.{0 if number >= 10 else 1 if number >= 0.5 else 2}f} {name}" + (
-        "/s" if kind == "VELOCITY" else ""
-    )
+    decimals = 0 if number >= 10 else 1 if number >= 0.5 else 2
+    return f"{number:.{decimals}f} {name}" + "/s" * (kind == "VELOCITY")
 
 
 def switched(layout: UILayout, data: Any, switch: str, value: str, heading: str) -> None:

@@ -48,9 +48,7 @@ class MOTION_MATCHING_PT_rig(CharacterPanel):
     bl_parent_id = "MOTION_MATCHING_PT_character"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         bones, info = character_of(anchor).armature.data, database_info(anchor)
         layout.prop_search(settings, "root_bone", bones, "bones")
         column = layout.column(align=True)
@@ -58,9 +56,8 @@ class MOTION_MATCHING_PT_rig(CharacterPanel):
             row = column.row(align=True)
             row.prop_search(foot, "bone", bones, "bones", text=" " if index else "Feet")
             row.operator("motion_matching.remove_foot", text="", icon="X").index = index
-        layout.operator(
-            "motion_matching.add_foot", text="Add Foot" if settings.feet else "Choose Feet"
-        )
+        text = "Add Foot" if settings.feet else "Choose Feet"
+        layout.operator("motion_matching.add_foot", text=text)
         if not info:
             paragraph(context, layout, "Build the database to see what is detected.", "INFO")
             return

@@ -4,15 +4,27 @@ from fnmatch import fnmatch
 from typing import Any
 
 from bpy.props import EnumProperty
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, UILayout
 
 from ..api.internal import lists
-from ..api.internal.lists import clip_info, is_in_use
+from ..api.internal.lists import clip_info, is_in_use, is_refused
 from ..api.internal.live import Play
 from ..core.clips.features import GROUPS
 from ..operators.characters import import_notes
 from ..scene.clips import building
-from .base import CharacterPanel, Popover, figure, main_button, paragraph, quantity, switched
+from .base import (
+    CharacterPanel,
+    EntryList,
+    Popover,
+    draw_props,
+    entry_list,
+    figure,
+    main_button,
+    paragraph,
+    quantity,
+    switched,
+    ui_scale,
+)
 from .character import database_info
 
 _ROOM_FOR_TAGS = 380  # pixels of sidebar, at a scale of one
@@ -27,25 +39,15 @@ def _name(clip: Any) -> str:
     return clip.action.name if clip.action else clip.name
 
 
-class MOTION_MATCHING_UL_clips(UIList):
+class MOTION_MATCHING_UL_clips(EntryList):
     shown: EnumProperty(name="Show", description="Which clips to list", items=_SHOWN)
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        settings: Any,
-        clip: Any,
-        _icon: int,
-        _active_data: Any,
-        _active_property: str,
-        index: int,
-    ) -> None:
+    def draw_entry(self, context: Context, row: UILayout, clip: Any, index: int) -> None:
         if not clip.action:
-            layout.label(text=f"{clip.name} (deleted)", icon="ERROR")
+            row.label(text=f"{clip.name} (deleted)", icon="ERROR")
             return
-        info = clip_info(settings.id_data, clip)
-        used, row = is_in_use(clip, info), layout.row(align=True)
+        info = clip_info(clip.id_data, clip)
+        used = is_in_use(clip, info)
         box: Any = "CHECKBOX_HLT" if used else "CHECKBOX_DEHLT"
         row.operator("motion_matching.toggle_clip", text="", icon=box, emboss=False).index = index
         text = row.row(align=True)
@@ -53,7 +55,7 @@ class MOTION_MATCHING_UL_clips(UIList):
         text.prop(clip.action, "name", text="", emboss=False)
         facts = text.row(align=True)
         facts.alignment = "RIGHT"
-        if info and context.region.width > _ROOM_FOR_TAGS * context.preferences.system.ui_scale:
+        if info and context.region.width > _ROOM_FOR_TAGS * ui_scale():
             facts.label(text=" ".join(info.tags), translate=False)
         if info and info.speed and used:
             facts.label(text=quantity(context, info.speed, "VELOCITY"))
@@ -79,50 +81,31 @@ class MOTION_MATCHING_UL_clips(UIList):
         if self.use_filter_sort_alpha:
             ranks: list[Any] = [_name(clip).lower() for clip in clips]
         else:  # A pack's attacks and dances must not bury its walk.
-            ranks = [_is_refused(clip_info(settings.id_data, clip)) for clip in clips]
+            ranks = [is_refused(clip_info(settings.id_data, clip)) for clip in clips]
         ranked = sorted(range(len(clips)), key=ranks.__getitem__)
         return flags, sorted(range(len(clips)), key=ranked.__getitem__)
-
-
-def _is_refused(info: Any) -> bool:
-    return bool(info) and info.excluded not in ("", "switched off")
 
 
 def _badge(info: Any) -> Any:
     if not info:
         return "BLANK1"
-    if info.notes or _is_refused(info):
+    if info.notes or is_refused(info):
         return "INFO"
     return "BOOKMARKS" if info.only_when_asked else "FILE_REFRESH" if info.loops else "BLANK1"
-
-
-def _sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
 
 
 class MOTION_MATCHING_PT_clips(CharacterPanel):
     bl_label = "Clips"
     bl_order = 1
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         if not settings.clips:
             paragraph(context, layout, "Import clip files, or use the actions in this file.")
             main_button(layout).operator("motion_matching.import_clips", icon="IMPORT")
             main_button(layout).operator("motion_matching.build_database", icon="ACTION")
             return
         column = layout.column(align=True)
-        column.template_list(
-            "MOTION_MATCHING_UL_clips",
-            "",
-            settings,
-            "clips",
-            settings,
-            "active_clip",
-            rows=4,
-            maxrows=4,
-        )
+        entry_list(column, settings, "clip", rows=4, maxrows=4)
         row = column.row(align=True)
         row.operator("motion_matching.import_clips", icon="IMPORT")
         row.operator("motion_matching.add_clip", text="", icon="ADD")
@@ -137,13 +120,11 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
             elif info.only_when_asked:
                 paragraph(context, layout, "Plays only for its tag.", "BOOKMARKS")
             for note in info.notes:
-                paragraph(context, layout, _sentence(note), "INFO")
+                paragraph(context, layout, f"{note[:1].upper()}{note[1:]}.", "INFO")
         database = database_info(anchor)
         if building.is_outdated(anchor):
-            verb = "Update" if database else "Build"
-            layout.operator(
-                "motion_matching.build_database", text=f"{verb} Database", icon="FILE_REFRESH"
-            )
+            text = "Update Database" if database else "Build Database"
+            layout.operator("motion_matching.build_database", text=text, icon="FILE_REFRESH")
         elif database:
             for warning in database.warnings:
                 paragraph(context, layout, warning, "ERROR")
@@ -158,9 +139,7 @@ class MOTION_MATCHING_PT_clip(CharacterPanel):
     def applies(cls, context: Context, anchor: Object) -> bool:
         return bool(lists.selected(anchor, "clips"))
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         clip = lists.selected(anchor, "clips")
         info = clip_info(anchor, clip)
         if info and info.seconds:
@@ -169,18 +148,13 @@ class MOTION_MATCHING_PT_clip(CharacterPanel):
             speed = quantity(context, info.speed, "VELOCITY")
             figure(column, "In Place" if info.in_place else "Speed", speed)
             figure(column, "Tags", " ".join(info.tags))
-        layout.prop(clip, "action")
-        layout.prop(clip, "use")
-        layout.prop(clip, "loop")
-        layout.prop(clip, "tags")
+        draw_props(layout, clip, "action", "use", "loop", "tags")
         layout.prop(clip, "bias", slider=True)
         layout.prop(clip, "frame_rate")
         switched(layout, clip, "use_speed", "speed", "Speed")
         layout.prop(clip, "use_trim")
         if clip.use_trim:
-            column = layout.column(align=True)
-            column.prop(clip, "trim_start")
-            column.prop(clip, "trim_end")
+            draw_props(layout.column(align=True), clip, "trim_start", "trim_end")
 
 
 class MOTION_MATCHING_PT_import_notes(CharacterPanel):
@@ -192,9 +166,7 @@ class MOTION_MATCHING_PT_import_notes(CharacterPanel):
     def applies(cls, context: Context, anchor: Object) -> bool:
         return bool(import_notes.get(anchor.session_uid))
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         for note in import_notes[anchor.session_uid]:
             paragraph(context, layout, note)
 
@@ -203,12 +175,9 @@ class MOTION_MATCHING_PT_matching(Popover):
     bl_label = "Matching"
     bl_description = "Mirroring, and what counts when frames are compared"
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.prop(settings, "mirror")
         column = layout.column(align=True)
         column.use_property_split = False
         column.label(text="Weights")
-        for name in GROUPS:
-            column.prop(settings, name)
+        draw_props(column, settings, *GROUPS)

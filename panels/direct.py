@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, UILayout
 
 from ..api.internal import lists
 from ..api.internal.live import Play, plays_root_motion
@@ -10,7 +10,17 @@ from ..operators.options import options_of
 from ..scene.previews import preview
 from ..scene.settings import is_driven, settings_of
 from ..scene.shots.goals import missing_goal
-from .base import CharacterPanel, Popover, main_button, paragraph, quantity, switched
+from .base import (
+    CharacterPanel,
+    EntryList,
+    Popover,
+    draw_props,
+    entry_list,
+    main_button,
+    paragraph,
+    quantity,
+    switched,
+)
 from .character import database_info
 
 
@@ -23,9 +33,7 @@ def _keyable(layout: UILayout) -> UILayout:
 def _listed(layout: UILayout, settings: Any, kind: str) -> Any:
     """Draw the list of marks or tag ranges, and return the selected entry."""
     row = layout.row()
-    row.template_list(
-        f"MOTION_MATCHING_UL_{kind}s", "", settings, f"{kind}s", settings, f"active_{kind}", rows=2
-    )
+    entry_list(row, settings, kind, rows=2)
     column = row.column(align=True)
     column.operator(f"motion_matching.add_{kind}", text="", icon="ADD")
     column.operator(f"motion_matching.remove_{kind}", text="", icon="REMOVE")
@@ -47,13 +55,11 @@ def _draw_speed(context: Context, layout: UILayout, anchor: Object) -> None:
 def _draw_marks(layout: UILayout, settings: Any) -> None:
     layout.operator("motion_matching.place_marks", icon="MARKER_HLT")
     if mark := _listed(layout, settings, "mark"):
-        layout.prop(mark, "frame")
-        layout.prop(mark, "object")
-        if not mark.object:
-            layout.prop(mark, "location")
+        draw_props(layout, mark, "frame", "object")
         if mark.object:
             layout.prop(mark, "use_facing")
         else:
+            layout.prop(mark, "location")
             switched(layout, mark, "use_facing", "facing", "Facing")
 
 
@@ -67,35 +73,15 @@ def _draw_playing(layout: UILayout, playing: Play) -> None:
     layout.label(text=f"Recording, {playing.seconds:.0f} s", icon="REC")
 
 
-class MOTION_MATCHING_UL_marks(UIList):
-    def draw_item(
-        self,
-        _context: Context,
-        layout: UILayout,
-        _settings: Any,
-        mark: Any,
-        _icon: int,
-        _data: Any,
-        _name: str,
-    ) -> None:
-        row = layout.row(align=True)
+class MOTION_MATCHING_UL_marks(EntryList):
+    def draw_entry(self, context: Context, row: UILayout, mark: Any, index: int) -> None:
         row.label(text=f"Frame {mark.frame}", icon="MARKER_HLT")
         if mark.object:
             row.label(text=mark.object.name, translate=False)
 
 
-class MOTION_MATCHING_UL_tag_ranges(UIList):
-    def draw_item(
-        self,
-        _context: Context,
-        layout: UILayout,
-        _settings: Any,
-        span: Any,
-        _icon: int,
-        _data: Any,
-        _name: str,
-    ) -> None:
-        row = layout.row(align=True)
+class MOTION_MATCHING_UL_tag_ranges(EntryList):
+    def draw_entry(self, context: Context, row: UILayout, span: Any, index: int) -> None:
         row.label(text=span.tags or "No tags", icon="BOOKMARKS")
         frames = row.row()
         frames.alignment = "RIGHT"
@@ -106,9 +92,7 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
     bl_label = "Direct"
     bl_order = 2
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.prop(settings, "goal")
         if settings.goal == "CURVE":
             layout.prop(settings, "curve")
@@ -130,18 +114,12 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         if Play.current:
             _draw_playing(layout, Play.current)
             return
-        row = layout.row(align=True)
+        row, shown = layout.row(align=True), preview.preview_of(anchor)
         if not (is_driven(settings) and missing_goal(anchor)):
-            row.operator(
-                "motion_matching.preview_take",
-                text="Preview",
-                icon="TIME",
-                depress=preview.is_active(anchor),
-            )
+            row.operator("motion_matching.preview_take", icon="TIME", depress=bool(shown))
         text = "Drive" if is_driven(settings) else "Play Live"
         row.operator("motion_matching.preview", text=text, icon="PLAY")
         row.popover("MOTION_MATCHING_PT_live", text="", icon="PREFERENCES")
-        shown = preview.preview_of(anchor)
         if shown and shown.error:
             paragraph(context, layout, shown.error, "ERROR")
         elif shown and shown.progress:
@@ -160,54 +138,41 @@ class MOTION_MATCHING_PT_marks(_DirectPanel):
     def applies(cls, context: Context, anchor: Object) -> bool:
         return settings_of(anchor).goal == "CURVE"
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         _draw_marks(layout, settings)
 
 
 class MOTION_MATCHING_PT_manner(_DirectPanel):
     bl_label = "Facing, Ground & Tags"
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.prop(settings, "facing")
         if settings.facing == "FIXED":
             _keyable(layout).prop(settings, "facing_angle")
         elif settings.facing == "OBJECT":
             layout.prop(settings, "facing_object")
-        layout.prop(settings, "ground")
-        layout.prop(settings, "in_crowd")
-        layout.prop(settings, "tags")
+        draw_props(layout, settings, "ground", "in_crowd", "tags")
         layout.label(text="Tag Ranges")
         if span := _listed(layout, settings, "tag_range"):
             layout.prop(span, "tags")
-            column = layout.column(align=True)
-            column.prop(span, "frame_start")
-            column.prop(span, "frame_end")
+            draw_props(layout.column(align=True), span, "frame_start", "frame_end")
 
 
 class MOTION_MATCHING_PT_live(Popover):
     bl_label = "Live Play"
     bl_description = "How live play behaves"
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.use_property_split = False
         layout.prop(options_of(context), "follow_view")
         column = layout.column(align=True)
         column.enabled = not Play.current
         column.label(text="Always Play With")
-        column.prop(settings, "matching_enabled")
-        column.prop(settings, "root_motion_enabled")
+        draw_props(column, settings, "matching_enabled", "root_motion_enabled")
         if plays_root_motion(anchor):
             layout.label(text="Plays one clip at a time", icon="INFO")
             return
-        column = layout.column(align=True)
-        column.prop(settings, "prediction_halflife")
-        column.prop(settings, "search_interval")
+        draw_props(layout.column(align=True), settings, "prediction_halflife", "search_interval")
 
 
 class MOTION_MATCHING_PT_crowd(_DirectPanel):
@@ -217,12 +182,9 @@ class MOTION_MATCHING_PT_crowd(_DirectPanel):
     def applies(cls, context: Context, anchor: Object) -> bool:
         return settings_of(anchor).in_crowd
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.prop(settings, "crowd_delay")
         if settings.goal == "CURVE":
-            layout.prop(settings, "crowd_lane")
-            layout.prop(settings, "crowd_trim")
+            draw_props(layout, settings, "crowd_lane", "crowd_trim")
         elif settings.goal == "TARGET":
             layout.prop(settings, "crowd_offset")

@@ -12,9 +12,8 @@ class MOTION_MATCHING_MT_character(Menu):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
-        new = layout.operator(
-            "motion_matching.import_clips", text="Import New Character...", icon="IMPORT"
-        )
+        text = "Import New Character..."
+        new = layout.operator("motion_matching.import_clips", text=text, icon="IMPORT")
         new.onto_active = False
         layout.operator("motion_matching.add_demo_character", icon="OUTLINER_OB_ARMATURE")
         layout.separator()
@@ -42,17 +41,11 @@ def _draw_export(menu: Any, _context: Context) -> None:
     menu.layout.operator("motion_matching.export_take", text="Motion Matching Take")
 
 
-_ENTRIES: list[tuple[Any, Any]] = [
-    (TOPBAR_MT_file_import, _draw_import),
-    (TOPBAR_MT_file_export, _draw_export),
-]
-
-
 def register() -> None:
-    for menu, draw in _ENTRIES:
-        menu.append(draw)
+    TOPBAR_MT_file_import.append(_draw_import)
+    TOPBAR_MT_file_export.append(_draw_export)
 
 
 def unregister() -> None:
-    for menu, draw in _ENTRIES:
-        menu.remove(draw)
+    TOPBAR_MT_file_import.remove(_draw_import)
+    TOPBAR_MT_file_export.remove(_draw_export)

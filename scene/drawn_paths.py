@@ -1,5 +1,7 @@
 """Curve objects made from strokes."""
 
+from typing import Any
+
 import bpy
 from bpy.types import Object
 
@@ -29,11 +31,16 @@ def write_path(character: Character, bezier: Bezier) -> Object:
     origin = bezier.points[0]
     curve.matrix_basis.identity()
     curve.location = origin
-    curve.data.dimensions, curve.data.resolution_u = "3D", 24
-    curve.data.splines.clear()
-    points = curve.data.splines.new("BEZIER").bezier_points
+    set_spline(curve.data, Bezier(*(places - origin for places in bezier)))
+    return curve
+
+
+def set_spline(data: Any, bezier: Bezier) -> None:
+    """Replace a curve's splines by one."""
+    data.dimensions, data.resolution_u = "3D", 24
+    data.splines.clear()
+    points = data.splines.new("BEZIER").bezier_points
     points.add(len(bezier.points) - 1)
     for point, *places in zip(points, *bezier, strict=True):
-        point.co, point.handle_left, point.handle_right = (place - origin for place in places)
+        point.co, point.handle_left, point.handle_right = places
         point.handle_left_type = point.handle_right_type = "ALIGNED"
-    return curve

@@ -41,7 +41,7 @@ def scratch_scene(cleanup: ExitStack, like: Scene, name: str | None = None) -> S
 
 @contextmanager
 def unkeyed_poses_kept(scene: Scene) -> Iterator[None]:
-    """Blender plays a scene's actions again on returning to it, over poses not yet keyed."""
+    """Restore unkeyed poses afterwards. Blender overwrites them on returning to a scene."""
     animated = [each for each in scene.objects if each.animation_data]
 
     def holders() -> Iterator[tuple[tuple[Object, str], Any]]:

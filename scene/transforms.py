@@ -31,9 +31,7 @@ def at_rest(channel: str) -> tuple[float, ...]:
 
 
 def rotation_channel(mode: str) -> str:
-    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(
-        mode, "rotation_euler"
-    )
+    return f"rotation_{mode.lower()}" if mode in ("QUATERNION", "AXIS_ANGLE") else "rotation_euler"
 
 
 def channels_of(mode: str) -> tuple[str, str, str]:
@@ -72,9 +70,8 @@ def turn_to(owner: Object, rotation: Sequence[float]) -> None:
     if mode == "QUATERNION":
         owner.rotation_quaternion = rotation
     elif mode == "AXIS_ANGLE":
-        owner.rotation_axis_angle = from_quaternion(
-            np.array(rotation), mode, continuous=False
-        ).tolist()
+        values = from_quaternion(np.array(rotation), mode, continuous=False)
+        owner.rotation_axis_angle = values.tolist()
     else:
         owner.rotation_euler = Quaternion(rotation).to_euler(mode, owner.rotation_euler)
 
@@ -99,9 +96,8 @@ def delta_rotation(owner: Object) -> Floats:
 def object_basis(owner: Object, values: list[Floats] | None = None) -> Floats:
     """An object's matrices (..., 4, 4) under its parent, from its three channels' values."""
     mode = owner.rotation_mode
-    location, rotation, scale = values or [
-        np.array(getattr(owner, name)) for name in channels_of(mode)
-    ]
+    values = values or [np.array(getattr(owner, name)) for name in channels_of(mode)]
+    location, rotation, scale = values
     return compose(
         location + np.array(owner.delta_location),
         quat.multiply(delta_rotation(owner), to_quaternion(rotation.astype(float), mode)),

@@ -7,7 +7,7 @@ import bpy
 
 
 def blender_is_busy() -> bool:
-    """A render, a transform or a job holds data that a new take would change under it."""
+    """Whether a render, a transform or a job is using data that a new preview would change."""
     for window in bpy.context.window_manager.windows:
         for operator in window.modal_operators:
             with suppress(ValueError):  # A disabled add-on's stays listed until the next event.

@@ -3,7 +3,7 @@
 from bpy.types import Action, Object, Scene
 
 from ...scene import actions
-from ...scene.character import armatures_of, assigned_action, character_of, lineage
+from ...scene.character import armatures_of, character_of, lineage
 from ...scene.settings import settings_of
 
 
@@ -34,22 +34,8 @@ def is_directed_by(anchor: Object, picked: Object | None) -> bool:
     return bool(picked) and picked in (*used, *(mark.object for mark in settings.marks))
 
 
-def check_usable(anchor: Object) -> None:
-    """Raise the reason why an object cannot be a character, if there is one."""
-    character_of(anchor)
-
-
-def armature_of(anchor: Object) -> Object:
-    return character_of(anchor).armature
-
-
-def playing_action(anchor: Object) -> Action | None:
-    """The user's action on a character's armature, even during a preview."""
-    return assigned_action(armature_of(anchor))
-
-
 def play_action(anchor: Object, action: Action) -> None:
-    actions.assign(armature_of(anchor), action)
+    actions.assign(character_of(anchor).armature, action)
 
 
 def crowd_members(scene: Scene) -> list[Object]:

@@ -20,10 +20,8 @@ _SELECTIONS = {"clips": "active_clip", "marks": "active_mark", "tag_ranges": "ac
 
 def selected(anchor: Object, name: str) -> Any:
     """The selected entry of a list such as "marks", or None."""
-    entries, index = (
-        getattr(settings_of(anchor), name),
-        getattr(settings_of(anchor), _SELECTIONS[name]),
-    )
+    settings = settings_of(anchor)
+    entries, index = getattr(settings, name), getattr(settings, _SELECTIONS[name])
     return entries[index] if 0 <= index < len(entries) else None
 
 
@@ -71,31 +69,21 @@ def add_fitting_clips(anchor: Object) -> tuple[int, int]:
     return len(character.settings.clips) - before, len(found)
 
 
-def list_detected_clips(anchor: Object) -> None:
-    list_clips(character_of(anchor))
-
-
-def clip_actions(anchor: Object) -> list[Action]:
-    """A character's clips, less those that a script has left out."""
-    return [
-        action for action, clip in listed_clips(character_of(anchor)) if not (clip and clip.omitted)
-    ]
+def clip_actions(anchor: Object, *, omitted: bool = False) -> list[Action]:
+    """A character's clips. Those that a script has left out come only with `omitted`."""
+    listed = listed_clips(character_of(anchor))
+    return [action for action, clip in listed if omitted or not (clip and clip.omitted)]
 
 
 def keep_only_clips(anchor: Object, wanted: Callable[[Action], bool], *, delete: bool) -> None:
     """Leave out every other clip. With `delete`, their actions leave the file too."""
-    character = character_of(anchor)
-    list_clips(character)
-    clips = character.settings.clips
+    list_clips(anchor)
+    clips = settings_of(anchor).clips
     for index in reversed(range(len(clips))):
         clips[index].omitted = not (clips[index].action and wanted(clips[index].action))
         if delete and clips[index].omitted:
             bpy.data.actions.remove(clips[index].action)
             clips.remove(index)
-
-
-def all_clip_names(anchor: Object) -> list[str]:
-    return [action.name for action, _ in listed_clips(character_of(anchor))]
 
 
 def toggle_clip(anchor: Object, index: int) -> None:
@@ -131,7 +119,12 @@ def clip_info(anchor: Object, clip: Any) -> ClipInfo | None:
 def is_in_use(clip: Any, info: ClipInfo | None) -> bool:
     if clip.omitted or clip.use != "AUTO":
         return not clip.omitted and clip.use == "ON"
-    return not (info and info.excluded and info.excluded != "switched off")
+    return not is_refused(info)
+
+
+def is_refused(info: ClipInfo | None) -> bool:
+    """Whether the analysis left a clip out, rather than the user."""
+    return bool(info and info.excluded not in ("", "switched off"))
 
 
 def select_a_plain_clip(anchor: Object) -> None:

@@ -6,7 +6,7 @@ from bpy.types import Action, Object
 
 from ...core.clips.database import Speeds
 from ...core.ground import Place
-from ...core.jobs import Job, part
+from ...core.jobs import Job, in_turn
 from ...core.rigs.names import parse_tags
 from ...scene.character import character_of
 from ...scene.clips import building
@@ -24,21 +24,16 @@ plays_root_motion = interactive.plays_root_motion
 def start_job(anchor: Object, audition: Action | None, on_end: Callable[[], None]) -> Job[Play]:
     """Start to play. It builds for everyone first, so that the wait shows its progress."""
     character, readings = character_of(anchor), Readings()
-    others = [other for other in session.enabled_anchors(character.scene) if other != anchor]
-    share = 1 / (len(others) + 1)
-    for index, other in enumerate(others):
-        if not plays_root_motion(other):
-            job = building.build_database(character_of(other), readings)
-            yield from part(job, share * index, share * (index + 1))
-    build: AnyBuild
+    jobs: list[Job[AnyBuild]] = [
+        building.build_database(character_of(other), readings)
+        for other in session.enabled_anchors(character.scene)
+        if other != anchor and not plays_root_motion(other)
+    ]
     if audition or plays_root_motion(anchor):
-        played = [audition] if audition else []
-        build = yield from part(
-            building.build_root_motion(character, played, readings), 1 - share, 1
-        )
+        jobs.append(building.build_root_motion(character, [audition] if audition else [], readings))
     else:
-        build = yield from part(building.build_database(character, readings), 1 - share, 1)
-    return Play(character, build, audition, on_end)
+        jobs.append(building.build_database(character, readings))
+    return Play(character, (yield from in_turn(jobs))[-1], audition, on_end)
 
 
 def place_now(anchor: Object) -> Place | None:

@@ -32,7 +32,7 @@ class Walker(NamedTuple):
 
 
 def walker_job(anchor: Object) -> Job[Walker]:
-    """It builds the database: a rig's origin may be at its hips, so only clips show its floor."""
+    """Build the database first: a rig's origin may be at its hips, so only clips show its floor."""
     character = character_of(anchor)
     build = yield from build_database(character)
     start = start_place(character, build, character.scene.frame_start)

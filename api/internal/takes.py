@@ -36,9 +36,8 @@ def replan_job(anchor: Object, frame_start: int, frame_end: int) -> Job[Report]:
 
 def bake_crowd_job(anchors: Sequence[Object], settings_from: Object) -> Job[list[Report]]:
     characters = crowds.crowd_characters(anchors)
-    options = replace(
-        stored_options(character_of(settings_from)), join=False, loop=False, push_to_nla=False
-    )
+    stored = stored_options(character_of(settings_from))
+    options = replace(stored, join=False, loop=False, push_to_nla=False)
     preview.end()
     return (yield from _bake_into_range(characters, options, as_crowd=True))
 
@@ -53,11 +52,9 @@ def cannot_replan(anchor: Object) -> str:
     armature = character_of(anchor).armature
     if is_take(assigned_action(armature)):
         return missing_goal(anchor)
-    return (
-        "The take is in the NLA. Make it the action first"
-        if playing_take(armature)
-        else "Bake a take first"
-    )
+    if playing_take(armature):
+        return "The take is in the NLA. Make it the action first"
+    return "Bake a take first"
 
 
 def cannot_export(anchor: Object) -> str:

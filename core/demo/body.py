@@ -13,7 +13,7 @@ from ..ground import FORWARD, raised
 from .footsteps import FootTrack
 from .root_track import RootTrack
 from .skeleton import BACKWARD, LEG_LENGTH, SIDES, SKELETON
-from .style import Style, style_at
+from .style import Style
 
 BREATH_SECONDS = 4.0
 _MAX_REACH = 0.994 * LEG_LENGTH  # leaves the knee bent by 12°
@@ -37,9 +37,8 @@ def _gait_phase(track: RootTrack) -> tuple[Floats, Floats]:
         return np.zeros_like(track.times), np.zeros_like(track.times)
     first, last = track.landings[[0, -1]]
     steps = (track.times - first) / track.period
-    stepping = smoothstep(2.5 * steps + 1.7) * smoothstep(
-        2.5 * (last - track.times) / track.period + 0.5
-    )
+    stopping = smoothstep(2.5 * (last - track.times) / track.period + 0.5)
+    stepping = smoothstep(2.5 * steps + 1.7) * stopping
     return 2 * np.pi * steps + np.pi * (track.first_side < 0), stepping
 
 
@@ -112,7 +111,7 @@ def _leg(suffix: str, socket: Floats, ankle: Floats, knee_yaw: Floats) -> _Turns
 def pose(track: RootTrack, feet: list[FootTrack], breathing: bool) -> tuple[Floats, Floats]:
     """Pose-bone locations (frames, bones, 3) and quaternions (frames, bones, 4)."""
     breath = breathing * np.sin(2 * np.pi * track.times / BREATH_SECONDS)
-    turns, hips = _upper_body(track, style_at(np.abs(track.velocity)), breath)
+    turns, hips = _upper_body(track, Style(np.abs(track.velocity)), breath)
     root, heading = raised(track.position), quat.about_z(track.yaw)
     ankles = np.stack([quat.rotate(quat.inverse(heading), foot.ankle - root) for foot in feet])
     offsets = [SKELETON.head(f"thigh.{suffix}") - SKELETON.head("hips") for suffix, _ in SIDES]

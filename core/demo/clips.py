@@ -13,7 +13,7 @@ from .body import BREATH_SECONDS, pose
 from .footsteps import foot_track
 from .root_track import FRAME_RATE, RootTrack, travelled
 from .skeleton import SIDES
-from .style import SPEEDS, style_at
+from .style import SPEEDS, Style
 
 WALK_SPEED = 1.3  # m/s
 RUN_SPEED = 3.5  # m/s
@@ -50,7 +50,7 @@ def _times(duration: float) -> Floats:
 
 def _period(speed: float, direction: float = 0.0, turn_rate: float = 0.0) -> float:
     """Seconds for two steps, each a whole number of frames so that left and right are alike."""
-    period = float(style_at(speed).period)
+    period = float(Style(speed).period)
     period *= 1 - 0.3 * abs(math.sin(direction)) - 0.12 * max(-math.cos(direction), 0)
     if turn_rate:
         period = min(period, 2 * _MAX_STEP_TURN / abs(turn_rate))

@@ -12,7 +12,7 @@ from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
 from ..ground import FORWARD, raised
 from .root_track import RootTrack
 from .skeleton import LEG_LENGTH, SKELETON
-from .style import style_at
+from .style import Style
 
 _TOE_OUT = np.radians(5)
 _BALL = SKELETON.head("toe.L")
@@ -63,9 +63,9 @@ def _footprints(track: RootTrack, side: float) -> _Footprints:
     landings = track.landings[int(side != track.first_side) :: 2]
     land = np.concatenate([[-_FOREVER], landings])
     speed = np.abs(track.velocity)
-    swing = track.period * (1 - style_at(track.at(speed, landings - track.period / 2)).stance)
+    swing = track.period * (1 - Style(track.at(speed, landings - track.period / 2)).stance)
     lift = np.concatenate([landings - swing, [_FOREVER]])
-    style = style_at(track.at(speed, land))
+    style = Style(track.at(speed, land))
     stance = np.minimum(lift - land, track.period * style.stance)
 
     velocity = track.at(track.velocity, land)
@@ -75,7 +75,7 @@ def _footprints(track: RootTrack, side: float) -> _Footprints:
     passing[-1] = _FOREVER
     # Sidesteps widen the track by as much as the feet close in, so that they never cross.
     half_width = style.half_width + np.abs(velocity.real) * track.period / 4
-    half_width[-1] = style_at(speed[-1]).half_width
+    half_width[-1] = Style(speed[-1]).half_width
     yaw = track.at(track.yaw, passing)
     offset = side * half_width - track.at(track.tilt, passing) * LEG_LENGTH
     position = track.at(track.position, passing) + offset * np.exp(1j * yaw)
@@ -122,7 +122,7 @@ def foot_track(track: RootTrack, side: float) -> FootTrack:
     # On a bend the foot keeps to the arc, as the chord would run through the other leg.
     turn = prints.yaw[coming] - prints.yaw[last]
     bow = -2j * (chord[:, 0] + 1j * chord[:, 1]) * np.tan(turn / 4) * eased * (1 - eased)
-    style = style_at(track.at(np.abs(track.velocity), (lift + land) / 2))
+    style = Style(track.at(np.abs(track.velocity), (lift + land) / 2))
     early, middle, late = 29 * share**2 * left**3, 16 * (share * left) ** 2, 6.75 * share**2 * left
     rise = style.foot_lift * (style.kick * 0.8 * early + (1 - style.kick) * 0.5 * middle)
     ankle += raised(bow, rise + style.foot_lift * (0.5 - 0.3 * style.kick) * late)

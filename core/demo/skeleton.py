@@ -5,13 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, cross, length, unit
-from ..rigs.matrices import absolute, relative
-from ..rigs.rig import compose
 
-FEET = ("foot.L", "foot.R")
-TOES = ("toe.L", "toe.R")
 SIDES = (("L", 1.0), ("R", -1.0))  # suffix, and the sign of X
-LEFTWARD, BACKWARD, UP = np.eye(3)
+BACKWARD, UP = np.eye(3)[1:]
 
 _Point = tuple[float, float, float]
 _Bone = tuple[str, str, _Point, _Point]  # name, parent, head, tail
@@ -54,11 +50,6 @@ class DemoSkeleton:
 
     def length(self, name: str) -> float:
         return float(self.lengths[self.index(name)])
-
-    def pose_matrices(self, locations: Floats, rotations: Floats) -> Floats:
-        """Armature-space matrices (..., bones, 4, 4) of pose-bone locations and quaternions."""
-        local = relative(self.rest, self.parents) @ compose(locations, rotations)
-        return absolute(local, self.parents)
 
 
 def _mirrored(bone: _Bone) -> _Bone:

@@ -64,12 +64,8 @@ class Layout:
         location[:, self.moved] = self.locations(poses)
         rotation[:, self.rotated] = self.rotations(poses)
         scale[:, self.scaled] = self.scales(poses)
-        return Channels(
-            location[:, :controls],
-            rotation[:, :controls],
-            scale[:, :controls],
-            self.properties(poses),
-        )
+        tracks = location[:, :controls], rotation[:, :controls], scale[:, :controls]
+        return Channels(*tracks, self.properties(poses))
 
     def normalize(self, poses: Floats) -> Floats:
         """Make the rotations unit again, in place."""

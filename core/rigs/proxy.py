@@ -107,18 +107,9 @@ def build_proxy(rig: Rig, body: Body, evaluate: Evaluate, pose: Channels, poses:
         np.array(column)[order] for column in zip(*nodes, strict=True)
     )
     table = moved[np.array(links)]
-    return Proxy(
-        bones,
-        holders,
-        controls,
-        moved[parents],
-        rest,
-        axes,
-        table[:, :4],
-        table[:, 4:7],
-        table[:, 7],
-        tips,
-    )
+    joints, turners, movers = table[:, :4], table[:, 4:7], table[:, 7]
+    parents = moved[parents]
+    return Proxy(bones, holders, controls, parents, rest, axes, joints, turners, movers, tips)
 
 
 def _from_hierarchy(

@@ -35,10 +35,8 @@ class Path:
     distance: Floats
 
     def at(self, distance: Floats) -> tuple[Complexes, Floats]:
-        return (
-            np.interp(distance, self.distance, self.position),
-            np.interp(distance, self.distance, self.height),
-        )
+        position = np.interp(distance, self.distance, self.position)
+        return position, np.interp(distance, self.distance, self.height)
 
 
 def _even(length: float, size: float) -> Floats:
@@ -119,10 +117,10 @@ class _Pacer:
         self.asked.append(speed)
         self.distance.append(min(end, here + min(speed and max(speed, self.slowest), cap) * TICK))
 
-    def _detours(self, station: float, seconds: float) -> tuple[Floats, Floats]:
-        """Distances up to a station, and how far it seems from each, given the corners to come.
+    def _lengths_left(self, station: float, seconds: float) -> tuple[Floats, Floats]:
+        """Distances along the path up to a mark's, and the weighted length left from each.
 
-        A stretch that is taken at half the pace counts double.
+        A stretch that a corner slows to half the pace counts double.
         """
         every = np.linspace(0, self.length, len(self._caps))
         here = self.distance[-1]
@@ -131,8 +129,8 @@ class _Pacer:
         paces = np.geomspace(caps.min(), caps.max(), _PACES)
         times = np.array([(steps / np.minimum(pace, caps)).sum() for pace in paces])
         pace = np.interp(-seconds, -times, paces)
-        seeming = steps * np.maximum(pace / caps, 1)
-        return stops, np.append(np.cumsum(seeming[::-1])[::-1], 0)
+        weighted = steps * np.maximum(pace / caps, 1)
+        return stops, np.append(np.cumsum(weighted[::-1])[::-1], 0)
 
     def to_mark(self, tick: int, station: float, *, final: bool) -> bool:
         """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
@@ -141,14 +139,13 @@ class _Pacer:
         # With time to spare it walks at an easy pace and waits, rather than creeping.
         waits = final or span < 0.5 * walk * time * TICK
         due = tick - (self.lead if waits else 0)
-        stops, seeming = self._detours(station, (due - len(distance) + 1) * TICK)
+        stops, weighted = self._lengths_left(station, (due - len(distance) + 1) * TICK)
         while distance[-1] < station and (len(distance) <= tick or waits):
             left = max(due - len(distance) + 1, 1) * TICK
-            pace = float(np.interp(distance[-1], stops, seeming)) / left
+            pace = float(np.interp(distance[-1], stops, weighted)) / left
             self._advance(max(pace, 0.7 * walk * waits), station)
-        late = (
-            len(distance) - 1 > due + self.lead / 2 or station - distance[-1] > _ON_MARK * self.size
-        )
+        falls_short = station - distance[-1] > _ON_MARK * self.size
+        late = falls_short or len(distance) - 1 > due + self.lead / 2
         while len(distance) <= tick:
             self._advance(0.0, station)
         self.asked = [0.0] * len(distance)
@@ -171,14 +168,13 @@ class _Pacer:
                 break
             check_length(tick)
             self._advance(speeds[min(tick, len(speeds) - 1)], self.length)
-        wishes, shown = np.array(self.asked), self.speeds.text
-        self.notices += speed_notices(wishes, self.speeds)
-        for start, stop in runs((wishes > 0) & (wishes < self.slowest)):
+        wanted, shown = np.array(self.asked), self.speeds.text
+        self.notices += speed_notices(wanted, self.speeds)
+        for start, stop in runs((wanted > 0) & (wanted < self.slowest)):
             if stop - start > TICK_RATE:
-                slow = f"ask for {shown(wishes[start:stop].min())} m/s; the slowest walk is "
-                self.notices.append(
-                    Notice(start * TICK, (stop - 1) * TICK, slow + shown(self.slowest))
-                )
+                least, slowest = shown(wanted[start:stop].min()), shown(self.slowest)
+                text = f"ask for {least} m/s; the slowest walk is {slowest}"
+                self.notices.append(Notice(start * TICK, (stop - 1) * TICK, text))
 
 
 def route_along(

@@ -16,11 +16,7 @@ _CATCH_UP = 0.35  # seconds in which a gap is meant to close
 
 
 def route_after(
-    places: Complexes,
-    start: Place,
-    cruise: float,
-    speeds: Speeds,
-    size: float,
+    places: Complexes, start: Place, cruise: float, speeds: Speeds, size: float
 ) -> Route:
     """Follows a target's places, one a tick; it stays at the last from there on."""
     here, yaw = complex(start.root.position), float(start.root.yaw)

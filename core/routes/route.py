@@ -143,10 +143,8 @@ def facing_marks(route: Route) -> Route:
         if mark.yaw is None:
             continue
         gap = wrapped(mark.yaw - yaw[mark.tick])
-        away = np.flatnonzero(
-            np.abs(route.position - route.position[mark.tick])
-            > 1e-4 * np.ptp(np.abs(route.position))
-        )
+        gaps = np.abs(route.position - route.position[mark.tick])
+        away = np.flatnonzero(gaps > 1e-4 * np.ptp(np.abs(route.position)))
         arrives = away[away < mark.tick].max(initial=mark.tick)
         leaves = away[away > mark.tick].min(initial=len(route))
         span = TICK_RATE * (_MARK_LEAD + abs(gap) / TURN_RATE / 2)

@@ -18,17 +18,39 @@ from ..base import (
     CharacterOperator,
     ReportingOperator,
     Status,
+    draw_hint,
+    invoke_operator,
     modal_names,
     running,
     scene_of,
     show_status,
 )
+from ..mouse import viewport_under
 from ..options import options_of
-from .status import draw_keys
-from .steering import DIRECTIONS, HOLD_FACING, Steering, viewport_under
+from .steering import DIRECTIONS, HOLD_FACING, Steering
 
 _FOLLOW_VIEW = "C"
 _ENDINGS = {"ESC": Ending.DISCARD, "RET": Ending.KEEP, "NUMPAD_ENTER": Ending.KEEP}
+
+# The status bar's icons and texts.
+_DRIVING_KEYS = (
+    (("EVENT_W", "EVENT_A", "EVENT_S", "EVENT_D"), "Move"),
+    (("EVENT_SHIFT",), "Run"),
+    (("MOUSE_LMB",), "Walk There"),
+    (("EVENT_F",), "Hold Facing"),
+)
+_CLIP_KEYS = ((("EVENT_A", "EVENT_D"), "Change Clip"),)
+_RECORDING_KEYS = ((("EVENT_RETURN",), "Keep"), (("EVENT_ESC",), "Discard"))
+_AUDITION_KEYS = ((("EVENT_ESC",), "Stop"),)
+
+
+def _draw_keys(header: Any, _context: Context) -> None:
+    if playing := Play.current:
+        anchor = playing.anchor
+        moving = _CLIP_KEYS if anchor and plays_root_motion(anchor) else _DRIVING_KEYS
+        ending = _AUDITION_KEYS if playing.auditions else _RECORDING_KEYS
+        for icons, text in (*moving, (("EVENT_C",), "Follow View"), *ending):
+            draw_hint(header.layout, icons, text)
 
 
 def _leave_status_bar() -> None:
@@ -66,9 +88,7 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     )
 
     _play: Play | None = None
-    _clock: Any = (
-        None  # the timer; after play has ended it wakes the operator, so that it can leave
-    )
+    _clock: Any = None  # a timer, which also wakes the operator to leave after play has ended
     _last_place: Vector | None = None
 
     @classmethod
@@ -81,16 +101,16 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     def work(self, context: Context, anchor: Object) -> Job[None]:
         self._area = _viewport(context).as_pointer()
         audition = _clip_action(anchor, self.clip) if self.clip >= 0 else None
-        self._play = yield from live.start_job(anchor, audition, _leave_status_bar)
+        self._started = yield from live.start_job(anchor, audition, _leave_status_bar)
 
     def succeed(self, context: Context, message: str | None) -> Status:
+        self._play = self._started  # not sooner: the end of its job calls `cancel`
         self._steering, self._mode = Steering(), context.mode
         self._followed, self._covered = Vector(), False
-        self._clock = context.window_manager.event_timer_add(
-            1 / frame_rate(scene_of(context)), window=context.window
-        )
+        interval = 1 / frame_rate(scene_of(context))
+        self._clock = context.window_manager.event_timer_add(interval, window=context.window)
         running.append(self)
-        show_status(context, draw_keys)
+        show_status(context, _draw_keys)
         redraw_viewports()
         return {"RUNNING_MODAL"}
 
@@ -111,7 +131,8 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         if not playing:
             return super().modal(context, event)
         try:
-            if not self._is_undisturbed(context, playing):
+            same_view = context.mode == self._mode and self._view(context) is not None
+            if not (same_view and playing.can_go_on_in(scene_of(context))):
                 return self._end(context, Ending.INTERRUPT) | {"PASS_THROUGH"}
             return self._handle(context, event, playing, playing.anchor)
         except MotionMatchingError as error:
@@ -126,13 +147,6 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
             if area.as_pointer() == self._area and area.type == "VIEW_3D":
                 return area.spaces.active.region_3d
         return None
-
-    def _is_undisturbed(self, context: Context, playing: Play) -> bool:
-        return (
-            playing.can_go_on_in(scene_of(context))
-            and context.mode == self._mode
-            and self._view(context) is not None
-        )
 
     def _end(self, context: Context, ending: Ending) -> Status:
         playing, view = self._play, self._view(context)
@@ -222,10 +236,7 @@ class MOTION_MATCHING_OT_audition(CharacterOperator):
     def run(self, context: Context, anchor: Object) -> None:
         playing, action = Play.current, _clip_action(anchor, self.index)
         if not playing:
-            try:
-                bpy.ops.motion_matching.preview("INVOKE_DEFAULT", clip=self.index)  # type: ignore[attr-defined]
-            except RuntimeError as error:
-                raise MotionMatchingError(str(error).removeprefix("Error: ").strip()) from None
+            invoke_operator("preview", clip=self.index)
         elif playing.auditions and playing.clip == action.session_uid:
             playing.requested_ending = Ending.DISCARD
         else:

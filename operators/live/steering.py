@@ -1,6 +1,6 @@
 """Turns held keys and clicks into a character's goal."""
 
-from bpy.types import Area, Context, Event, Object, Region, RegionView3D
+from bpy.types import Context, Event, Object, Region, RegionView3D
 
 from ... import api
 from ...api.internal import is_driven, live, settings_of
@@ -15,32 +15,6 @@ DIRECTIONS = {
     **dict.fromkeys(("D", "RIGHT_ARROW"), 1 + 0j),
 }
 HOLD_FACING = "F"
-_GIZMOS = (90, 260)  # pixels that the navigation gizmos take, from the viewport's top right
-
-
-def viewport_under(context: Context, event: Event) -> Region | None:
-    """The viewport under the mouse, unless a sidebar, a header or a gizmo is in the way."""
-    for area in context.window.screen.areas:
-        hit = [
-            region
-            for region in area.regions
-            if 0 <= event.mouse_x - region.x < region.width
-            and 0 <= event.mouse_y - region.y < region.height
-        ]
-        if area.type == "VIEW_3D" and [region.type for region in hit] == ["WINDOW"]:
-            return None if _over_gizmos(context, area, event) else hit[0]
-    return None
-
-
-def _over_gizmos(context: Context, area: Area, event: Event) -> bool:
-    space, scale = area.spaces.active, context.preferences.system.ui_scale
-    sidebar = next(region.width for region in area.regions if region.type == "UI")
-    return (
-        space.show_gizmo
-        and space.show_gizmo_navigate
-        and event.mouse_x > area.x + area.width - sidebar - _GIZMOS[0] * scale
-        and event.mouse_y > area.y + area.height - _GIZMOS[1] * scale
-    )
 
 
 class Steering:

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import bpy
-from bpy.types import Context, Event, Object, Region
+from bpy.types import Context, Event, Object
 
 from ... import api
 from ...api.internal import pointing, redraw_viewports
@@ -13,12 +13,13 @@ from ...core.jobs import Job
 from ..base import (
     CharacterJobOperator,
     Status,
+    invoke_operator,
     is_navigation,
     required_anchor,
     running,
     show_status,
 )
-from ..mouse import ground_under
+from ..mouse import ground_under, regions_under
 
 
 class GroundTool(CharacterJobOperator):
@@ -65,7 +66,7 @@ class GroundTool(CharacterJobOperator):
 
         running.append(self)
         GroundTool.active = self
-        self.holds_data = False
+        self.holds_data = False  # so that `blender_is_busy` lets the preview follow edits
         show_status(context, draw_hints)
         context.window.cursor_modal_set("CROSSHAIR")
         return {"RUNNING_MODAL"}
@@ -111,17 +112,18 @@ class GroundTool(CharacterJobOperator):
         redraw_viewports()
 
     def _ground_under(self, context: Context, event: Event, anchor: Object) -> Floats | None:
-        region = _region_under(context, event)
+        regions = regions_under(context, event)
+        if "WINDOW" not in regions or regions.keys() & {"UI", "HEADER"}:
+            return None
         floor = self.stroke[-1][2] if self.stroke else self.walker.start.height  # off a mesh too
-        return ground_under(context, event, region, anchor, floor) if region else None
+        return ground_under(context, event, regions["WINDOW"][1], anchor, floor)
 
 
 def _start_preview() -> None:
-    operators: Any = bpy.ops
     try:
-        operators.motion_matching.preview_take("INVOKE_DEFAULT")
-    except RuntimeError as error:  # How Blender hands on another operator's report.
-        message = str(error).removeprefix("Error: ").strip()
+        invoke_operator("preview_take")
+    except MotionMatchingError as error:
+        message = str(error)
         bpy.context.window_manager.popup_menu(
             lambda menu, _: menu.layout.label(text=message), title="No Preview", icon="ERROR"
         )
@@ -131,18 +133,3 @@ def _moves_the_view(event: Event) -> bool:
     emulated = event.alt and event.type in ("LEFTMOUSE", "RIGHTMOUSE")
     keypad = event.type.startswith("NUMPAD") and event.type != "NUMPAD_ENTER"
     return is_navigation(event) or emulated or keypad or event.type == "HOME"
-
-
-def _region_under(context: Context, event: Event) -> Region | None:
-    """The 3D view under the mouse, unless a sidebar or toolbar covers it there."""
-    under = [
-        region
-        for area in context.window.screen.areas
-        if area.type == "VIEW_3D"
-        for region in area.regions
-        if 0 <= event.mouse_x - region.x < region.width
-        and 0 <= event.mouse_y - region.y < region.height
-    ]
-    if any(region.type in ("UI", "HEADER") for region in under):
-        return None
-    return next((region for region in under if region.type == "WINDOW"), None)

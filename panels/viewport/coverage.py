@@ -7,10 +7,10 @@ import bpy.utils.previews
 from bpy.types import Context, Object, UILayout
 
 from ...core.diagnostics.coverage import Comparison
-from ...core.diagnostics.coverage_chart import PIXELS, Chart, paint
+from ...core.diagnostics.coverage_chart import PIXELS, paint
 from ...scene.inspection import coverage_checks
 from ...scene.previews import preview
-from ..base import CharacterPanel, paragraph
+from ..base import CharacterPanel, paragraph, ui_scale
 from .switches import switches_of
 
 _UNIT = 20  # pixels in one of the interface's units, at a scale of one
@@ -19,7 +19,7 @@ _MOST_ADVICE = 2
 
 
 class _Picture:
-    """An icon, which unlike an image is no datablock."""
+    """The chart as an icon, which unlike an image adds no data to the file."""
 
     def __init__(self, comparison: Comparison, unit: float, by_direction: bool) -> None:
         self.key = comparison, by_direction
@@ -30,6 +30,13 @@ class _Picture:
         icon.image_pixels_float.foreach_set(self.chart.pixels.ravel())
         self.icon_id = icon.icon_id
 
+    def draw(self, context: Context, column: UILayout) -> None:
+        by_direction, turn = self.key[1], f"{degrees(self.chart.top_turn_rate):.0f}°/s"
+        width = context.region.width / ui_scale() - _MARGINS
+        _spread(column, f"{self.chart.top_speed:g} m/s" + " forwards" * by_direction)
+        column.template_icon(self.icon_id, scale=min(max(width / _UNIT, 4), 14))
+        _spread(column, *(("Left", "Right") if by_direction else (f"Left {turn}", f"Right {turn}")))
+
 
 _pictures: list[_Picture] = []  # the latest
 
@@ -37,13 +44,6 @@ _pictures: list[_Picture] = []  # the latest
 def forget() -> None:
     while _pictures:
         bpy.utils.previews.remove(_pictures.pop().icons)
-
-
-def _picture_of(comparison: Comparison, unit: float, by_direction: bool) -> _Picture:
-    if not _pictures or _pictures[0].key != (comparison, by_direction):
-        forget()
-        _pictures.append(_Picture(comparison, unit, by_direction))
-    return _pictures[0]
 
 
 def _spread(layout: UILayout, *texts: str) -> None:
@@ -62,36 +62,28 @@ class MOTION_MATCHING_PT_coverage(CharacterPanel):
     bl_parent_id = "MOTION_MATCHING_PT_clips"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.use_property_split = False
         unit, switches = context.scene.unit_settings.scale_length, switches_of(context)
         comparison = coverage_checks.latest(anchor, unit)
         if comparison:
             layout.row().prop(switches, "chart", expand=True)
             by_direction = switches.chart == "DIRECTION"
-            picture = _picture_of(comparison, unit, by_direction)
-            self._draw_chart(context, layout, picture.chart, picture.icon_id, by_direction)
-            self._draw_verdict(context, layout, comparison)
+            if not _pictures or _pictures[0].key != (comparison, by_direction):
+                forget()
+                _pictures.append(_Picture(comparison, unit, by_direction))
+            _pictures[0].draw(context, layout.column(align=True))
+            _draw_verdict(context, layout, comparison)
         if not preview.is_active(anchor):
             layout.operator("motion_matching.check_coverage", icon="FILE_REFRESH")
 
-    def _draw_chart(
-        self, context: Context, layout: UILayout, chart: Chart, icon: int, by_direction: bool
-    ) -> None:
-        column, turn = layout.column(align=True), f"{degrees(chart.top_turn_rate):.0f}°/s"
-        width = context.region.width / (context.preferences.system.ui_scale or 1) - _MARGINS
-        _spread(column, f"{chart.top_speed:g} m/s" + " forwards" * by_direction)
-        column.template_icon(icon, scale=min(max(width / _UNIT, 4), 14))
-        _spread(column, *(("Left", "Right") if by_direction else (f"Left {turn}", f"Right {turn}")))
 
-    def _draw_verdict(self, context: Context, layout: UILayout, comparison: Comparison) -> None:
-        coverage = comparison.coverage
-        if coverage.covered_share is None:
-            paragraph(context, layout, "The clips are blue.")
-        else:
-            text = f"The clips (blue) cover {coverage.covered_share:.0%} of the goal (white)."
-            paragraph(context, layout, text + " The rest is red." * (not comparison.met.all()))
-        for advice in coverage.advice[:_MOST_ADVICE]:
-            paragraph(context, layout, advice, "INFO")
+def _draw_verdict(context: Context, layout: UILayout, comparison: Comparison) -> None:
+    coverage = comparison.coverage
+    if coverage.covered_share is None:
+        paragraph(context, layout, "The clips are blue.")
+    else:
+        text = f"The clips (blue) cover {coverage.covered_share:.0%} of the goal (white)."
+        paragraph(context, layout, text + " The rest is red." * (not comparison.met.all()))
+    for advice in coverage.advice[:_MOST_ADVICE]:
+        paragraph(context, layout, advice, "INFO")

@@ -1,7 +1,7 @@
 """The 3D view's draw handlers. They change nothing and build nothing."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import bpy
@@ -15,6 +15,7 @@ from ...scene.inspection import shown_take
 from ...scene.inspection.shown_take import ShownTake
 from ...scene.previews import preview
 from ...scene.settings import settings_of
+from ..base import ui_scale
 from . import coverage, painting, readout, sketches
 from .painting import Layer
 from .shapes import Shape
@@ -23,7 +24,7 @@ from .switches import switches_of
 _LIFT = 0.008  # leg lengths above the floor
 _LABEL_RISE = 7  # pixels
 
-_handles: list[tuple[Any, Any]] = []
+_handles: list[Any] = []
 # By anchor and switch: what the layers were made from, and the layers.
 _uploaded: dict[tuple[int, str], tuple[tuple[Any, ...], list[Layer]]] = {}
 
@@ -58,11 +59,8 @@ def _sketches(
         yield "wanted_path", hash(wanted.tobytes()), lambda: sketches.wanted_path(wanted, size)
         yield "cuts", shown, lambda: sketches.cuts(shown, size)
         if why := _why(shown, tick):
-            yield (
-                "trajectories",
-                (shown, tick),
-                lambda: sketches.trajectories(shown, tick, why, size),
-            )
+            sketch = partial(sketches.trajectories, shown, tick, why, size)
+            yield "trajectories", (shown, tick), sketch
     marks = sketches.marks_of(settings_of(anchor))
     yield "marks", marks, lambda: sketches.marks(marks, size)
 
@@ -80,8 +78,7 @@ def layers_for(context: Context, anchor: Object) -> list[Layer]:
 
 def _draw_in_scene() -> None:
     context = bpy.context
-    subjects = _subjects(context)
-    for anchor in subjects:
+    for anchor in _subjects(context):
         painting.paint_in_depth(layers_for(context, anchor))
     _forget({anchor.session_uid for anchor in _characters(context)})
     if (tool := GroundTool.active) and (directed := anchor_of(context)):
@@ -99,20 +96,19 @@ def _label_marks(context: Any, anchor: Object) -> None:
         ]
         if rim:
             x, y = sum(pixel.x for pixel in rim) / len(rim), max(pixel.y for pixel in rim)
-            colour = sketches.WHITE if mark.active else sketches.MARK
-            y += _LABEL_RISE * painting.scale()
-            painting.write(str(mark.frame), x, y, colour, centred=True)
+            y += _LABEL_RISE * ui_scale()
+            painting.write(str(mark.frame), x, y, mark.colour, centred=True)
 
 
 def _draw_on_screen() -> None:
     context: Any = bpy.context
-    subjects, switches = _subjects(context), switches_of(context)
-    for anchor in subjects if switches.marks else ():
+    subjects = _subjects(context)
+    for anchor in subjects if switches_of(context).marks else ():
         _label_marks(context, anchor)
     for anchor in subjects:
         if shown := shown_take.shown_take_of(anchor):
             why = _why(shown, int(shown.tick_at(context.scene.frame_current)))
-            readout.draw(context, anchor, shown, why, switches)
+            readout.draw(context, anchor, shown, why)
             break
 
 
@@ -125,12 +121,12 @@ def _forget(except_for: set[int]) -> None:
 def register() -> None:
     if not bpy.app.background:
         for draw, stage in ((_draw_in_scene, "POST_VIEW"), (_draw_on_screen, "POST_PIXEL")):
-            _handles.append((SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW"))
+            _handles.append(SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
 
 
 def unregister() -> None:
     while _handles:
-        SpaceView3D.draw_handler_remove(*_handles.pop())
+        SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
     _forget(set())
     _why.cache_clear()
     coverage.forget()

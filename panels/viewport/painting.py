@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 import blf
-import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ..base import text_width, ui_scale
 from .shapes import Colour, Shape
 
 _HIDDEN_OPACITY = 0.25  # of what lies behind the character, or under a step
@@ -44,7 +44,7 @@ def paint(layers: list[Layer], opacity: float = 1.0) -> None:
         shader.uniform_float("color", (*colour[:3], colour[3] * opacity))
         if width:
             shader.uniform_float("viewportSize", state.viewport_get()[2:])
-            shader.uniform_float("lineWidth", width * scale())
+            shader.uniform_float("lineWidth", width * ui_scale())
         batch.draw(shader)
     state.blend_set("NONE")
 
@@ -56,15 +56,6 @@ def paint_in_depth(layers: list[Layer]) -> None:
     gpu.state.depth_test_set("LESS_EQUAL")
     paint(layers)
     gpu.state.depth_test_set("NONE")
-
-
-def scale() -> float:
-    return bpy.context.preferences.system.ui_scale
-
-
-def text_width(text: str) -> float:
-    blf.size(0, bpy.context.preferences.ui_styles[0].widget.points * scale())
-    return blf.dimensions(0, text)[0]
 
 
 def write(text: str, x: float, y: float, colour: Colour, *, centred: bool = False) -> None:

@@ -8,9 +8,11 @@ from ...core.diagnostics.explanation import Explanation
 from ...scene.inspection.shown_take import ShownTake
 from ...scene.previews import preview
 from ...scene.settings import settings_of
+from ..base import ui_scale, wrap
 from . import painting
 from .shapes import Colour
 from .sketches import ACTUAL, MATCHED, WHITE
+from .switches import switches_of
 
 # Pixels, at a scale of one.
 _LINE, _INDENT, _TEXT_WIDTH = 17, 10, 380
@@ -25,14 +27,12 @@ class _Column:
     """Writes lines downwards, from under whatever Blender has written."""
 
     def __init__(self, context: Context) -> None:
-        self.scale, region = painting.scale(), context.region
+        self.scale, region = ui_scale(), context.region
         overlay: Any = context.space_data.overlay
         covers = [other for other in context.area.regions if other.width > 1 and other.height > 1]
         left = max((other.x + other.width for other in covers if other.type == "TOOLS"), default=0)
-        headers = [
-            other.y for other in covers if "HEADER" in other.type and other.alignment == "TOP"
-        ]
-        top = min([region.y + region.height, *headers])
+        headers = [other for other in covers if "HEADER" in other.type and other.alignment == "TOP"]
+        top = min([region.y + region.height, *(header.y for header in headers)])
         taken = 1.6 + 3 * overlay.show_text + 6.6 * overlay.show_stats
         self.x = max(left - region.x, 0) + _INDENT * self.scale
         self.y = top - region.y - taken * _LINE * self.scale
@@ -42,13 +42,8 @@ class _Column:
         self.y -= _LINE * self.scale
 
     def paragraph(self, text: str, colour: Colour) -> None:
-        line = ""
-        for word in text.split():
-            if line and painting.text_width(f"{line} {word}") > _TEXT_WIDTH * self.scale:
-                self.line(line, colour)
-                line = ""
-            line = f"{line} {word}".lstrip()
-        self.line(line, colour)
+        for line in wrap(text, _TEXT_WIDTH * self.scale):
+            self.line(line, colour)
 
     def cost(self, label: str, cost: float, colour: Colour) -> None:
         x, width = self.x + _LABEL_WIDTH * self.scale, _BAR_WIDTH * self.scale
@@ -69,11 +64,9 @@ def _clip_text(shown: ShownTake, tick: int) -> str:
     return f"{shown.names[clip]} | {time:.2f} s | {frames.rate[tick]:.2f}×"
 
 
-def draw(
-    context: Context, anchor: Object, shown: ShownTake, why: Explanation | None, switches: Any
-) -> None:
+def draw(context: Context, anchor: Object, shown: ShownTake, why: Explanation | None) -> None:
     column, frame = _Column(context), context.scene.frame_current
-    previewed = preview.preview_of(anchor)
+    previewed, switches = preview.preview_of(anchor), switches_of(context)
     if switches.clip:
         progress = previewed and previewed.progress
         state = f" (updating, {progress.share:.0%})" if progress else ""

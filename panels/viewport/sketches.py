@@ -31,7 +31,7 @@ class PlacedMark(NamedTuple):
     frame: int
     place: tuple[float, ...]
     yaw: float | None
-    active: bool
+    colour: shapes.Colour
 
 
 def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
@@ -43,7 +43,8 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
             matrix = np.array(mark.object.matrix_world)
             place, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
         facing = yaw if mark.use_facing else None
-        placed.append(PlacedMark(mark.frame, tuple(place), facing, index == settings.active_mark))
+        colour = WHITE if index == settings.active_mark else MARK
+        placed.append(PlacedMark(mark.frame, tuple(place), facing, colour))
     return tuple(placed)
 
 
@@ -93,25 +94,21 @@ def trajectories(shown: ShownTake, tick: int, why: Explanation, size: float) -> 
     return sketch
 
 
-def _pin(place: Floats, yaw: float | None, size: float, colour: shapes.Colour) -> list[Shape]:
-    radius, places = _MARK_RADIUS * size, place[None]
+def _pin(mark: PlacedMark, size: float) -> list[Shape]:
+    radius, places, colour = _MARK_RADIUS * size, np.array([mark.place]), mark.colour
     sketch = [
         shapes.filled(CIRCLE, places, radius, (*colour[:3], 0.2)),
         shapes.outlined(CIRCLE, places, radius, _SHADOW, 4),
         shapes.outlined(CIRCLE, places, radius, colour, 2),
     ]
-    if yaw is not None:
-        way = FORWARD * turn(np.array([yaw])) * radius
+    if mark.yaw is not None:
+        way = FORWARD * turn(np.array([mark.yaw])) * radius
         sketch.append(shapes.filled(ARROWHEAD, places + raised(1.5 * way), 0.6 * way, colour))
     return sketch
 
 
 def marks(placed: tuple[PlacedMark, ...], size: float) -> list[Shape]:
-    return [
-        shape
-        for mark in placed
-        for shape in _pin(np.array(mark.place), mark.yaw, size, WHITE if mark.active else MARK)
-    ]
+    return [shape for mark in placed for shape in _pin(mark, size)]
 
 
 def rim(mark: PlacedMark, size: float) -> Floats:

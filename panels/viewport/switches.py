@@ -6,7 +6,12 @@ from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context, Object, PropertyGroup, UILayout
 
 from ...scene.windows import redraw_viewports
-from ..base import CharacterPanel
+from ..base import CharacterPanel, draw_props
+
+_CHARTS = [
+    ("TURN", "Turning", "Speed upwards, against the rate of turning left or right"),
+    ("DIRECTION", "Direction", "Speed outwards, in the direction of travel from the facing"),
+]
 
 
 def _switch(name: str, description: str, default: bool = True) -> Any:
@@ -40,14 +45,7 @@ class MotionMatchingView(PropertyGroup):
     chart: EnumProperty(
         name="Chart",
         description="What the coverage picture shows speed against",
-        items=[
-            ("TURN", "Turning", "Speed upwards, against the rate of turning left or right"),
-            (
-                "DIRECTION",
-                "Direction",
-                "Speed outwards, in the direction of travel from the facing",
-            ),
-        ],
+        items=_CHARTS,
         options=set(),
     )
 
@@ -64,9 +62,7 @@ class MOTION_MATCHING_PT_overlays(CharacterPanel):
     def draw_header(self, context: Context) -> None:
         self.layout.prop(switches_of(context), "show", text="")
 
-    def draw_character(
-        self, context: Context, layout: UILayout, anchor: Object, settings: Any
-    ) -> None:
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         switches = switches_of(context)
         layout.active = switches.show
         for heading, names in (
@@ -74,6 +70,4 @@ class MOTION_MATCHING_PT_overlays(CharacterPanel):
             ("Ground", ("footprints", "cuts", "marks", "trajectories")),
             ("Text", ("clip", "costs")),
         ):
-            column = layout.column(heading=heading, align=True)
-            for name in names:
-                column.prop(switches, name)
+            draw_props(layout.column(heading=heading, align=True), switches, *names)

@@ -25,7 +25,7 @@ from ..rigs.evaluation import evaluator
 from ..rigs.reading import read_rig
 from ..settings import decided
 from .builds import ClipInfo, MatchingBuild, RootMotionBuild
-from .rig_cache import ClipKey, RigCache, forget_rig_caches, rig_cache_for
+from .rig_cache import ClipKey, RigCache, caches, rig_cache_for
 
 # Curves by the session_uids of action and armature data. Characters that are built one after
 # another, while nothing can edit their actions, share one of these to read each action once.
@@ -35,7 +35,7 @@ _latest: dict[int, tuple[MatchingBuild, int]] = {}  # by anchor, with its librar
 
 
 def forget() -> None:
-    forget_rig_caches()
+    caches.clear()
     _latest.clear()
 
 
@@ -150,13 +150,18 @@ def _read(
             readings[pair].fingerprint,
             action.name,
             (clip.trim_start, clip.trim_end) if clip and clip.use_trim else None,
-            (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY) or frame_rate(character.scene),
+            clip_rate(character, action, clip),
             decided(clip.loop) if clip else None,
             clip.speed if clip and clip.use_speed else None,
         )
         found[key] = readings[pair]
     rig, binding = read_rig(character, list(found.values()), character.settings.root_bone)
     return rig_cache_for(rig, binding, matching), found
+
+
+def clip_rate(character: Character, action: Action, clip: Any) -> float:
+    """An action's frames a second: as its clip settings say, as imported, or else the scene's."""
+    return (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY) or frame_rate(character.scene)
 
 
 def _rig_settings(character: Character) -> tuple[tuple[str, ...], str]:

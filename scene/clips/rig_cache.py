@@ -126,23 +126,19 @@ class RigCache:
         return Skeleton(rig, evaluate, body, self._proxy, rig.names.index(root) if root else None)
 
 
-_caches: list[RigCache] = []  # the most recently used last
-
-
-def forget_rig_caches() -> None:
-    _caches.clear()
+caches: list[RigCache] = []  # the most recently used last
 
 
 def rig_cache_for(rig: Rig, binding: Binding, matching: bool) -> RigCache:
     """The cache of an equal rig, or a new one."""
     tolerance = 1e-5 * np.abs(rig.home[:3, :3]).max()
-    for cache in _caches:
+    for cache in caches:
         same = cache.matching == matching and cache.binding.signature == binding.signature
         gap = np.abs(cache.rig.home - rig.home)
         if same and gap[:3, :3].max() < tolerance and gap.max() < 1e-4 * rig.size:
-            _caches.remove(cache)
+            caches.remove(cache)
             break
     else:
         cache = RigCache(rig, binding, matching)
-    _caches[:] = [*_caches[1 - _KEPT_RIGS :], cache]
+    caches[:] = [*caches[1 - _KEPT_RIGS :], cache]
     return cache

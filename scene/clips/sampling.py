@@ -42,11 +42,5 @@ def sample_clip(
             f'Clip "{curves.name}" scales the body to zero. Correct its scale keys.'
         )
     channels = Channels(location, rotation, scale, properties)
-    return SampledClip(
-        curves.name,
-        float(frames[-1] - frames[0]) / rate,
-        channels,
-        placement,
-        stride,
-        curves.cyclic,
-    )
+    duration = float(frames[-1] - frames[0]) / rate
+    return SampledClip(curves.name, duration, channels, placement, stride, curves.cyclic)

@@ -16,9 +16,10 @@ from ...core.ground import GroundTransform
 from ...core.jobs import Job, Progress, part
 from ...core.limits import LONGEST_TAKE
 from ...core.rigs.rig import Rig
-from ..actions import FRAME_RATE_KEY, bone_path, fcurves
+from ..actions import bone_path, fcurves
 from ..channels import Track
-from ..character import Character, frame_rate, listed_clips
+from ..character import Character, listed_clips
+from ..clips.building import clip_rate
 from ..clips.sampling import sample_clip
 from ..curves import read_curves
 from ..rigs.binding import Binding, remember_home
@@ -65,8 +66,7 @@ class _Converter:
         armature, rig, binding = self.character.armature, self.skeleton.rig, self.binding
         unit = self.character.scene.unit_settings.scale_length
         clip, curves = dict(listed_clips(self.character)).get(action), read_curves(action, armature)
-        rate = (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY)
-        rate = rate or frame_rate(self.character.scene)
+        rate = clip_rate(self.character, action, clip)
         start, end = curves.frame_range()
         if end - start > LONGEST_TAKE * rate:
             raise MotionMatchingError(
@@ -142,16 +142,14 @@ def convert_actions(
             for owner in {each.data: each for each in (*character.parts, armature)}.values():
                 root_name = add_root(owner, scene, skeleton, root_name or _NEW_ROOT)
                 undo.callback(remove_root, owner, scene, root_name)
-            skeleton, binding = yield from part(
-                read_conversion_skeleton(character, batch), 0.1, 0.2
-            )
+            reading = read_conversion_skeleton(character, batch)
+            skeleton, binding = yield from part(reading, 0.1, 0.2)
         if root_name:
             skeleton = _with_root(character, skeleton, root_name)
         label = next(label for name, label, _ in DESTINATIONS if name == to)
         with evaluator(armature, skeleton.rig, binding) as evaluate:
-            converter = _Converter(
-                character, replace(skeleton, evaluate=evaluate), binding, to, options
-            )
+            skeleton = replace(skeleton, evaluate=evaluate)
+            converter = _Converter(character, skeleton, binding, to, options)
             for index, source in enumerate(batch):
                 yield Progress(0.2 + 0.8 * index / len(batch), f"Converting {source.name}")
                 frames, tracks = converter.tracks(source, notes)
@@ -162,7 +160,7 @@ def convert_actions(
                 keyed |= {each.path for each in tracks}
         undo.pop_all()
     remember_home(armature, binding, keyed)
-    if to == "ROOT_BONE" and _rests_unkeyed(character, skeleton.rig, binding, root_name, batch):
+    if to == "ROOT_BONE" and _rests_unkeyed(character, skeleton.rig, root_name, batch):
         for owner in (armature, *character.parts):
             if root_name in owner.data.bones:
                 rest_when_unkeyed(owner, root_name)
@@ -174,9 +172,7 @@ def convert_actions(
     )
 
 
-def _rests_unkeyed(
-    character: Character, rig: Rig, binding: Binding, root: str, batch: Sequence[Action]
-) -> bool:
+def _rests_unkeyed(character: Character, rig: Rig, root: str, batch: Sequence[Action]) -> bool:
     """Whether some source counts on the root being at rest, and has no keys to put it there."""
     path = f"{bone_path(root)}.location"
     return np.allclose(rig.basis[rig.names.index(root)], np.eye(4)) and any(

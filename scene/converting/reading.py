@@ -14,9 +14,9 @@ from ...core.rigs import names
 from ...core.rigs.body import SURVEY_FRAMES, survey
 from ...core.rigs.rig import rigid
 from ...core.rigs.skeleton import with_body
-from ..character import Character, frame_rate, listed_clips
+from ..character import Character, chosen_feet, frame_rate, listed_clips
 from ..clips.sampling import sample_clip
-from ..curves import Curves, read_curves
+from ..curves import read_curves
 from ..rigs.binding import Binding
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import armature_world, read_rig
@@ -34,8 +34,10 @@ def read_conversion_skeleton(
         clips.append(read_curves(action, armature))
     rig, binding = read_rig(character, clips, all_free_bones=True)
     surveys, chosen = [], {action.name for action in batch}
+    # Clips named as another activity may mislead the search for legs.
+    locomotion = [each for each in clips if not names.other_activity(names.words(each.name))]
     with evaluator(armature, rig, binding) as evaluate:
-        for curves in _locomotion_clips(clips):
+        for curves in (locomotion or clips)[:_SURVEYED_CLIPS]:
             yield Progress(0.5, f"Reading {curves.name}")
             with suppress(*[] if curves.name in chosen else [MotionMatchingError]):
                 start, end = curves.frame_range()
@@ -43,8 +45,7 @@ def read_conversion_skeleton(
                 rate = frame_rate(character.scene)
                 sampled = sample_clip(armature, rig, binding, curves, frames, rate)
                 surveys.append(survey(rig, evaluate, sampled))
-    feet = tuple(foot.bone for foot in character.settings.feet if foot.bone)
-    facing, body = with_body(rig, surveys, feet)
+    facing, body = with_body(rig, surveys, chosen_feet(character))
     from_character = np.linalg.inv(facing.home)
     to_world = armature_world(character, binding.object_values) @ from_character
     skeleton = ConversionSkeleton(
@@ -55,9 +56,3 @@ def read_conversion_skeleton(
         world_yaw=float(ground_track(rigid(to_world)[None]).yaw[0]),
     )
     return skeleton, binding
-
-
-def _locomotion_clips(clips: list[Curves]) -> list[Curves]:
-    """The clips to find legs in. Those named as another activity may mislead the search."""
-    locomotion = [each for each in clips if not names.other_activity(names.words(each.name))]
-    return (locomotion or clips)[:_SURVEYED_CLIPS]

@@ -38,7 +38,8 @@ def object_tracks(
     armature: Object, rig: Rig, binding: Binding, curves: Curves, converted: Converted, moves: bool
 ) -> Iterator[Track]:
     """The object's channels: its travel, or where it stands if the source moved it."""
-    names = transforms.channels_of(armature.rotation_mode)
+    mode = armature.rotation_mode
+    names = transforms.channels_of(mode)
     keyed = {path for path, _ in curves.by_key}.intersection(names)
     if not (moves or keyed):
         return
@@ -50,9 +51,7 @@ def object_tracks(
         quat.from_matrix(basis[:, :3, :3] * np.sign(scale * np.array(armature.delta_scale))),
     )
     yield Track(names[0], basis[:, :3, 3] - np.array(armature.delta_location), OBJECT_GROUP)
-    yield Track(
-        names[1], transforms.from_quaternion(rotation, armature.rotation_mode), OBJECT_GROUP
-    )
+    yield Track(names[1], transforms.from_quaternion(rotation, mode), OBJECT_GROUP)
     if names[2] in keyed:
         yield Track(names[2], np.tile(scale, (len(basis), 1)), OBJECT_GROUP)
 

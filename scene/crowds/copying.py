@@ -14,9 +14,8 @@ def belongings(character: Character) -> list[Object]:
     skins = [
         mesh
         for mesh in character.scene.objects
-        if any(
-            isinstance(step, ArmatureModifier) and step.object in found for step in mesh.modifiers
-        )
+        for modifier in mesh.modifiers
+        if isinstance(modifier, ArmatureModifier) and modifier.object in found
     ]
     return list(found | dict.fromkeys(skins))
 
@@ -29,18 +28,13 @@ def copy_character(character: Character, originals: list[Object], into: Collecti
         _repoint(copy, copies)
         if original in character.objects:
             suspension.resume(copy)
-            _clear_actions(copy)
+            if animation := copy.animation_data:
+                animation.use_tweak_mode = False
+                animation.action = None
+                for track in list(animation.nla_tracks):
+                    animation.nla_tracks.remove(track)
     parts = tuple(copies[part] for part in character.parts)
     return Character(copies[character.anchor], copies[character.armature], parts)
-
-
-def _clear_actions(owner: Object) -> None:
-    animation = owner.animation_data
-    if animation:
-        animation.use_tweak_mode = False
-        animation.action = None
-        for track in list(animation.nla_tracks):
-            animation.nla_tracks.remove(track)
 
 
 def _repoint(copy: Any, copies: dict[Object, Object]) -> None:
@@ -50,9 +44,7 @@ def _repoint(copy: Any, copies: dict[Object, Object]) -> None:
         copy.matrix_parent_inverse = inverse
     bones = copy.pose.bones if copy.pose else ()
     constraints = [constraint for holder in (copy, *bones) for constraint in holder.constraints]
-    targets = [
-        target for constraint in constraints for target in getattr(constraint, "targets", ())
-    ]
+    targets = [target for each in constraints for target in getattr(each, "targets", ())]
     for curve in copy.animation_data.drivers if copy.animation_data else ():
         targets += [target for variable in curve.driver.variables for target in variable.targets]
     for holder in (*copy.modifiers, *constraints, *targets):

@@ -1,4 +1,4 @@
-"""Decides each member's part in a new crowd, and makes the members."""
+"""Decides each member's start and goal in a new crowd, and makes the members."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,6 @@ from bpy.types import Object
 
 from ...core.clips.database import Database
 from ...core.crowds import formation
-from ...core.crowds.formation import Lane
 from ...core.ground import GroundTransform, Place, flat, yaw_towards
 from ...core.jobs import Job, Progress
 from ...core.routes import paths
@@ -47,20 +46,13 @@ def roles_along(
         for lane in formation.lanes(members, path.distance[-1], size, width, random):
             first, second = formation.lane_points(path, lane)[:2]
             root = _facing(complex(flat(first)), complex(flat(second - first)))
-            roles.append(Role(Place(root, first[2]), _lane_settings(curve, lane)))
+            across = {"crowd_lane": lane.left, "crowd_trim": lane[1:]}
+            roles.append(Role(Place(root, first[2]), {"goal": "CURVE", "curve": curve, **across}))
     return roles
 
 
-def _lane_settings(curve: Object, lane: Lane) -> dict[str, Any]:
-    return {"goal": "CURVE", "curve": curve, "crowd_lane": lane.left, "crowd_trim": lane[1:]}
-
-
 def roles_towards(
-    target: Object,
-    count: int,
-    database: Database,
-    centre: Place,
-    random: np.random.Generator,
+    target: Object, count: int, database: Database, centre: Place, random: np.random.Generator
 ) -> list[Role]:
     """The members stand round a centre, and will stand round the target in the same order."""
     here = complex(centre.root.position)
@@ -82,10 +74,8 @@ def make_members(
     random: np.random.Generator,
 ) -> Job[list[Object]]:
     """Their anchors. The scene gets their collection only once all are made."""
-    speeds, delays = (
-        speed * formation.paces(len(roles), random),
-        formation.delays(len(roles), random),
-    )
+    speeds = speed * formation.paces(len(roles), random)
+    delays = formation.delays(len(roles), random)
     originals, anchors = copying.belongings(character), []
     collection = bpy.data.collections.new(f"{character.anchor.name} Crowd")
     try:

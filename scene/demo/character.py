@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene, ViewLayer
+from bpy.types import Action, Object, Scene
 
-from ...core.demo import SKELETON, DemoClip, demo_clips
+from ...core.demo.clips import DemoClip, demo_clips
+from ...core.demo.skeleton import SKELETON
+from ...core.routes.stroke import Bezier
 from ..actions import FRAME_RATE_KEY, assign, new_action
 from ..channels import bone_track, write_track
 from ..character import frame_rate
+from ..drawn_paths import set_spline
 from ..rigs.editing import add_bones
 from .mannequin import new_mannequin
 
@@ -52,7 +55,8 @@ def add_armature(scene: Scene) -> Object:
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     add_bones(armature, SKELETON.names, SKELETON.parents, rest, SKELETON.lengths * scale)
-    layer = _view_layer(scene)
+    current = scene == bpy.context.scene and bpy.context.view_layer
+    layer = current or scene.view_layers[0]
     layer.update()
     for other in list(layer.objects.selected):
         other.select_set(False, view_layer=layer)
@@ -84,22 +88,12 @@ def _units_per_metre(scene: Scene) -> float:
     return 1 / scene.unit_settings.scale_length
 
 
-def _view_layer(scene: Scene) -> ViewLayer:
-    current = bpy.context.view_layer
-    return current if current and scene == bpy.context.scene else scene.view_layers[0]
-
-
 def _add_curve(scene: Scene) -> Object:
     data = bpy.data.curves.new("Demo Path", "CURVE")
-    data.dimensions = "3D"
-    data.resolution_u = 24
-    points = data.splines.new("BEZIER").bezier_points
-    points.add(len(_PATH) - 1)
-    path = np.pad(_PATH, ((0, 0), (0, 0), (0, 1))) * _units_per_metre(scene)
-    for point, (position, handle) in zip(points, path, strict=True):
-        point.co = position
-        point.handle_left, point.handle_right = position - handle, position + handle
-        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    points, handles = np.pad(_PATH, ((0, 0), (0, 0), (0, 1))).swapaxes(0, 1) * _units_per_metre(
+        scene
+    )
+    set_spline(data, Bezier(points, points - handles, points + handles))
     curve = bpy.data.objects.new("Demo Path", data)
     scene.collection.objects.link(curve)
     return curve

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Material, Object
 
 from ...core.arrays import Floats
-from ...core.demo import SKELETON
+from ...core.demo.skeleton import SKELETON
 
 _AROUND = 20  # vertices in a ring
 _SMOOTHING_PASSES = 2

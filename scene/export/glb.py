@@ -36,9 +36,6 @@ class Glb:
 
     def as_text(self) -> bytes:
         """A .gltf with its data inside, since only one file can be written whole or not at all."""
-        data = base64.b64encode(self._buffer).decode()
-        buffer = {
-            "byteLength": len(self._buffer),
-            "uri": f"data:application/gltf-buffer;base64,{data}",
-        }
+        uri = f"data:application/gltf-buffer;base64,{base64.b64encode(self._buffer).decode()}"
+        buffer = {"byteLength": len(self._buffer), "uri": uri}
         return json.dumps({**self._document, "buffers": [buffer]}, indent=1).encode()

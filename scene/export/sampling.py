@@ -50,8 +50,7 @@ def find_export_input(anchor: Object) -> ExportInput:
     if not isinstance(anchor, Object) or not anchor.users_scene:
         raise MotionMatchingError("There is nothing to export. Choose a character in a scene.")
     scenes = anchor.users_scene
-    scene = bpy.context.scene if bpy.context.scene in scenes else scenes[0]
-    assert scene is not None
+    scene = next((each for each in scenes if each == bpy.context.scene), scenes[0])
     objects = _down_to_armatures(anchor)
     if not objects:
         raise MotionMatchingError(

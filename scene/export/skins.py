@@ -24,10 +24,8 @@ def add_skin(
 ) -> None:
     data = _undeformed_mesh(cleanup, scene, skin)
     to_scene = np.diag([scale, scale, scale, 1]) @ skeleton.from_world @ skin.placement
-    data.transform(
-        Matrix((np.linalg.inv(np.array(armature.matrix_world)) @ to_scene).tolist()),
-        shape_keys=True,
-    )
+    to_armature = np.linalg.inv(np.array(armature.matrix_world)) @ to_scene
+    data.transform(Matrix(to_armature.tolist()), shape_keys=True)
     if np.linalg.det(to_scene) < 0:
         data.flip_normals()
 
@@ -38,8 +36,11 @@ def add_skin(
     modifier: Any = mesh.modifiers.new("Armature", "ARMATURE")
     modifier.object = armature
 
-    bones = {group: bone_names[skeleton.bone_of_node[node]] for group, node in skin.groups.items()}
-    _rename_groups(mesh, bones)
+    for group in list(mesh.vertex_groups):
+        if group.name not in skin.groups:
+            mesh.vertex_groups.remove(group)
+    for group in mesh.vertex_groups:
+        group.name = bone_names[skeleton.bone_of_node[skin.groups[group.name]]]
     # The glTF exporter would add a second root bone for vertices that no bone moves.
     carrier = bone_names[0 if skin.rigid_node is None else skeleton.bone_of_node[skin.rigid_node]]
     loose = [each.index for each in data.vertices if not any(g.weight for g in each.groups)]
@@ -72,11 +73,3 @@ def _undeformed_mesh(cleanup: ExitStack, scene: Scene, skin: Skin) -> Any:
         if slot.link == "OBJECT" and index < len(data.materials):
             data.materials[index] = slot.material
     return data
-
-
-def _rename_groups(mesh: Object, bones: dict[str, str]) -> None:
-    """Give the vertex groups their bones' new names, and remove those that are not a bone's."""
-    for group in [each for each in mesh.vertex_groups if each.name not in bones]:
-        mesh.vertex_groups.remove(group)
-    for group in mesh.vertex_groups:
-        group.name = bones[group.name]

@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ...core.conversion.game_skeleton import game_skeleton
 from ...core.errors import MotionMatchingError
-from ...core.jobs import Job, Progress, finish, part
+from ...core.jobs import Job, Progress, part
 from ...core.output_file import check_writable, whole_file
 from ..scratch import as_current, scratch_scene, unkeyed_poses_kept
 from . import formats
@@ -19,11 +19,6 @@ from .skins import add_skin
 
 ENGINES = ("GODOT", "UNITY", "UNREAL")
 SUFFIXES = (".glb", ".gltf", ".fbx")
-
-
-def export_take(anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT") -> Path:
-    """Write what the anchor and its armatures play, in the format that the suffix names."""
-    return finish(export_take_job(anchor, path, engine=engine))
 
 
 def export_take_job(

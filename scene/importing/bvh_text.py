@@ -134,7 +134,6 @@ def _rows(path: Path, text: str, frames: int, channels: int) -> list[str]:
             try:
                 _number(word)
             except ValueError as error:
-                raise refusal(
-                    path, f"is damaged on frame {index // channels + 1}: {error}"
-                ) from None
+                frame = index // channels + 1
+                raise refusal(path, f"is damaged on frame {frame}: {error}") from None
     return [" ".join(words[start : start + channels]) for start in range(0, len(words), channels)]

@@ -12,13 +12,13 @@ from ...core.errors import MotionMatchingError
 
 SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
 
-EXPORT_AGAIN = "Export or download it again."
+_EXPORT_AGAIN = "Export or download it again."
 _FBX_START = b"Kaydara FBX Binary"
 _FBX_UNIT = re.compile(rb"S\x0f\0\0\0UnitScaleFactor.{0,40}?S\0\0\0\0D(.{8})", re.DOTALL)
 _FBX_CENTIMETRE = 0.01  # metres; FBX states its unit in centimetres
 
 
-def refusal(path: Path, cause: str, remedy: str = EXPORT_AGAIN) -> MotionMatchingError:
+def refusal(path: Path, cause: str, remedy: str = _EXPORT_AGAIN) -> MotionMatchingError:
     return MotionMatchingError(f'File "{path.name}" {cause}. {remedy}')
 
 

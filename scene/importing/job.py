@@ -103,7 +103,7 @@ def _import(
     armature_id = kept.armature_id if kept else existing
     assert armature_id is not None
     if kept:
-        factor = kept.unit.factor / _scene().unit_settings.scale_length
+        factor = kept.unit.factor / bpy.context.scene.unit_settings.scale_length
         bare = not kept.source.skeleton.authored_axes
         make_character(_armature(armature_id), kept.made, factor, apply_scale=bare)
     made = yield from part(_write(changes, animated, armature_id, kept, notes), READING_SHARE, 1)
@@ -115,10 +115,6 @@ def _import(
     changes.finish(armature)
     texts = tuple(sentence.format(listed(names)) for sentence, names in notes.items())
     return ImportResult(armature, clips, (animated or files)[0].unit.metres, texts)
-
-
-def _scene() -> Any:
-    return bpy.context.scene
 
 
 def _armature(session_id: int) -> Any:
@@ -158,7 +154,7 @@ def _read(
     notes[f"Read {{}} in {unit.describe()}."].append(path.name)
     # Their names must be free for the next file's actions, which are told apart by name.
     bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
-    source = source.scaled(unit.factor / _scene().unit_settings.scale_length)
+    source = source.scaled(unit.factor / bpy.context.scene.unit_settings.scale_length)
     return _File(source, names, unit, armature.session_uid, made)
 
 
@@ -196,7 +192,8 @@ def _write(
     # clips key the same channels, and every channel if the armature may have other actions.
     moved, resized = writing.moving_channels(clips, target) if kept else (driven, driven)
     keyed = (moved & ~skeleton.connected, driven, resized)
-    rate = frame_rate(_scene())
+    scene: Any = bpy.context.scene
+    rate = frame_rate(scene)
     made = []
     for index, clip in enumerate(clips):
         yield Progress(index / len(clips), f"Writing {clip.name}")

@@ -1,9 +1,6 @@
 """Runs Blender's own importers, silently and without lasting effect on the scene's settings."""
 
 import contextlib
-import io
-import os
-import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +10,7 @@ from typing import Any
 import addon_utils
 import bpy
 
+from ...core.console_output import silenced
 from .bvh_text import read_bvh
 from .files import refusal
 
@@ -74,7 +72,7 @@ def _neutral_settings() -> Iterator[Any]:
 
 
 def _run(path: Path, add_on: str, operator: Any, readable: Path, **options: Any) -> None:
-    with _silence():
+    with silenced():  # The importers print progress and tracebacks.
         if not addon_utils.check(add_on)[1]:
             addon_utils.enable(add_on, default_set=True)
         try:
@@ -91,21 +89,3 @@ def _run(path: Path, add_on: str, operator: Any, readable: Path, **options: Any)
             raise refusal(path, f"is cut short or damaged ({cause})") from None
     if "FINISHED" not in outcome:
         raise refusal(path, "is cut short or damaged")
-
-
-@contextlib.contextmanager
-def _silence() -> Iterator[None]:
-    """Drop the importers' chatter and tracebacks, which come from both Python and C."""
-    with contextlib.ExitStack() as stack:
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
-        sink = stack.enter_context(open(os.devnull, "w"))
-        for descriptor in (1, 2):
-            with contextlib.suppress(OSError):  # a windowed program may have no console
-                original = os.dup(descriptor)
-                stack.callback(os.close, original)
-                stack.callback(os.dup2, original, descriptor)
-                os.dup2(sink.fileno(), descriptor)
-        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
-        yield

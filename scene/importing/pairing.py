@@ -1,9 +1,9 @@
 """Pairs the bones of two skeletons by name, or says how the skeletons differ."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress, product
 
 import numpy as np
 
@@ -19,7 +19,7 @@ END_BONE_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do 
 def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints, list[str]]:
     """Each target bone's source bone or -1, and the target's limbs that the source lacks."""
     theirs = source.skeleton
-    candidates = itertools.product(_spellings(theirs.names), _spellings(target.names))
+    candidates = product(_spellings(theirs.names), _spellings(target.names))
     pairs = max((_pair(*names) for names in candidates), key=lambda found: (found >= 0).sum())
     paired, used = pairs >= 0, np.isin(np.arange(len(theirs.names)), pairs)
 
@@ -32,7 +32,7 @@ def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints
 
     if extra.any() or links.any() or moved.any() or used.sum() < min(2, len(used)):
         differences = [
-            f"{text} {listed(_names(skeleton, bones))}"
+            f"{text} {listed(list(compress(skeleton.names, bones)))}"
             for text, skeleton, bones in (
                 ("only the file has", theirs, ~used),
                 ("the file lacks", target, ~paired),
@@ -45,11 +45,7 @@ def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints
             f"has a different skeleton from {owner}: {'; '.join(differences)}",
             "Import it on its own, or retarget it first.",
         )
-    return pairs, _names(target, missing)
-
-
-def _names(skeleton: RestPose, bones: Bools) -> list[str]:
-    return list(itertools.compress(skeleton.names, bones))
+    return pairs, list(compress(target.names, missing))
 
 
 def _spellings(names: Sequence[str]) -> list[Sequence[str]]:

@@ -15,6 +15,7 @@ from ...core.rigs.retarget import RestPose
 from ...core.rigs.rig import compose
 from .. import actions, transforms
 from ..channels import ChannelReader
+from ..character import lineage
 from ..curves import Curve, Key
 from ..rigs.reading import read_bones
 from ..transforms import world_matrix
@@ -98,9 +99,7 @@ def read_file(path: Path, armature: Object, made: list[Any], timing: Timing) -> 
     skeleton = read_skeleton(armature, placement, path.suffix.lower() != ".bvh")
     if not np.isfinite(skeleton.rest).all():
         raise refusal(path, "has a bone whose position is not a finite number")
-    chain = [armature]
-    while chain[0].parent:
-        chain.insert(0, chain[0].parent)
+    chain = lineage(armature)[::-1]
     objects = [data for data in made if isinstance(data, Object)]
     imported = {data.name: data for data in made if isinstance(data, Action)}
     others = [item.name for item in objects if item not in chain]
@@ -111,9 +110,8 @@ def read_file(path: Path, armature: Object, made: list[Any], timing: Timing) -> 
         frames = _key_frames(path, take, timing)
         if len(frames) < 2 or is_foreign(title, imported, others):
             continue
-        poses = _object_poses(chain, take, frames)[:, None] @ _bone_poses(
-            armature, skeleton, take.get(armature, {}), keyed, frames
-        )
+        bones = _bone_poses(armature, skeleton, take.get(armature, {}), keyed, frames)
+        poses = _object_poses(chain, take, frames)[:, None] @ bones
         poses[..., :3, :3] /= uniform_scale(placement)
         flat = np.abs(np.linalg.det(poses[..., :3, :3])).min(0) < TINY**2
         if flat.any():
@@ -194,9 +192,8 @@ def _read_curve(curve: FCurve) -> Curve:
 def _object_poses(chain: list[Object], take: Animation, frames: Floats) -> Floats:
     world = np.eye(4)
     for item in chain:
-        reader = ChannelReader(
-            take.get(item, {}), transforms.channel_values(item), f'"{item.name}"'
-        )
+        defaults = transforms.channel_values(item)
+        reader = ChannelReader(take.get(item, {}), defaults, f'"{item.name}"')
         basis = transforms.object_basis(item, reader.object_values(item.rotation_mode, frames))
         world = world @ np.array(item.matrix_parent_inverse) @ basis
     return world

@@ -65,13 +65,10 @@ def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Targ
     rest = relative(np.array([bone.matrix_local for bone in bones]), skeleton.parents)
     basis = np.linalg.inv(rest) @ relative(poses, skeleton.parents)
     for index, bone in enumerate(bones):
-        if (
-            not (bone.use_inherit_rotation and bone.use_local_location)
-            or bone.inherit_scale != "FULL"
-        ):
-            basis[:, index] = _unusual_basis(
-                bone, poses[:, index], poses[:, skeleton.parents[index]]
-            )
+        inherits_all = bone.use_inherit_rotation and bone.inherit_scale == "FULL"
+        if not (inherits_all and bone.use_local_location):
+            parent = skeleton.parents[index]
+            basis[:, index] = _unusual_basis(bone, poses[:, index], poses[:, parent])
     location, rotation, scale = decompose(basis)
     rotation = quat.continuous(rotation)
     rotation *= np.where(rotation[0, :, :1] < 0, -1, 1)
@@ -79,7 +76,7 @@ def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Targ
 
 
 def _unusual_basis(bone: Any, poses: Floats, parent_poses: Floats) -> Floats:
-    """Leave the many ways of not inheriting to Blender."""
+    """The basis matrices of a bone that does not inherit in full, as Blender works them out."""
 
     def basis(pose: Any, parent_pose: Any) -> Matrix:
         above = bone.parent and {
@@ -110,13 +107,10 @@ def write_clip(
     frames = np.where(np.abs(frames - frames.round()) < SAME_TIME / 2, frames.round(), frames)
     for index, name in enumerate(target.skeleton.names):
         mode = armature.pose.bones[name].rotation_mode
+        rotation = transforms.from_quaternion(clip.rotation[:, index].astype(float), mode)
         channels = (
             ("location", clip.location[:, index], target.tolerance),
-            (
-                transforms.rotation_channel(mode),
-                transforms.from_quaternion(clip.rotation[:, index].astype(float), mode),
-                STILL,
-            ),
+            (transforms.rotation_channel(mode), rotation, STILL),
             ("scale", clip.scale[:, index], STILL),
         )
         for bones, (channel, values, tolerance) in zip(keyed, channels, strict=True):

@@ -1,7 +1,6 @@
 """A character's library compared with its goal."""
 
 from functools import lru_cache
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from bpy.types import Object
@@ -22,13 +21,8 @@ from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader
 from .shown_take import shown_take_of
 
-
-class _Checked(NamedTuple):
-    revision: int  # of the goal
-    route: Route | None
-
-
-_checked: WeakKeyDictionary[Database, dict[int, _Checked]] = WeakKeyDictionary()  # by anchor
+# By database and anchor: the goal's revision at the last check, and its route.
+_checked: WeakKeyDictionary[Database, dict[int, tuple[int, Route | None]]] = WeakKeyDictionary()
 
 
 @lru_cache(maxsize=1)
@@ -47,17 +41,17 @@ def check(character: Character) -> Job[Comparison]:
     if not (is_driven(character.settings) or missing_goal(character.anchor)):
         shot = ShotReader().shot(character, build, TakeOptions(frame_start=scene.frame_start))
         route = first_route(shot, build.database)
-    _checked.setdefault(build.database, {})[uid] = _Checked(revisions.goal_revisions[uid], route)
+    _checked.setdefault(build.database, {})[uid] = revisions.goal_revisions[uid], route
     return _compared(build.database, route, scene.unit_settings.scale_length)
 
 
 def latest(anchor: Object, unit: float) -> Comparison | None:
-    """With the route that plays, else the last check's, else a baked take's. It builds nothing."""
+    """The library compared with the playing route, else the last check's, else a baked take."""
     build, shown, uid = building.latest(anchor), shown_take_of(anchor), anchor.session_uid
     if not build:
         return None
-    checked = _checked.get(build.database, {}).get(uid)
-    route = checked.route if checked and checked.revision == revisions.goal_revisions[uid] else None
+    revision, route = _checked.get(build.database, {}).get(uid, (0, None))
+    route = route if revision == revisions.goal_revisions[uid] else None
     # A take with warnings is not what was asked for, so it cannot stand in for its goal.
     if shown and shown.report and not shown.report.warnings:
         return _compared(build.database, shown.route or route or shown.take, unit)

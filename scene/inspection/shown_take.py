@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -40,7 +39,7 @@ class ShownTake:
     source: str  # "Live", "Preview" or "Take"
     take: Take
     names: tuple[str, ...]  # of the take's clips
-    database: Database | None = None  # which the take counts in, if one is built
+    database: Database | None = None  # that the take's clip indices refer to, if one is built
     report: Report | None = None
     route: Route | None = None
     track: PoseTrack | None = None
@@ -61,12 +60,7 @@ class ShownTake:
         return self.desired or ahead_of(GroundTransform(track.position, track.yaw), tick)
 
 
-class _Known(NamedTuple):
-    key: object
-    shown: ShownTake | None
-
-
-_known: dict[int, _Known] = {}  # by anchor
+_known: dict[int, tuple[object, ShownTake | None]] = {}  # by anchor, with what it was made from
 
 
 def forget(except_for: set[int]) -> None:
@@ -83,7 +77,7 @@ def shown_take_of(anchor: Object) -> ShownTake | None:
         preview and preview.draft.solved,
         action and (action.session_uid, stored_take.load_report(action), building.latest(anchor)),
     )
-    if uid not in _known or _known[uid].key != key:
+    if uid not in _known or _known[uid][0] != key:
         shown = None
         if player and slot:
             shown = _live(player, slot.index)
@@ -91,8 +85,8 @@ def shown_take_of(anchor: Object) -> ShownTake | None:
             shown = _previewed(preview.draft)
         elif action:
             shown = _baked(anchor, action)
-        _known[uid] = _Known(key, shown)
-    return _known[uid].shown
+        _known[uid] = key, shown
+    return _known[uid][1]
 
 
 def _previewed(draft: Draft) -> ShownTake:
@@ -155,7 +149,7 @@ def wanted_path(anchor: Object, shown: ShownTake) -> Floats:
 
 
 def size_of(anchor: Object) -> float:
-    """A leg's length in scene units, guessed from the armature until a database is build."""
+    """A leg's length in scene units, guessed from the armature until a database is built."""
     build = building.latest(anchor)
     if build:
         return build.database.size

@@ -16,8 +16,6 @@ _BRAKING = 0.6  # seconds from a place at which a character starts to slow down
 _ARRIVED = 0.12  # leg lengths from a place
 _COASTING = 0.35  # seconds of travel that a stop takes
 _KEEPING_UP = 1.2  # times a moving target's speed
-
-
 _STANDING = Drive()
 
 

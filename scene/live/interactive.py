@@ -100,10 +100,6 @@ class InteractivePlay:
         return find_object(self._runtime.uid)
 
     @property
-    def plays_root_motion(self) -> bool:
-        return bool((anchor := self.anchor) and plays_root_motion(anchor))
-
-    @property
     def _is_idle(self) -> bool:
         return self.seconds - max(self._moved_at, self._touched_at) > IDLE_LIMIT
 
@@ -138,10 +134,8 @@ class InteractivePlay:
         assert anchor
         character = character_of(anchor)
         clips = [action for action, _ in listed_clips(character)]
-        uids, assigned = (
-            [action.session_uid for action in clips],
-            assigned_action(character.armature),
-        )
+        uids = [action.session_uid for action in clips]
+        assigned = assigned_action(character.armature)
         now = self.clip or (assigned and assigned.session_uid)
         if clips:
             self.change_clip(clips[((uids.index(now) if now in uids else 0) + step) % len(clips)])

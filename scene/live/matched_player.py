@@ -70,23 +70,16 @@ class MatchedGroup:
             runtime.recording = partial(self.recording, index)
 
     def _steering_for(self, characters: Sequence[Character]) -> CrowdSteering:
-        places = [
-            place_of(character, self.build.rig, self.build.binding) for character in characters
-        ]
-        starts = [
-            Start.RESUME if runtime in self._earlier else Start.AT_START
-            for runtime in self.runtimes
-        ]
+        rig, binding, earlier = self.build.rig, self.build.binding, self._earlier
+        places = [place_of(character, rig, binding) for character in characters]
+        starts = [Start.RESUME if each in earlier else Start.AT_START for each in self.runtimes]
         users = dict(enumerate(map(RouteUser, characters, places, starts)))
         routes = live_routes(users, self.build, self._ways_of_others())
         for index, (route, _) in routes.items():
             if starts[index] is Start.AT_START:
-                places[index] = Place(
-                    GroundTransform(route.position[0], route.yaw[0]), route.height[0]
-                )
-        position, yaw, height = map(
-            np.array, zip(*((*root, height) for root, height in places), strict=True)
-        )
+                root = GroundTransform(route.position[0], route.yaw[0])
+                places[index] = Place(root, route.height[0])
+        position, yaw, height = map(np.array, zip(*((*root, z) for root, z in places), strict=True))
         tags = [parse_tags(character.settings.tags) for character in characters]
         steering = CrowdSteering(self.database, GroundTransform(position, yaw), height, tags)
         steering.follow(routes)
@@ -126,24 +119,20 @@ class MatchedGroup:
 
     def update(self) -> None:
         """Take up changed settings."""
-        present = {index: each for index, each in enumerate(self.targets.characters) if each}
+        present = dict(self.targets.present())
         states = {index: _goal_state(character) for index, character in present.items()}
         matcher, changed = self.steering.matcher, {}
         for index, goal in states.items():
             if goal != self._goal_states[index]:
                 root = GroundTransform(matcher.position[index], matcher.yaw[index])
                 start = Start.RESUME if goal[1:] == self._goal_states[index][1:] else Start.JOIN
-                changed[index] = RouteUser(
-                    present[index], Place(root, matcher.height[index]), start
-                )
+                place = Place(root, matcher.height[index])
+                changed[index] = RouteUser(present[index], place, start)
         if changed:
             ways = [way for index, way in self._ways().items() if index not in changed]
             routes = live_routes(changed, self.build, ways + self._ways_of_others())
-            kept = {
-                index: route
-                for index, route in self.steering.routes().items()
-                if index not in changed
-            }
+            before = self.steering.routes()
+            kept = {index: route for index, route in before.items() if index not in changed}
             self.steering.follow(kept | routes)
             for index in changed:
                 self._goal_states[index] = states[index]

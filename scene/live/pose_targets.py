@@ -43,7 +43,7 @@ class PoseTargets:
         self._shown = [character.anchor.matrix_basis.copy() for character in characters]
         self._yaw = np.array([place.root.yaw for place in self.start])
 
-    def _present(self) -> list[tuple[int, Character]]:
+    def present(self) -> list[tuple[int, Character]]:
         return [(index, character) for index, character in enumerate(self.characters) if character]
 
     def show(self, poses: Floats, root: GroundTransform, height: Floats) -> None:
@@ -54,7 +54,7 @@ class PoseTargets:
                 writer.write([part], channels.pick(slice(index, index + 1)))
         locations = self._placement.location(root, height).tolist()
         rotations = self._placement.quaternion(root).tolist()
-        for index, character in self._present():
+        for index, character in self.present():
             character.anchor.location = locations[index]
             transforms.turn_to(character.anchor, rotations[index])
             self._shown[index] = character.anchor.matrix_basis.copy()
@@ -63,7 +63,7 @@ class PoseTargets:
     def moved_by_hand(self) -> list[tuple[int, Place]]:
         """The characters whose anchors were moved since they were last shown, and where to."""
         rig, binding, moved = self.build.rig, self.build.binding, []
-        for index, character in self._present():
+        for index, character in self.present():
             if character.anchor.matrix_basis != self._shown[index]:
                 placement = placement_of(character, rig, binding)
                 for whole, part in zip(self._placement, placement, strict=True):
@@ -77,7 +77,7 @@ class PoseTargets:
         """The characters that were deleted, reparented, rescaled, tilted or given other bones."""
         return [
             index
-            for index, character in self._present()
+            for index, character in self.present()
             if _structure(character) != self._structures[index]
             or _reshaped(character.anchor, self._shown[index])
         ]
@@ -85,7 +85,7 @@ class PoseTargets:
     def newly_assigned(self) -> list[tuple[int, Action]]:
         """Sets aside actions that were assigned in mid-play, as the user's new choice."""
         found = []
-        for index, character in self._present():
+        for index, character in self.present():
             animation = exists(character.armature) and character.armature.animation_data
             if animation and animation.action:
                 found.append((index, animation.action))

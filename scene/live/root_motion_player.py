@@ -16,17 +16,12 @@ from .pose_targets import PoseTargets
 
 class RootMotionSolo:
     def __init__(
-        self,
-        character: Character,
-        build: RootMotionBuild,
-        cue: Cue,
-        earlier: Recording | None,
+        self, character: Character, build: RootMotionBuild, cue: Cue, earlier: Recording | None
     ) -> None:
         self.build, self.runtimes = build, [runtime_of(character.anchor)]
         self.targets = PoseTargets([character], build)
-        self._player = RootMotionPlayer(
-            build.clips, build.clip_index(cue.action), cue.time, *self.targets.start[0]
-        )
+        clip = build.clip_index(cue.action)
+        self._player = RootMotionPlayer(build.clips, clip, cue.time, *self.targets.start[0])
         self._blend, self._earlier = Inertializer(build.library, 1), earlier
         self._history: list[Playback] = []
         self._seconds = [0.0]
@@ -44,7 +39,7 @@ class RootMotionSolo:
         return Recording(self.build, take, self._seconds[-1]).after(self._earlier)
 
     def update(self) -> None:
-        """No setting but the library's changes what root motion does."""
+        """Nothing to do: only clip settings affect root motion, and they make a new player."""
 
     def change(self, _index: int, action: Action, time: float) -> None:
         self._action = action

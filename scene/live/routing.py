@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,36 +39,27 @@ def live_routes(
     followers: dict[int, RouteUser], build: MatchingBuild, obstacles: Sequence[Obstacle]
 ) -> dict[int, tuple[Route, float]]:
     """Each route with the tick to follow it from. A target has none: it is chased as it moves."""
-    reader, routes, members = ShotReader(), {}, {}
-    for index, follower in followers.items():
-        character, place, start = follower
+    reader, routes = ShotReader(), {}
+    members: dict[bool, dict[int, Any]] = {True: {}, False: {}}  # by whether they are under way
+    for index, (character, place, start) in followers.items():
         options = TakeOptions(frame_start=character.scene.frame_start)
         if is_driven(character.settings) or chases_target(character.settings):
             continue
         if gives_way(character):
-            members[index] = follower
+            members[start is not Start.AT_START][index] = character, build, place
             continue
         shot = reader.shot(character, build, options, start=place, under_way=start is Start.JOIN)
         route = first_route(shot, build.database)
         routes[index] = route, _nearest_tick(route, place) if start is Start.RESUME else 0.0
 
-    for under_way in (True, False):
-        group = {
-            index: each
-            for index, each in members.items()
-            if (each.start is not Start.AT_START) == under_way
-        }
+    for under_way, group in members.items():
         if group:
-            others = [
-                Obstacle(route.position[int(tick) :], build.size) for route, tick in routes.values()
+            ways = [
+                Obstacle(way.position[int(tick) :], build.size) for way, tick in routes.values()
             ]
-            placed = [(character, build, place) for character, place, _ in group.values()]
-            crowd = finish(
-                reader.crowd(placed, options, [*obstacles, *others], under_way=under_way)
-            )
-            routes |= {
-                index: (member.route(), 0.0) for index, member in zip(group, crowd, strict=True)
-            }
+            job = reader.crowd([*group.values()], options, [*obstacles, *ways], under_way=under_way)
+            for index, member in zip(group, finish(job), strict=True):
+                routes[index] = member.route(), 0.0
     return routes
 
 

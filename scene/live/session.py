@@ -121,9 +121,7 @@ class LiveSession:
     def _notice_edits(self, scene: Scene, seconds: float) -> None:
         self._adopt_actions()
         clips_seen = len(bpy.data.actions), frame_rate(scene)
-        if clips_seen != self._clips_seen or any(
-            player.targets.altered() for player in self.players
-        ):
+        if clips_seen != self._clips_seen or any(each.targets.altered() for each in self.players):
             self._clips_seen = clips_seen
             self.check_libraries()
         elif self.players and self._watch.is_due(seconds):
@@ -153,16 +151,11 @@ class LiveSession:
             for runtime, character in characters.items()
         }
 
-        altered = {
-            Slot(player, index) for player in self.players for index in player.targets.altered()
-        }
+        altered = {Slot(each, index) for each in self.players for index in each.targets.altered()}
         earlier: dict[CharacterRuntime, Recording] = {}
         for runtime, slot in slots.items():
-            if (
-                runtime in characters
-                and slot not in altered
-                and _still_fits(slot, characters[runtime], builds[runtime])
-            ):
+            intact = runtime in characters and slot not in altered
+            if intact and _still_fits(slot, characters[runtime], builds[runtime]):
                 del builds[runtime]
                 continue
             recording = self._vacate(runtime, slot)
@@ -278,10 +271,10 @@ def slot_of(anchor: Object) -> Slot | None:
 def playing(anchor: Object) -> Character | None:
     """The character as it plays, which is quicker than searching its anchor's children."""
     runtime = runtime_of(anchor)
-    character = (
-        runtime.player.characters[runtime] if isinstance(runtime.player, LiveSession) else None
-    )
-    return character if character and exists(character.armature) else None
+    if not isinstance(runtime.player, LiveSession):
+        return None
+    character = runtime.player.characters[runtime]
+    return character if exists(character.armature) else None
 
 
 def check_libraries() -> None:

@@ -6,8 +6,9 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 from motion_matching import api
-from motion_matching.core.demo import demo_clips
-from motion_matching.scene import actions, demo
+from motion_matching.core.demo.clips import demo_clips
+from motion_matching.scene import actions
+from motion_matching.scene.demo import character as demo
 
 DEMO_CLIPS = {clip.name: clip for clip in demo_clips()}
 CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from motion_matching.core.jobs import finish
 from motion_matching.scene import actions
-from motion_matching.scene.importing import import_clips
+from motion_matching.scene.importing.job import import_clips
 
 MILLIMETRE = 1e-3
 

@@ -5,7 +5,8 @@ from functools import cache
 import bpy
 import numpy as np
 from mathutils import Euler, Matrix
-from motion_matching.core.demo import SKELETON, demo_clips
+from motion_matching.core.demo.clips import demo_clips
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.rigs.rig import compose
 from motion_matching.scene import actions
 

@@ -9,9 +9,10 @@ from mathutils import Matrix
 from motion_matching import api
 from motion_matching.api import convert_root_motion, convert_root_motion_job
 from motion_matching.core.demo import clips
-from motion_matching.scene import actions, demo
+from motion_matching.scene import actions
 from motion_matching.scene.character import fitting_actions
 from motion_matching.scene.curves import read_curves
+from motion_matching.scene.demo import character as demo
 from motion_matching.scene.demo.mannequin import new_mannequin
 from played_back import bone_ends, bone_matrices, distance, playing
 

@@ -1,9 +1,12 @@
 import bpy
 import numpy as np
 import pytest
-from motion_matching.core.demo import SKELETON, cycle
+from motion_matching.core.demo.clips import cycle
+from motion_matching.core.demo.skeleton import SKELETON
+from motion_matching.core.rigs.matrices import absolute, relative
+from motion_matching.core.rigs.rig import compose
 from motion_matching.scene import actions
-from motion_matching.scene.demo import add_armature, add_clip, add_demo_character
+from motion_matching.scene.demo.character import add_armature, add_clip, add_demo_character
 
 
 def pose_at(scene, armature, frame):
@@ -21,7 +24,8 @@ def test_blender_plays_a_clip_as_it_was_generated(scene):
     armature, clip = add_armature(scene), cycle(1.2, turn_rate=0.8)
     actions.assign(armature, add_clip(armature, clip))
     played = [pose_at(scene, armature, 1 + frame) for frame in range(clip.frames)]
-    assert np.allclose(played, SKELETON.pose_matrices(clip.locations, clip.rotations), atol=1e-4)
+    local = relative(SKELETON.rest, SKELETON.parents) @ compose(clip.locations, clip.rotations)
+    assert np.allclose(played, absolute(local, SKELETON.parents), atol=1e-4)
 
 
 @pytest.mark.parametrize(("fps", "base", "unit"), [(24, 1, 1), (30, 1.001, 1), (60, 1, 0.01)])

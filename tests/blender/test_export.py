@@ -14,8 +14,12 @@ import rigify_human
 from mathutils import Matrix
 from mathutils.kdtree import KDTree
 from motion_matching.core.errors import MotionMatchingError
-from motion_matching.scene import actions, demo
-from motion_matching.scene.export import export_take, export_take_job
+from motion_matching.core.jobs import at_once
+from motion_matching.scene import actions
+from motion_matching.scene.demo import character as demo
+from motion_matching.scene.export.take import export_take_job
+
+export_take = at_once(export_take_job)
 
 MILLIMETRE = 1e-3
 TARGETS = [("take.glb", "GODOT"), ("take.fbx", "UNITY"), ("take.fbx", "UNREAL")]

@@ -4,7 +4,8 @@ import pytest
 import rigify_human
 from motion_matching import api
 from motion_matching.core.demo import clips
-from motion_matching.scene import actions, demo
+from motion_matching.scene import actions
+from motion_matching.scene.demo import character as demo
 from played_back import bone_ends, distance, playing
 
 

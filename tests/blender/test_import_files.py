@@ -6,8 +6,8 @@ import bpy
 import pytest
 from import_checks import SMALL_BVH, file_state, joints, run
 from motion_matching.core.errors import MotionMatchingError
-from motion_matching.scene.importing import import_clips
 from motion_matching.scene.importing.bvh_text import frame_rate
+from motion_matching.scene.importing.job import import_clips
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import bpy
 import motion_matching
 import pytest
 from motion_matching import api
-from motion_matching.core.demo import demo_clips
+from motion_matching.core.demo.clips import demo_clips
 from motion_matching.operators.active import anchor_of
-from motion_matching.scene import demo
+from motion_matching.scene.demo import character as demo
 from motion_matching.scene.settings import FORMAT
 
 operators = bpy.ops.motion_matching

@@ -7,8 +7,9 @@ import pytest
 from motion_matching import api
 from motion_matching.api import previewing
 from motion_matching.core.demo.clips import demo_clips
-from motion_matching.scene import actions, demo
+from motion_matching.scene import actions
 from motion_matching.scene.character import assigned_action
+from motion_matching.scene.demo import character as demo
 from motion_matching.scene.inspection import shown_take
 from motion_matching.scene.previews import preview
 

@@ -10,14 +10,16 @@ import numpy as np
 from motion_matching.core.clips.analysis import analyse
 from motion_matching.core.clips.assembly import DatabaseClip, assemble
 from motion_matching.core.clips.features import MotionMatchingWeights
-from motion_matching.core.demo import SKELETON, demo_clips
+from motion_matching.core.demo.clips import demo_clips
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.ground import GroundTransform, Place
 from motion_matching.core.jobs import finish
 from motion_matching.core.live.root_motion import root_motion_library
 from motion_matching.core.rigs.body import find_body, survey
 from motion_matching.core.rigs.character_space import to_character_space
+from motion_matching.core.rigs.matrices import absolute, relative
 from motion_matching.core.rigs.proxy import build_proxy
-from motion_matching.core.rigs.rig import Channels, Rig, SampledClip
+from motion_matching.core.rigs.rig import Channels, Rig, SampledClip, compose
 from motion_matching.core.rigs.skeleton import Skeleton
 from motion_matching.core.shots.frame_range import FrameRange
 from motion_matching.core.shots.goals import RouteGoal
@@ -40,6 +42,14 @@ RIG = Rig(
     properties=(),
     home=np.eye(4),
 )
+
+FEET, TOES = ("foot.L", "foot.R"), ("toe.L", "toe.R")
+
+
+def pose_matrices(clip):
+    """A demo clip's bones in armature space, (frames, bones, 4, 4)."""
+    local = relative(SKELETON.rest, SKELETON.parents) @ compose(clip.locations, clip.rotations)
+    return absolute(local, SKELETON.parents)
 
 
 def sampled_clip_of(clip, placement=None):

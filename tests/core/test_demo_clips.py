@@ -2,7 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from motion_matching.core.demo import SKELETON, cycle, demo_clips, idle, start, stop, turn_on_spot
+from demo_database import pose_matrices
+from motion_matching.core.demo.clips import cycle, demo_clips, idle, start, stop, turn_on_spot
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.errors import MotionMatchingError
 
 CLIPS = {clip.name: clip for clip in demo_clips()}
@@ -10,7 +12,7 @@ every_clip = pytest.mark.parametrize("clip", CLIPS.values(), ids=CLIPS)
 
 
 def matrices(clip):
-    return SKELETON.pose_matrices(clip.locations, clip.rotations)
+    return pose_matrices(clip)
 
 
 def pair(clip, bone, along=0.0):

@@ -1,6 +1,6 @@
 import numpy as np
 from demo_database import database_of, demo_database
-from motion_matching.core import demo
+from motion_matching.core.demo.clips import cycle, idle
 from motion_matching.core.jobs import finish
 from motion_matching.core.planning.planner import plan
 from motion_matching.core.routes import paths
@@ -14,7 +14,7 @@ def straight_take(database, speed):
 
 
 def test_speed_between_two_gaits_shortens_the_run_rather_than_lunging():
-    clips = [demo.idle(), demo.cycle(1.0, name="Walk"), demo.cycle(4.0, name="Run")]
+    clips = [idle(), cycle(1.0, name="Walk"), cycle(4.0, name="Run")]
     take, played = straight_take(database_of(clips), 2.0)
     assert played[len(played) // 2].startswith("Run")
     assert take.notices == ()
@@ -27,5 +27,5 @@ def test_take_starts_and_ends_standing():
 
 
 def test_a_clips_name_decides_between_walk_and_run():
-    database = database_of([demo.idle(), demo.cycle(2.4, name="Brisk Walk")], mirror=False)
+    database = database_of([idle(), cycle(2.4, name="Brisk Walk")], mirror=False)
     assert database.tags[1] == {"walk"}

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from demo_database import database_of, demo_database, world_bones
+from demo_database import FEET, TOES, database_of, demo_database, world_bones
 from motion_matching.core.clips.database import NO_TAGS
-from motion_matching.core.demo import FEET, SKELETON, TOES, idle, start
+from motion_matching.core.demo.clips import idle, start
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.ground import GroundTransform, flat
 from motion_matching.core.live.batch import CharacterBatch, Steering
 from motion_matching.core.takes.take import Playback

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from demo_database import database_of, demo_database, sampled_clip_of
+from demo_database import FEET, database_of, demo_database, pose_matrices, sampled_clip_of
 from motion_matching.core.clips.database import NO_TAGS
 from motion_matching.core.clips.features import MotionMatchingWeights, find_scaling
 from motion_matching.core.clips.search import Query
-from motion_matching.core.demo import FEET, SKELETON, cycle, idle, start
+from motion_matching.core.demo.clips import cycle, idle, start
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.ground import GroundTransform
 from numpy.testing import assert_allclose
 
@@ -39,7 +40,7 @@ def search(database, features):
 
 def ankles(clip):
     bones = [SKELETON.index(name) for name in FEET]
-    return SKELETON.pose_matrices(clip.locations, clip.rotations)[..., :3, 3][:, bones]
+    return pose_matrices(clip)[..., :3, 3][:, bones]
 
 
 def test_every_frame_at_30_hz_has_27_features(database):

@@ -3,7 +3,7 @@ import pytest
 from demo_database import demo_database, solved_along, world_bones
 from motion_matching.core import quat
 from motion_matching.core.clips.database import Speeds
-from motion_matching.core.demo import SKELETON
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.ground import GroundTransform, Place, flat
 from motion_matching.core.jobs import finish
 from motion_matching.core.live.batch import CharacterBatch, Steering

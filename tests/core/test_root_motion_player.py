@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_database import repertoire_of, sampled_clip_of, world_bones
-from motion_matching.core.demo import SKELETON, cycle, idle, start, turn_on_spot
+from demo_database import pose_matrices, repertoire_of, sampled_clip_of, world_bones
+from motion_matching.core.demo.clips import cycle, idle, start, turn_on_spot
 from motion_matching.core.ground import GroundTransform
 from motion_matching.core.live.inertialization import Inertializer
 from motion_matching.core.live.root_motion import RootMotionPlayer
@@ -34,7 +34,7 @@ def velocities(player, steps):
 def test_root_times_grounded_pose_is_the_clip_on_every_bone_and_frame(repertoire, index):
     clip, player = CLIPS[index], player_of(repertoire, index)
     blend = Inertializer(repertoire.library, 1)
-    for frame, expected in enumerate(SKELETON.pose_matrices(clip.locations, clip.rotations)):
+    for frame, expected in enumerate(pose_matrices(clip)):
         seconds = 1 / 30 if frame else 0.0
         now = player.step(seconds)
         shown = world_bones(repertoire.library, blend.step(now, seconds), now.root)

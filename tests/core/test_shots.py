@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_database import RIG, demo_database, demo_skeleton, repertoire_of, world_bones
+from demo_database import FEET, RIG, TOES, demo_database, demo_skeleton, repertoire_of, world_bones
 from motion_matching.core.crowds.formation import Lane
-from motion_matching.core.demo import FEET, SKELETON, TOES, cycle
+from motion_matching.core.demo.clips import cycle
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, Place, flat, raised
 from motion_matching.core.jobs import finish
