@@ -4,9 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_database import RIG, demo_database, demo_skeleton, repertoire_of, world_bones
+from demo_database import (
+    FEET,
+    RIG,
+    TOES,
+    demo_database,
+    demo_skeleton,
+    root_motion_library_of,
+    world_bones,
+)
 from motion_matching.core.crowds.formation import Lane
-from motion_matching.core.demo import FEET, SKELETON, TOES, cycle
+from motion_matching.core.demo.clips import cycle
+from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, Place, flat, raised
 from motion_matching.core.jobs import finish
@@ -192,7 +201,7 @@ def test_a_retraced_live_take_goes_the_same_way_but_is_planned(database):
 
 
 def test_a_root_motion_recording_is_solved_without_a_database():
-    library = repertoire_of([cycle(1.2)])
+    library = root_motion_library_of([cycle(1.2)])
     player = RootMotionPlayer(library, 0, 0.0, *ORIGIN)
     take = recorded(
         library.library, [player.step(0.0)] + [player.step(1 / FPS) for _ in range(60)], 0
