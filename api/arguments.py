@@ -14,7 +14,7 @@ from ..core.rigs.names import parse_tags
 from ..scene import actions
 from ..scene.character import Character, exists
 from ..scene.settings import METHODS, TRAVELS
-from ..scene.shots.options import TakeOptions
+from ..scene.shots.options import TakeOptions, default_start
 from ..scene.transforms import WIDTHS
 
 _LARGEST = 1e9  # scene units: beyond any scene, and safe to square in float32
@@ -122,8 +122,8 @@ def check_fit(character: Character, action: Action) -> None:
 def take_options(
     character: Character, frame_start: int | None, frame_end: int | None, **others: Any
 ) -> TakeOptions:
-    """A bake's keyword arguments, checked. The range starts with the scene's unless it is given."""
-    start = character.scene.frame_start if frame_start is None else frame_start
+    """A bake's keyword arguments, checked. The range has a default start unless it is given."""
+    start = default_start(character) if frame_start is None else frame_start
     start = frame(start, "first frame")
     end = None if frame_end is None else frame(frame_end, "last frame")
     options = TakeOptions(frame_start=start, frame_end=end, **others)

@@ -10,7 +10,7 @@ from ..core.takes.report import Report
 from ..scene import stored_take
 from ..scene.baking import job
 from ..scene.character import Character, character_of
-from ..scene.shots.existing_animation import playing_take
+from ..scene.shots.animation_stack import playing_take
 from ..scene.shots.options import TakeOptions
 from ..scene.shots.surroundings import earlier_take
 from . import arguments
@@ -75,7 +75,7 @@ def replan_job(
     foot_lock: bool = True,
     tolerance: float | None = None,
 ) -> Job[BakeResult]:
-    """Plan some frames of the assigned take again for the current goal, into a new action.
+    """Plan some frames of the playing take again for the current goal, into a new action.
 
     Every other frame stays as it is. A range that reaches the take's end runs to the goal's end.
     The result's range and report are the whole take's.
@@ -112,7 +112,7 @@ def baked(
             frame_end=take.report.frame_end,
             report=take.report,
         )
-        for character, take in takes.items()
+        for character, take in zip(characters, takes, strict=True)
     }
 
 

@@ -16,6 +16,7 @@ from ..scene.clips import building
 from ..scene.crowds import members
 from ..scene.settings import followed_curve, followed_target
 from ..scene.shots import goal_sources
+from ..scene.shots.animation_stack import AnimationStack
 from ..scene.shots.reading import start_place
 from . import arguments
 from .baking import BakeResult, baked
@@ -63,7 +64,7 @@ def add_crowd_job(
     random = np.random.default_rng(_whole(seed, "seed", 0))
 
     build = yield from part(building.build_database(character), 0, 0.6)
-    start = start_place(character, build, character.scene.frame_start)
+    start = start_place(AnimationStack(character, build), character.scene.frame_start)
     walk = clip_speeds(anchor.name, build.database, parse_tags(character.settings.tags)).walk
     if target:
         roles = members.roles_towards(target, count, build.database, start, random)

@@ -8,6 +8,7 @@ from .. import api
 from ..api.internal.characters import crowd_members
 from ..api.internal.live import Play
 from ..operators.base import scene_of
+from ..scene.inspection.shown_take import unbaked_recording
 from ..scene.previews import preview
 from ..scene.settings import is_driven
 from ..scene.shots.goals import missing_goal
@@ -18,9 +19,10 @@ _GO_TO_FRAME = "motion_matching.go_to_frame"
 
 
 def _report(anchor: Object) -> api.Report | None:
-    """The preview's report, or else the assigned take's."""
-    shown = preview.preview_of(anchor)
-    return shown.draft.solved.report if shown else api.get_report(anchor)
+    """The preview's report, or else the playing take's, unless a newer recording waits."""
+    if shown := preview.preview_of(anchor):
+        return shown.draft.solved.report
+    return None if unbaked_recording(anchor) else api.get_report(anchor)
 
 
 class MOTION_MATCHING_PT_bake(CharacterPanel):

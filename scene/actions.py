@@ -28,10 +28,15 @@ def _channelbags(action: Any) -> Iterator[Any]:
 
 
 def _channelbag_for(action: Action, owner: Object) -> Any:
-    """The channelbag that animates most of the owner's bones; its own slot wins a tie."""
+    """The channelbag of the slot that the owner has assigned, or else the one that fits it best."""
     bags = [bag for bag in _channelbags(action) if bag.slot.target_id_type in _OBJECT_SLOTS]
     if len(bags) < 2:
         return bags[0] if bags else None
+    animation = owner.animation_data
+    users = [animation, *playing_strips(owner)] if animation else []
+    assigned = [user.action_slot for user in users if user.action == action]
+    if chosen := [bag for bag in bags if bag.slot in assigned]:
+        return chosen[0]
     paths = {bone_path(bone.name) for bone in owner.pose.bones} if owner.pose else set()
 
     def fit(bag: Any) -> tuple[int, bool]:
@@ -50,6 +55,14 @@ def fcurves(action: Action, owner: Object) -> Any:
         return action.fcurves
     bag = _channelbag_for(action, owner)
     return bag.fcurves if bag else ()
+
+
+def played_curves(user: Any) -> list[FCurve]:
+    """The F-curves that animation data or an NLA strip plays: none, if it has no slot assigned."""
+    if not (user.action and HAS_SLOTS):
+        return list(user.action.fcurves) if user.action else []
+    bags = [bag for bag in _channelbags(user.action) if bag.slot == user.action_slot]
+    return list(bags[0].fcurves) if bags else []
 
 
 def new_action(name: str, owner: Object) -> Action:
@@ -129,18 +142,3 @@ def bone_part(path: str) -> str:
     """The `bone_path` that a data path starts with, or nothing."""
     match = _BONE_PART.match(path)
     return match.group() if match else ""
-
-
-_KEY_SHAPE = ("interpolation", "easing", "handle_left_type", "handle_right_type", "type")
-
-
-def copy_curve(source: FCurve, action: Action, owner: Object) -> FCurve:
-    """Add an F-curve with another's keys and handles."""
-    frames, values = read_keys(source).T
-    group = source.group.name if source.group else ""
-    curve = write_curve(action, owner, source.data_path, source.array_index, frames, values, group)
-    curve.extrapolation, curve.mute = source.extrapolation, source.mute
-    for key, original in zip(curve.keyframe_points, source.keyframe_points, strict=True):
-        for name in (*_KEY_SHAPE, "handle_left", "handle_right"):
-            setattr(key, name, getattr(original, name))
-    return curve

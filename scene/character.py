@@ -8,10 +8,11 @@ from typing import Any
 import bpy
 from bpy.types import ID, Action, Object, Scene
 
+from ..core.arrays import Floats
 from ..core.errors import MotionMatchingError
-from . import actions
+from . import actions, evaluated, transforms
 from .settings import FORMAT, settings_of
-from .stored_take import is_take
+from .stored_take import is_generated
 
 _FITS = 0.7  # of an action's bones that a rig must have
 
@@ -23,6 +24,7 @@ class Character:
     anchor: Object
     armature: Object  # the one whose clips drive the rest
     parts: tuple[Object, ...]  # other armatures that share its bones
+    frame: float | None = None  # on which its parent is read, if not as that is now
 
     @property
     def settings(self) -> Any:
@@ -31,6 +33,19 @@ class Character:
     @cached_property
     def objects(self) -> tuple[Object, ...]:
         return tuple(dict.fromkeys((self.anchor, self.armature, *self.parts)))
+
+    @cached_property
+    def _parent_then(self) -> Floats | None:
+        anchor = self.anchor
+        if self.frame is None or not anchor.parent or evaluated.is_still(anchor.parent):
+            return None
+        return evaluated.parent_frame(anchor, self.scene, self.frame)
+
+    @property
+    def parent_frame(self) -> Floats:
+        """The world matrix that the anchor's own channels are relative to."""
+        then = self._parent_then
+        return transforms.parent_frame(self.anchor) if then is None else then
 
     @property
     def scene(self) -> Scene:
@@ -117,7 +132,7 @@ def fitting_actions(armature: Object) -> list[Action]:
     paths = {actions.bone_path(name) for name in armature.data.bones.keys()}  # noqa: SIM118
     found = []
     for action in bpy.data.actions:
-        if is_take(action):
+        if is_generated(action):
             continue
         keyed = {
             actions.bone_part(curve.data_path) for curve in actions.fcurves(action, armature)

@@ -19,6 +19,7 @@ _saving = ExitStack()  # what is put back once the file is written
 
 
 def _before_save(*_: Any) -> None:
+    state.keep_new_keys()
     _saving.enter_context(interactive.settings_given_back())
     _saving.enter_context(preview.hidden())
     _saving.enter_context(suspension.lifted())

@@ -1,18 +1,21 @@
 """The take and report that are stored with a baked action: `Action.motion_matching`."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Action, PropertyGroup
+from bpy.types import Action, FCurve, PropertyGroup
 
 from ..core.clips.library import ClipId, Variant
 from ..core.errors import MotionMatchingError
 from ..core.takes.report import Report, Span, WorstFrame
 from ..core.takes.take import Playback, Take
+from .curves import Key
+from .keys import checksum, key_of
 from .settings import FORMAT
 
 TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action
@@ -28,14 +31,37 @@ class MotionMatchingTake(PropertyGroup):
     clips: CollectionProperty(type=MotionMatchingTakeClip, name="Clips")
     frames: StringProperty(name="Frames", description="JSON: what plays on each tick, and where")
     report: StringProperty(name="Report", description="JSON")
+    written: StringProperty(name="Written", description="JSON: a checksum of each generated curve")
 
 
 def _stored(action: Action) -> Any:
     return action.motion_matching  # type: ignore[attr-defined]
 
 
-def is_take(action: Action | None) -> bool:
+def is_generated(action: Action | None) -> bool:
+    """Whether the add-on made an action. Such a one never becomes a clip unasked."""
     return bool(action and _stored(action).format)
+
+
+def is_take(action: Action | None) -> bool:
+    """Whether a bake or a preview made an action."""
+    return bool(action and (_stored(action).frames or _stored(action).written))
+
+
+def note_written(action: Action, curves: Iterable[FCurve]) -> None:
+    """Record the curves that were generated, to tell them later from keys that the user adds."""
+    _stored(action).written = json.dumps([[*key_of(curve), checksum(curve)] for curve in curves])
+
+
+def written_curves(action: Action) -> dict[Key, int] | None:
+    """Each generated curve's checksum. The first takes of format 1 have none."""
+    text = _stored(action).written
+    return {(path, index): crc for path, index, crc in json.loads(text)} if text else None
+
+
+def forget_take(action: Action) -> None:
+    """Make a copy of a take an ordinary generated action."""
+    _stored(action).frames = _stored(action).report = _stored(action).written = ""
 
 
 def travel_of(action: Action) -> str:
@@ -43,14 +69,13 @@ def travel_of(action: Action) -> str:
     return action.get(TRAVEL_KEY, "OBJECT")
 
 
-def mark_as_take(action: Action) -> None:
-    """Keep an action from ever becoming a clip unasked."""
+def mark_as_generated(action: Action) -> None:
     _stored(action).format = FORMAT
 
 
 def store(action: Action, take: Take, report: Report) -> None:
     stored, frames = _stored(action), take.frames
-    mark_as_take(action)
+    mark_as_generated(action)
     stored.clips.clear()
     sources = {source.session_uid: source for source in bpy.data.actions}
     used, clip = np.unique(frames.clip, return_inverse=True)
@@ -74,7 +99,11 @@ def store(action: Action, take: Take, report: Report) -> None:
     stored.frames = json.dumps(
         {"planned": take.planned} | {name: column.tolist() for name, column in columns.items()}
     )
-    stored.report = json.dumps(asdict(report))
+    store_report(action, report)
+
+
+def store_report(action: Action, report: Report) -> None:
+    _stored(action).report = json.dumps(asdict(report))
 
 
 def _readable(action: Action) -> Any:

@@ -18,6 +18,7 @@ from ...scene.drawn_paths import write_path
 from ...scene.previews.preview import preview_of
 from ...scene.settings import followed_curve, settings_of
 from ...scene.shots import goal_sources
+from ...scene.shots.animation_stack import AnimationStack
 from ...scene.shots.reading import start_place
 
 _TOLERANCE = 0.015  # of a stroke's extent
@@ -35,7 +36,7 @@ def walker_job(anchor: Object) -> Job[Walker]:
     """Build the database first: a rig's origin may be at its hips, so only clips show its floor."""
     character = character_of(anchor)
     build = yield from build_database(character)
-    start = start_place(character, build, character.scene.frame_start)
+    start = start_place(AnimationStack(character, build), character.scene.frame_start)
     return Walker(start, build.size, build.database.speeds().walk)
 
 

@@ -12,10 +12,9 @@ from ...core.jobs import Job
 from ...core.takes.report import Report
 from ...scene.character import Character, assigned_action, character_of
 from ...scene.previews import preview
-from ...scene.shots.existing_animation import animated_ranges, playing_take
+from ...scene.shots.animation_stack import playing_take
 from ...scene.shots.goals import missing_goal
 from ...scene.shots.options import TakeOptions, stored_options
-from ...scene.stored_take import is_take
 from .. import crowds
 from ..baking import baked, get_report, replan_options
 
@@ -49,12 +48,8 @@ def start_preview_job(anchor: Object) -> Job[Report]:
 
 def cannot_replan(anchor: Object) -> str:
     """Why a character has no take to plan again, or nothing."""
-    armature = character_of(anchor).armature
-    if is_take(assigned_action(armature)):
-        return missing_goal(anchor)
-    if playing_take(armature):
-        return "The take is in the NLA. Make it the action first"
-    return "Bake a take first"
+    has_take = playing_take(character_of(anchor).armature)
+    return missing_goal(anchor) if has_take else "Bake a take first"
 
 
 def cannot_export(anchor: Object) -> str:
@@ -74,7 +69,7 @@ def _bake_into_range(
     reports, scene = [result.report for result in results.values()], characters[0].scene
     first, last = min(each.frame_start for each in reports), max(each.frame_end for each in reports)
     if not as_crowd:  # Animation that the take has joined may go on after it.
-        keyed = max((math.ceil(span.last) for span in animated_ranges(characters[0])), default=last)
+        keyed = math.ceil(results[characters[0].anchor].action.frame_range[1])
         last = max(last, min(keyed, scene.frame_end))
 
     unchosen = (scene.frame_start, scene.frame_end) == _FACTORY_RANGE or (

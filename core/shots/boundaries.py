@@ -16,6 +16,7 @@ from ..rigs.root_transfer import find_roots, transfer_travel
 from ..rigs.skeleton import Skeleton
 from ..takes.pose_track import PoseTrack
 from ..takes.take import Take
+from .earlier_take import EarlierTake
 from .shot import ExistingAnimation, Shot, Travel
 
 _ROOT_BLEND = 0.5 * TICK_RATE  # ticks over which a new root leaves a known one
@@ -32,25 +33,35 @@ class Boundary:
 
 def existing_boundaries(shot: Shot, database: Database, skeleton: Skeleton) -> Ends[Boundary]:
     """Those with the existing animation before and after a shot."""
-    body, earlier, first = skeleton.body, shot.earlier, shot.animated[0]
-    assert body
+    first = shot.animated[0]
     floor = first.start.height if isinstance(first, Travel) else first.take.start.height
+    return shot.existing.map(
+        lambda animation: boundary_with(animation, database, skeleton, floor, shot.earlier)
+    )
 
-    def boundary(animation: ExistingAnimation) -> Boundary:
-        root = earlier.root(animation.frames) if earlier else None
-        posed = animation.placement[:, None] @ skeleton.evaluate(animation.channels, body.bones)
-        marks = landmarks(body, posed)
-        if root and abs(flat(marks.centre[0]) - root[0].position[0]) > _STRAYED * database.size:
-            root = None
-        before = animation.comes_first
-        seam = seam_from(database, marks, float(root[1][0]) if root else floor, first=before)
-        if root:
-            track = root[0]
-            seam = seam._replace(step=complex(track.position[0] - track.position[1]))
-            seam = seam._replace(place=track.pick(0)) if before else seam
-        return Boundary(seam, root)
 
-    return shot.existing.map(boundary)
+def boundary_with(
+    animation: ExistingAnimation,
+    database: Database,
+    skeleton: Skeleton,
+    floor: float,
+    earlier: EarlierTake | None = None,
+) -> Boundary:
+    """`floor` is the expected height of the ground, and `earlier` the take that is animated."""
+    body, root = skeleton.body, earlier.root(animation.frames) if earlier else None
+    assert body
+    marks = landmarks(
+        body, animation.placement[:, None] @ skeleton.evaluate(animation.channels, body.bones)
+    )
+    if root and abs(flat(marks.centre[0]) - root[0].position[0]) > _STRAYED * database.size:
+        root = None
+    before = animation.comes_first
+    seam = seam_from(database, marks, float(root[1][0]) if root else floor, first=before)
+    if root:
+        track = root[0]
+        seam = seam._replace(step=complex(track.position[0] - track.position[1]))
+        seam = seam._replace(place=track.pick(0)) if before else seam
+    return Boundary(seam, root)
 
 
 def boundary_after(take: Take, database: Database) -> Boundary:

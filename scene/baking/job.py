@@ -1,6 +1,7 @@
 """Bakes characters: builds, reads, solves and writes each, and then assigns all the takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import bpy
 
@@ -9,28 +10,31 @@ from ...core.jobs import Job, Progress, part
 from ...core.shots.crowds import match_live
 from ...core.shots.shot import Shot
 from ...core.takes.take import Take
+from .. import stored_take
 from ..character import Character
 from ..clips.building import Readings
 from ..clips.builds import AnyBuild, MatchingBuild
 from ..runtime import state
 from ..runtime.state import runtime_of
+from ..shots.animation_stack import AnimationStack
 from ..shots.goals import gives_way
 from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader, build_for, solve_shot, start_place
 from ..shots.surroundings import Surroundings, read_surroundings
-from . import finishing
-from .writing import WrittenTake, assign_take, write_take
+from .assigning import assign_take
+from .checking import checked_reports
+from .writing import WrittenTake, write_take
 
 _BUILDING = 0.3  # of the progress
 
 
 def bake(
     characters: Sequence[Character], options: TakeOptions, *, as_crowd: bool = False
-) -> Job[dict[Character, WrittenTake]]:
+) -> Job[list[WrittenTake]]:
     """`as_crowd`, those that give way steer round the others. A failure changes nothing."""
     options.check()
-    for character in characters:
-        runtime_of(character.anchor).keep_new_keys()
+    characters = [replace(character, frame=options.frame_start) for character in characters]
+    state.keep_new_keys()
     written: dict[Character, WrittenTake] = {}
     try:
         builds = yield from part(_builds(characters, options), 0, _BUILDING)
@@ -47,13 +51,21 @@ def bake(
         raise
 
     state.stop([runtime_of(character.anchor) for character in characters])
-    for character, take in written.items():
-        assign_take(character, take)
-        for owner, action in take.actions.items() if options.push_to_nla else ():
-            finishing.push_to_nla(owner, action)
+    stacks = [AnimationStack(character, builds[character]) for character in characters]
+    takes = [written[character] for character in characters]
+    for stack, take in zip(stacks, takes, strict=True):
+        runtime, replanned = runtime_of(stack.character.anchor), options.replan and stack.take()
+        runtime.baked = runtime.recording
+        assign_take(stack, take, to_nla=options.push_to_nla or bool(replanned and replanned.strip))
+    reports = checked_reports(
+        [(stack, take.expected, take.report) for stack, take in zip(stacks, takes, strict=True)]
+    )
+    for stack, take, report in zip(stacks, takes, reports, strict=True):
+        for owner in take.actions.keys() & {stack.character.anchor, stack.character.armature}:
+            stored_take.store_report(take.actions[owner], report)
     scene = characters[0].scene
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-    return {character: written[character] for character in characters}
+    return [take._replace(report=report) for take, report in zip(takes, reports, strict=True)]
 
 
 def _builds(
@@ -77,26 +89,26 @@ def _write_all(
     """Each take is written as soon as it is solved: a crowd's poses are too large to hold."""
     reader, obstacles, share = ShotReader(), [], 1 / (len(builds) + len(members) / 4)
 
+    stacks = {character: AnimationStack(character, build) for character, build in builds.items()}
+
     def write(character: Character, shot: Shot, around: Surroundings | None) -> Job[Take]:
-        build = builds[character]
-        solved = yield from part(solve_shot(character, build, shot), 0, 0.6)
+        solved = yield from part(solve_shot(character, builds[character], shot), 0, 0.6)
         written[character] = yield from part(
-            write_take(character, build, solved, options, around), 0.6, 1
+            write_take(stacks[character], solved, options, around), 0.6, 1
         )
         return solved.take
 
     for character, build in builds.items():
         if character not in members:
-            around = read_surroundings(character, build, options)
-            job = write(character, reader.shot(character, build, options, around), around)
+            around = read_surroundings(stacks[character], options)
+            job = write(character, reader.shot(stacks[character], options, around), around)
             take = yield from part(job, share * len(written), share * (len(written) + 1))
             obstacles.append(Obstacle(take.frames.position, build.size))
     if not members:
         return
 
     placed = [
-        (character, build, start_place(character, build, options.frame_start))
-        for character, build in members.items()
+        (stacks[member], start_place(stacks[member], options.frame_start)) for member in members
     ]
     begin, end = share * len(written), 1 - share * len(members)
     crowd = yield from part(reader.crowd(placed, options, obstacles), begin, (begin + end) / 2)

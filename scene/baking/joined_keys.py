@@ -7,8 +7,8 @@ from ...core.jobs import Job, Progress
 from ...core.takes.report import Timing
 from .. import actions
 from ..channels import Track
-from ..curves import SETTINGS_PATH
-from ..shots.existing_animation import KeyedCurve, Keys, ObjectAnimation, straight_keys
+from ..keys import Keys, set_keys, straight_keys
+from ..shots.existing_animation import KeyedCurve, ObjectAnimation
 from ..shots.surroundings import Surroundings
 
 _CONSTANT, _FREE = 0, 0  # an interpolation and a handle type, as foreach_set sees them
@@ -54,10 +54,10 @@ def keep_surroundings(
                 source = animation.curves[key]
                 (path, index), none = key, np.zeros(0)
                 curve = actions.write_curve(action, owner, path, index, none, none, source.group)
-                _set_keys(curve, source.keys)
-            elif not key[0].startswith(SETTINGS_PATH):
+                set_keys(curve, source.keys)
+            else:
                 keys = _spliced(around, animation, curves[key], timing)
-                _set_keys(curves[key], keys)
+                set_keys(curves[key], keys)
                 span += keys["co"][[0, -1], 0].tolist()
         action.frame_start, action.frame_end = min(span), max(span)
         for name, frame in animation.markers:
@@ -128,12 +128,3 @@ def _beyond(curve: KeyedCurve, seam: int, side: int) -> Keys:
         keys["interpolation"][-1:] = actions.LINEAR
     parts = [keys, cut][::-side]
     return {name: np.concatenate([part[name] for part in parts]) for name in keys}
-
-
-def _set_keys(curve: FCurve, keys: Keys) -> None:
-    points = curve.keyframe_points
-    points.clear()
-    points.add(len(keys["co"]))
-    for name, table in keys.items():
-        points.foreach_set(name, table.ravel())
-    curve.update()

@@ -15,15 +15,14 @@ from ..clips.builds import AnyBuild
 from ..rigs.evaluation import evaluator
 from ..rigs.placement import placement_of
 from ..rigs.posing import shared_controls
+from ..shots.animation_stack import AnimationStack
 
 Tracks = dict[Object, list[Track]]
 
 
-def tracks_of(
-    character: Character, build: AnyBuild, solved: SolvedTake, travel: str
-) -> dict[Object, list[Track]]:
+def tracks_of(stack: AnimationStack, solved: SolvedTake, travel: str) -> Tracks:
     """What each of the character's objects needs keyed."""
-    track = solved.track
+    character, build, track = stack.character, stack.build, solved.track
     channels = build.library.layout.unpack(track.poses, len(build.rig.controls))
     if travel == "ROOT_BONE":
         channels = _travelling(character, build, solved, channels)
@@ -31,13 +30,15 @@ def tracks_of(
         owner: bone_tracks(owner, build, channels)
         for owner in (character.armature, *character.parts)
     }
-    if travel == "OBJECT":
-        anchor, placement = character.anchor, placement_of(character, build.rig, build.binding)
-        rotation = transforms.from_quaternion(
-            placement.quaternion(track.root), anchor.rotation_mode
-        )
+    anchor = character.anchor
+    # An anchor that stays put needs keys too, where an NLA strip under the take would move it.
+    if travel == "OBJECT" or stack.strips_move(anchor, *solved.timing[:2]):
+        placement = placement_of(character, build.rig, build.binding)
+        rows = np.arange(len(track.seconds)) * (travel == "OBJECT")
+        root, height = track.root.pick(rows), track.height[rows]
+        rotation = transforms.from_quaternion(placement.quaternion(root), anchor.rotation_mode)
         moves = [
-            Track("location", placement.location(track.root, track.height), OBJECT_GROUP),
+            Track("location", placement.location(root, height), OBJECT_GROUP),
             Track(transforms.rotation_channel(anchor.rotation_mode), rotation, OBJECT_GROUP),
         ]
         tracks[anchor] = moves + tracks.get(anchor, [])

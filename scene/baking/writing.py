@@ -12,14 +12,16 @@ from ...core.shots.solver import SolvedTake
 from ...core.takes.report import Report
 from .. import actions, stored_take
 from ..channels import set_frame_range, write_track
-from ..character import Character, assigned_action, stamp
+from ..character import Character
 from ..clips.builds import AnyBuild, MatchingBuild
+from ..keys import copy_curve
 from ..rigs.binding import remember_home
 from ..rigs.placement import put, send_armature_home
-from ..shots import goal_sources
+from ..shots.animation_stack import AnimationStack
 from ..shots.options import TakeOptions
 from ..shots.surroundings import Surroundings
 from . import finishing
+from .checking import Expected, expected_joints
 from .fewer_keys import with_fewer_keys
 from .joined_keys import keep_surroundings, match_rotation_winding
 from .joined_tracks import joined_tracks
@@ -34,24 +36,22 @@ class WrittenTake(NamedTuple):
     keyed_paths: set[str]  # of the armature
     anchor_place: Place  # where the anchor stands unless its action moves it
     report: Report
+    expected: Expected
 
 
 def write_take(
-    character: Character,
-    build: AnyBuild,
-    solved: SolvedTake,
-    options: TakeOptions,
-    around: Surroundings | None,
+    stack: AnimationStack, solved: SolvedTake, options: TakeOptions, around: Surroundings | None
 ) -> Job[WrittenTake]:
     """If it fails or is cancelled, it leaves no action behind."""
+    character, build, (first, last, _) = stack.character, stack.build, solved.timing
     if around:
-        place = around.anchor_place(options.frame_start)
+        place = around.anchor_place(first)
         tracks = joined_tracks(around, solved, place, options.travel)
         tracks = {
             owner: match_rotation_winding(around, owner, owned) for owner, owned in tracks.items()
         }
     else:
-        place, tracks = solved.start, tracks_of(character, build, solved, options.travel)
+        place, tracks = solved.start, tracks_of(stack, solved, options.travel)
     if options.tolerance:
         tracks = yield from part(
             with_fewer_keys(character, build, solved, tracks, options.tolerance), 0, 0.6
@@ -59,49 +59,52 @@ def write_take(
 
     written: dict[Object, Action] = {}
     try:
-        yield from part(_write_actions(character, solved, tracks, written), 0.6, 0.8)
+        yield from part(_write_actions(solved, tracks, written), 0.6, 0.8)
         if around:
             yield from part(keep_surroundings(around, written, solved.timing), 0.8, 1)
+        for owner, action in written.items():
+            if options.loop or (around and around.cycle):
+                finishing.make_cyclic(action, owner)
+            generated = {track.path for track in tracks[owner]}
+            stored_take.note_written(
+                action,
+                [curve for curve in actions.fcurves(action, owner) if curve.data_path in generated],
+            )
+        for owner in character.objects:
+            for curve, shift in stack.kept_curves(owner, first, last).values():
+                if owner not in written:
+                    written[owner] = new_take_action(owner)
+                copy_curve(curve, written[owner], owner, shift)
+        for owner in written.keys() & {character.anchor, character.armature}:
+            stored_take.store(written[owner], solved.take, solved.report)
         if isinstance(build, MatchingBuild):
             finishing.add_footsteps(written[character.armature], build, solved)
         written[character.armature][stored_take.TRAVEL_KEY] = options.travel
-        if options.loop or (around and around.cycle):
-            for owner, action in written.items():
-                finishing.make_cyclic(action, owner)
+        expected = expected_joints(character, build, solved, place, options)
     except BaseException:
         bpy.data.batch_remove(list(written.values()))
         raise
     keyed = {track.path for track in tracks[character.armature]}
-    return WrittenTake(build, written, keyed, place, solved.report)
+    return WrittenTake(build, written, keyed, place, solved.report, expected)
 
 
 def new_take_action(owner: Object) -> Action:
     action = actions.new_action(f"{owner.name} Take", owner)
-    stored_take.mark_as_take(action)
+    stored_take.mark_as_generated(action)
+    stored_take.note_written(action, ())
     return action
 
 
-def _write_actions(
-    character: Character, solved: SolvedTake, tracks: Tracks, written: dict[Object, Action]
-) -> Job[None]:
-    """Adds an action to `written` for each object, with the take stored in it."""
-    anchor, frames = (
-        character.anchor,
-        np.arange(solved.timing.frame_start, solved.timing.frame_end + 1),
-    )
+def _write_actions(solved: SolvedTake, tracks: Tracks, written: dict[Object, Action]) -> Job[None]:
+    """Adds an action to `written` for each object."""
+    frames = np.arange(solved.timing.frame_start, solved.timing.frame_end + 1)
     for owner, owned in tracks.items():
         written[owner] = action = new_take_action(owner)
         for count, track in enumerate(owned):
             if count % 32 == 0:
                 yield Progress(count / len(owned), "Writing keys")
             write_track(action, owner, track, frames)
-        if owner in (anchor, character.armature):
-            stored_take.store(action, solved.take, solved.report)
         set_frame_range(action, frames[0], frames[-1])
-    for curve in goal_sources.setting_curves(anchor):
-        if anchor not in written:
-            written[anchor] = new_take_action(anchor)
-        actions.copy_curve(curve, written[anchor], anchor)
 
 
 def stand_for_take(character: Character, take: WrittenTake) -> None:
@@ -110,21 +113,3 @@ def stand_for_take(character: Character, take: WrittenTake) -> None:
     remember_home(character.armature, binding, take.keyed_paths)
     send_armature_home(character, binding)
     put(character, rig, binding, take.anchor_place)
-
-
-def assign_take(character: Character, take: WrittenTake) -> None:
-    """Make a take's actions the character's, playing at full strength over any NLA tracks."""
-    stamp(character)
-    stand_for_take(character, take)
-    if character.anchor not in take.actions and stored_take.is_take(
-        assigned_action(character.anchor)
-    ):
-        actions.assign(character.anchor, None)
-    for owner, action in take.actions.items():
-        actions.assign(owner, action)
-        animation = owner.animation_data
-        animation.action_influence, animation.action_blend_type = 1.0, "REPLACE"
-        animation.action_extrapolation = "HOLD"
-        for track in animation.nla_tracks:
-            if track.is_solo:
-                track.is_solo = False

@@ -1,9 +1,12 @@
 """The result of a build: what plays a character, and what became of each clip."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Generic, TypeVar
 
+import numpy as np
 from bpy.types import Action
 
 from ...core.clips.database import Database
@@ -12,6 +15,7 @@ from ...core.errors import MotionMatchingError
 from ...core.live.root_motion import RootMotionLibrary
 from ...core.rigs.body import Body
 from ...core.rigs.rig import Evaluate, Rig
+from ...core.rigs.root_bones import find_trunk
 from ...core.rigs.skeleton import Skeleton
 from ..rigs.binding import Binding
 from ..transforms import channels_of
@@ -64,6 +68,32 @@ class Build(Generic[Clips]):
                 f'"{action.name}" is not in the database. Add it as a clip, or switch matching off.'
             )
         return ids.index(ClipId(action.session_uid))
+
+    def _paths(self, controls: Iterable[int], parts: Iterable[int]) -> set[str]:
+        """Data paths of controls: their locations (0), rotations (1) or scales (2)."""
+        paths, modes = self.binding.paths, self.binding.modes
+        return {
+            f"{paths[at]}.{channels_of(modes[at])[part]}"
+            for at in controls
+            if at < len(paths)
+            for part in parts
+        }
+
+    @cached_property
+    def carrying_paths(self) -> set[str]:
+        """The bone channels that can carry the whole body."""
+        trunk = find_trunk(self.rig, self.skeleton(self.rig.evaluate).body)
+        return self._paths(np.flatnonzero(trunk[self.rig.controls]), (0, 1))
+
+    @cached_property
+    def animated_paths(self) -> set[str]:
+        """The channels that carry the body or change in some clip. All others are constant."""
+        layout, poses = self.library.layout, self.library.poses
+        varies = np.ptp(layout.properties(poses), axis=0) > 0
+        paths = {path for path, _ in compress(self.binding.properties, varies)}
+        for part, controls in enumerate((layout.moved, layout.rotated, layout.scaled)):
+            paths |= self._paths(controls, [part])
+        return paths | self.carrying_paths
 
     @cached_property
     def moved_paths(self) -> set[str]:

@@ -19,6 +19,7 @@ from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
 from .builds import AnyBuild
+from .rig_faults import check_leg_ik, check_rotation_modes, check_scale
 from .sampling import sample_clip
 
 _KEPT_RIGS = 6
@@ -61,6 +62,10 @@ class RigCache:
     ) -> Job[tuple[Skeleton, list[AnalysedClip], list[Floats]]]:
         """The skeleton that some clips show, and each clip's analysis and survey."""
         sampled = yield from self._sample(character, evaluate, curves)
+        if self.matching:
+            check_rotation_modes(character.armature, curves.values())
+            check_leg_ik(character.armature, self.rig, self.binding, [clip for clip, _ in sampled])
+            check_scale(character.armature, self.rig, sampled)
         skeleton = self._find_skeleton(character, evaluate, sampled)
         shift = skeleton.rig.home @ np.linalg.inv(self.rig.home)
         self._analysed = {key: self._analysed[key] for key in curves if key in self._analysed}

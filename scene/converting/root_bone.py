@@ -63,7 +63,7 @@ def rest_when_unkeyed(armature: Object, name: str) -> None:
     if _REST_TRACK in animation.nla_tracks or animation.use_tweak_mode:
         return
     action, bone = actions.new_action(f"{name} at Rest", armature), armature.pose.bones[name]
-    stored_take.mark_as_take(action)
+    stored_take.mark_as_generated(action)
     for channel in transforms.channels_of(bone.rotation_mode)[:2]:
         at_rest = np.array([transforms.at_rest(channel)])
         write_track(action, armature, bone_track(name, channel, at_rest), np.ones(1))

@@ -57,7 +57,8 @@ def object_tracks(
 
 
 def rewrite(action: Action, armature: Object, frames: Floats, tracks: list[Track]) -> None:
-    stored_take.mark_as_take(action)
+    stored_take.mark_as_generated(action)
+    stored_take.forget_take(action)
     action.use_fake_user = True
     curves, paths = actions.fcurves(action, armature), {each.path for each in tracks}
     repeats = any(each.type == "CYCLES" for curve in curves for each in curve.modifiers)

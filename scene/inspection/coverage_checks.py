@@ -16,6 +16,7 @@ from .. import revisions
 from ..character import Character
 from ..clips import building
 from ..settings import is_driven
+from ..shots.animation_stack import AnimationStack
 from ..shots.goals import missing_goal
 from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader
@@ -39,7 +40,8 @@ def check(character: Character) -> Job[Comparison]:
     build = yield from building.build_database(character)
     scene, uid, route = character.scene, character.anchor.session_uid, None
     if not (is_driven(character.settings) or missing_goal(character.anchor)):
-        shot = ShotReader().shot(character, build, TakeOptions(frame_start=scene.frame_start))
+        options = TakeOptions(frame_start=scene.frame_start)
+        shot = ShotReader().shot(AnimationStack(character, build), options)
         route = first_route(shot, build.database)
     _checked.setdefault(build.database, {})[uid] = revisions.goal_revisions[uid], route
     return _compared(build.database, route, scene.unit_settings.scale_length)

@@ -1,5 +1,6 @@
-"""The take that a character shows now: live play's, a preview's or a baked one. Read-only."""
+"""The take that a character shows now: live or recorded, a preview's or a baked one. Read-only."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -23,9 +24,11 @@ from ..clips.builds import MatchingBuild
 from ..live import session
 from ..live.matched_player import MatchedGroup
 from ..previews.preview import Draft, preview_of
-from ..settings import followed_curve, settings_of
+from ..runtime.recording import Recording
+from ..runtime.state import runtime_of
+from ..settings import followed_curve, is_driven, settings_of
 from ..shots import goal_sources
-from ..shots.existing_animation import playing_take
+from ..shots.animation_stack import playing_take
 
 _TRAIL = 8 * TICK_RATE  # ticks of live play that are shown
 
@@ -34,7 +37,7 @@ _TRAIL = 8 * TICK_RATE  # ticks of live play that are shown
 class ShownTake:
     """A take for the overlays, as plain data. It is the same object while the take is the same."""
 
-    source: str  # "Live", "Preview" or "Take"
+    source: str  # "Live", "Recording", "Preview" or "Take"
     take: Take
     names: tuple[str, ...]  # of the take's clips
     database: Database | None = None  # that the take's clip indices refer to, if one is built
@@ -71,11 +74,13 @@ def forget(except_for: set[int]) -> None:
 
 def shown_take_of(anchor: Object) -> ShownTake | None:
     uid, slot, preview = anchor.session_uid, session.slot_of(anchor), preview_of(anchor)
-    action = None if slot or preview else _baked_action(anchor)
+    recording = None if slot or preview else unbaked_recording(anchor)
+    action = None if slot or preview or recording else _baked_action(anchor)
     player = slot.player if slot and isinstance(slot.player, MatchedGroup) else None
     key = (
         player and (id(player), len(player.batch.history)),
         preview and preview.draft.solved,
+        recording,
         action and (action.session_uid, stored_take.load_report(action), building.latest(anchor)),
     )
     if uid not in _known or _known[uid][0] != key:
@@ -84,6 +89,8 @@ def shown_take_of(anchor: Object) -> ShownTake | None:
             shown = _live(player, slot.index)
         elif preview:
             shown = _previewed(preview.draft)
+        elif recording:
+            shown = _recorded(recording())
         elif action:
             shown = _baked(anchor, action)
         _known[uid] = key, shown
@@ -97,6 +104,20 @@ def _previewed(draft: Draft) -> ShownTake:
     return ShownTake(
         "Preview", solved.take, names, database, solved.report, solved.route, solved.track
     )
+
+
+def unbaked_recording(anchor: Object) -> Callable[[], Recording] | None:
+    """Reads what a driven character has played since it was last baked."""
+    runtime = runtime_of(anchor)
+    is_new = runtime.recording is not runtime.baked and is_driven(settings_of(anchor))
+    return runtime.recording if is_new else None
+
+
+def _recorded(recording: Recording) -> ShownTake:
+    build = recording.build
+    names = tuple(clip.name for clip in build.library.clips)
+    database = build.database if isinstance(build, MatchingBuild) else None
+    return ShownTake("Recording", recording.take, names, database)
 
 
 def _baked_action(anchor: Object) -> Action | None:
@@ -142,8 +163,7 @@ def wanted_path(anchor: Object, shown: ShownTake) -> Floats:
     if shown.route:
         return raised(shown.route.position, shown.route.height)
     curve = followed_curve(settings_of(anchor))
-    # Reading a NURBS makes a scratch object, which drawing must not.
-    if curve and all(spline.type != "NURBS" for spline in curve.data.splines):
+    if curve and goal_sources.is_plain_curve(curve):  # Drawing must not make scratch objects.
         with suppress(MotionMatchingError):
             return goal_sources.curve_points(curve)
     return np.zeros((0, 3))

@@ -78,7 +78,7 @@ class InteractivePlay:
 
         session.stop(keep_pose=True)  # a script's
         state.stop(all_runtimes())
-        self._recordings = {runtime: runtime.recording for runtime in all_runtimes()}
+        self._recordings = {each: (each.recording, each.punch_in) for each in all_runtimes()}
         self._drive = self._runtime.drive
         InteractivePlay.current = self
         anchor[_BORROWED_KEY] = _borrowed_values(anchor)
@@ -170,7 +170,7 @@ class InteractivePlay:
             self._on_end()
         if ending is Ending.DISCARD:
             for runtime in all_runtimes():
-                runtime.recording = self._recordings.get(runtime)
+                runtime.recording, runtime.punch_in = self._recordings.get(runtime, (None, None))
         elif ending is Ending.KEEP and (anchor := self.anchor):
             settings_of(anchor).goal, settings_of(anchor).format = "LIVE", FORMAT
             if self._is_idle and (recording := self._runtime.recorded()):

@@ -12,6 +12,7 @@ from ...core.crowds.crowd_steering import CrowdSteering
 from ...core.crowds.separation import Obstacle
 from ...core.ground import TICK, GroundTransform, Place
 from ...core.live.batch import CharacterBatch
+from ...core.planning.seams import Seam
 from ...core.rigs.names import parse_tags
 from ...core.takes.take import Take
 from .. import revisions
@@ -21,6 +22,7 @@ from ..rigs.placement import place_of
 from ..runtime.recording import Recording
 from ..runtime.state import CharacterRuntime, runtime_of
 from ..settings import chases_target
+from ..shots.punch_in import Takeover, takeover
 from ..shots.reading import ShotReader
 from .driving import Driver
 from .pose_targets import PoseTargets
@@ -52,12 +54,21 @@ class MatchedGroup:
         self._goal_states = [_goal_state(character) for character in characters]
 
         # Whatever can fail comes before anything is suspended.
-        self.steering = self._steering_for(characters)
+        takeovers = {
+            index: found
+            for index, character in enumerate(characters)
+            if self.runtimes[index] not in earlier and (found := takeover(character, build))
+        }
+        self.steering = self._steering_for(characters, takeovers)
         self._driver = Driver(self.steering, self.runtimes)
         self._configure(dict(enumerate(characters)))
         for index, (runtime, character) in enumerate(zip(self.runtimes, characters, strict=True)):
             if runtime in earlier:
                 self._carry_on(index, earlier[runtime].take)
+                continue
+            runtime.punch_in = takeovers[index].punch_in if index in takeovers else None
+            if index in takeovers:
+                self._pick_up(index, takeovers[index].seam)
             elif character.settings.in_crowd:
                 self._driver.waits[index] = character.settings.crowd_delay
         self.steering.stagger(self._driver.waits)
@@ -69,9 +80,13 @@ class MatchedGroup:
         for index, runtime in enumerate(self.runtimes):
             runtime.recording = partial(self.recording, index)
 
-    def _steering_for(self, characters: Sequence[Character]) -> CrowdSteering:
+    def _steering_for(
+        self, characters: Sequence[Character], takeovers: dict[int, Takeover]
+    ) -> CrowdSteering:
         rig, binding, earlier = self.build.rig, self.build.binding, self._earlier
         places = [place_of(character, rig, binding) for character in characters]
+        for index, (_, seam) in takeovers.items():
+            places[index] = Place(seam.place, seam.floor)
         starts = [Start.RESUME if each in earlier else Start.AT_START for each in self.runtimes]
         users = dict(enumerate(map(RouteUser, characters, places, starts)))
         routes = live_routes(users, self.build, self._ways_of_others())
@@ -98,6 +113,14 @@ class MatchedGroup:
             matcher.clip[index], matcher.time[index] = same.frames.clip[-1], same.frames.time[-1]
             self.steering.velocity[index] = np.diff(take.frames.position[-2:])[0] / TICK
 
+    def _pick_up(self, index: int, seam: Seam) -> None:
+        """Start in the pose that is nearest to another animation's, at its velocity."""
+        matcher, database = self.steering.matcher, self.database
+        rows = database.entries(self.steering.tags[index])
+        row = rows[np.square(database.pose_features[rows] - seam.features).sum(1).argmin()]
+        matcher.clip[index], matcher.time[index] = database.clip[row], database.time[row]
+        self.steering.velocity[index] = seam.step / TICK
+
     def _configure(self, characters: dict[int, Character]) -> None:
         steering, reader, chasers, terrains = self.steering, ShotReader(), {}, {}
         for index, character in characters.items():
@@ -107,7 +130,7 @@ class MatchedGroup:
             steering.tags[index], steering.in_crowd[index] = tags, settings.in_crowd
             steering.interval[index] = settings.search_interval
             steering.halflife[index] = settings.prediction_halflife
-            if terrain := reader.terrain(character, self.database.size):
+            if terrain := reader.terrain(character, character.scene.frame_start, self.build.size):
                 terrains[index] = terrain
             if chases_target(settings):
                 chasers[index] = character

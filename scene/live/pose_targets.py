@@ -86,10 +86,9 @@ class PoseTargets:
         """Sets aside actions that were assigned in mid-play, as the user's new choice."""
         found = []
         for index, character in self.present():
-            animation = exists(character.armature) and character.armature.animation_data
-            if animation and animation.action:
-                found.append((index, animation.action))
-                suspension.adopt_action(character.armature)
+            for owner in filter(exists, character.objects):
+                if (action := suspension.take_up_action(owner)) and owner == character.armature:
+                    found.append((index, action))
         return found
 
 

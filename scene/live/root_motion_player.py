@@ -25,7 +25,7 @@ class RootMotionSolo:
         self._history: list[Playback] = []
         self._seconds = [0.0]
         self._action = cue.action
-        self.runtimes[0].recording = self.recording
+        self.runtimes[0].recording, self.runtimes[0].punch_in = self.recording, None
 
     @property
     def cue(self) -> Cue:

@@ -14,6 +14,7 @@ from ...core.shots.routing import first_route
 from ..character import Character
 from ..clips.builds import MatchingBuild
 from ..settings import chases_target, is_driven
+from ..shots.animation_stack import AnimationStack
 from ..shots.goals import gives_way
 from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader
@@ -45,10 +46,11 @@ def live_routes(
         options = TakeOptions(frame_start=character.scene.frame_start)
         if is_driven(character.settings) or chases_target(character.settings):
             continue
+        stack = AnimationStack(character, build)
         if gives_way(character):
-            members[start is not Start.AT_START][index] = character, build, place
+            members[start is not Start.AT_START][index] = stack, place
             continue
-        shot = reader.shot(character, build, options, start=place, under_way=start is Start.JOIN)
+        shot = reader.shot(stack, options, start=place, under_way=start is Start.JOIN)
         route = first_route(shot, build.database)
         routes[index] = route, _nearest_tick(route, place) if start is Start.RESUME else 0.0
 

@@ -22,6 +22,7 @@ from ..character import (
 from ..clips import building
 from ..clips.building import Readings
 from ..clips.builds import AnyBuild, MatchingBuild, RootMotionBuild
+from ..previews.preview_actions import release_copies
 from ..runtime import state, suspension
 from ..runtime.recording import Recording
 from ..runtime.state import CharacterRuntime, Cue, all_runtimes, runtime_of
@@ -103,10 +104,12 @@ class LiveSession:
         self._seen = None
 
     def keep_new_keys(self, runtime: CharacterRuntime) -> None:
+        release_copies()
         self._adopt_actions()
 
     def release(self, runtimes: Sequence[CharacterRuntime], *, keep_pose: bool) -> None:
         """Enabled characters start afresh on the next step."""
+        release_copies()
         self._adopt_actions()
         slots = self.slots()
         for runtime in runtimes:
@@ -141,6 +144,7 @@ class LiveSession:
 
     def _update_players(self, scene: Scene) -> None:
         """Bring the players in line with the scene. A failed build leaves all as it was."""
+        release_copies()
         slots, readings = self.slots(), Readings()
         characters = {runtime_of(anchor): character_of(anchor) for anchor in enabled_anchors(scene)}
         for runtime in characters:

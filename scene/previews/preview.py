@@ -17,12 +17,14 @@ from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish, part
 from ...core.shots.solver import SolvedTake
 from .. import revisions
+from ..baking.checking import checked_reports
 from ..baking.writing import write_take
 from ..character import Character, character_of, find_object, find_objects, stamp
 from ..clips.builds import AnyBuild
 from ..runtime import state
 from ..runtime.state import CharacterRuntime, all_runtimes, runtime_of
-from ..settings import settings_of
+from ..settings import is_driven, settings_of
+from ..shots.animation_stack import AnimationStack
 from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader, build_for, solve_shot
 from ..shots.surroundings import read_surroundings
@@ -47,12 +49,12 @@ class Draft(NamedTuple):
 
 def _draft(character: Character, build: AnyBuild, options: TakeOptions) -> Job[Draft]:
     options.check()
+    character = replace(character, frame=options.frame_start)
     for source in (character.settings.curve, character.settings.ground):
         if source and source.mode == "EDIT":
             source.update_from_editmode()
-    shot = ShotReader().shot(
-        character, build, options, read_surroundings(character, build, options)
-    )
+    stack = AnimationStack(character, build)
+    shot = ShotReader().shot(stack, options, read_surroundings(stack, options))
     solved = yield from solve_shot(character, build, shot)
     return Draft(build, replace(options, tolerance=None), solved)
 
@@ -80,10 +82,12 @@ class Preview:
         return find_object(self.runtime.uid)
 
     def keep_new_keys(self, runtime: CharacterRuntime) -> None:
-        anchor = self.anchor
-        shown = anchor and preview_actions.shown_on(anchor)
-        if anchor and shown and preview_actions.keep_keys(anchor, shown):
-            revisions.touch_goal(settings_of(anchor))
+        preview_actions.release_copies()
+        for owner in find_objects(runtime.objects):
+            if (shown := preview_actions.shown_on(owner)) and preview_actions.keep_keys(
+                owner, shown
+            ):
+                revisions.touch_goal(settings_of(owner))
 
     def release(self, runtimes: Sequence[CharacterRuntime], *, keep_pose: bool) -> None:
         self.take_off()
@@ -93,20 +97,22 @@ class Preview:
     def show(self, character: Character, draft: Draft) -> None:
         """Play a draft in place of the character's own animation, or of an earlier draft."""
         build, options, solved = draft
-        take = finish(
-            write_take(
-                character, build, solved, options, read_surroundings(character, build, options)
-            )
-        )
+        character = replace(character, frame=options.frame_start)
+        self.keep_new_keys(self.runtime)
+        stack = AnimationStack(character, build)
+        take = finish(write_take(stack, solved, options, read_surroundings(stack, options)))
+        preview_actions.mix_in_layers(stack, take)
         if self.runtime.player is self:
             self.take_off()
         self.runtime.hand_to(self, character)
         self.runtime.suspend(character, build.binding)
         preview_actions.put_on(character, take)
-        self.draft, self.error = draft, ""
+        (report,) = checked_reports([(stack, take.expected, take.report)])
+        self.draft, self.error = draft._replace(solved=replace(solved, report=report)), ""
 
     def take_off(self) -> None:
         self.drop_job()
+        preview_actions.release_copies()
         preview_actions.take_off(find_objects(self.runtime.objects))
 
     def drop_job(self) -> None:
@@ -137,6 +143,9 @@ class Preview:
             not (anchor and scene and present and is_active(anchor))
             or now - self._last_used > IDLE_LIMIT
         ):
+            state.stop([self.runtime])
+            return
+        if is_driven(settings_of(anchor)) and not self.runtime.recording:  # nothing is left to show
             state.stop([self.runtime])
             return
         self.keep_new_keys(self.runtime)
@@ -215,7 +224,7 @@ def start(character: Character, ask: AskOptions) -> Job[SolvedTake]:
         preview.show(character, draft)
     preview.note_inputs(character.anchor, character.scene)
     tidy()
-    return draft.solved
+    return preview.draft.solved
 
 
 def end(anchor: Object | None = None) -> None:
@@ -267,10 +276,9 @@ def _restore_ranges() -> None:
 
 @contextmanager
 def hidden() -> Iterator[None]:
-    """For saving: new keys go to the user's actions, and scenes have their own ranges meanwhile."""
+    """For saving: scenes have their own playback ranges meanwhile."""
     for preview in _previews():
         preview.drop_job()
-        preview.keep_new_keys(preview.runtime)
     tidy()
     _restore_ranges()
     yield

@@ -1,20 +1,25 @@
 """The temporary actions of a preview: puts them on a character, and takes them off again."""
 
+import json
 from collections.abc import Sequence
 
 import bpy
+import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from .. import actions
+from .. import actions, evaluated, stored_take
+from ..baking.assigning import put_in_nla
 from ..baking.writing import WrittenTake, new_take_action, stand_for_take
-from ..character import Character, assigned_action
-from ..curves import SETTINGS_PATH
+from ..character import Character, assigned_action, find_objects
+from ..curves import Key
+from ..keys import checksum, copy_curve, key_of, set_keys, straight_keys
 from ..runtime import suspension
-from ..shots import goal_sources
+from ..shots.animation_stack import AnimationStack
 
 # On each temporary action: its owner's session_uid. Undo can bring one back at any time.
 _OWNER = "_motion_matching_preview"
-_HOLDS_SETTINGS = "_motion_matching_settings"  # on the anchor's, which inherits its keyed settings
+# JSON: the checksums of its curves that stand for the user's own, as they were last handed over.
+_USER_CURVES = "_motion_matching_user_curves"
 
 
 def is_temporary(action: Action | None) -> bool:
@@ -26,15 +31,47 @@ def shown_on(owner: Object) -> Action | None:
     return action if is_temporary(action) else None
 
 
+def mix_in_layers(stack: AnimationStack, take: WrittenTake) -> None:
+    """Key what the layers make of a take into it, since the NLA is off during a preview."""
+    first, last = take.expected.frames[[0, -1]]
+    frames = np.arange(first, last + 1.0)
+    for owner in [owner for owner in stack.character.objects if stack.layers(owner)]:
+        action = take.actions[owner] = take.actions.get(owner) or new_take_action(owner)
+        generated = set(stored_take.written_curves(action) or ())
+        layered = {
+            key: (source, curve)
+            for source in stack.layers(owner)
+            for key, curve in source.curves.items()
+        }
+
+        def with_take(copy: Object, owner: Object = owner, action: Action = action) -> None:
+            suspension.wake(copy)
+            put_in_nla(copy, action, stack.sources[owner], stack.replaced(owner, first, last))
+
+        mixed = [key for key, (source, _) in layered.items() if key in generated or source.strip]
+        with evaluated.playing([owner], stack.character.scene, with_take) as at:
+            samples = evaluated.property_values(at, mixed, frames)
+        for key, (_, curve) in layered.items():
+            copy_curve(curve, action, owner)
+            if key in samples:
+                copy = actions.fcurves(action, owner).find(key[0], index=key[1])
+                set_keys(copy, straight_keys(frames, samples[key]))
+                while copy.modifiers:
+                    copy.modifiers.remove(copy.modifiers[0])
+        generated |= samples.keys()
+        stored_take.note_written(
+            action,
+            [curve for curve in actions.fcurves(action, owner) if key_of(curve) in generated],
+        )
+
+
 def put_on(character: Character, take: WrittenTake) -> None:
     """Assign a take's actions to a suspended character, as temporary ones."""
-    anchor = character.anchor
-    if anchor not in take.actions:  # Keys on its settings need somewhere to land.
-        take.actions[anchor] = new_take_action(anchor)
-    take.actions[anchor][_HOLDS_SETTINGS] = True
     stand_for_take(character, take)
-    for owner, action in take.actions.items():
+    for owner in character.objects:  # Even an empty one, for new keys to land in.
+        action = take.actions.get(owner) or new_take_action(owner)
         action[_OWNER], action.use_fake_user = owner.session_uid, False
+        action[_USER_CURVES] = _dumped(_user_curves(action, owner))
         action.name = f"{owner.name} Preview"
         actions.assign(owner, action)
 
@@ -42,15 +79,40 @@ def put_on(character: Character, take: WrittenTake) -> None:
 def take_off(owners: Sequence[Object]) -> None:
     """Give objects their own animation back. An action chosen meanwhile becomes their own."""
     for owner in owners:
-        shown, animation = shown_on(owner), owner.animation_data
-        if shown:
+        if shown := shown_on(owner):
             keep_keys(owner, shown)
-            animation.action = None
-            if not shown.users:
+            owner.animation_data.action = None
+            if _has_edited_poses(shown, owner):
+                _make_lasting(shown, f"{owner.name} Edited Take")
+            elif not shown.users:
                 bpy.data.actions.remove(shown)
-        elif animation and animation.action and suspension.is_suspended(owner):
+        elif actions.active_action(owner) and suspension.is_suspended(owner):
             suspension.adopt_action(owner)
     suspension.restore(owners)
+
+
+def release_copies() -> None:
+    """Give back their animation to objects that were duplicated from a suspended one.
+
+    A copy of a preview's action is dropped, unless the user has since set keys in it.
+    """
+    for copy in suspension.suspended_copies():
+        if shown := shown_on(copy):
+            edited = (
+                _has_edited_poses(shown, copy)
+                or _dumped(_user_curves(shown, copy)) != shown[_USER_CURVES]
+            )
+            copy.animation_data.action = None
+            if edited:
+                shown = shown.copy() if shown.users else shown
+                _make_lasting(shown, f"{copy.name} Edited Take")
+                actions.assign(copy, shown)
+        suspension.release_copy(copy)
+
+
+def _make_lasting(action: Action, name: str) -> None:
+    del action[_OWNER], action[_USER_CURVES]
+    action.name, action.use_fake_user = name, True
 
 
 def sweep(previewed: set[int]) -> None:
@@ -74,60 +136,91 @@ def sweep(previewed: set[int]) -> None:
 def keep_all_keys() -> None:
     """`keep_keys` for every temporary action, assigned or not."""
     temporary = {action[_OWNER]: action for action in bpy.data.actions if is_temporary(action)}
-    for owner in bpy.data.objects if temporary else ():
-        if owner.session_uid in temporary:
-            keep_keys(owner, temporary[owner.session_uid])
+    for owner in find_objects(temporary) if temporary else ():
+        keep_keys(owner, temporary[owner.session_uid])
 
 
 def keep_keys(owner: Object, temporary: Action) -> bool:
-    """Give the object's own action the keys that its settings have in a temporary one.
+    """Hand over keys that were set or deleted in a temporary action, and say if there were any.
 
-    That is where Blender would have put them without a preview. Returns whether any differed.
+    They go where Blender would have put them without a preview.
     """
-    kept, wanted = assigned_action(owner), _setting_curves(temporary, owner)
-    if not temporary.get(_HOLDS_SETTINGS) or temporary[_OWNER] != owner.session_uid:
+    now, before = _user_curves(temporary, owner), temporary.get(_USER_CURVES, "[]")
+    if _dumped(now) == before:
         return False
-    if _shapes(wanted) == _shapes(goal_sources.setting_curves(owner)):
-        return False
-    if kept is None or kept.library or actions.fcurves(kept, owner) == ():
-        kept = (
-            kept.copy()
-            if kept and kept.library
-            else actions.new_action(f"{owner.name}Action", owner)
-        )
-        kept.use_fake_user = False
-        _give_action(owner, kept)
-    for curve in _setting_curves(kept, owner):
-        actions.fcurves(kept, owner).remove(curve)
-    for curve in wanted:
-        actions.copy_curve(curve, kept, owner)
+    known = {(path, index): crc for path, index, crc in json.loads(before)}
+    for key, curve in now.items():
+        if known.pop(key, None) != checksum(curve):
+            copy_curve(curve, _home_of(key, owner) or _editable_action(owner), owner)
+    for key in known:
+        if home := _home_of(key, owner):
+            curves = actions.fcurves(home, owner)
+            curves.remove(curves.find(key[0], index=key[1]))
+    temporary[_USER_CURVES] = _dumped(now)
     return True
 
 
-def _give_action(owner: Object, action: Action) -> None:
-    shown = shown_on(owner)
+def _user_curves(action: Action, owner: Object) -> dict[Key, FCurve]:
+    """The curves that were not generated, and those generated as constants that now have keys."""
+    written = stored_take.written_curves(action) or {}
+    return {
+        key_of(curve): curve
+        for curve in actions.fcurves(action, owner)
+        if key_of(curve) not in written
+        or (_is_sparse(curve) and written[key_of(curve)] != checksum(curve))
+    }
+
+
+def _is_sparse(curve: FCurve) -> bool:
+    """Whether a generated curve has too few keys to be one of those keyed on every frame."""
+    first, last = curve.id_data.frame_range
+    return len(curve.keyframe_points) <= (last - first) / 2
+
+
+def _has_edited_poses(action: Action, owner: Object) -> bool:
+    written = stored_take.written_curves(action) or {}
+    return any(
+        key_of(curve) in written
+        and not _is_sparse(curve)
+        and written[key_of(curve)] != checksum(curve)
+        for curve in actions.fcurves(action, owner)
+    )
+
+
+def _dumped(curves: dict[Key, FCurve]) -> str:
+    return json.dumps(sorted([*key, checksum(curve)] for key, curve in curves.items()))
+
+
+def _home_of(key: Key, owner: Object) -> Action | None:
+    """The user's action, or else the take in the NLA, that has a curve."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    takes = [
+        strip.action
+        for track in tracks
+        for strip in track.strips
+        if stored_take.is_take(strip.action)
+    ]
+    for action in (assigned_action(owner), *takes[::-1]):
+        if action and not action.library and key in map(key_of, actions.fcurves(action, owner)):
+            return action
+    return None
+
+
+def _editable_action(owner: Object) -> Action:
+    """The user's action. One is made, or copied from a library, where keys could not be added."""
+    action, shown = assigned_action(owner), shown_on(owner)
+    if action and not action.library and actions.fcurves(action, owner) != ():
+        return action
+    action = (
+        action.copy()
+        if action and action.library
+        else actions.new_action(f"{owner.name}Action", owner)
+    )
+    action.use_fake_user = False
     actions.assign(owner, action)
     if suspension.is_suspended(owner):
         suspension.adopt_action(owner)
     if shown:
         shown.use_fake_user = False
         actions.assign(owner, shown)
-
-
-def _setting_curves(action: Action | None, owner: Object) -> list[FCurve]:
-    curves = actions.fcurves(action, owner) if action else ()
-    return [curve for curve in curves if curve.data_path.startswith(SETTINGS_PATH)]
-
-
-def _shapes(curves: list[FCurve]) -> dict[tuple[str, int], object]:
-    return {
-        (curve.data_path, curve.array_index): (
-            curve.mute,
-            curve.extrapolation,
-            [
-                (key.co[:], key.handle_left[:], key.handle_right[:], key.interpolation, key.easing)
-                for key in curve.keyframe_points
-            ],
-        )
-        for curve in curves
-    }
+    return action

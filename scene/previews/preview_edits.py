@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
 
-from .. import actions, events, revisions
+from .. import actions, evaluated, events, revisions
 from ..character import frame_rate
 from ..runtime.suspension import is_suspended
 from ..settings import settings_of
@@ -62,7 +62,7 @@ class EditWatch:
             ),
             (scene.frame_start, scene.frame_end, frame_rate(scene)),
             [data and (data.session_uid, self._counts[data.session_uid]) for data in counted],
-            [_placement(owner) for owner in _with_their_movers(placed)],
+            [_placement(owner) for owner in evaluated.movers(placed)],
             settings.curve and _shape(settings.curve),
         )
 
@@ -72,23 +72,11 @@ class EditWatch:
         return (
             (revisions.revision, frame_rate(scene), len(bpy.data.actions), anchor.scale[:]),
             [(uid, self._counts[uid]) for uid in clips if uid],
-            [_placement(owner) for owner in _with_their_movers([anchor.parent])],
+            [_placement(owner) for owner in evaluated.movers([anchor.parent])],
         )
 
 
 edits = EditWatch()
-
-
-def _with_their_movers(objects: list[Object | None]) -> list[Object]:
-    found = list(dict.fromkeys(filter(None, objects)))
-    for owner in found:
-        movers = [owner.parent, *(getattr(each, "target", None) for each in owner.constraints)]
-        found += [
-            mover
-            for mover in dict.fromkeys(movers)
-            if isinstance(mover, Object) and mover not in found
-        ]
-    return found
 
 
 def _placement(owner: Object) -> object:

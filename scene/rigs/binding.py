@@ -31,6 +31,8 @@ class Binding:
     object_values: list[Floats]  # the armature's own three channels, at home
     object_keyed: bool
     signature: int  # of everything but `Rig.home`
+    held: dict[Key, float]  # see `Mechanism`
+    local_fixes: frozenset[tuple[str, str]]  # the names of bone and constraint
 
     def sample(self, reader: ChannelReader, frames: Floats) -> Channels:
         """An animation's values for these controls and properties."""

@@ -1,15 +1,16 @@
 """What moves an armature's bones besides their own keys: constraints, drivers and switches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
 from ...core.arrays import Bools
 from ...core.rigs.rig import Rig
 from .. import actions
 from ..curves import Key
+from ..transforms import WIDTHS
 
 
 def constraint_targets(constraint: Any) -> list[tuple[Any, str, str]]:
@@ -25,10 +26,46 @@ def constraint_targets(constraint: Any) -> list[tuple[Any, str, str]]:
     ]
 
 
-def followed_bones(armature: Object, bone: Any) -> set[str]:
+class Mechanism:
+    """The constraints and switches that clips are sampled with, wherever the playhead is.
+
+    A switch that the user has keyed counts with its first key. A constraint that is then off, or
+    that follows an object outside the armature, is a local fix: it acts on a take, not on clips.
+    """
+
+    def __init__(self, armature: Object, keyed: Mapping[Key, FCurve]) -> None:
+        """`keyed` are the curves of the user's animation that no clip has."""
+        self.armature = armature
+        self.held = {
+            key: curve.keyframe_points[0].co.y
+            for key, curve in keyed.items()
+            if curve.keyframe_points
+            and key[0].rpartition(".")[2] not in WIDTHS
+            and key[0].startswith(("pose.bones", '["'))
+        }
+        self.local_fixes = frozenset(
+            (bone.name, constraint.name)
+            for bone in armature.pose.bones
+            for constraint in bone.constraints
+            if self._is_local_fix(constraint)
+        )
+
+    def _is_local_fix(self, constraint: Any) -> bool:
+        path = constraint.path_from_id()
+        off = {"influence": 0, "enabled": 0, "mute": 1}
+        targets = [getattr(holder, name) for holder, name, _ in constraint_targets(constraint)]
+        return any(
+            self.held.get((f"{path}.{name}", 0)) == value for name, value in off.items()
+        ) or any(self.armature not in (target, target.parent) for target in targets)
+
+    def constraints(self, bone: Any) -> list[Any]:
+        return [each for each in bone.constraints if (bone.name, each.name) not in self.local_fixes]
+
+
+def followed_bones(mechanism: Mechanism, bone: Any) -> set[str]:
     """The names of the armature's bones that a pose bone's constraints target."""
-    found = set()
-    for constraint in bone.constraints:
+    armature, found = mechanism.armature, set()
+    for constraint in mechanism.constraints(bone):
         for holder, target, subtarget in constraint_targets(constraint):
             owner = getattr(holder, target)
             if owner == armature:
@@ -38,11 +75,13 @@ def followed_bones(armature: Object, bone: Any) -> set[str]:
     return found
 
 
-def plain_bones(bones: Sequence[Any], paths: Sequence[str], driven: set[str]) -> Bools:
+def plain_bones(
+    mechanism: Mechanism, bones: Sequence[Any], paths: Sequence[str], driven: set[str]
+) -> Bools:
     """(bones,) as `Rig.plain`. `driven` holds the paths of bones with drivers."""
     solved = set()
     for bone in bones:
-        for constraint in bone.constraints:
+        for constraint in mechanism.constraints(bone):
             if constraint.type in ("IK", "SPLINE_IK"):
                 solved.update(
                     [bone, *bone.parent_recursive][
@@ -51,7 +90,7 @@ def plain_bones(bones: Sequence[Any], paths: Sequence[str], driven: set[str]) ->
                 )
     return np.array(
         [
-            not (bone.constraints or path in driven or bone in solved)
+            not (mechanism.constraints(bone) or path in driven or bone in solved)
             and (
                 not bone.parent
                 or (bone.bone.use_inherit_rotation and bone.bone.inherit_scale == "FULL")
@@ -61,13 +100,16 @@ def plain_bones(bones: Sequence[Any], paths: Sequence[str], driven: set[str]) ->
     )
 
 
-def constraint_state(armature: Object, rig: Rig, keyed: Sequence[Key]) -> list[Any]:
+def constraint_state(mechanism: Mechanism, rig: Rig, keyed: Sequence[Key]) -> list[Any]:
     """The switches that no clip keys and no driver sets: changing one changes every clip."""
     if rig.plain.all():
         return []
+    armature = mechanism.armature
     drivers = armature.animation_data.drivers if armature.animation_data else ()
-    moving = {path for path, _ in keyed} | {driver.data_path for driver in drivers}
-    state: list[Any] = []
+    moving = {path for path, _ in (*keyed, *mechanism.held)} | {
+        driver.data_path for driver in drivers
+    }
+    state: list[Any] = sorted(mechanism.held.items())
     for bone in armature.pose.bones:
         path = actions.bone_path(bone.name)
         state += [
@@ -84,6 +126,6 @@ def constraint_state(armature: Object, rig: Rig, keyed: Sequence[Key]) -> list[A
                     if f'{path}.constraints["{constraint.name}"].{name}' not in moving
                 ],
             )
-            for constraint in bone.constraints
+            for constraint in mechanism.constraints(bone)
         ]
     return state

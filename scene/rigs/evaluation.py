@@ -5,7 +5,7 @@ into the result and nothing of the user's is touched.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import bpy
@@ -18,7 +18,7 @@ from ...core.rigs.rig import Channels, Evaluate, Rig
 from ..transforms import read_matrices
 from .binding import Binding
 from .constraints import constraint_targets
-from .posing import PoseWriter
+from .posing import PoseWriter, set_property
 
 
 @contextmanager
@@ -70,7 +70,13 @@ class _StandIn:
             scene.collection.objects.link(copy)
             copy.hide_viewport = False
             copy.parent = copies.get(copy.parent, copy.parent)
+        for key, value in self._binding.held.items():
+            with suppress(ValueError):  # a curve of something that is gone
+                set_property(armature, key, value)
         for bone in armature.pose.bones:
+            for constraint in list(bone.constraints):
+                if (bone.name, constraint.name) in self._binding.local_fixes:
+                    bone.constraints.remove(constraint)
             for constraint in bone.constraints:
                 for holder, target, _ in constraint_targets(constraint):
                     setattr(

@@ -37,9 +37,7 @@ def _anchor_home(character: Character, rig: Rig, binding: Binding) -> tuple[Floa
     """The anchor's world matrix with its armature at home, and its matrix in character space."""
     if character.anchor == character.armature:
         values = binding.object_values if binding.object_keyed else None
-        world = transforms.parent_frame(character.anchor) @ transforms.object_basis(
-            character.anchor, values
-        )
+        world = character.parent_frame @ transforms.object_basis(character.anchor, values)
         return world, rig.home
     world = transforms.world_matrix(character.anchor)
     return world, rig.home @ np.linalg.inv(armature_world(character, binding.object_values)) @ world
@@ -48,7 +46,7 @@ def _anchor_home(character: Character, rig: Rig, binding: Binding) -> tuple[Floa
 def placement_of(character: Character, rig: Rig, binding: Binding) -> Placement:
     anchor = character.anchor
     home = _anchor_home(character, rig, binding)[1]
-    to_parent = np.linalg.inv(transforms.parent_frame(anchor))
+    to_parent = np.linalg.inv(character.parent_frame)
     to_local = to_parent[:3].copy()
     to_local[:, 3] += to_parent[:3, 2] * home[2, 3] - np.array(anchor.delta_location)
     undo_delta = quat.inverse(transforms.delta_rotation(anchor))
@@ -65,8 +63,7 @@ def place_of(
     """The root and floor height at which the anchor stands now, or with another world matrix."""
     at_home, home = _anchor_home(character, rig, binding)
     if world is None:
-        anchor = character.anchor
-        world = transforms.parent_frame(anchor) @ transforms.object_basis(anchor)
+        world = character.parent_frame @ transforms.object_basis(character.anchor)
     turned = quat.from_matrix(rigid(world)[:3, :3] @ rigid(home)[:3, :3].T)
     yaw = quat.yaw_of(quat.nearest(turned, quat.IDENTITY))
     # Where clips bob the object itself, its height on this frame is theirs, not the floor's.
@@ -98,7 +95,7 @@ def send_armature_home(character: Character, binding: Binding) -> None:
 def armature_matrices(character: Character, values: dict[Object, list[Floats]]) -> Floats:
     """The armature in the world, from the three channels of its anchor and of itself."""
     anchor, armature = character.anchor, character.armature
-    world = transforms.parent_frame(anchor) @ transforms.object_basis(anchor, values[anchor])
+    world = character.parent_frame @ transforms.object_basis(anchor, values[anchor])
     if anchor == armature:
         return world
     between = np.linalg.inv(transforms.world_matrix(anchor)) @ transforms.parent_frame(armature)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
 from ...core import quat
 from ...core.arrays import Floats, Ints
@@ -15,21 +15,22 @@ from ...core.rigs.rig import Rig, compose, rigid
 from .. import actions, transforms
 from ..character import Character, assigned_action
 from ..curves import Curves, Key
+from ..keys import key_of
 from ..transforms import channels_of
 from .binding import Binding, home_values
-from .constraints import constraint_state, followed_bones, plain_bones
+from .constraints import Mechanism, constraint_state, followed_bones, plain_bones
 
 
-def _animated_keys(armature: Object) -> set[Key]:
+def _animated_curves(armature: Object) -> dict[Key, FCurve]:
     """The curves of the assigned action and the NLA, whose present values are no defaults."""
     tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
-    playing = {
-        assigned_action(armature),
+    playing = [
         *(strip.action for track in tracks for strip in track.strips),
-    }
+        assigned_action(armature),
+    ]
     return {
-        (curve.data_path, curve.array_index)
-        for action in playing
+        key_of(curve): curve
+        for action in dict.fromkeys(playing)
         if action
         for curve in actions.fcurves(action, armature)
     }
@@ -52,9 +53,9 @@ def ordered_bones(armature: Object) -> list[Any]:
     return sorted(armature.pose.bones, key=lambda bone: len(bone.parent_recursive))
 
 
-def read_bones(armature: Object, home: Floats) -> Bones:
+def read_bones(armature: Object, home: Floats, mechanism: Mechanism | None = None) -> Bones:
     """An armature's `ordered_bones` at rest. `home` (4, 4) takes them to character space."""
-    bones = ordered_bones(armature)
+    bones, mechanism = ordered_bones(armature), mechanism or Mechanism(armature, {})
     index = {bone.name: at for at, bone in enumerate(bones)}
     return Bones(
         names=tuple(index),
@@ -63,7 +64,7 @@ def read_bones(armature: Object, home: Floats) -> Bones:
         lengths=np.array([bone.bone.length for bone in bones]),
         deforms=np.array([bone.bone.use_deform for bone in bones]),
         targets=tuple(
-            tuple(sorted(index[name] for name in followed_bones(armature, bone) if name in index))
+            tuple(sorted(index[name] for name in followed_bones(mechanism, bone) if name in index))
             for bone in bones
         ),
         home=home,
@@ -82,16 +83,24 @@ def read_rig(
     With `all_free_bones`, every unconstrained bone is a control, so that any can carry the body.
     """
     armature = character.armature
+    keys = {key for clip in clips for key in clip.by_key}
+    animated = _animated_curves(armature)
+    mechanism = Mechanism(armature, {key: animated[key] for key in animated.keys() - keys})
     remembered = home_values(armature)
     object_values, object_keyed = _object_home(armature, clips, remembered)
-    bones, tree = ordered_bones(armature), read_bones(armature, _home(character, object_values))
+    for axis in range(3) if not object_keyed else ():  # A keyed scale counts with its first key.
+        if (curve := animated.get(("scale", axis))) and curve.keyframe_points:
+            object_values[2][axis] = curve.keyframe_points[0].co.y
+    bones, tree = (
+        ordered_bones(armature),
+        read_bones(armature, _home(character, object_values), mechanism),
+    )
     paths = [actions.bone_path(bone.name) for bone in bones]
     if root_bone and root_bone not in tree.names:
         raise MotionMatchingError(
             f'"{armature.name}" has no bone "{root_bone}". Choose another root.'
         )
 
-    keys = {key for clip in clips for key in clip.by_key}
     channels = [
         [f"{path}.{name}" for name in channels_of(bone.rotation_mode)]
         for path, bone in zip(paths, bones, strict=True)
@@ -102,10 +111,9 @@ def read_rig(
     )
     # A parentless bone with constraints is part of the rig's mechanism, not a root.
     free = np.array(
-        [not bone.constraints and (all_free_bones or not bone.parent) for bone in bones]
+        [not mechanism.constraints(bone) and (all_free_bones or not bone.parent) for bone in bones]
     )
     controls = np.flatnonzero(keyed.any(1) | free | [name == root_bone for name in tree.names])
-    animated = _animated_keys(armature)
     values = {}
     for bone, bone_channels in zip(bones, channels, strict=True):
         for name, path in zip(channels_of(bone.rotation_mode), bone_channels, strict=True):
@@ -143,7 +151,7 @@ def read_rig(
     rig = Rig(
         **vars(tree),
         location_axes=axes,
-        plain=plain_bones(bones, paths, driven),
+        plain=plain_bones(mechanism, bones, paths, driven),
         basis=compose((axes @ location[..., None])[..., 0], np.array(rotation), scale),
         controls=controls,
         keyed=keyed.any(1)[controls],
@@ -159,9 +167,10 @@ def read_rig(
         rig.names,
         rig.targets,
         rig.skinned,
+        sorted(mechanism.local_fixes),
         modes,
         properties,
-        constraint_state(armature, rig, properties),
+        constraint_state(mechanism, rig, properties),
     )
     signature = zlib.crc32(repr(state).encode())
     undriven = rig.basis[[path not in driven for path in paths]]
@@ -193,6 +202,8 @@ def read_rig(
         object_values,
         object_keyed,
         signature,
+        mechanism.held,
+        mechanism.local_fixes,
     )
 
 

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ...core.arrays import Floats
 from ...core.takes.splicing import appended
 from ...core.takes.take import Take
 from ..clips.builds import AnyBuild
+
+
+class PunchIn(NamedTuple):
+    """Live play took over from the character's own animation, which is kept up to there."""
+
+    frame: int
+    anchor_channels: dict[str, Floats]  # its transform then, by data path
 
 
 class Recording(NamedTuple):

@@ -16,7 +16,7 @@ from bpy.types import Action, Object
 from ..character import Character, find_objects
 from ..rigs.binding import Binding
 from . import suspension
-from .recording import Recording
+from .recording import PunchIn, Recording
 
 
 class Player(Protocol):
@@ -52,6 +52,8 @@ class CharacterRuntime:
     cue: Cue | None = None  # what live play changes to on its next step
     # While a character plays, this reads the growing history only when it is called.
     recording: Callable[[], Recording] | None = None
+    punch_in: PunchIn | None = None  # where that recording starts, if not with the scene
+    baked: object = None  # the recording that was last baked
 
     def recorded(self) -> Recording | None:
         return self.recording() if self.recording else None
@@ -103,6 +105,12 @@ def stop(runtimes: Iterable[CharacterRuntime], *, keep_pose: bool = False) -> No
         player.release(leaving, keep_pose=keep_pose)
     if suspended:
         suspension.restore(find_objects(suspended), keep_pose=keep_pose)
+
+
+def keep_new_keys() -> None:
+    """Hand over the keys that were set during any preview or live play."""
+    for runtime in all_runtimes():
+        runtime.keep_new_keys()
 
 
 def forget() -> None:

@@ -11,15 +11,15 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
-from ...core.arrays import Floats
 from .. import actions
 from ..curves import Key
+from ..keys import merge_curve
 from ..rigs.posing import set_property
 from ..rigs.reading import property_value
 from ..settings import settings_of
-from ..transforms import WIDTHS, channels_of, object_basis, read_all
+from ..transforms import WIDTHS, read_all
 
 _MIXING = ("use_nla", "action_influence", "action_blend_type", "action_extrapolation")
 
@@ -74,6 +74,8 @@ def suspend(owner: Object, properties: Sequence[Key] = ()) -> None:
             animation.action = None
         return
     state = pose_of(owner, properties)
+    state["owner"] = owner.session_uid
+    state["newest_action"] = max((action.session_uid for action in bpy.data.actions), default=0)
     if animation:
         state["tweak"], animation.use_tweak_mode = animation.use_tweak_mode, False
         state["mixing"] = {name: getattr(animation, name) for name in _MIXING}
@@ -97,6 +99,28 @@ def adopt_action(owner: Object) -> None:
         settings.suspended_action.use_fake_user = True
     settings.suspended_action, animation.action = animation.action, None
     settings.suspended_state = json.dumps(state)
+
+
+def take_up_action(owner: Object) -> Action | None:
+    """Set aside an action that a suspended object has been given, and return it if it was chosen.
+
+    One that Blender made to hold new keys is merged into the object's own action instead.
+    """
+    action, settings = actions.active_action(owner), settings_of(owner)
+    if not (action and settings.suspended_state):
+        return None
+    is_new = action.session_uid > json.loads(settings.suspended_state).get("newest_action", np.inf)
+    kept = settings.suspended_action
+    holds_keys = is_new and action.name.startswith(f"{owner.name}Action"[:50])
+    if not (holds_keys and kept and not kept.library and actions.fcurves(kept, owner) != ()):
+        adopt_action(owner)
+        return None if holds_keys else action
+    for curve in actions.played_curves(owner.animation_data):
+        merge_curve(curve, kept, owner)
+    owner.animation_data.action = None
+    if not action.users:
+        bpy.data.actions.remove(action)
+    return None
 
 
 def resume(owner: Object, *, keep_pose: bool = False) -> None:
@@ -137,6 +161,54 @@ def restore(owners: Sequence[Object], *, keep_pose: bool = False) -> None:
             apply_pose(owner, pose)
 
 
+def wake(copy: Object) -> None:
+    """Give a scratch copy the animation that a preview, live play or tweak mode has displaced."""
+    resume(copy)
+    if copy.animation_data:
+        copy.animation_data.use_tweak_mode = False
+
+
+@contextmanager
+def awake(owner: Object) -> Iterator[Object]:
+    """The object or, while its animation is displaced, a scratch copy that has it back."""
+    if not (is_suspended(owner) or (owner.animation_data and owner.animation_data.use_tweak_mode)):
+        yield owner
+        return
+    copy = owner.copy()
+    try:
+        wake(copy)
+        yield copy
+    finally:
+        bpy.data.objects.remove(copy)
+
+
+def suspended_copies() -> list[Object]:
+    """Objects that were duplicated from a suspended one, and so carry its record."""
+    owners = {
+        owner: json.loads(settings_of(owner).suspended_state).get("owner")
+        for owner in _suspended_objects()
+    }
+    originals = {uid for owner, uid in owners.items() if owner.session_uid == uid}
+    return [owner for owner, uid in owners.items() if owner.session_uid != uid and uid in originals]
+
+
+def release_copy(copy: Object) -> None:
+    """Let a copy be an ordinary object, where it is. It keeps any action that it has been given."""
+    settings = settings_of(copy)
+    if actions.active_action(copy):
+        adopt_action(copy)
+    elif settings.suspended_action and _duplicates_actions(copy):
+        settings.suspended_action = settings.suspended_action.copy()
+        settings.suspended_action.use_fake_user = False
+    resume(copy, keep_pose=True)
+
+
+def _duplicates_actions(copy: Object) -> bool:
+    """Whether Blender would have given a copy its own action. A linked duplicate gets none."""
+    preferences: Any = bpy.context.preferences
+    return preferences.edit.use_duplicate_action and not (copy.data and copy.data.users > 1)
+
+
 def resume_all() -> None:
     for owner in _suspended_objects():
         resume(owner)
@@ -160,14 +232,6 @@ def lifted() -> Iterator[None]:
 
 def _suspended_objects() -> list[Object]:
     return [owner for owner in bpy.data.objects if not owner.library and is_suspended(owner)]
-
-
-def resting_basis(owner: Object) -> Floats:
-    """A suspended object's own matrix under its parent."""
-    values = json.loads(settings_of(owner).suspended_state)["object"]
-    return object_basis(
-        owner, [np.array(values[name]) for name in channels_of(owner.rotation_mode)]
-    )
 
 
 def saved_properties(owner: Object) -> list[Key]:

@@ -24,11 +24,13 @@ from ...core.shots.goals import (
     VelocityGoal,
 )
 from ...core.shots.routing import traced_route
+from .. import evaluated
 from ..character import Character
 from ..clips.builds import MatchingBuild
 from ..runtime.state import runtime_of
 from ..settings import followed_curve, followed_target, settings_of
 from . import goal_sources as sources
+from .animation_stack import AnimationStack
 from .surroundings import Surroundings
 
 
@@ -79,14 +81,14 @@ class GoalReader:
 
     def goal(
         self,
-        character: Character,
-        size: float,
+        stack: AnimationStack,
         frames: FrameRange,
         around: Surroundings | None,
         *,
         under_way: bool,
     ) -> Goal:
         """`under_way`, a character walks to its path's start rather than starting there."""
+        character = stack.character
         anchor, earlier = character.anchor, around.earlier if around else None
         ends_in_seam = bool(around and around.seams.last is not None)
         match character.settings.goal:
@@ -95,7 +97,9 @@ class GoalReader:
                 shares = None
                 if earlier:
                     shares = earlier.share_travelled(frames.start), earlier.share_travelled(last)
-                return PathGoal(self._path(character), _marks(character, frames), under_way, shares)
+                return PathGoal(
+                    self._path(character, frames), _marks(character, frames), under_way, shares
+                )
             case "MARKS":
                 if not ((marks := _marks(character, frames)) or ends_in_seam):
                     raise MotionMatchingError(
@@ -107,18 +111,18 @@ class GoalReader:
             case "KEYED":
                 moments = frames.frames_until(frames.start)
                 x, y = (
-                    sources.setting_values(anchor, "desired_velocity", moments, axis)
+                    sources.Setting(stack, "desired_velocity", axis).values(moments)
                     for axis in (0, 1)
                 )
                 return VelocityGoal(x + 1j * y)
-        return RouteGoal(_driven_route(character, size, frames, earlier))
+        return RouteGoal(_driven_route(character, stack.build.size, frames, earlier))
 
-    def lap(self, character: Character) -> Goal:
+    def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
             raise MotionMatchingError(
                 f'"{character.anchor.name}" follows no curve. Give it a closed one to bake a loop.'
             )
-        return LapGoal(self._path(character), curve.name)
+        return LapGoal(self._path(character, frames), curve.name)
 
     def in_crowd(self, character: Character, frames: FrameRange, *, under_way: bool) -> Goal:
         """The goal of a character that gives way, with its own place in the crowd."""
@@ -127,13 +131,13 @@ class GoalReader:
             places = self.target_places(character, frames) + complex(*settings.crowd_offset)
             return TargetGoal(places, settings.crowd_delay)
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
-        return LaneGoal(self._path(character), lane, settings.crowd_delay, under_way)
+        return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
         return self._places(_required(character, "target"), character.scene, frames)
 
-    def _path(self, character: Character) -> Floats:
-        return self._points(_required(character, "curve"))
+    def _path(self, character: Character, frames: FrameRange) -> Floats:
+        return self._points(_required(character, "curve"), frames.start)
 
 
 def _required(character: Character, setting: str) -> Object:
@@ -147,8 +151,8 @@ def _required(character: Character, setting: str) -> Object:
 
 
 def _target_places(target: Object, scene: Scene, frames: FrameRange) -> Complexes:
-    moments = frames.frames_until(sources.last_moving_frame(target, scene))
-    return flat(sources.object_matrices(target, scene, moments)[:, :3, 3])
+    moments = frames.frames_until(evaluated.last_moving_frame(target, scene))
+    return flat(evaluated.world_matrices(target, scene, moments)[:, :3, 3])
 
 
 def _marks(character: Character, frames: FrameRange) -> list[Mark]:
@@ -158,7 +162,7 @@ def _marks(character: Character, frames: FrameRange) -> list[Mark]:
         location, yaw = np.array(mark.location), mark.facing
         if mark.object:
             sources.check_apart(character.anchor, mark.object, "mark")
-            matrix = sources.object_matrices(
+            matrix = evaluated.world_matrices(
                 mark.object, character.scene, np.array([float(mark.frame)])
             )[0]
             location, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))

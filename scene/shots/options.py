@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from ...core.errors import MotionMatchingError
 from ..character import Character
-from ..settings import decided
+from ..runtime.recording import PunchIn
+from ..runtime.state import runtime_of
+from ..settings import decided, is_driven
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +49,22 @@ class TakeOptions:
         return next((text for text, applies in reasons.items() if applies), "")
 
 
+def punch_in_of(character: Character) -> PunchIn | None:
+    """Where the recording that a bake would write takes over from other animation."""
+    runtime = runtime_of(character.anchor)
+    return runtime.punch_in if runtime.recording and is_driven(character.settings) else None
+
+
+def default_start(character: Character) -> int:
+    punch_in = punch_in_of(character)
+    return punch_in.frame if punch_in else character.scene.frame_start
+
+
 def stored_options(character: Character) -> TakeOptions:
     """Those in the Bake panel."""
     settings = character.settings
     return TakeOptions(
-        frame_start=settings.frame_start if settings.use_range else character.scene.frame_start,
+        frame_start=settings.frame_start if settings.use_range else default_start(character),
         frame_end=settings.frame_end if settings.use_range else None,
         travel=settings.travel,
         method=settings.method,

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from bpy.types import Object
 
 from ...core.arrays import Floats
 from ...core.crowds.separation import Obstacle
@@ -21,21 +20,23 @@ from ...core.shots.goals import Goal
 from ...core.shots.routing import retrace, route_of
 from ...core.shots.shot import LiveMatching, Replay, Shot, Travel
 from ...core.shots.solver import SolvedTake, solve
-from .. import actions, stored_take, transforms
-from ..character import Character, assigned_action, frame_rate
+from .. import evaluated, stored_take, transforms
+from ..character import Character, frame_rate
 from ..clips.building import Readings, build_database
 from ..clips.builds import AnyBuild, MatchingBuild
 from ..rigs.evaluation import evaluating, evaluator
 from ..rigs.placement import place_of
-from ..runtime import suspension
 from ..runtime.recording import Recording
 from ..runtime.state import runtime_of
 from ..settings import followed_target, is_driven
 from . import goal_sources as sources
+from .animation_stack import AnimationStack
 from .existing_animation import read_animation
 from .goals import GoalReader, goal_range
 from .options import TakeOptions
 from .surroundings import Surroundings
+
+_SPEED_READINGS = 4
 
 
 def build_for(
@@ -79,8 +80,7 @@ class ShotReader:
 
     def shot(
         self,
-        character: Character,
-        build: AnyBuild,
+        stack: AnimationStack,
         options: TakeOptions,
         around: Surroundings | None = None,
         start: Place | None = None,
@@ -88,39 +88,34 @@ class ShotReader:
         under_way: bool = False,
     ) -> Shot:
         """One character's. It starts where its own animation has it, unless `start` is given."""
+        character, build = stack.character, stack.build
         frames = _frame_range(character, options)
-        if _replays_recording(character, options):
-            return self._shot(
-                character, build, options, _recorded(character, frames, options.method)
-            )
-        assert isinstance(build, MatchingBuild)
         if around and around.earlier and around.seams.last is None:
             frames = goal_range(
                 character, frames._replace(end=None), around.earlier.report.frame_end
             )
-        if options.loop:
-            goal = self._goals.lap(character)
+        if replays := _replays_recording(character, options):
+            segment = _recorded(character, frames, options.method)
         else:
-            goal = self._goals.goal(
-                character, build.database.size, frames, around, under_way=under_way
+            if options.loop:
+                goal = self._goals.lap(character, frames)
+            else:
+                goal = self._goals.goal(stack, frames, around, under_way=under_way)
+            start = start or (
+                around.anchor_place(frames.start) if around else start_place(stack, frames.start)
             )
-        start = start or (
-            around.anchor_place(frames.start)
-            if around
-            else start_place(character, build, frames.start)
-        )
-        shot = self._shot(
-            character, build, options, _travel(character, frames, goal, start, options)
-        )
+            segment = _travel(stack, frames, goal, start, options)
+        shot = self._shot(character, build, options, segment)
         if around:
             before, after = around.segments(frames, in_place=options.travel == "IN_PLACE")
-            segments = tuple(filter(None, (before, *shot.segments, after)))
-            shot = replace(shot, segments=segments, earlier=around.earlier)
-        return _with_facing(character, build, shot)
+            shot = replace(
+                shot, segments=tuple(filter(None, (before, segment, after))), earlier=around.earlier
+            )
+        return shot if replays else _with_facing(stack, _with_endless_speed(stack, shot))
 
     def crowd(
         self,
-        members: Sequence[tuple[Character, MatchingBuild, Place]],
+        members: Sequence[tuple[AnimationStack, Place]],
         options: TakeOptions,
         obstacles: Sequence[Obstacle],
         *,
@@ -128,10 +123,12 @@ class ShotReader:
     ) -> Job[list[Member]]:
         """The shots of characters that give way to each other, their targets and obstacles."""
         crowd, targets = [], {}
-        for character, build, start in members:
+        for stack, start in members:
+            character, build = stack.character, stack.build
+            assert isinstance(build, MatchingBuild)
             frames = _frame_range(character, options)
             goal = self._goals.in_crowd(character, frames, under_way=under_way)
-            travel = _travel(character, frames, goal, start, options)
+            travel = _travel(stack, frames, goal, start, options)
             crowd.append(Member(self._shot(character, build, options, travel), build.database))
             if target := followed_target(character.settings):
                 targets[target] = Obstacle(
@@ -139,20 +136,20 @@ class ShotReader:
                 )
         crowd = yield from give_way(crowd, [*obstacles, *targets.values()], under_way=under_way)
         return [
-            member._replace(shot=_with_facing(character, build, member.shot))
-            for (character, build, _), member in zip(members, crowd, strict=True)
+            member._replace(shot=_with_facing(stack, member.shot))
+            for (stack, _), member in zip(members, crowd, strict=True)
         ]
 
-    def terrain(self, character: Character, size: float) -> Terrain | None:
+    def terrain(self, character: Character, frame: int, size: float) -> Terrain | None:
         if ground := character.settings.ground:
             sources.check_apart(character.anchor, ground, "ground")
-        return self._terrain(ground, size)
+        return self._terrain(ground, character.scene, frame, size)
 
     def _shot(
         self, character: Character, build: AnyBuild, options: TakeOptions, segment: Travel | Replay
     ) -> Shot:
         terrain = (
-            self.terrain(character, build.database.size)
+            self.terrain(character, options.frame_start, build.size)
             if isinstance(build, MatchingBuild)
             else None
         )
@@ -175,14 +172,13 @@ def _recorded(character: Character, frames: FrameRange, method: str) -> Travel |
 
 
 def _travel(
-    character: Character, frames: FrameRange, goal: Goal, start: Place, options: TakeOptions
+    stack: AnimationStack, frames: FrameRange, goal: Goal, start: Place, options: TakeOptions
 ) -> Travel:
-    anchor, settings = character.anchor, character.settings
+    settings, setting = stack.character.settings, sources.Setting(stack, "speed")
     speed = np.array([settings.speed]) if settings.use_speed else None
-    if curve := sources.setting_curve(anchor, "speed"):
-        speed = sources.setting_values(
-            anchor, "speed", frames.frames(frames.ticks_until(curve.keys[-1, 0]))
-        )
+    if (last := setting.last_change()) is not None:
+        last = stack.character.scene.frame_end if np.isinf(last) else last
+        speed = setting.values(frames.frames(frames.ticks_until(last)))
 
     last = max((span.frame_end + 2 for span in settings.tag_ranges), default=frames.start)
     tags = [parse_tags(settings.tags)] * (frames.ticks_until(last) + 1)
@@ -196,49 +192,60 @@ def _travel(
     return Travel(frames, goal, start, speed, tags, live=live if options.method == "LIVE" else None)
 
 
-def _with_facing(character: Character, build: MatchingBuild, shot: Shot) -> Shot:
+def _route_frames(stack: AnimationStack, shot: Shot) -> tuple[Travel, Floats]:
+    """A shot's travel, and the frame of each tick that its route lasts."""
+    build, (travel,) = stack.build, shot.animated
+    assert isinstance(build, MatchingBuild) and isinstance(travel, Travel)
+    with evaluator(stack.character.armature, build.rig, build.binding) as evaluate:
+        boundaries = existing_boundaries(shot, build.database, build.skeleton(evaluate))
+    seams = boundaries.map(lambda boundary: boundary.seam)
+    return travel, travel.frames.frames(
+        len(route_of(replace(shot, terrain=None), travel, build.database, seams))
+    )
+
+
+def _with_endless_speed(stack: AnimationStack, shot: Shot) -> Shot:
+    """A driven or cyclic speed is read on for as long as the take lasts, which depends on it."""
+    setting = sources.Setting(stack, "speed")
+    for _ in range(_SPEED_READINGS if setting.last_change() == np.inf else 0):
+        travel, frames = _route_frames(stack, shot)
+        if travel.speed is not None and len(frames) <= len(travel.speed):
+            break
+        speed = setting.values(travel.frames.frames(2 * len(frames)))
+        shot = shot.with_segments(replace(travel, speed=speed))
+    return shot
+
+
+def _with_facing(stack: AnimationStack, shot: Shot) -> Shot:
     """The facing is read last: it may never stop changing, and the goal says how long to look."""
-    anchor, settings = character.anchor, character.settings
+    character, settings = stack.character, stack.character.settings
     watched = settings.facing_object if settings.facing == "OBJECT" else None
     if not (watched or settings.facing == "FIXED"):
         return shot
-    (travel,) = shot.animated
-    assert isinstance(travel, Travel)
-    with evaluator(character.armature, build.rig, build.binding) as evaluate:
-        boundaries = existing_boundaries(shot, build.database, build.skeleton(evaluate))
-    route = route_of(
-        replace(shot, terrain=None), travel, build.database, boundaries.map(lambda end: end.seam)
-    )
-    frames = travel.frames.frames(len(route))
+    travel, frames = _route_frames(stack, shot)
     if watched:
-        sources.check_apart(anchor, watched, "object to face")
-        points = flat(sources.object_matrices(watched, character.scene, frames)[:, :3, 3])
+        sources.check_apart(character.anchor, watched, "object to face")
+        points = flat(evaluated.world_matrices(watched, character.scene, frames)[:, :3, 3])
         return shot.with_segments(replace(travel, facing_point=points))
     return shot.with_segments(
-        replace(travel, facing_yaw=sources.setting_values(anchor, "facing_angle", frames))
+        replace(travel, facing_yaw=sources.Setting(stack, "facing_angle").values(frames))
     )
 
 
-def start_place(character: Character, build: AnyBuild, frame: int) -> Place:
-    """Where the character stands on a frame, by its own animation rather than a preview's."""
-    anchor, action = character.anchor, assigned_action(character.anchor)
-    if action and stored_take.is_take(action):
-        take, report = stored_take.load_take(action), stored_take.load_report(action)
-        travels = any(curve.data_path == "location" for curve in actions.fcurves(action, anchor))
-        if take and report and travels and frame <= report.frame_start:
+def start_place(stack: AnimationStack, frame: int) -> Place:
+    """Where a character stands on a frame, by the base of its own animation."""
+    character, anchor, source = stack.character, stack.character.anchor, stack.take()
+    # A take's own start is exact, so baking again and again gives the same take.
+    if source and source.shift == 0 and stored_take.travel_of(source.action) == "OBJECT":
+        take, baked = stored_take.load_take(source.action), source.baked_range
+        first = min((first for _, first, _ in stack.body_animation()), default=frame)
+        if take and baked and frame <= baked[0] <= max(frame, first) and not anchor.parent:
             return take.start
-    if suspension.is_suspended(anchor):
-        world = transforms.parent_frame(anchor) @ _displaced_basis(anchor, frame)
-    else:
-        world = sources.object_matrices(anchor, character.scene, np.array([float(frame)]))[0]
-    return place_of(character, build.rig, build.binding, world)
-
-
-def _displaced_basis(anchor: Object, frame: int) -> Floats:
-    action, animation = assigned_action(anchor), anchor.animation_data
-    names = transforms.channels_of(anchor.rotation_mode)
-    keyed = action and any(curve.data_path in names for curve in actions.fcurves(action, anchor))
-    if not (keyed or (animation and animation.nla_tracks)):
-        return suspension.resting_basis(anchor)
-    reader, frames = read_animation(anchor, frame, frame).reader, np.array([float(frame)])
-    return transforms.object_basis(anchor, [reader.channel(name, frames)[0] for name in names])
+    reader = read_animation(stack, anchor, frame, frame).reader
+    values = reader.object_values(anchor.rotation_mode, np.array([float(frame)]))
+    world = character.parent_frame @ transforms.object_basis(anchor, values)[0]
+    if not np.isfinite(world).all():
+        raise MotionMatchingError(
+            f'"{anchor.name}" has a transform that is not a number. Correct it.'
+        )
+    return place_of(character, stack.build.rig, stack.build.binding, world)

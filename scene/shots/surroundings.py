@@ -15,31 +15,36 @@ from ...core.shots.earlier_take import EarlierTake
 from ...core.shots.frame_range import FrameRange
 from ...core.shots.shot import ExistingAnimation
 from .. import stored_take, transforms
-from ..character import Character, assigned_action, frame_rate
-from ..clips.builds import AnyBuild, MatchingBuild
+from ..character import Character, frame_rate
+from ..clips.builds import MatchingBuild
 from ..rigs.placement import armature_matrices, place_of
 from ..settings import is_driven
-from .existing_animation import AnimatedRange, ObjectAnimation, animated_ranges, read_animation
-from .options import TakeOptions
+from .animation_stack import AnimationStack, playing_take
+from .existing_animation import ObjectAnimation, read_animation
+from .options import TakeOptions, punch_in_of
 
 
-def _asked_seams(character: Character, frame_start: int, frame_end: int | None) -> Ends[int]:
+def _asked_seams(stack: AnimationStack, frame_start: int, frame_end: int | None) -> Ends[int]:
     """The start, and the end if there is animation after it or a pose keyed by hand on it."""
-    last = frame_end is not None and any(
-        span.last > frame_end or (span.last == frame_end and not span.take and not span.is_clip)
-        for span in animated_ranges(character)
+    ends = frame_end is not None and any(
+        last > frame_end or (last == frame_end and not source.is_take and not source.is_clip)
+        for source, _, last in stack.body_animation()
     )
-    return Ends(frame_start, frame_end if last else None)
+    return Ends(frame_start, frame_end if ends else None)
 
 
-def _expected_seams(character: Character, frame_start: int, frame_end: int | None) -> Ends[int]:
+def _expected_seams(stack: AnimationStack, frame_start: int, frame_end: int | None) -> Ends[int]:
     """The ends at which there is animation that a bake is not meant to replace."""
-    found = animated_ranges(character)
+    found = stack.body_animation()
     # An assigned clip is only on show, unless the range picks up just where it ends.
-    if any(span.is_clip and span.last != frame_start for span in found):
+    if any(source.is_clip and last != frame_start for source, _, last in found):
         return Ends()
-    kept = [part for span in found for part in _kept(span, frame_start, frame_end)]
-    first = any(max(start, character.scene.frame_start) < frame_start for start, _ in kept)
+    kept = [
+        part
+        for source, start, end in found
+        for part in _kept(start, end, source.baked_range, frame_start, frame_end)
+    ]
+    first = any(max(start, stack.character.scene.frame_start) < frame_start for start, _ in kept)
     last = frame_end is not None and any(
         end >= frame_end and (first or start > frame_start) for start, end in kept
     )
@@ -47,10 +52,13 @@ def _expected_seams(character: Character, frame_start: int, frame_end: int | Non
 
 
 def _kept(
-    stretch: AnimatedRange, frame_start: int, frame_end: int | None
+    first: float,
+    last: float,
+    take: tuple[float, float] | None,
+    frame_start: int,
+    frame_end: int | None,
 ) -> list[tuple[float, float]]:
-    """A take in the way is baked over; what it had joined is kept."""
-    first, last, take, _ = stretch
+    """The parts of some animation to keep. A take in the way is baked over, but not its joins."""
     if not take or take[1] <= frame_start or (frame_end is not None and take[0] >= frame_end):
         return [(first, last)]
     return [(start, end) for start, end in ((first, take[0]), (take[1], last)) if start < end]
@@ -70,7 +78,7 @@ class Surroundings:
     def anchor_place(self, frame: int) -> Place:
         anchor = self.character.anchor
         values = self.object_values(anchor, np.array([float(frame)]))
-        world = transforms.parent_frame(anchor) @ transforms.object_basis(anchor, values)[0]
+        world = self.character.parent_frame @ transforms.object_basis(anchor, values)[0]
         return place_of(self.character, self.build.rig, self.build.binding, world)
 
     def segments(
@@ -131,49 +139,61 @@ class Surroundings:
         return Channels(*bones, properties.reshape(-1, len(frames)).T)
 
 
-def read_surroundings(
-    character: Character, build: AnyBuild, options: TakeOptions
-) -> Surroundings | None:
+def read_surroundings(stack: AnimationStack, options: TakeOptions) -> Surroundings | None:
     """None for a take that stands alone."""
-    start, end, earlier, loops = options.frame_start, options.frame_end, None, False
+    character, build = stack.character, stack.build
+    start, end = options.frame_start, options.frame_end
+    earlier, loops, body = None, False, stack.body_animation()
+    punch_in = punch_in_of(character)
     if not isinstance(build, MatchingBuild):
         return None
     if options.replan and end is not None:
-        action, earlier = earlier_take(character, start, end)
-        keyed, loops = animated_ranges(character), action.use_cyclic
+        take, earlier = earlier_take(character, start, end)
+        _check_unmoved(stack)
+        loops = take.use_cyclic
         seams = Ends(
-            start if loops or any(span.first < start for span in keyed) else None,
-            end if loops or any(span.last > end for span in keyed) else None,
+            start if loops or any(first < start for _, first, _ in body) else None,
+            end if loops or any(last > end for _, _, last in body) else None,
         )
     elif options.join:
-        seams = _asked_seams(character, start, end)
+        seams = _asked_seams(stack, start, end)
+    elif (
+        options.join is None
+        and punch_in
+        and punch_in.frame == start
+        and options.travel != "IN_PLACE"
+    ):
+        seams = Ends(start)
     elif options.join is None and not (options.cannot_join or is_driven(character.settings)):
-        seams = _expected_seams(character, start, end)
+        seams = _expected_seams(stack, start, end)
     else:
         return None
     if not (earlier or seams.sides()):
         return None
 
-    frames = [frame for span in animated_ranges(character) for frame in (span.first, span.last)]
+    frames = [frame for _, *span in body for frame in span]
     if not loops:  # Of a loop, only its one cycle is read.
         frames += [character.scene.frame_start, character.scene.frame_end]
         frames += [frame + side * CONTEXT for _, frame in seams.sides() for side in (-1, 1)]
     first, last = int(np.floor(min(frames))), int(np.ceil(max(frames)))
-    animations = {owner: read_animation(owner, first, last) for owner in character.objects}
+    animations = {owner: read_animation(stack, owner, first, last) for owner in character.objects}
+    if punch_in:  # Live play has since left the anchor somewhere else.
+        reader = animations[character.anchor].reader
+        reader = replace(reader, defaults={**reader.defaults, **punch_in.anchor_channels})
+        animations[character.anchor] = replace(animations[character.anchor], reader=reader)
     return Surroundings(
         character, build, animations, seams, earlier, (first, last) if loops else None
     )
 
 
 def earlier_take(character: Character, start: int, end: int) -> tuple[Action, EarlierTake]:
-    """The assigned take, which must hold the frames that are to be planned again."""
-    action = assigned_action(character.armature)
+    """The take that plays, which must hold the frames that are to be planned again."""
+    action = playing_take(character.armature)
     take = stored_take.load_take(action) if action else None
     report = stored_take.load_report(action) if action else None
     if not (action and take and report):
         raise MotionMatchingError(
-            f'"{character.anchor.name}" has no take assigned. '
-            "Bake one, or make one its active action."
+            f'"{character.anchor.name}" has no take assigned. Bake one, or assign one.'
         )
     if start < report.frame_start or end > report.frame_end:
         raise MotionMatchingError(
@@ -181,3 +201,11 @@ def earlier_take(character: Character, start: int, end: int) -> tuple[Action, Ea
             f"Choose some of frames {report.frame_start}-{report.frame_end}."
         )
     return action, EarlierTake(take, report, frame_rate(character.scene))
+
+
+def _check_unmoved(stack: AnimationStack) -> None:
+    if (source := stack.take()) and source.shift != 0:
+        raise MotionMatchingError(
+            f'The take "{source.action.name}" is moved, retimed or blended in the NLA. '
+            "Put it back as it was baked, or bake again."
+        )

@@ -10,6 +10,7 @@ from motion_matching.scene import actions
 from motion_matching.scene.character import character_of, frame_rate
 from motion_matching.scene.clips import building
 from motion_matching.scene.rigs import posing
+from motion_matching.scene.shots.animation_stack import AnimationStack
 from motion_matching.scene.shots.options import TakeOptions
 from motion_matching.scene.shots.reading import ShotReader, solve_shot
 from motion_matching.scene.transforms import read_all
@@ -191,7 +192,7 @@ def soles(built):
 def proxy_gap(hero, count=30):
     """Between the proxy's ankles and Blender's, in a take whose feet were planted."""
     character, built = character_of(hero), built_for(hero)
-    shot = ShotReader().shot(character, built, TakeOptions(frame_start=1))
+    shot = ShotReader().shot(AnimationStack(character, built), TakeOptions(frame_start=1))
     poses = finish(solve_shot(character, built, shot)).track.poses
     poses, legs = poses[:: len(poses) // count + 1], built.database.legs
     ours = legs.joints(legs.pose(poses))[:, :, 2]

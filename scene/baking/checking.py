@@ -1,0 +1,147 @@
+"""Checks that Blender plays a take as it was planned, and names the cause where it does not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, length
+from ...core.ground import Place
+from ...core.rigs.rig import transform
+from ...core.shots.solver import SolvedTake
+from ...core.takes.report import Report, Span
+from .. import evaluated, transforms
+from ..character import Character, lineage
+from ..clips.builds import AnyBuild, MatchingBuild
+from ..rigs.evaluation import evaluator
+from ..settings import followed_curve
+from ..shots.animation_stack import AnimationStack
+from ..shots.options import TakeOptions
+
+_SAMPLES = 6  # frames
+_CLOSE = 0.05  # leg lengths between a joint and where it was planned
+_POLISH = 0.5  # leg lengths by which a layer may move a joint on purpose
+
+
+class Expected(NamedTuple):
+    """Where some points of the body should be on a few frames."""
+
+    frames: Ints
+    bones: Ints  # of the rig
+    tips: Floats  # (bones,) how far along each bone its point is
+    points: Floats  # (frames, bones, 3) in the world
+    tolerance: float  # scene units
+
+
+def expected_joints(
+    character: Character, build: AnyBuild, solved: SolvedTake, place: Place, options: TakeOptions
+) -> Expected:
+    """The hip joints and ankles or, for root motion alone, the hips."""
+    track = solved.track
+    rows = np.unique(np.linspace(0, len(track.seconds) - 1, _SAMPLES).astype(int))
+    if isinstance(build, MatchingBuild):
+        legs, body = build.database.legs, build.body
+        bones = body.leg_bones[:, [0, 2]].ravel()
+        tips = np.array([(0, leg.tip) for leg in body.legs]).ravel()
+        points = legs.joints(legs.pose(track.poses[rows]))[:, :, [0, 2]].reshape(len(rows), -1, 3)
+    else:
+        bones, tips = np.array([build.skeleton(build.rig.evaluate).hips]), np.zeros(1)
+        channels = build.library.layout.unpack(track.poses[rows], len(build.rig.controls))
+        with evaluator(character.armature, build.rig, build.binding) as evaluate:
+            points = (build.rig.home @ evaluate(channels, bones))[..., :3, 3]
+    roots = track.root.pick(rows).matrix(track.height[rows])
+    if options.travel == "IN_PLACE":
+        roots = place.root.matrix(place.height)[None]
+    tolerance = _CLOSE * build.size + (options.tolerance or 0)
+    return Expected(
+        solved.timing.frame_start + rows, bones, tips, transform(roots[:, None], points), tolerance
+    )
+
+
+def checked_reports(takes: Sequence[tuple[AnimationStack, Expected, Report]]) -> list[Report]:
+    """The reports of takes that are now assigned, each with a warning if it plays otherwise."""
+    armatures = [stack.character.armature for stack, _, _ in takes]
+    gaps: list[dict[int, float]] = [{} for _ in takes]
+    frames = sorted({int(frame) for _, expected, _ in takes for frame in expected.frames})
+    with evaluated.playing(armatures, takes[0][0].character.scene) as at:
+        for frame in frames:
+            for played, (stack, expected, _), found in zip(at(frame), takes, gaps, strict=True):
+                for row in np.flatnonzero(expected.frames == frame):
+                    slots = stack.build.binding.slots[expected.bones]
+                    posed = transforms.read_matrices(played.pose.bones, "matrix")[slots]
+                    points = posed[:, :3, 3] + posed[:, :3, 1] * expected.tips[:, None]
+                    gap = length(
+                        transform(np.array(played.matrix_world), points) - expected.points[row]
+                    )
+                    found[frame] = float(np.nan_to_num(gap, nan=np.inf).max())
+    return [_with_warning(*take, found) for take, found in zip(takes, gaps, strict=True)]
+
+
+def _with_warning(
+    stack: AnimationStack, expected: Expected, report: Report, gaps: dict[int, float]
+) -> Report:
+    off = [frame for frame, gap in gaps.items() if gap > expected.tolerance]
+    worst = max(gaps.values())
+    cause = _cause(stack, expected, worst) if off else ""
+    if not cause:
+        return report
+    centimetres = 100 * worst * stack.character.scene.unit_settings.scale_length
+    first, last = min(off), max(off)
+    text = f"Frames {first}-{last} play up to {centimetres:.0f} cm from the plan: {cause}."
+    return replace(report, warning_spans=(Span(first, last, text), *report.warning_spans))
+
+
+def _cause(stack: AnimationStack, expected: Expected, gap: float) -> str:
+    """What moves a character besides its take, and the remedy. Nothing, if that is meant."""
+    character, rig = stack.character, stack.build.rig
+    armature, anchor = character.armature, character.anchor
+    if armature.data.pose_position == "REST":
+        return f'"{armature.name}" is in Rest Position. Choose Pose Position'
+    objects = lineage(armature)[: lineage(armature).index(anchor) + 1]
+    legs = [
+        armature.pose.bones[name]
+        for name in compress(rig.names, rig.influences[expected.bones].any(0))
+    ]
+    added = [
+        (bone, each)
+        for bone in legs
+        for each in bone.constraints
+        if (bone.name, each.name) in stack.build.binding.local_fixes
+    ]
+    for holder, constraint in [
+        (owner, each) for owner in objects for each in owner.constraints
+    ] + added:
+        if not constraint.mute:
+            return (
+                f'the constraint "{constraint.name}" on "{holder.name}" also moves it. '
+                "Mute it if that is not meant"
+            )
+    for owner in objects:
+        for driver in owner.animation_data.drivers if owner.animation_data else ():
+            if not driver.mute and (
+                driver.data_path.removeprefix("delta_") in transforms.WIDTHS
+                or stack.moves(driver.data_path)
+            ):
+                return f'a driver sets {driver.data_path} of "{owner.name}". Remove it'
+    if anchor.parent and not evaluated.is_still(anchor.parent):
+        followed = followed_curve(character.settings)
+        if followed and anchor.parent in lineage(followed):
+            return ""  # It walks on the deck of something that moves.
+        return f'its parent "{anchor.parent.name}" moves. Clear that, or give the path the same'
+    if stack.has_layers:
+        layer = next(source for owner in character.objects for source in stack.layers(owner))
+        return (
+            ""
+            if gap < _POLISH * stack.build.size
+            else f'the layer "{layer.action.name}" moves it. Mute that if it is not meant'
+        )
+    for owner in objects:
+        for path, _ in stack.kept_curves(owner, -np.inf, np.inf):
+            if path == "scale" or path.startswith("delta_"):
+                return f'the {path.replace("_", " ")} of "{owner.name}" is keyed. Remove those keys'
+    scales = np.linalg.svd(rig.home[:3, :3], compute_uv=False)
+    if scales[0] > 1.01 * scales[-1]:
+        return f'"{armature.name}" is scaled unevenly. Apply its scale'
+    return "keys, drivers or constraints that no clip has also move the legs"
