@@ -126,10 +126,10 @@ def assign(owner: Object, action: Action | None) -> None:
         animation.action_slot = bag.slot
 
 
-def playing_strips(owner: Object) -> list[Any]:
+def playing_strips(owner: Object, *, even_if_off: bool = False) -> list[Any]:
     """The NLA strips that play: those not muted, on the solo track or else on unmuted ones."""
     animation = owner.animation_data
-    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
+    tracks = list(animation.nla_tracks) if animation and (animation.use_nla or even_if_off) else []
     solo = [track for track in tracks if track.is_solo]
     playing = solo or [track for track in tracks if not track.mute]
     return [strip for track in playing for strip in track.strips if not strip.mute]

@@ -11,7 +11,7 @@ import bpy
 from . import events
 from .clips import building
 from .live import interactive, session
-from .previews import preview
+from .previews import preview, preview_actions
 from .runtime import state, suspension
 from .windows import is_rendering
 
@@ -56,6 +56,10 @@ def _after_load(*_: Any) -> None:
 def _restore_file() -> None:
     """An undo step or an autosave may have been made in mid-play."""
     interactive.give_back_settings()
+    preview_actions.release_copies()
+    for owner in suspension.suspended_objects():
+        if not preview_actions.shown_on(owner):
+            suspension.take_up_action(owner)
     suspension.resume_all()
 
 

@@ -91,12 +91,16 @@ class LiveSession:
         }
 
     def step(self, scene: Scene, seconds: float) -> None:
+        if self._has_changed():
+            release_copies()
         self._notice_edits(scene, seconds)
-        changed = self._seen != (revisions.revision, len(bpy.data.objects))
-        if changed or any(runtime.cue for runtime in self.characters):
+        if self._has_changed() or any(runtime.cue for runtime in self.characters):
             self._update_players(scene)
         for player in self.players:
             player.step(seconds)
+
+    def _has_changed(self) -> bool:
+        return self._seen != (revisions.revision, len(bpy.data.objects))
 
     def check_libraries(self) -> None:
         """Have the next step compare every build with its clips."""
@@ -144,7 +148,6 @@ class LiveSession:
 
     def _update_players(self, scene: Scene) -> None:
         """Bring the players in line with the scene. A failed build leaves all as it was."""
-        release_copies()
         slots, readings = self.slots(), Readings()
         characters = {runtime_of(anchor): character_of(anchor) for anchor in enabled_anchors(scene)}
         for runtime in characters:

@@ -5,6 +5,7 @@ on the object itself, so that an undo step or an autosave made meanwhile can sti
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -21,11 +22,18 @@ from ..rigs.reading import property_value
 from ..settings import settings_of
 from ..transforms import WIDTHS, read_all
 
+_AUTOMATIC_NAME = re.compile(r"Action(\.\d+)?$")
 _MIXING = ("use_nla", "action_influence", "action_blend_type", "action_extrapolation")
 
 
 def is_suspended(owner: Object) -> bool:
     return bool(settings_of(owner).suspended_state)
+
+
+def has_suspended_nla(owner: Object) -> bool:
+    """Whether an object's NLA is off only for now."""
+    state = json.loads(settings_of(owner).suspended_state or "{}")
+    return state.get("mixing", {}).get("use_nla", False)
 
 
 def pose_of(owner: Object, properties: Sequence[Key]) -> dict[str, Any]:
@@ -110,12 +118,12 @@ def take_up_action(owner: Object) -> Action | None:
     if not (action and settings.suspended_state):
         return None
     is_new = action.session_uid > json.loads(settings.suspended_state).get("newest_action", np.inf)
-    kept = settings.suspended_action
-    holds_keys = is_new and action.name.startswith(f"{owner.name}Action"[:50])
+    kept, curves = settings.suspended_action, actions.played_curves(owner.animation_data)
+    holds_keys = is_new and curves and _AUTOMATIC_NAME.search(action.name)
     if not (holds_keys and kept and not kept.library and actions.fcurves(kept, owner) != ()):
         adopt_action(owner)
         return None if holds_keys else action
-    for curve in actions.played_curves(owner.animation_data):
+    for curve in curves:
         merge_curve(curve, kept, owner)
     owner.animation_data.action = None
     if not action.users:
@@ -186,7 +194,7 @@ def suspended_copies() -> list[Object]:
     """Objects that were duplicated from a suspended one, and so carry its record."""
     owners = {
         owner: json.loads(settings_of(owner).suspended_state).get("owner")
-        for owner in _suspended_objects()
+        for owner in suspended_objects()
     }
     originals = {uid for owner, uid in owners.items() if owner.session_uid == uid}
     return [owner for owner, uid in owners.items() if owner.session_uid != uid and uid in originals]
@@ -195,11 +203,10 @@ def suspended_copies() -> list[Object]:
 def release_copy(copy: Object) -> None:
     """Let a copy be an ordinary object, where it is. It keeps any action that it has been given."""
     settings = settings_of(copy)
-    if actions.active_action(copy):
-        adopt_action(copy)
-    elif settings.suspended_action and _duplicates_actions(copy):
+    if settings.suspended_action and _duplicates_actions(copy):
         settings.suspended_action = settings.suspended_action.copy()
         settings.suspended_action.use_fake_user = False
+    take_up_action(copy)
     resume(copy, keep_pose=True)
 
 
@@ -210,7 +217,7 @@ def _duplicates_actions(copy: Object) -> bool:
 
 
 def resume_all() -> None:
-    for owner in _suspended_objects():
+    for owner in suspended_objects():
         resume(owner)
 
 
@@ -219,7 +226,7 @@ def lifted() -> Iterator[None]:
     """Every suspended object has its own animation and pose meanwhile, as a saved file needs."""
     shown = [
         (owner, actions.active_action(owner), pose_of(owner, saved_properties(owner)))
-        for owner in _suspended_objects()
+        for owner in suspended_objects()
     ]
     resume_all()
     yield
@@ -230,7 +237,7 @@ def lifted() -> Iterator[None]:
             actions.assign(owner, action)
 
 
-def _suspended_objects() -> list[Object]:
+def suspended_objects() -> list[Object]:
     return [owner for owner in bpy.data.objects if not owner.library and is_suspended(owner)]
 
 

@@ -193,10 +193,8 @@ def _by_key(user: Any) -> dict[Key, FCurve]:
 
 def playing_take(owner: Object) -> Action | None:
     """The take that is an object's action or else its topmost NLA strip's. Safe in drawing."""
-    played = [
-        assigned_action(owner),
-        *(strip.action for strip in actions.playing_strips(owner)[::-1]),
-    ]
+    strips = actions.playing_strips(owner, even_if_off=suspension.has_suspended_nla(owner))
+    played = [assigned_action(owner), *(strip.action for strip in strips[::-1])]
     return next(filter(stored_take.is_take, played), None)
 
 

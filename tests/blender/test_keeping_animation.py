@@ -1,0 +1,184 @@
+"""Whatever the add-on does, the user's keys, layers and constraints go on playing."""
+
+import bpy
+import numpy as np
+import pytest
+from motion_matching import api
+from staging import heads, link, path
+from user_keys import (
+    END,
+    add_layer,
+    demo,
+    duplicate,
+    head_turn,
+    key,
+    pelvis,
+    reopen,
+    shown,
+    stands_at,
+    unanimated_demo,
+)
+
+
+def suspend(hero, how):
+    if how == "preview":
+        api.start_preview(hero)
+    else:
+        api.set_motion_matching_enabled(hero, True)
+        api.step(0.2)
+
+
+def strips_of(owner):
+    return [strip for track in owner.animation_data.nla_tracks for strip in track.strips]
+
+
+@pytest.mark.parametrize("how", ["preview", "live"])
+@pytest.mark.parametrize("copied", ["object", "scene"])
+@pytest.mark.parametrize("ended", [True, False])
+def test_a_copy_made_during_play_keeps_its_new_keys(how, copied, ended, tmp_path):
+    hero = unanimated_demo()
+    suspend(hero, how)
+    if copied == "object":
+        copy = duplicate(hero)
+    else:
+        bpy.ops.scene.new(type="FULL_COPY")
+        (copy,) = (each for each in bpy.data.objects if each.pose and each != hero)
+    copy.name = "Twin"
+    key(copy, '["mood"]', {10: 0.25, 30: 0.75})
+    if ended:
+        api.stop()
+        api.end_preview()
+    reopen(tmp_path / "copied.blend")
+    twin = bpy.data.objects["Twin"]
+    twin.users_scene[0].frame_set(30)
+    assert twin["mood"] == 0.75
+    twin.users_scene[0].frame_set(10)
+    assert twin["mood"] == 0.25
+
+
+@pytest.mark.parametrize("how", ["preview", "live"])
+def test_keys_set_during_play_join_the_take_that_was_there(how, tmp_path):
+    hero = demo()
+    name, end = hero.name, api.bake(hero).frame_end
+    suspend(hero, how)
+    key(hero, '["mood"]', {10: 0.25, 30: 0.75})
+    reopen(tmp_path / "keyed.blend")
+    hero = bpy.data.objects[name]
+    assert [shown(hero, '["mood"]', frame) for frame in (10, 30)] == [0.25, 0.75]
+    assert stands_at(hero, end, END)
+
+
+def run(hero, step):
+    if step == "replan":
+        api.replan(hero, 40, 110)
+    elif step == "preview":
+        api.start_preview(hero)
+    else:
+        options = {"nla": {"push_to_nla": True}, "root": {"travel": "ROOT_BONE"}}
+        api.bake(hero, **options.get(step, {}))
+
+
+def test_keys_that_no_clip_touches_survive_every_kind_of_take():
+    hero = unanimated_demo()
+    bpy.context.view_layer.objects.active = hero
+    bpy.ops.object.mode_set(mode="EDIT")
+    jaw, head = hero.data.edit_bones.new("jaw"), hero.data.edit_bones["head"]
+    jaw.head, jaw.tail, jaw.parent = head.head, head.tail, head
+    bpy.ops.object.mode_set(mode="OBJECT")
+    key(hero, "hide_render", {1: True, 20: False})
+    key(hero, '["mood"]', {10: 0.25, 300: 0.75})
+    key(hero.pose.bones["jaw"], "location", {30: (0, 0, 0), 40: (0, 0.02, 0)})
+    paths = ("hide_render", '["mood"]', 'pose.bones["jaw"].location')
+
+    def values():
+        return np.hstack([shown(hero, name, at) for name in paths for at in (1, 35, 100, 280)])
+
+    before = values()
+    for step in ("bake", "bake", "replan", "preview", "nla", "replan", "preview", "root", "bake"):
+        run(hero, step)
+        assert np.allclose(values(), before, atol=1e-6), step
+
+
+def test_a_key_added_to_a_take_outlives_it():
+    hero = demo()
+    api.bake(hero)
+    key(hero, "color", {20: (1, 0, 0, 1), 60: (0, 0, 1, 1)})
+    api.bake(hero)
+    assert list(shown(hero, "color", 20)) == [1, 0, 0, 1]
+    assert list(shown(hero, "color", 60)) == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_a_layer_stays_on_top_of_every_new_take(pushed):
+    hero = demo()
+    end = api.bake(hero, push_to_nla=True).frame_end
+    add_layer(hero, push=pushed)
+    for step in ("nla", "bake", "replan", "preview", "root"):
+        run(hero, step)
+        assert head_turn(hero, 60) == pytest.approx(0.7, abs=0.15), step
+        assert head_turn(hero, 40) < 0.15, step
+        assert stands_at(hero, end, END), step
+        assert not api.get_report(hero).warnings, step
+    assert len(strips_of(hero)) == 1 + pushed
+
+
+def test_a_take_in_the_nla_is_replaced_but_one_elsewhere_in_time_stays():
+    hero = demo()
+    first = api.bake(hero, push_to_nla=True)
+    api.follow_curve(hero, path([(0, -6, 0), (4, -6, 0)]))
+    api.bake(hero, frame_start=400, join=False, push_to_nla=True)
+    api.follow_curve(hero, path([(0, -6, 0), (-4, -6, 0)]))
+    last = api.bake(hero, frame_start=400, join=False, push_to_nla=True)
+    assert {strip.action for strip in strips_of(hero)} == {first.action, last.action}
+    assert stands_at(hero, 1, (0, 0))
+    assert stands_at(hero, last.frame_end, (-4, -6))
+
+
+def test_a_take_that_stays_in_place_is_not_carried_by_the_one_that_it_replaces():
+    hero = demo()
+    api.bake(hero, push_to_nla=True)
+    result = api.bake(hero, travel="IN_PLACE")
+    assert stands_at(hero, result.frame_end, (0, 0))
+
+
+def test_a_moved_take_is_not_replanned():
+    hero = demo()
+    api.bake(hero, push_to_nla=True)
+    strips_of(hero)[0].frame_start_ui += 25
+    with pytest.raises(api.MotionMatchingError, match="moved, retimed or blended"):
+        api.replan(hero, 40, 110)
+
+
+def test_neither_the_playhead_nor_a_keyed_constraint_changes_a_bake():
+    hero = demo()
+    api.bake(hero)
+    plain = heads(hero, ["foot.R"], range(1, 150, 11))
+    pin = link("Pin")
+    pin.location = heads(hero, ["foot.R"], [80])[0, 0] + (0, 0, 0.2)
+    fix = hero.pose.bones["shin.R"].constraints.new("IK")
+    fix.target, fix.chain_count = pin, 2
+    key(fix, "influence", {79: 0, 80: 1, 84: 1, 85: 0})
+    for playhead in (1, 82):
+        bpy.context.scene.frame_set(playhead)
+        api.bake(hero)
+        assert np.allclose(heads(hero, ["foot.R"], range(1, 150, 11)), plain, atol=1e-4)
+        assert np.allclose(heads(hero, ["foot.R"], [80])[0, 0], pin.location, atol=0.02)
+
+
+def test_driving_from_the_middle_of_a_take_punches_in(scene):
+    hero = demo()
+    api.bake(hero)
+    joints = ("foot.L", "foot.R", "head")
+    before, there = heads(hero, joints, range(1, 71)), pelvis(hero, 70)
+    api.set_motion_matching_enabled(hero, True)
+    api.set_motion_matching_goal(hero, (1.2, 0))
+    for _ in range(90):
+        api.step(1 / 30)
+    api.stop()
+    result = api.bake(hero)
+    assert (result.frame_start, result.frame_end) == (70, 160)
+    after = heads(hero, joints, range(1, 161))
+    assert np.allclose(after[:70], before, atol=1e-4)
+    jolt = np.linalg.norm(np.diff(after, 2, axis=0), axis=-1).max(-1)
+    assert jolt[66:76].max() < 1.5 * jolt[:66].max()
+    assert pelvis(hero, 160)[0] - there[0] > 2

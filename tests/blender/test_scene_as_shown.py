@@ -1,0 +1,176 @@
+"""Goals are read as Blender shows them, and a take that plays otherwise names the cause."""
+
+import bpy
+import numpy as np
+import pytest
+from motion_matching import api
+from staging import link, path, profile_ground
+from user_keys import demo, key, pelvis, stands_at, unanimated_demo
+
+
+def complaint(hero):
+    try:
+        return " ".join(api.bake(hero).report.warnings)
+    except api.MotionMatchingError as error:
+        return str(error)
+
+
+def by_delta(target):
+    key(target, "delta_location", {1: (0, -1, 0), 100: (3, -3, 0)})
+
+
+def by_driver(target):
+    for axis, end in enumerate((3, -3)):
+        target.driver_add("location", axis).driver.expression = f"{end} * min(frame / 100, 1)"
+
+
+def by_parent(target):
+    target.parent = link("Cart")
+    by_delta(target.parent)
+
+
+def by_constraint(target):
+    target.constraints.new("COPY_LOCATION").target = leader = link("Leader")
+    by_delta(leader)
+    leader.hide_viewport = True
+
+
+def by_strip(target):
+    key(target, "location", {1: (0, -1, 0), 50: (3, -3, 0)})
+    animation = target.animation_data
+    animation.nla_tracks.new().strips.new("Move", 300, animation.action)
+    animation.action = None
+
+
+@pytest.mark.parametrize("move", [by_delta, by_driver, by_parent, by_constraint, by_strip])
+def test_a_target_is_followed_whatever_moves_it(move, scene):
+    hero, target = demo(), link("Target")
+    move(target)
+    scene.frame_set(7)
+    api.follow_target(hero, target)
+    result = api.bake(hero)
+    assert scene.frame_current == 7
+    assert stands_at(hero, result.frame_end, (3, -3), within=0.3)
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 4), reason="actions have no slots")
+def test_a_join_reads_the_assigned_slot():
+    hero = unanimated_demo()
+    animation = hero.animation_data
+    animation.action = bpy.data.actions.new("Blocking")
+    for x in (0, 7):
+        animation.action_slot = animation.action.slots.new("OBJECT", f"At {x}")
+        key(hero, "location", {1: (x, 2, 0), 30: (x, 0, 0)})
+    animation.action_slot = animation.action.slots[0]
+    api.bake(hero, frame_start=30)
+    assert stands_at(hero, 1, (0, 2))
+
+
+@pytest.mark.parametrize("deform", ["hook", "shape key", "delta"])
+def test_a_path_is_followed_where_it_is_shown(deform):
+    hero, curve = demo(), path([(0, 0, 0), (0, -2, 0), (0, -4, 0)])
+    if deform == "hook":
+        hook = curve.modifiers.new("Hook", "HOOK")
+        hook.object = link("Handle")
+        hook.vertex_indices_set([2])
+        hook.object.location.x = 2
+    elif deform == "shape key":
+        curve.shape_key_add()
+        bent = curve.shape_key_add()
+        bent.data[2].co.x, bent.value = 2, 1
+    else:
+        curve.delta_location.x = 2
+    api.follow_curve(hero, curve)
+    assert stands_at(hero, api.bake(hero).frame_end, (2, -4))
+
+
+@pytest.mark.parametrize("hidden", ["disabled", "excluded"])
+def test_a_hidden_ground_keeps_its_modifiers(hidden, scene):
+    hero, ground = demo(), profile_ground([(-2, 0), (9, 0)])
+    lift = ground.modifiers.new("Lift", "DISPLACE")
+    lift.direction, lift.mid_level, lift.strength = "Z", 0, 0.5
+    level = pelvis(hero, api.bake(hero).frame_end)[2]
+    if hidden == "disabled":
+        ground.hide_viewport = True
+    else:
+        scene.collection.children.link(proxies := bpy.data.collections.new("Proxies"))
+        scene.collection.objects.unlink(ground)
+        proxies.objects.link(ground)
+        bpy.context.view_layer.layer_collection.children["Proxies"].exclude = True
+    api.set_ground(hero, ground)
+    assert pelvis(hero, api.bake(hero).frame_end)[2] == pytest.approx(level + 0.5, abs=0.02)
+
+
+def test_a_driven_speed_is_read_beyond_the_scene_range(scene):
+    hero, scene.frame_end = demo(), 50
+    api.follow_curve(hero, path([(0, 0, 0), (0, -16, 0)]), speed=1)
+    hero.driver_add("motion_matching.speed").driver.expression = "1 if frame < 120 else 2.4"
+    api.bake(hero)
+    speeds = [pelvis(hero, frame)[1] - pelvis(hero, frame + 30)[1] for frame in (60, 170)]
+    assert speeds == pytest.approx([1, 2.4], rel=0.1)
+
+
+def in_rest_position(hero):
+    hero.data.pose_position = "REST"
+
+
+def in_euler_mode(hero):
+    for bone in hero.pose.bones:
+        bone.rotation_mode = "ZXY"
+
+
+def held_back(hero):
+    limit = hero.constraints.new("LIMIT_LOCATION")
+    limit.name, limit.use_min_y, limit.min_y = "Fence", True, -3
+
+
+def driven(hero):
+    hero.driver_add("location", 0).driver.expression = "frame / 50"
+
+
+def carried(hero):
+    hero.parent = link("Raft")
+    key(hero.parent, "location", {1: (0, 0, 0), 100: (3, 0, 0)})
+
+
+def grown(hero):
+    hero.animation_data.action = None
+    key(hero, "scale", {1: (1, 1, 1), 100: (2, 2, 2)})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (in_rest_position, "Rest Position"),
+        (in_euler_mode, "rotation mode ZXY"),
+        (held_back, 'constraint "Fence"'),
+        (driven, "driver sets location"),
+        (carried, 'parent "Raft" moves'),
+        (grown, "scale"),
+    ],
+)
+def test_a_take_that_blender_plays_otherwise_names_the_cause(spoil, cause, scene):
+    hero = demo()
+    spoil(hero)
+    scene.frame_set(1)
+    assert cause in complaint(hero)
+
+
+def test_a_character_and_its_path_on_one_moving_parent_walk_on_it(scene):
+    hero = demo()
+    carried(hero)
+    hero.motion_matching.curve.parent = hero.parent
+    scene.frame_set(60)
+    result = api.bake(hero)
+    assert not result.report.warnings
+    assert stands_at(hero, result.frame_end, (3, -6))
+
+
+def test_root_motion_plays_a_converted_action():
+    hero = demo()
+    (converted,) = api.convert_root_motion(hero, ["Run"], to="HIPS").actions.values()
+    api.set_root_motion_enabled(hero, True)
+    hero.animation_data.action = converted
+    for _ in range(30):
+        api.step(1 / 30)
+    assert np.linalg.norm(hero.location) > 2
