@@ -20,7 +20,7 @@ SIDES = {"L": 1, "R": -1}
 
 
 @dataclass(frozen=True)
-class FrameData:
+class Gait:
     frames: int  # in a loop; the left foot lands on the first and the right half-way
     stance: int  # frames that a foot is down
     speed: float = 0.0  # m/s
@@ -36,11 +36,11 @@ class FrameData:
 
 
 GAITS = {
-    "Idle": FrameData(60, 60, sink=0.012, bob=0.003, lean=0, arm_swing=1.5),
-    "Walk": FrameData(32, 18, 1.2),
-    "Run": FrameData(22, 7, 3.2, 0, "IN_PLACE", 0.22, 0.085, -0.025, 0.24, 9, 32, 65),
-    "Walk Turn": FrameData(32, 18, 1.1, 0.7, reach=0.25),
-    "Walk Root": FrameData(32, 18, 1.2, travel="ROOT"),
+    "Idle": Gait(60, 60, sink=0.012, bob=0.003, lean=0, arm_swing=1.5),
+    "Walk": Gait(32, 18, 1.2),
+    "Run": Gait(22, 7, 3.2, 0, "IN_PLACE", 0.22, 0.085, -0.025, 0.24, 9, 32, 65),
+    "Walk Turn": Gait(32, 18, 1.1, 0.7, reach=0.25),
+    "Walk Root": Gait(32, 18, 1.2, travel="ROOT"),
 }
 
 
