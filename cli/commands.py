@@ -133,7 +133,7 @@ def _show_frames(first: int, last: int) -> None:
 
 def _baked(path: Path, takes: dict[Object, api.BakeResult], opened: files.Opened) -> Outcome:
     characters = [results.take_data(anchor.name, take) for anchor, take in takes.items()]
-    lines = [f"{anchor.name}: {take.report.summary()}" for anchor, take in takes.items()]
+    lines = [line for each in takes for line in results.take_lines(each.name, takes[each].report)]
     warnings = [f"{each['name']}: {text}" for each in characters for text in each["warnings"]]
     return Outcome(
         {"outputs": [str(path)], "characters": characters, "notes": opened.notes},

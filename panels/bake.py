@@ -7,6 +7,7 @@ from bpy.types import Context, Object, UILayout
 from .. import api
 from ..api.internal.characters import crowd_members
 from ..api.internal.live import Play
+from ..core.takes.report import figure_texts
 from ..operators.base import scene_of
 from ..scene.previews import preview
 from ..scene.settings import is_driven
@@ -84,10 +85,8 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
         column.scale_y = 0.85
         figure(column, "Frames", f"{report.frame_start}–{report.frame_end}")
         figure(column, "Cuts", f"{len(report.cuts)}, {report.cuts_per_second:.1f} a second")
-        if report.slide_cm_s is not None:
-            figure(column, "Foot Slide", f"{report.slide_cm_s:.1f} cm/s")
-        if report.path_mean_cm is not None:
-            figure(column, "Off Path", f"{report.path_mean_cm:.1f} cm")
+        for label, text in figure_texts(report).items():
+            figure(column, label, text)
         for span in report.warning_spans[:_MOST_WARNINGS]:
             box = layout.box()
             paragraph(context, box, span.text, "ERROR")

@@ -70,6 +70,8 @@ def store(action: Action, take: Take, report: Report) -> None:
         "y": frames.position.imag,
         "yaw": frames.yaw,
         "height": frames.height,
+        "path_x": take.wanted_path.real,
+        "path_y": take.wanted_path.imag,
     }
     stored.frames = json.dumps(
         {"planned": take.planned} | {name: column.tolist() for name, column in columns.items()}
@@ -101,7 +103,8 @@ def load_take(action: Action) -> Take | None:
         ClipId(entry.action.session_uid if entry.action else 0, Variant(entry.variant))
         for entry in stored.clips
     )
-    return Take(clips, data["seconds"], frames, bool(data["planned"]))
+    path = data["path_x"] + 1j * data["path_y"] if "path_x" in data else None
+    return Take(clips, data["seconds"], frames, bool(data["planned"]), path=path)
 
 
 def load_report(action: Action) -> Report | None:

@@ -22,5 +22,8 @@ if "motion_matching" not in sys.modules:
 def shared():
     """The folder of real clips, courses and the yardstick, which is not part of the project."""
     if not (SHARED / "data").is_dir():
-        pytest.skip(f"the real clips are not at {SHARED}; set MOTION_MATCHING_SHARED")
+        from motion_matching.tools.machine import IN_CI
+
+        stop = pytest.fail if IN_CI else pytest.skip
+        stop(f"the real clips are not at {SHARED}; set MOTION_MATCHING_SHARED")
     return SHARED

@@ -11,6 +11,7 @@ from ..clips.database import RETIME, STRIDE, Speeds
 from ..ground import TICK, TICK_RATE, distances, flat, raised
 from ..notices import Notice
 from ..smoothing import blur
+from .mark_checks import ON_MARK
 from .route import Mark, Route, check_length, route_through
 
 REST = 0.6  # seconds that a take runs on after its character arrives
@@ -19,8 +20,7 @@ _CORNER = 0.1  # leg lengths: the blur that rounds a sharp corner
 _CORNERING = 8.0  # leg lengths a second squared, sideways
 _CORNER_TURN_RATE = 3.2  # radians a second
 _BRAKING = 2.5  # leg lengths a second squared
-_ON_MARK = 0.1  # leg lengths
-_NEAR_END = 0.5  # leg lengths from a path's end within which a mark takes the end with it
+_NEAR_END = 0.5  # leg lengths from a path's end within which a mark on it takes the end with it
 _WELL_BELOW = 0.7  # of the speed asked for
 _PACES = 48  # tried on the way to a mark
 _HURRY = 1.25  # times the fastest clip's speed
@@ -144,7 +144,7 @@ class _Pacer:
             left = max(due - len(distance) + 1, 1) * TICK
             pace = float(np.interp(distance[-1], stops, weighted)) / left
             self._advance(max(pace, 0.7 * walk * waits), station)
-        falls_short = station - distance[-1] > _ON_MARK * self.size
+        falls_short = station - distance[-1] > ON_MARK * self.size
         late = falls_short or len(distance) - 1 > due + self.lead / 2
         while len(distance) <= tick:
             self._advance(0.0, station)
@@ -189,12 +189,12 @@ def route_along(
 
     Marks, in the order of their ticks, set the speed up to the last of them.
     """
-    path, stations = _through_marks(path, marks, size)
+    path, stations, notices = _through_marks(path, marks, size)
     top_speed = float(np.clip(asked.max(), *reachable(speeds)))
     check_length(path.distance[-1] / top_speed * TICK_RATE)
     ease = ease_ticks(top_speed, size)
     pacer = _Pacer(path, speeds, size, lead=int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2)
-    ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < _ON_MARK * size
+    ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < ON_MARK * size
     met = [
         (mark, station)
         for mark, station in zip(marks, stations.tolist(), strict=True)
@@ -209,7 +209,7 @@ def route_along(
     if max(reached, speeds.walk) < _WELL_BELOW * wanted:
         text = f"reach only {speeds.text(reached)} m/s; lengthen the path or widen its turns"
         pacer.notices.append(Notice(0.0, (len(route) - 1) * TICK, text))
-    return replace(route, marks=tuple(mark for mark, _ in met), notices=tuple(pacer.notices))
+    return replace(route, marks=tuple(mark for mark, _ in met), notices=(*notices, *pacer.notices))
 
 
 def coming_to_rest(track: list[Any], ease: int) -> Floats:
@@ -230,27 +230,39 @@ def _corner_speeds(path: Path, walk: float, size: float) -> Floats:
     return np.sqrt(np.minimum(after, before))
 
 
-def _through_marks(path: Path, marks: Sequence[Mark], size: float) -> tuple[Path, Floats]:
-    """The path bent to pass through each mark, and how far along it each one lies."""
-    position, samples, first = path.position.copy(), [], 0
-    for mark in marks:
-        gaps = np.abs(position[first:] - mark.position)
+def _through_marks(
+    path: Path, marks: Sequence[Mark], size: float
+) -> tuple[Path, Floats, list[Notice]]:
+    """The path bent through each mark, how far along it each one lies, and any out of order."""
+    position, height, samples, first, notices = path.position.copy(), path.height, [], 0, []
+    spacing = path.distance[-1] / (len(position) - 1)
+    for before, mark in zip([None, *marks], marks, strict=False):
+        every = np.abs(position - mark.position)
+        gaps = every[first:]
+        if before and every.min() < gaps.min() - _NEAR_END * size:
+            text = "turn back for a mark that lies before the last one on the path; swap them"
+            notices.append(Notice(before.tick * TICK, mark.tick * TICK, text))
         # A path may pass a place twice: take the first pass that is about as near as any.
         start, stop = runs(gaps < gaps.min() + 0.25 * size)[0]
         sample = first + start + int(gaps[start:stop].argmin())
+        aside = every[sample] > ON_MARK * size
+        if aside:  # It gets a sample of its own, so that the ends and the mark before stay put.
+            sample += sample == first
+            more = (0, max(sample + 2 - len(position), 0))
+            position, height = np.pad(position, more, "edge"), np.pad(height, more, "edge")
         shift = mark.position - position[sample]
         reach = 2 * size + 3 * abs(shift)
-        along = path.distance - path.distance[sample]
+        along = (np.arange(len(position)) - sample) * spacing
         behind = min(reach, -along[first]) + 1e-9 * size
-        ahead = min(reach, along[-1]) if along[-1] > _NEAR_END * size else reach
+        ahead = min(reach, along[-1]) if aside or along[-1] > _NEAR_END * size else reach
         position += shift * smoothstep(1 - np.where(along < 0, -along / behind, along / ahead))
         samples.append(first := sample)
     distance = distances(position)
-    bent, stations = Path(position, path.height, distance), distance[np.array(samples, int)]
+    bent, stations = Path(position, height, distance), distance[np.array(samples, int)]
     if not marks:
-        return bent, stations
+        return bent, stations, notices
     even = _even(distance[-1], size)
-    return Path(*bent.at(even), even), stations
+    return Path(*bent.at(even), even), stations, notices
 
 
 def _on_time(along: Floats, stations: Sequence[tuple[int, float]]) -> Floats:

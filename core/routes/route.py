@@ -20,6 +20,7 @@ TURN_RATE = 2.6  # radians a second: the fastest that a body is turned without a
 _MARK_LEAD = 1.0  # seconds over which a character turns to a mark's facing
 
 # Heights of the ground under points (n, 3); a point's own height says which storey is meant.
+# Where there is no ground, it is the point's own height.
 Terrain = Callable[[Floats], Floats]
 
 

@@ -16,6 +16,8 @@ from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
 from ..planning import laps, seam_routes
 from ..planning.seams import Seam
 from ..routes import paths, pursuit
+from ..routes.ground_checks import vertical_notices
+from ..routes.mark_checks import one_a_tick
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange
 
@@ -41,7 +43,7 @@ class RouteRequest:
 
     def along(self, path: paths.Path, marks: Sequence[Mark], start_yaw: float | None) -> Route:
         """A path's route, no faster on tagged ticks than the tagged clips can go."""
-        speed, notices = self.speed, []
+        speed, (marks, notices) = self.speed, one_a_tick(marks, self.size)
         for ticks, speeds in self.tagged_speeds:
             notices += paths.speed_notices(speed * ticks, speeds)
             speed = np.where(ticks, np.minimum(speed, paths.reachable(speeds)[1]), speed)
@@ -84,7 +86,9 @@ class PathGoal:
             )
         yaw = request.yaw if self.walk_to_start else None
         route = request.along(paths.path_from(points, request.size), marks, yaw)
-        return request.at_seam_speeds(route, timed=bool(route.marks) or request.speed_is_keyed)
+        route = request.at_seam_speeds(route, timed=bool(route.marks) or request.speed_is_keyed)
+        left_out = vertical_notices(points, route, request.size, request.speeds.unit)
+        return replace(route, notices=(*route.notices, *left_out))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +99,10 @@ class MarksGoal:
 
     def route(self, request: RouteRequest) -> Route:
         marks, last = request.before_last_seam(self.marks), request.seams.last
+        counted, _ = one_a_tick(marks, request.size)
         stops = [
             request.start.point,
-            *(raised(np.array(mark.position), mark.height) for mark in marks),
+            *(raised(np.array(mark.position), mark.height) for mark in counted),
         ]
         if last:
             stops.append(Place(last.place, last.floor).point)

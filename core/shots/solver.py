@@ -1,12 +1,14 @@
 """Solves a shot: chooses what plays in each segment, poses the whole, and reports on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..arrays import Bools
+import numpy as np
+
+from ..arrays import Bools, Floats
 from ..clips.database import Database
 from ..clips.library import Library
 from ..ends import Ends
-from ..ground import TICK, Place
+from ..ground import TICK, Place, raised, to_world
 from ..jobs import Job, part
 from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
@@ -16,10 +18,13 @@ from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
 from ..rigs.leg_ik import Legs
 from ..rigs.skeleton import Skeleton
+from ..routes.ground_checks import ground_notices
+from ..routes.mark_checks import missed_marks
 from ..routes.route import Route
+from ..takes.expectation import Expectation, expectation_of
 from ..takes.pose_track import PoseTrack
-from ..takes.report import Report, Timing, report_on
-from ..takes.splicing import appended, spliced_report, spliced_take
+from ..takes.report import Report, Timing, measured, report_on, spans_of
+from ..takes.splicing import appended, spliced_spans, spliced_take
 from ..takes.take import Take
 from .boundaries import Boundary, boundary_after, existing_boundaries, on_known_roots
 from .passes import PassContext, pose
@@ -32,7 +37,8 @@ class SolvedTake:
     """A take that is ready to be keyed.
 
     `take` and `report` are what gets stored: where a shot replaces some frames of an earlier take,
-    they cover all of that. The rest covers the shot's own frames.
+    they and `expected` cover all of that, and the report has no figures until `remeasured`. The
+    rest covers the shot's own frames.
     """
 
     take: Take
@@ -40,6 +46,17 @@ class SolvedTake:
     timing: Timing
     track: PoseTrack  # one entry a scene frame
     route: Route | None
+    expected: Expectation | None = None  # None for root motion alone, which knows no legs
+
+    def remeasured(self, joints: Floats) -> "SolvedTake":
+        """With the report's figures and measured warnings taken from the joints of the legs.
+
+        `joints` (frames, legs, 4, 3) are in the world, as `Legs.joints` orders them, on every frame
+        from the report's first to its last. An in-place take's must have its travel added.
+        """
+        if self.expected is None:
+            return self
+        return replace(self, report=measured(self.report, joints, self.expected))
 
     @property
     def planted(self) -> Bools:
@@ -67,7 +84,7 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
         start, end, fps = shot.frames
         frames = round((len(route) - 1) * TICK * fps) if end is None else end - start
         take, track = laps.one_lap(take, track, frames / fps)
-    return _solved(shot, clips.library, clips.legs, take, track, route)
+    return _solved(shot, clips.library, clips, take, track, route)
 
 
 def _choose_all(
@@ -109,7 +126,7 @@ def _choose(
 def _solved(
     shot: Shot,
     library: Library,
-    legs: Legs | None,
+    database: Database | None,
     take: Take,
     track: PoseTrack,
     route: Route | None,
@@ -118,10 +135,40 @@ def _solved(
     start, end, fps = shot.frames
     end = shot.frames.frame_after(take.seconds[-1]) if end is None else end
     timing = Timing(start, end, fps)
-    report = report_on(library, take, track, timing, legs=legs, route=route, unit=shot.unit)
+    if database:
+        take = _checked(shot, take, route, database.size)
     track = track.at(timing.seconds, library.layout, smooth=take.planned)
-    if earlier := shot.earlier:
-        offset, keep_tail = (start - earlier.report.frame_start) / fps, bool(shot.existing.last)
-        take = spliced_take(earlier.take, take, offset, keep_tail=keep_tail)
-        report = spliced_report(earlier.report, report, take, library, fps, keep_tail=keep_tail)
-    return SolvedTake(take, report, timing, track, route)
+    report = report_on(library, take, timing, spans_of(take.notices, timing))
+    solved = SolvedTake(take, report, timing, track, route)
+    if not database:
+        return solved
+    expected = expectation_of(database, take, timing.seconds, fps, shot.unit)
+    solved = replace(solved, expected=expected).remeasured(world_joints(database.legs, track))
+    if not (earlier := shot.earlier):
+        return solved
+    old, keep_tail = earlier.report, bool(shot.existing.last)
+    whole = Timing(old.frame_start, old.frame_end if keep_tail else end, fps)
+    take = spliced_take(earlier.take, take, (start - old.frame_start) / fps, keep_tail=keep_tail)
+    report = report_on(library, take, whole, spliced_spans(old, solved.report, whole.frame_end))
+    expected = expectation_of(database, take, whole.seconds, fps, shot.unit)
+    return replace(solved, take=take, report=report, expected=expected)
+
+
+def _checked(shot: Shot, take: Take, route: Route | None, size: float) -> Take:
+    """The take with its route's path, and notices of ground it cannot walk and marks it misses."""
+    played, path = take.frames, take.path
+    points = raised(played.position, played.height)
+    notices = ground_notices(points, take.seconds, shot.terrain, size, shot.unit)
+    if route:
+        notices += missed_marks(played.position, route, size, shot.unit)
+        # A live take may outlast its route, or end before it.
+        ticks = np.linspace(0, max(len(points), len(route)) - 1, len(points))
+        path = np.interp(ticks, np.arange(len(route)), route.position)
+    return replace(take, notices=tuple(dict.fromkeys([*take.notices, *notices])), path=path)
+
+
+def world_joints(legs: Legs, track: PoseTrack) -> Floats:
+    """A track's hips, knees, ankles and toes (frames, legs, 4, 3) in the world."""
+    joints = to_world(legs.joints(legs.pose(track.poses)), track.root)
+    joints[..., 2] += track.height[:, None, None]
+    return joints

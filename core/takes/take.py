@@ -45,6 +45,12 @@ class Take:
     frames: Playback
     planned: bool  # cuts blend before and after; a live take only knew the past
     notices: tuple[Notice, ...] = ()
+    path: Complexes | None = None  # (frames,) along the route that it was meant to follow
+
+    @property
+    def wanted_path(self) -> Complexes:
+        """`path`, with NaN where there is none."""
+        return np.full(len(self.seconds), np.nan, complex) if self.path is None else self.path
 
     @property
     def start(self) -> Place:

@@ -153,7 +153,7 @@ def _target_places(target: Object, scene: Scene, frames: FrameRange) -> Complexe
 
 def _marks(character: Character, frames: FrameRange) -> list[Mark]:
     """The marks after the first frame, in order."""
-    found = {}
+    found = []
     for mark in sorted(character.settings.marks, key=lambda mark: mark.frame):
         location, yaw = np.array(mark.location), mark.facing
         if mark.object:
@@ -168,10 +168,9 @@ def _marks(character: Character, frames: FrameRange) -> list[Mark]:
             )
         frames.ticks_until(mark.frame)  # refuses one that is too far ahead
         if (tick := frames.tick(mark.frame)) > 0:
-            found[tick] = Mark(
-                tick, complex(flat(location)), yaw if mark.use_facing else None, location[2]
-            )
-    return list(found.values())
+            facing = yaw if mark.use_facing else None
+            found.append(Mark(tick, complex(flat(location)), facing, location[2]))
+    return found
 
 
 def _driven_route(
