@@ -13,6 +13,7 @@ from ..api.internal import lists, settings_of
 from ..api.internal.characters import play_action
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, in_turn, part
+from ..core.takes.report import figure_texts
 from . import files, results
 from .course import read_course
 from .results import Outcome
@@ -133,7 +134,10 @@ def _show_frames(first: int, last: int) -> None:
 
 def _baked(path: Path, takes: dict[Object, api.BakeResult], opened: files.Opened) -> Outcome:
     characters = [results.take_data(anchor.name, take) for anchor, take in takes.items()]
-    lines = [line for each in takes for line in results.take_lines(each.name, takes[each].report)]
+    lines = []
+    for anchor, take in takes.items():
+        figures = (f"{label.lower()} {text}" for label, text in figure_texts(take.report).items())
+        lines += [f"{anchor.name}: {take.report.summary()}", f"  {', '.join(figures)}"]
     warnings = [f"{each['name']}: {text}" for each in characters for text in each["warnings"]]
     return Outcome(
         {"outputs": [str(path)], "characters": characters, "notes": opened.notes},

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..core.takes.report import figure_texts
-
 if TYPE_CHECKING:
     from .. import api
 
@@ -23,11 +21,6 @@ def take_data(name: str, result: "api.BakeResult") -> dict[str, Any]:
     del figures["warning_spans"]
     figures["worst_frames"] = [worst._asdict() for worst in report.worst_frames]
     return {"name": name, "action": result.action.name, **figures, "warnings": report.warnings}
-
-
-def take_lines(name: str, report: "api.Report") -> list[str]:
-    figures = (f"{label.lower()} {text}" for label, text in figure_texts(report).items())
-    return [f"{name}: {report.summary()}", f"  {', '.join(figures)}"]
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

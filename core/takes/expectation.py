@@ -48,7 +48,7 @@ def expectation_of(
         fps,
         database.size,
         unit,
-        planted=(around(database.planted[rows] > 0.5, 1).all(-1) & known[:, None])[ticks],
+        planted=((database.planted[rows] > 0.5) & known[:, None])[ticks],
         still=around(slow, round(fps / 4)).all(-1),
         foot_acceleration=acceleration(data.foot_velocity),
         hip_acceleration=acceleration(data.centre_velocity[:, None]),

@@ -6,6 +6,7 @@ Speeds and accelerations are taken over about a tick, so that frame rates give l
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Bools, Complexes, Floats, length, runs
 from ..clips.contacts import clearance
@@ -21,7 +22,7 @@ _LEAST_WORST = 0.02
 _SHORTEST = 0.2  # time for which a speed or a distance must stay over its limit
 _SHORTEST_STAND = 0.6
 
-# The limits. In brackets is the most that planned takes of real clips of people have.
+# The limits. In brackets is about the most that planned takes of real clips of people have.
 _SLIDE = 0.2  # a second, of a foot at its stillest (0.01)
 _SLIP = 0.5  # that a foot moves in half a second while its clip has it planted (0.29)
 _STANDING_SLIDE = 0.02  # a second (0.005)
@@ -99,10 +100,11 @@ def _measure_feet(
 
     # A swinging foot may skim the floor, so being low and fast is no fault. Never coming to rest
     # is one, and so is going far while the clip has the foot planted.
-    speed, planted = speed.min(2), throughout(expected.planted)
+    speed, planted = speed.min(2), expected.planted[:-step]
     down = throughout(clearance(feet[..., 2].min(2), fps) < _PLANTED * size)
     slide = _stillest(speed, down | planted, fps, step / fps)
-    slip = around(np.pad(speed * (down & planted), [(1, 1), (0, 0)]), round(fps / 4))[1:-1]
+    bears = down & around(planted, step).all(-1) & expected.planted[step:]
+    slip = around(np.pad(speed * bears, [(1, 1), (0, 0)]), round(fps / 4))[1:-1]
     slips = slip.sum(-1).max(1) / fps > _SLIP * size
     slides = _lasting(slide > _SLIDE * size, fps) | slips
     slide = np.where(slips, slip.max((1, 2)), slide)
@@ -119,12 +121,13 @@ def _stillest(speed: Floats, counted: Bools, fps: float, least: float) -> Floats
 
     A foot needs to be `counted` for more than `least` seconds of it.
     """
-    reach = round(fps / 2)
-    speed = np.pad(np.where(counted, speed, np.inf), [(1, 1), (0, 0)], constant_values=np.inf)
-    ranked = np.sort(around(speed.astype(np.float32), reach)[1:-1])
+    width = min(2 * round(fps / 2) + 1, len(speed))
+    windows = sliding_window_view(np.where(counted, speed, np.inf).astype(np.float32), width, 0)
+    ranked = np.sort(windows)
     count = np.isfinite(ranked).sum(-1, keepdims=True)
     quartile = np.take_along_axis(ranked, np.maximum(count - 1, 0) // 4, -1)
-    return np.where(count > least * fps + 0.5, quartile, 0).max((1, 2))
+    worst = np.where(count > least * fps + 0.5, quartile, 0).max((1, 2))
+    return np.pad(worst, (width // 2, (width - 1) // 2), "edge")
 
 
 def _measure_drift(found: Measures, hips: Complexes, expected: Expectation) -> None:

@@ -116,7 +116,9 @@ class Timing(NamedTuple):
 
 
 def spans_of(notices: Iterable[Notice], timing: Timing) -> list[Span]:
-    return [span_of(timing.frame(each.start), timing.frame(each.end), each.text) for each in notices]
+    return [
+        span_of(timing.frame(each.start), timing.frame(each.end), each.text) for each in notices
+    ]
 
 
 def report_on(library: Library, take: Take, timing: Timing, spans: Iterable[Span]) -> Report:

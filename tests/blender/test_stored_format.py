@@ -43,6 +43,8 @@ def test_format_1_take_opens_whole_and_can_be_replanned(hero):
     report, take = api.get_report(hero), stored_take.load_take(hero.animation_data.action)
     assert set(report.clips) == {"Idle", "Walk"}
     assert len(report.cuts) == take.frames.cut.sum() == 2
+    assert report.slide_cm_s is not None
+    assert {report.every_foot_cm_s, report.standing_cm_s, report.jolt_max_m_s2} == {None}
     assert take.planned
     assert take.frames.position[-1] == pytest.approx(-2j, abs=0.03)
     places, _ = hips(hero, frames_of(api.replan(hero, 30, 60)))
