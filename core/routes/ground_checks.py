@@ -21,7 +21,7 @@ def ground_notices(
     """For a root's places (ticks, 3) at `seconds`. `unit` is the metres in a scene unit."""
     height, distance, notices = points[:, 2], distances(flat(points)), []
     if terrain:
-        probes = points + [0, 0, _PROBE * size]
+        probes = points + np.array([0, 0, _PROBE * size])
         height = terrain(probes)
         text = "are beyond the ground's edge; extend the ground, or keep to it"
         notices += [

@@ -1,6 +1,7 @@
 """Finds marks that contradict each other, and those that a take misses."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _FASTEST_TURN = 2 * TURN_RATE
 def one_a_tick(marks: Sequence[Mark], size: float) -> tuple[list[Mark], list[Notice]]:
     """The last of each tick's marks, which are in order, and the conflicts between neighbours."""
     notices = []
-    for mark, later in zip(marks, marks[1:], strict=False):
+    for mark, later in pairwise(marks):
         start, end, turn = mark.tick * TICK, later.tick * TICK, 0.0
         if mark.yaw is not None and later.yaw is not None:
             turn = abs(wrapped(later.yaw - mark.yaw))

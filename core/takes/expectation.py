@@ -20,7 +20,7 @@ class Expectation:
     fps: float
     size: float  # a leg's length
     unit: float  # metres in a scene unit
-    planted: Bools  # (frames, legs) the clip has the foot on the ground
+    planted: Bools  # (frames, legs) the clip has the foot on the ground until the next frame
     still: Bools  # the root stays where it is
     foot_acceleration: Floats  # the most that the clips have within half a second
     hip_acceleration: Floats
@@ -42,13 +42,15 @@ def expectation_of(
         change[~known] = change[known].max(initial=0)
         return around(change, TICK_RATE // 2).max(-1)[ticks] * TICK_RATE
 
+    planted = (database.planted[rows] > 0.5) & known[:, None]
+    last_ticks = np.minimum(ticks + int(np.ceil(TICK_RATE / fps - 0.01)) - 1, len(rows) - 1)
     root = np.interp(seconds, take.seconds, played.position)
     slow = np.abs(np.gradient(root)) * fps < _STILL * database.size
     return Expectation(
         fps,
         database.size,
         unit,
-        planted=((database.planted[rows] > 0.5) & known[:, None])[ticks],
+        planted=planted[ticks] & planted[last_ticks],
         still=around(slow, round(fps / 4)).all(-1),
         foot_acceleration=acceleration(data.foot_velocity),
         hip_acceleration=acceleration(data.centre_velocity[:, None]),

@@ -1,4 +1,4 @@
-"""The report can fail: a good take is spoilt in each way, and the figure and the warning show it."""
+"""The report can fail: a take is spoilt in each way, and the figure and the warning show it."""
 
 from dataclasses import replace
 from functools import cache
