@@ -20,7 +20,7 @@ def assign_take(stack: AnimationStack, take: WrittenTake, *, to_nla: bool) -> No
     stand_for_take(stack.character, take)
     for owner in stack.character.objects:
         action = take.actions.get(owner)
-        replaced = stack.replaced(owner, take.expected.frames[0], take.expected.frames[-1])
+        replaced = stack.replaced(owner, take.samples.frames[0], take.samples.frames[-1])
         if not action:  # Only a take of ours is taken off an object that gets none.
             replaced = [source for source in replaced if source.is_take]
         for source in replaced:

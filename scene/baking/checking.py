@@ -11,7 +11,7 @@ from ...core.arrays import Floats, Ints, length
 from ...core.ground import Place
 from ...core.rigs.rig import transform
 from ...core.shots.solver import SolvedTake
-from ...core.takes.report import Report, Span
+from ...core.takes.report import Report, span_of
 from .. import evaluated, transforms
 from ..character import Character, lineage
 from ..clips.builds import AnyBuild, MatchingBuild
@@ -25,7 +25,7 @@ _CLOSE = 0.05  # leg lengths between a joint and where it was planned
 _POLISH = 0.5  # leg lengths by which a layer may move a joint on purpose
 
 
-class Expected(NamedTuple):
+class PlanSamples(NamedTuple):
     """Where some points of the body should be on a few frames."""
 
     frames: Ints
@@ -35,9 +35,9 @@ class Expected(NamedTuple):
     tolerance: float  # scene units
 
 
-def expected_joints(
+def plan_samples(
     character: Character, build: AnyBuild, solved: SolvedTake, place: Place, options: TakeOptions
-) -> Expected:
+) -> PlanSamples:
     """The hip joints and ankles or, for root motion alone, the hips."""
     track = solved.track
     rows = np.unique(np.linspace(0, len(track.seconds) - 1, _SAMPLES).astype(int))
@@ -55,45 +55,44 @@ def expected_joints(
     if options.travel == "IN_PLACE":
         roots = place.root.matrix(place.height)[None]
     tolerance = _CLOSE * build.size + (options.tolerance or 0)
-    return Expected(
+    return PlanSamples(
         solved.timing.frame_start + rows, bones, tips, transform(roots[:, None], points), tolerance
     )
 
 
-def checked_reports(takes: Sequence[tuple[AnimationStack, Expected, Report]]) -> list[Report]:
+def checked_reports(takes: Sequence[tuple[AnimationStack, PlanSamples, Report]]) -> list[Report]:
     """The reports of takes that are now assigned, each with a warning if it plays otherwise."""
     armatures = [stack.character.armature for stack, _, _ in takes]
     gaps: list[dict[int, float]] = [{} for _ in takes]
-    frames = sorted({int(frame) for _, expected, _ in takes for frame in expected.frames})
+    frames = sorted({int(frame) for _, samples, _ in takes for frame in samples.frames})
     with evaluated.playing(armatures, takes[0][0].character.scene) as at:
         for frame in frames:
-            for played, (stack, expected, _), found in zip(at(frame), takes, gaps, strict=True):
-                for row in np.flatnonzero(expected.frames == frame):
-                    slots = stack.build.binding.slots[expected.bones]
+            for played, (stack, samples, _), found in zip(at(frame), takes, gaps, strict=True):
+                for row in np.flatnonzero(samples.frames == frame):
+                    slots = stack.build.binding.slots[samples.bones]
                     posed = transforms.read_matrices(played.pose.bones, "matrix")[slots]
-                    points = posed[:, :3, 3] + posed[:, :3, 1] * expected.tips[:, None]
+                    points = posed[:, :3, 3] + posed[:, :3, 1] * samples.tips[:, None]
                     gap = length(
-                        transform(np.array(played.matrix_world), points) - expected.points[row]
+                        transform(np.array(played.matrix_world), points) - samples.points[row]
                     )
                     found[frame] = float(np.nan_to_num(gap, nan=np.inf).max())
     return [_with_warning(*take, found) for take, found in zip(takes, gaps, strict=True)]
 
 
 def _with_warning(
-    stack: AnimationStack, expected: Expected, report: Report, gaps: dict[int, float]
+    stack: AnimationStack, samples: PlanSamples, report: Report, gaps: dict[int, float]
 ) -> Report:
-    off = [frame for frame, gap in gaps.items() if gap > expected.tolerance]
+    off = [frame for frame, gap in gaps.items() if gap > samples.tolerance]
     worst = max(gaps.values())
-    cause = _cause(stack, expected, worst) if off else ""
+    cause = _cause(stack, samples, worst) if off else ""
     if not cause:
         return report
     centimetres = 100 * worst * stack.character.scene.unit_settings.scale_length
-    first, last = min(off), max(off)
-    text = f"Frames {first}-{last} play up to {centimetres:.0f} cm from the plan: {cause}."
-    return replace(report, warning_spans=(Span(first, last, text), *report.warning_spans))
+    span = span_of(min(off), max(off), f"play up to {centimetres:.0f} cm from the plan: {cause}")
+    return replace(report, warning_spans=(span, *report.warning_spans))
 
 
-def _cause(stack: AnimationStack, expected: Expected, gap: float) -> str:
+def _cause(stack: AnimationStack, samples: PlanSamples, gap: float) -> str:
     """What moves a character besides its take, and the remedy. Nothing, if that is meant."""
     character, rig = stack.character, stack.build.rig
     armature, anchor = character.armature, character.anchor
@@ -102,7 +101,7 @@ def _cause(stack: AnimationStack, expected: Expected, gap: float) -> str:
     objects = lineage(armature)[: lineage(armature).index(anchor) + 1]
     legs = [
         armature.pose.bones[name]
-        for name in compress(rig.names, rig.influences[expected.bones].any(0))
+        for name in compress(rig.names, rig.influences[samples.bones].any(0))
     ]
     added = [
         (bone, each)

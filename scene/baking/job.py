@@ -23,6 +23,7 @@ from ..shots.reading import ShotReader, build_for, solve_shot, start_place
 from ..shots.surroundings import Surroundings, read_surroundings
 from .assigning import assign_take
 from .checking import checked_reports
+from .measuring import report_on_keys
 from .writing import WrittenTake, write_take
 
 _BUILDING = 0.3  # of the progress
@@ -57,8 +58,14 @@ def bake(
         runtime, replanned = runtime_of(stack.character.anchor), options.replan and stack.take()
         runtime.baked = runtime.recording
         assign_take(stack, take, to_nla=options.push_to_nla or bool(replanned and replanned.strip))
+    if options.tolerance or options.replan:
+        in_place = options.travel == "IN_PLACE"
+        takes = [
+            take._replace(report=report_on_keys(character, take, in_place=in_place))
+            for character, take in zip(characters, takes, strict=True)
+        ]
     reports = checked_reports(
-        [(stack, take.expected, take.report) for stack, take in zip(stacks, takes, strict=True)]
+        [(stack, take.samples, take.report) for stack, take in zip(stacks, takes, strict=True)]
     )
     for stack, take, report in zip(stacks, takes, reports, strict=True):
         for owner in take.actions.keys() & {stack.character.anchor, stack.character.armature}:

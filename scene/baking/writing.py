@@ -9,7 +9,9 @@ from bpy.types import Action, Object
 from ...core.ground import Place
 from ...core.jobs import Job, Progress, part
 from ...core.shots.solver import SolvedTake
+from ...core.takes.expectation import Expectation
 from ...core.takes.report import Report
+from ...core.takes.take import Take
 from .. import actions, stored_take
 from ..channels import set_frame_range, write_track
 from ..character import Character
@@ -21,7 +23,7 @@ from ..shots.animation_stack import AnimationStack
 from ..shots.options import TakeOptions
 from ..shots.surroundings import Surroundings
 from . import finishing
-from .checking import Expected, expected_joints
+from .checking import PlanSamples, plan_samples
 from .fewer_keys import with_fewer_keys
 from .joined_keys import keep_surroundings, match_rotation_winding
 from .joined_tracks import joined_tracks
@@ -35,8 +37,10 @@ class WrittenTake(NamedTuple):
     actions: dict[Object, Action]
     keyed_paths: set[str]  # of the armature
     anchor_place: Place  # where the anchor stands unless its action moves it
+    take: Take
     report: Report
-    expected: Expected
+    expectation: Expectation | None
+    samples: PlanSamples
 
 
 def write_take(
@@ -80,12 +84,14 @@ def write_take(
         if isinstance(build, MatchingBuild):
             finishing.add_footsteps(written[character.armature], build, solved)
         written[character.armature][stored_take.TRAVEL_KEY] = options.travel
-        expected = expected_joints(character, build, solved, place, options)
+        samples = plan_samples(character, build, solved, place, options)
     except BaseException:
         bpy.data.batch_remove(list(written.values()))
         raise
     keyed = {track.path for track in tracks[character.armature]}
-    return WrittenTake(build, written, keyed, place, solved.report, expected)
+    return WrittenTake(
+        build, written, keyed, place, solved.take, solved.report, solved.expected, samples
+    )
 
 
 def new_take_action(owner: Object) -> Action:

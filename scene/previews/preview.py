@@ -107,7 +107,7 @@ class Preview:
         self.runtime.hand_to(self, character)
         self.runtime.suspend(character, build.binding)
         preview_actions.put_on(character, take)
-        (report,) = checked_reports([(stack, take.expected, take.report)])
+        (report,) = checked_reports([(stack, take.samples, take.report)])
         self.draft, self.error = draft._replace(solved=replace(solved, report=report)), ""
 
     def take_off(self) -> None:

@@ -33,7 +33,7 @@ def shown_on(owner: Object) -> Action | None:
 
 def mix_in_layers(stack: AnimationStack, take: WrittenTake) -> None:
     """Key what the layers make of a take into it, since the NLA is off during a preview."""
-    first, last = take.expected.frames[[0, -1]]
+    first, last = take.samples.frames[[0, -1]]
     frames = np.arange(first, last + 1.0)
     for owner in [owner for owner in stack.character.objects if stack.layers(owner)]:
         action = take.actions[owner] = take.actions.get(owner) or new_take_action(owner)

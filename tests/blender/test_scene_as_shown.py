@@ -174,3 +174,24 @@ def test_root_motion_plays_a_converted_action():
     for _ in range(30):
         api.step(1 / 30)
     assert np.linalg.norm(hero.location) > 2
+
+
+@pytest.mark.parametrize("travel", ["OBJECT", "ROOT_BONE", "IN_PLACE"])
+def test_the_report_describes_the_keys_that_are_left_after_reduction(travel):
+    hero = demo()
+    full, same, coarse = (
+        api.bake(hero, travel=travel, tolerance=tolerance).report for tolerance in (0, 1e-5, 0.05)
+    )
+    assert same.every_foot_cm_s == pytest.approx(full.every_foot_cm_s, abs=0.1)
+    assert coarse.every_foot_cm_s > full.every_foot_cm_s + 1
+
+
+def test_a_replan_measures_the_whole_take_anew():
+    hero = demo()
+    clean = api.bake(hero).report
+    assert api.replan(hero, 90, 130).report.every_foot_cm_s < clean.every_foot_cm_s + 1
+    for frame in range(20, 60):
+        key(hero, "location", {frame: (0.2 * np.sin(frame / 3), 0, 0)}, index=0)
+    report = api.replan(hero, 90, 130).report
+    assert report.every_foot_cm_s > clean.every_foot_cm_s + 5
+    assert any(span.first < 60 and "slid" in span.text for span in report.warning_spans)
