@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.arrays import Floats
-from ..scratch import as_current, scratch_scene, temporary, unkeyed_poses_kept
+from ..scratch import scratch_scene, temporary, unkeyed_poses_kept
 
 
 @contextmanager
@@ -19,10 +19,12 @@ def edit_bones(armature: Object, scene: Scene) -> Iterator[Any]:
         scratch = scratch_scene(cleanup, scene)
         stand_in = temporary(cleanup, bpy.data.objects.new("Editing", armature.data))
         scratch.collection.objects.link(stand_in)
-        cleanup.enter_context(as_current(scratch))
-        scratch.view_layers[0].update()
-        scratch.view_layers[0].objects.active = stand_in
-        cleanup.enter_context(bpy.context.temp_override(active_object=stand_in, object=stand_in))
+        layer = scratch.view_layers[0]
+        layer.update()
+        layer.objects.active = stand_in
+        # The window keeps its scene: changing that can crash Blender 4.3 once Rigify has run.
+        context: Any = {"scene": scratch, "view_layer": layer, "active_object": stand_in}
+        cleanup.enter_context(bpy.context.temp_override(**context, object=stand_in))
         bpy.ops.object.mode_set(mode="EDIT")
         cleanup.callback(bpy.ops.object.mode_set, mode="OBJECT")
         yield armature.data.edit_bones
