@@ -44,7 +44,7 @@ class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
 
 
 class MOTION_MATCHING_OT_import_clips(DialogOperator):
-    """Import BVH, FBX or glTF files as a character's clips. Choose no file to import the folder"""
+    """Import BVH, FBX, glTF or VRM files as clips. Choose no file to import the whole folder"""
 
     bl_idname = "motion_matching.import_clips"
     bl_label = "Import Clips"

@@ -3,18 +3,30 @@
 import codecs
 import math
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ...core.arrays import Floats, length
 from .files import refusal
 
 RATE_TOLERANCE = 4e-4  # a share of the rate; under half the gap between 29.97 and 30
+NO_POSITION = 0.05  # of a joint's offset: position channels that stay so small add to it
 _BROADCAST_RATES = tuple(rate / 1.001 for rate in (24, 30, 60, 120))
 _USUAL_RATES = (24, 25, 30, 50, 60, 90, 100, 120, 240)
-_CHANNELS = {f"{axis}{kind}" for axis in "xyz" for kind in ("position", "rotation")}
+_POSITIONS = [f"{axis}position" for axis in "xyz"]
+_ROTATIONS = [f"{axis}rotation" for axis in "xyz"]
 _MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\d+)\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+
+
+@dataclass(frozen=True)
+class _Joint:
+    line: int  # where its CHANNELS statement goes
+    offset: Floats  # (3,)
+    channels: list[str]
+    is_root: bool
 
 
 def read_bvh(path: Path) -> tuple[str, float]:
@@ -29,14 +41,21 @@ def read_bvh(path: Path) -> tuple[str, float]:
     if not motion:
         raise refusal(path, "is cut short or damaged: it has no MOTION, Frames and Frame Time")
     try:
-        hierarchy, channels = _hierarchy(text[9 : motion.start()])
+        hierarchy, joints = _hierarchy(text[9 : motion.start()])
     except (ValueError, StopIteration) as error:
         raise refusal(path, f"has a damaged skeleton: {str(error) or 'it ends early'}") from None
     try:
         rate = frame_rate(motion[2].replace(",", "."))
     except ValueError:
         raise refusal(path, f'has a Frame Time of "{motion[2]}"', "Give it in seconds.") from None
-    rows = _rows(path, text[motion.end() :], int(motion[1]), channels)
+    counts = [len(joint.channels) for joint in joints]
+    values = _values(path, text[motion.end() :], int(motion[1]), sum(counts))
+    columns: list[Floats] = []
+    for joint, own in zip(joints, np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True):
+        channels = _whole_channels(joint, own)
+        hierarchy[joint.line] = " ".join([f"CHANNELS {len(channels)}", *channels])
+        columns += channels.values()
+    rows = [" ".join(map(str, row)) for row in np.transpose(columns).tolist()]
     header = ["MOTION", f"Frames: {len(rows)}", f"Frame Time: {1 / rate}"]
     return "\n".join(["HIERARCHY", *hierarchy, *header, *rows, ""]), rate
 
@@ -78,11 +97,12 @@ def _number(word: str) -> float:
     return number
 
 
-def _hierarchy(text: str) -> tuple[list[str], int]:
-    """One statement a line, and the number of channels."""
+def _hierarchy(text: str) -> tuple[list[str], list[_Joint]]:
+    """One statement a line, with a gap for each joint's channels, and the joints."""
     words = iter(text.replace("{", " { ").replace("}", " } ").split())
     lines: list[str] = []
-    depth = channels = 0
+    joints: list[_Joint] = []
+    depth = 0
     for word in words:
         keyword = word.upper()
         if keyword == "}" and depth:
@@ -94,25 +114,41 @@ def _hierarchy(text: str) -> tuple[list[str], int]:
         name = "_".join(iter(words.__next__, "{"))
         if next(words).upper() != "OFFSET":
             raise ValueError(f'joint "{name[:40]}" has no OFFSET')
-        offset = " ".join([str(_number(next(words).replace(",", "."))) for _ in range(3)])
+        offset = [_number(next(words).replace(",", ".")) for _ in range(3)]
         title = "End Site" if keyword == "END" else f"{keyword} {name or 'Joint'}"
-        lines += [title, "{", f"OFFSET {offset}"]
+        lines += [title, "{", f"OFFSET {' '.join(map(str, offset))}"]
         depth += 1
         if keyword != "END":
             if next(words).upper() != "CHANNELS":
                 raise ValueError(f'joint "{name}" has no CHANNELS')
             kinds = [next(words).lower() for _ in range(int(_number(next(words))))]
-            if not _CHANNELS.issuperset(kinds):
+            if not {*_POSITIONS, *_ROTATIONS}.issuperset(kinds):
                 raise ValueError(f'joint "{name}" has a channel that is no position or rotation')
-            lines.append(f"CHANNELS {len(kinds)} {' '.join(kinds)}")
-            channels += len(kinds)
-    if depth or not channels:
+            if len(set(kinds)) < len(kinds):
+                raise ValueError(f'joint "{name}" has the same channel twice')
+            joints.append(_Joint(len(lines), np.array(offset), kinds, is_root=depth == 1))
+            lines.append("")
+    if depth or not any(joint.channels for joint in joints):
         raise ValueError("a brace is not closed" if depth else "it has no channels")
-    return lines, channels
+    return lines, joints
 
 
-def _rows(path: Path, text: str, frames: int, channels: int) -> list[str]:
-    """One line of finite numbers for each frame."""
+def _whole_channels(joint: _Joint, values: Floats) -> dict[str, Floats]:
+    """A joint's values by channel: all three positions or none, then all three rotations."""
+    given, zeros = dict(zip(joint.channels, values.T, strict=True)), np.zeros(len(values))
+    rotations = {name: given[name] for name in given if name in _ROTATIONS}
+    rotations |= {name: zeros for name in _ROTATIONS if name not in given}
+    if given.keys().isdisjoint(_POSITIONS):
+        return rotations
+    # A position usually stands in for the offset, but some programs write what they add to it.
+    positions = np.stack([given.get(name, zeros) for name in _POSITIONS], axis=1)
+    adds = not joint.is_root and length(positions).max() <= NO_POSITION * length(joint.offset)
+    positions += joint.offset * [adds or name not in given for name in _POSITIONS]
+    return dict(zip(_POSITIONS, positions.T, strict=True)) | rotations
+
+
+def _values(path: Path, text: str, frames: int, channels: int) -> Floats:
+    """Finite numbers (frames, channels)."""
     if "," in text and "." not in text:
         text = _DECIMAL_COMMA.sub(".", text)
     words = text.replace(",", " ").split()
@@ -126,14 +162,14 @@ def _rows(path: Path, text: str, frames: int, channels: int) -> list[str]:
     ):
         raise refusal(path, f"has frames that do not hold one value for its {channels} channels")
     try:
-        finite = np.isfinite(np.array(words, float)).all()
+        values = np.array(words, float)
     except ValueError:
-        finite = False
-    if not finite:
+        values = np.array([np.nan])
+    if not np.isfinite(values).all():
         for index, word in enumerate(words):
             try:
                 _number(word)
             except ValueError as error:
                 frame = index // channels + 1
                 raise refusal(path, f"is damaged on frame {frame}: {error}") from None
-    return [" ".join(words[start : start + channels]) for start in range(0, len(words), channels)]
+    return values.reshape(-1, channels)

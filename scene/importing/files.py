@@ -1,20 +1,24 @@
 """Which files to import, and the faults that show before an importer is run."""
 
-import json
 import os
 import re
 import struct
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 from ...core.errors import MotionMatchingError
+from .gltf_file import MALFORMED, Gltf
 
-SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
+GLTF_SUFFIXES = (".glb", ".gltf", ".vrm")
+SUFFIXES = (".bvh", ".fbx", *GLTF_SUFFIXES)
 
 _EXPORT_AGAIN = "Export or download it again."
+_AS_GLTF_2 = "Export it as glTF 2."
 _FBX_START = b"Kaydara FBX Binary"
+_FBX_VERSION_AT = 23  # bytes
+_FBX_MODERN = 7100  # the oldest version that Blender's FBX add-on reads
 _FBX_UNIT = re.compile(rb"S\x0f\0\0\0UnitScaleFactor.{0,40}?S\0\0\0\0D(.{8})", re.DOTALL)
+_FBX_TEXT_UNIT = re.compile(rb'"UnitScaleFactor"[^\r\n]*,\s*(\d[\d.]*(?:[eE][-+]?\d+)?)')
 _FBX_CENTIMETRE = 0.01  # metres; FBX states its unit in centimetres
 
 
@@ -63,11 +67,16 @@ def _check(path: Path) -> None:
         start = file.read(1024)
     if not start:
         raise refusal(path, "is empty")
+    if start.startswith(b"version https://git-lfs"):
+        raise refusal(path, "is only a Git LFS pointer", 'Fetch it with "git lfs pull".')
     if suffix == ".fbx" and not start.startswith(_FBX_START):
-        if b"FBX" in start:
-            raise refusal(path, "is a text FBX, which Blender cannot read", "Export it as binary.")
-        raise refusal(path, "is not an FBX file")
-    if suffix in (".glb", ".gltf"):
+        if b"FBX" not in start:
+            raise refusal(path, "is not an FBX file")
+        # Blender reads as much of a text file as there is, and says nothing.
+        text = re.sub(rb'"[^"\r\n]*"|;[^\r\n]*', b"", path.read_bytes())
+        if text.count(b"{") > text.count(b"}"):
+            raise refusal(path, "is cut short")
+    if suffix in GLTF_SUFFIXES:
         _check_gltf(path, start)
 
 
@@ -75,16 +84,20 @@ def _check_gltf(path: Path, start: bytes) -> None:
     if start.startswith(b"glTF"):
         if len(start) < 12 or path.stat().st_size < int.from_bytes(start[8:12], "little"):
             raise refusal(path, "is cut short")
-        return
-    if not start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        if (version := int.from_bytes(start[4:8], "little")) != 2:
+            raise refusal(path, f"is glTF {version}, which Blender cannot read", _AS_GLTF_2)
+    elif not start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
         raise refusal(path, "is not a glTF file")
     try:
+        gltf = Gltf(path)
+        if isinstance(gltf.document.get("buffers"), dict):
+            raise refusal(path, "is glTF 1, which Blender cannot read", _AS_GLTF_2)
         buffers = [
-            (path.parent / unquote(buffer["uri"]), int(buffer["byteLength"]))
-            for buffer in json.loads(path.read_bytes()).get("buffers", ())
-            if not buffer["uri"].startswith("data:")
+            (file, int(buffer["byteLength"]))
+            for buffer in gltf.all("buffers")
+            if (file := gltf.file_of(buffer))
         ]
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except MALFORMED:
         raise refusal(path, "is cut short or damaged") from None
     for buffer, size in buffers:
         if not buffer.is_file():
@@ -93,10 +106,24 @@ def _check_gltf(path: Path, start: bytes) -> None:
             raise refusal(path, f'needs "{buffer.name}", which is cut short')
 
 
+def unusual_fbx(path: Path) -> str:
+    """What kind of FBX this is, if Blender's FBX add-on does not read that kind."""
+    with path.open("rb") as file:
+        start = file.read(_FBX_VERSION_AT + 4)
+    if not start.startswith(_FBX_START):
+        return "a text FBX"
+    version = int.from_bytes(start[_FBX_VERSION_AT:], "little")
+    return f"FBX version {version}" if 0 < version < _FBX_MODERN else ""
+
+
 def stated_unit(path: Path) -> float | None:
     """Metres per file unit, where the format says."""
     suffix = path.suffix.lower()
-    if suffix == ".fbx":
-        found = _FBX_UNIT.search(path.read_bytes())
+    if suffix != ".fbx":
+        return None if suffix == ".bvh" else 1.0
+    content = path.read_bytes()
+    if content.startswith(_FBX_START):
+        found = _FBX_UNIT.search(content)
         return _FBX_CENTIMETRE * (struct.unpack("<d", found[1])[0] if found else 1.0)
-    return None if suffix == ".bvh" else 1.0
+    found = _FBX_TEXT_UNIT.search(content)
+    return _FBX_CENTIMETRE * (float(found[1]) if found else 1.0)

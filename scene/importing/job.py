@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
+from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError, checked_number, listed
 from ...core.jobs import Job, Progress, part
 from ...core.rigs.retarget import retarget
@@ -18,12 +19,13 @@ from .. import actions
 from ..character import frame_rate
 from . import transaction, writing
 from .files import clip_files, refusal
-from .loading import load
+from .loading import load, needs_bones
 from .naming import clip_name
 from .new_character import make_character
 from .pairing import pair_bones
 from .reading import ImportedFile, main_armature, read_file
 from .units import Unit, choose_unit
+from .up_axis import USUAL, rest_turn, up_axes, upright_turn
 
 READING_SHARE = 0.8  # of the job's progress
 
@@ -36,13 +38,14 @@ class ImportResult:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _File:
     source: ImportedFile  # in scene units
     names: list[str]  # of its clips
     unit: Unit
     armature_id: int
     made: set[int]  # the session ids of all that its import added
+    turn: Floats = field(default_factory=lambda: np.eye(4))  # what stood its rest pose upright
 
 
 Notes = dict[str, list[str]]  # a sentence with a gap for file names, and those names
@@ -81,15 +84,20 @@ def _import(
     kept: _File | None = None
     # Among mixed formats, a given unit is meant for the files that state none.
     unitless = [path for path in paths if path.suffix.lower() == ".bvh"] or paths
-    for index, path in enumerate(paths):
+    for index, path in enumerate(sorted(paths, key=needs_bones)):
         yield Progress(READING_SHARE * index / len(paths), f"Reading {path.name}")
-        file = _read(changes, path, unit if path in unitless else None, notes)
+        bones = kept.source.skeleton.names if kept else ()
+        if existing is not None:
+            bones = tuple(_armature(existing).pose.bones.keys())
+        file = _read(changes, path, unit if path in unitless else None, bones, notes)
         files.append(file)
         spare: _File | None = file
         if existing is None and (kept is None or _character_rank(file) > _character_rank(kept)):
             kept, spare = file, kept
         if spare:
             transaction.remove(spare.made)
+    files.sort(key=lambda file: paths.index(file.source.path))
+    _stand_upright([file for file in files if not file.source.skeleton.authored_axes], notes)
 
     animated = [file for file in files if file.source.clips]
     if not animated and not (kept and kept.source.skinned):
@@ -105,7 +113,8 @@ def _import(
     if kept:
         factor = kept.unit.factor / bpy.context.scene.unit_settings.scale_length
         bare = not kept.source.skeleton.authored_axes
-        make_character(_armature(armature_id), kept.made, factor, apply_scale=bare)
+        transform = np.diag([factor, factor, factor, 1]) @ kept.turn
+        make_character(_armature(armature_id), kept.made, transform, apply=bare)
     made = yield from part(_write(changes, animated, armature_id, kept, notes), READING_SHARE, 1)
 
     armature = _armature(armature_id)
@@ -134,21 +143,19 @@ def _read(
     changes: transaction.ImportTransaction,
     path: Path,
     given_unit: float | None,
+    bones: Sequence[str],
     notes: Notes,
-    z_up: bool = False,
 ) -> _File:
     with changes.importing() as made:
-        timing = load(path, z_up=z_up)
+        loaded = load(path, bones)
     data = transaction.find(made)
     objects = [item for item in data if isinstance(item, Object)]
     armature = main_armature(path, objects)
     if sum(item.type == "ARMATURE" for item in objects) > 1:
         notes["Took only the skeleton with the most bones from {}."].append(path.name)
-    source = read_file(path, armature, data, timing)
-    if path.suffix.lower() == ".bvh" and not z_up and source.is_z_up():
-        transaction.remove(made)
-        notes["Read {} with Z up."].append(path.name)
-        return _read(changes, path, given_unit, notes, z_up=True)
+    source = read_file(path, armature, data, loaded)
+    for note in loaded.notes:
+        notes[note].append(path.name)
     names = [clip_name(clip.title, armature.name) or path.stem for clip in source.clips]
     unit = choose_unit(source, given_unit)
     notes[f"Read {{}} in {unit.describe()}."].append(path.name)
@@ -156,6 +163,15 @@ def _read(
     bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
     source = source.scaled(unit.factor / bpy.context.scene.unit_settings.scale_length)
     return _File(source, names, unit, armature.session_uid, made)
+
+
+def _stand_upright(files: list[_File], notes: Notes) -> None:
+    """Turn files that state no axes, and were read with Y up."""
+    for file, axis in zip(files, up_axes([file.source for file in files]), strict=True):
+        if axis != USUAL:
+            notes[f"Read {{}} with {axis} up."].append(file.source.path.name)
+            file.turn = rest_turn(file.source.skeleton, axis)
+            file.source = file.source.turned(upright_turn(axis), file.turn)
 
 
 def _write(

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.arrays import Floats
 from ..rigs.editing import edit_bones
 from ..transforms import world_matrix
 from . import transaction
@@ -13,8 +14,8 @@ from .naming import without_number
 from .reading import skins
 
 
-def make_character(armature: Any, made: set[int], factor: float, *, apply_scale: bool) -> None:
-    """Scale the character about the world's origin, and remove the rest of what was `made`."""
+def make_character(armature: Any, made: set[int], transform: Floats, *, apply: bool) -> None:
+    """Scale and turn the character by a matrix (4, 4), and remove the rest of what was `made`."""
     objects = [data for data in transaction.find(made) if isinstance(data, Object)]
     kept = {armature}
     for mesh in skins(armature, objects):
@@ -30,10 +31,10 @@ def make_character(armature: Any, made: set[int], factor: float, *, apply_scale:
 
     world = Matrix(world_matrix(armature).tolist())
     armature.parent = None
-    if apply_scale:
-        armature.data.transform(Matrix.Scale(factor, 4))
+    if apply:
+        armature.data.transform(Matrix(transform.tolist()))
     else:
-        armature.matrix_basis = Matrix.Scale(factor, 4) @ world
+        armature.matrix_basis = Matrix(transform.tolist()) @ world
     for bone in armature.pose.bones:
         bone.custom_shape = None
         bone.matrix_basis = Matrix.Identity(4)

@@ -1,9 +1,6 @@
 """Pairs the bones of two skeletons by name, or says how the skeletons differ."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from itertools import compress, product
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +8,7 @@ from ...core.arrays import Bools, Ints, length
 from ...core.errors import listed
 from ...core.rigs.retarget import RestPose, body_size
 from .files import refusal
+from .naming import pair_names
 from .reading import ImportedFile
 
 END_BONE_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do without
@@ -19,8 +17,7 @@ END_BONE_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do 
 def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints, list[str]]:
     """Each target bone's source bone or -1, and the target's limbs that the source lacks."""
     theirs = source.skeleton
-    candidates = product(_spellings(theirs.names), _spellings(target.names))
-    pairs = max((_pair(*names) for names in candidates), key=lambda found: (found >= 0).sum())
+    pairs = pair_names(theirs.names, target.names)
     paired, used = pairs >= 0, np.isin(np.arange(len(theirs.names)), pairs)
 
     extra = ~used & ~_optional_bones(theirs, used)
@@ -46,20 +43,6 @@ def pair_bones(source: ImportedFile, target: RestPose, owner: str) -> tuple[Ints
             "Import it on its own, or retarget it first.",
         )
     return pairs, list(compress(target.names, missing))
-
-
-def _spellings(names: Sequence[str]) -> list[Sequence[str]]:
-    """The names as they are; without namespace, case and punctuation; and without a prefix."""
-    plain = [re.sub(r"[\W_]", "", re.split(r"[:|]", name)[-1]).casefold() for name in names]
-    starts = Counter(name[:end] for name in plain for end in range(1, len(name)))
-    prefix = max((s for s, count in starts.items() if count > len(names) / 2), key=len, default="")
-    return [names, plain, [name.removeprefix(prefix) for name in plain]]
-
-
-def _pair(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
-    their_counts, our_counts = Counter(theirs), Counter(ours)
-    index = {name: bone for bone, name in enumerate(theirs)}
-    return np.array([index[n] if their_counts[n] == our_counts[n] == 1 else -1 for n in ours])
 
 
 def _optional_bones(skeleton: RestPose, paired: Bools) -> Bools:

@@ -1,6 +1,6 @@
 """Reads what an importer made into arrays: a skeleton and its world-space motions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,8 @@ from ..curves import Curve, Key
 from ..rigs.reading import read_bones
 from ..transforms import world_matrix
 from .files import refusal
-from .loading import GLTF_RATE, Timing
-from .naming import is_foreign
+from .loading import GLTF_RATE, Loaded
+from .naming import is_foreign, without_number
 
 SAME_TIME = 0.01  # frames: keys this close are one key
 
@@ -42,16 +42,11 @@ class ImportedFile:
     clips: tuple[ImportedClip, ...]
     skinned: bool
 
-    def is_z_up(self) -> bool:
-        """Whether the body reaches along -Y from the plane Y = 0, as in a misread Z-up BVH."""
-        if not self.clips:
-            return False
-        joints = self.clips[0].poses[..., :3, 3][:, ~self.skeleton.trunk()]
-        if joints.shape[1] < 2:
-            return False
-        _, length, height = np.median(np.ptp(joints, axis=1), axis=0)
-        gap = np.percentile(np.abs(joints[..., 1].max(1)), 75)
-        return bool(length > 1.3 * height and gap < 0.2 * length)
+    def turned(self, motion: Floats, rest: Floats) -> "ImportedFile":
+        """With the clips and the rest pose each rotated by a matrix (4, 4)."""
+        clips = [replace(clip, poses=motion.astype(np.float32) @ clip.poses) for clip in self.clips]
+        skeleton = replace(self.skeleton, rest=rest @ self.skeleton.rest)
+        return replace(self, skeleton=skeleton, clips=tuple(clips))
 
     def scaled(self, factor: float) -> "ImportedFile":
         clips = [replace(clip, poses=retarget.scaled(clip.poses, factor)) for clip in self.clips]
@@ -72,6 +67,9 @@ def skins(armature: Object, objects: list[Object]) -> list[Object]:
 def main_armature(path: Path, objects: list[Object]) -> Object:
     armatures: list[Any] = [item for item in objects if item.pose and item.pose.bones]
     if not armatures:
+        if (parts := sum(item.type == "MESH" for item in objects)) > 1:
+            cause = f"is a model of {parts} rigid parts with no skeleton"
+            raise refusal(path, cause, "Parent the parts to the bones of an armature.")
         raise refusal(path, "holds no skeleton", "Export it with its armature.")
     return max(armatures, key=lambda item: len(item.pose.bones))
 
@@ -91,7 +89,7 @@ def uniform_scale(matrix: Floats) -> float:
     return float(np.cbrt(np.linalg.det(matrix[:3, :3])))
 
 
-def read_file(path: Path, armature: Object, made: list[Any], timing: Timing) -> ImportedFile:
+def read_file(path: Path, armature: Object, made: list[Any], loaded: Loaded) -> ImportedFile:
     """`made` is all the data that the file's import added."""
     placement = world_matrix(armature)
     if not abs(uniform_scale(placement)) > TINY:
@@ -103,11 +101,11 @@ def read_file(path: Path, armature: Object, made: list[Any], timing: Timing) -> 
     objects = [data for data in made if isinstance(data, Object)]
     imported = {data.name: data for data in made if isinstance(data, Action)}
     others = [item.name for item in objects if item not in chain]
-    animations = _animations(chain, list(imported.values()))
+    animations = _animations(chain, list(imported.values()), loaded)
     keyed = {key for take in animations.values() for key in take.get(armature, ())}
     clips = []
     for title, take in animations.items():
-        frames = _key_frames(path, take, timing)
+        frames = _key_frames(path, take, loaded)
         if len(frames) < 2 or is_foreign(title, imported, others):
             continue
         bones = _bone_poses(armature, skeleton, take.get(armature, {}), keyed, frames)
@@ -117,7 +115,7 @@ def read_file(path: Path, armature: Object, made: list[Any], timing: Timing) -> 
         if flat.any():
             bone = skeleton.names[flat.argmax()]
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
-        times = (frames - frames[0]) / timing.keyed_rate
+        times = (frames - frames[0]) / loaded.keyed_rate
         clips.append(ImportedClip(title, times, poses.astype(np.float32)))
     return ImportedFile(path, skeleton, tuple(clips), bool(skins(armature, objects)))
 
@@ -126,24 +124,11 @@ Curves = dict[Key, Curve]
 Animation = dict[Object, Curves]  # one of a file's, for each object that it moves
 
 
-def _animations(chain: list[Object], made: list[Action]) -> dict[str, Animation]:
+def _animations(chain: list[Object], made: list[Action], loaded: Loaded) -> dict[str, Animation]:
     """Each of the file's animations, as it moves the armature and its parents."""
     animations: dict[str, Animation] = defaultdict(dict)
     for item in chain:
-        animation = item.animation_data
-        if not animation:
-            continue
-        # glTF: a track for each animation. FBX: actions named "object|take". BVH: one action.
-        strips: list[tuple[str, Any]] = [
-            (track.name, track.strips[0]) for track in animation.nla_tracks if track.strips
-        ]
-        found = {title: _strip_curves(strip) for title, strip in strips} or {
-            action.name.removeprefix(f"{item.name}|"): actions.fcurves(action, item)
-            for action in made
-            if action.name.startswith(f"{item.name}|")
-        }
-        if not found and animation.action:
-            found = {"": actions.fcurves(animation.action, item)}
+        found = _slot_takes(item, made) if loaded.action_per_take else _takes(item, made)
         for title, curves in found.items():
             animations[title][item] = {
                 (curve.data_path, curve.array_index): _read_curve(curve)
@@ -153,14 +138,49 @@ def _animations(chain: list[Object], made: list[Action]) -> dict[str, Animation]
     return dict(sorted(animations.items()))
 
 
+def _takes(item: Object, made: list[Action]) -> dict[str, Any]:
+    """An object's F-curves in each animation, by title."""
+    animation = item.animation_data
+    if not animation:
+        return {}
+    # glTF: a track for each animation. FBX: actions named "object|take". BVH: one action.
+    strips: list[tuple[str, Any]] = [
+        (track.name, track.strips[0]) for track in animation.nla_tracks if track.strips
+    ]
+    found = {title: _strip_curves(strip) for title, strip in strips} or {
+        action.name.removeprefix(f"{item.name}|"): actions.fcurves(action, item)
+        for action in made
+        if action.name.startswith(f"{item.name}|")
+    }
+    if not found and animation.action:
+        return {"": actions.fcurves(animation.action, item)}
+    return found
+
+
+def _slot_takes(item: Object, made: list[Action]) -> dict[str, Any]:
+    """The same, where each animation is one action with a slot named after each object."""
+    plain = {action: without_number(action.name) for action in made}  # the user may have a "Walk"
+    uses = Counter(plain.values())
+    return {
+        plain[action] if uses[plain[action]] == 1 else action.name: _slot_curves(action, slot)
+        for action in made
+        for slot in action.slots
+        if slot.target_id_type == "OBJECT" and slot.name_display == item.name
+    }
+
+
 def _strip_curves(strip: Any) -> Any:
     if not actions.HAS_SLOTS:
         return strip.action.fcurves
-    bag = strip.action_slot and strip.action.layers[0].strips[0].channelbag(strip.action_slot)
+    return _slot_curves(strip.action, strip.action_slot)
+
+
+def _slot_curves(action: Any, slot: Any) -> Any:
+    bag = slot and action.layers[0].strips[0].channelbag(slot)
     return bag.fcurves if bag else ()
 
 
-def _key_frames(path: Path, take: Animation, timing: Timing) -> Floats:
+def _key_frames(path: Path, take: Animation, loaded: Loaded) -> Floats:
     """Every frame that has a key, and the source's whole frames between sparse keys."""
     found, straight = [np.empty(0)], len(take) == 1
     for curves in take.values():
@@ -174,8 +194,8 @@ def _key_frames(path: Path, take: Animation, timing: Timing) -> Floats:
     frames = np.unique(np.concatenate(found)).astype(float)
     if len(frames) < 2:
         return frames
-    if timing.source_rate or not straight:
-        step = timing.keyed_rate / (timing.source_rate or GLTF_RATE)
+    if loaded.source_rate or not straight:
+        step = loaded.keyed_rate / (loaded.source_rate or GLTF_RATE)
         whole = np.arange(frames[0], frames[-1], step)
         after = np.searchsorted(frames, whole, "right").clip(1, len(frames) - 1)
         sparse = frames[after] - frames[after - 1] > 1.5 * step

@@ -2,6 +2,7 @@
 
 import struct
 
+import addon_utils
 import bpy
 import pytest
 from import_checks import SMALL_BVH, file_state, joints, run
@@ -81,7 +82,10 @@ def assert_refused(paths, cause, capfd):
         ("a.fbx", "", "empty"),
         ("a.bvh", "<html>", "not a BVH"),
         ("a.fbx", SMALL_BVH, "not an FBX"),
-        ("a.fbx", "; FBX 6.1.0 project file", "text FBX"),
+        ("a.fbx", "; FBX 6.1.0 project file\nObjects: {", "cut short"),
+        ("a.fbx", "version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
+        ("a.gltf", '{"buffers": {"a": {}}}', "glTF 1"),
+        ("a.bvh", SMALL_BVH.replace("3 Zrotation", "3 Xrotation"), "Head.*twice"),
         ("a.glb", SMALL_BVH, "not a glTF"),
         ("a.gltf", '{"asset": {"vers', "cut short"),
         ("a.gltf", '{"buffers": [{"uri": "a.bin", "byteLength": 4}]}', "a.bin.*missing"),
@@ -147,9 +151,21 @@ def test_the_character_ends_up_selected_and_the_timeline_untouched(busy_scene, s
     assert all(action.use_fake_user for action in result.actions)
 
 
-def test_a_disabled_importer_is_enabled(good):
-    bpy.ops.preferences.addon_disable(module="io_anim_bvh")
-    assert len(run([good]).actions) == 1
+@pytest.mark.parametrize(
+    ("add_on", "name", "label"),
+    [
+        ("io_anim_bvh", "cmu/02_01.bvh", "BVH"),
+        ("io_scene_fbx", "ozz/run.fbx", "FBX"),
+        ("io_scene_gltf2", "fox/Fox.glb", "glTF"),
+    ],
+)
+def test_a_disabled_importer_is_named_and_stays_off(shared, capfd, add_on, name, label):
+    bpy.ops.preferences.addon_disable(module=add_on)
+    try:
+        assert_refused([shared / "data" / name], f"add-on.*{label}.*off. Enable it", capfd)
+        assert addon_utils.check(add_on) == (False, False)
+    finally:
+        bpy.ops.preferences.addon_enable(module=add_on)
 
 
 def test_a_wrong_unit_or_receiver_is_refused(good):

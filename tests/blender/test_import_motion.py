@@ -243,7 +243,6 @@ def test_a_mesh_deforms_alike_whichever_format_brought_the_clip(mixamo, tmp_path
 
 
 def test_bvh_with_z_up_stands_upright(tmp_path):
-    bpy.ops.preferences.addon_enable(module="io_anim_bvh")
     rig, path = api.add_demo_character(), tmp_path / "Walk.bvh"
     walk = bpy.data.actions["Walk"]
     expected = joints(rig, walk, [0, 0.5])
