@@ -73,7 +73,7 @@ def _check(path: Path) -> None:
         if b"FBX" not in start:
             raise refusal(path, "is not an FBX file")
         # Blender reads as much of a text file as there is, and says nothing.
-        text = re.sub(rb'"[^"\r\n]*"|;[^\r\n]*', b"", path.read_bytes())
+        text = re.sub(rb'"[^"]*"|;[^\r\n]*', b"", path.read_bytes())
         if text.count(b"{") > text.count(b"}"):
             raise refusal(path, "is cut short")
     if suffix in GLTF_SUFFIXES:

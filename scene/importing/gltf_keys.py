@@ -73,8 +73,8 @@ def own_value(node: dict[str, Any], path: str) -> Floats:
     """A node's translation, rotation or scale where no clip keys it."""
     if node.get("matrix"):
         matrix = Matrix(np.reshape(node["matrix"], (4, 4)).T.tolist())
-        location, (w, x, y, z), scale = matrix.decompose()
-        node = {"translation": location[:], "rotation": (x, y, z, w), "scale": scale[:]}
+        location, turn, scale = matrix.decompose()
+        node = {"translation": location[:], "rotation": (*turn[1:], turn.w), "scale": scale[:]}
     return np.array(node.get(path) or _AT_REST[path], float)
 
 
@@ -108,7 +108,7 @@ def _add_sampler(animation: dict[str, Any], times: int, values: int) -> int:
 
 def sample_curves(gltf: Gltf, nodes: set[int]) -> bool:
     """Replace the nodes' curved motion with enough linear keys. False if a spline is unreadable."""
-    offsets = [length(own_value(gltf.all("nodes")[node], "translation")) for node in nodes]
+    offsets = [float(length(own_value(gltf.all("nodes")[node], "translation"))) for node in nodes]
     bone = float(np.median([offset for offset in offsets if offset] or [0]))
     complete = True
     for animation in gltf.all("animations"):

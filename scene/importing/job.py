@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from bpy.types import Action, Object
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError, checked_number, listed
 from ...core.jobs import Job, Progress, part
+from ...core.rigs.matrices import POINTING_UP
 from ...core.rigs.retarget import retarget
 from .. import actions
 from ..character import frame_rate
@@ -45,7 +46,7 @@ class _File:
     unit: Unit
     armature_id: int
     made: set[int]  # the session ids of all that its import added
-    turn: Floats = field(default_factory=lambda: np.eye(4))  # what stood its rest pose upright
+    turn: Floats  # (4, 4) what stood its rest pose upright
 
 
 Notes = dict[str, list[str]]  # a sentence with a gap for file names, and those names
@@ -162,7 +163,8 @@ def _read(
     # Their names must be free for the next file's actions, which are told apart by name.
     bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
     source = source.scaled(unit.factor / bpy.context.scene.unit_settings.scale_length)
-    return _File(source, names, unit, armature.session_uid, made)
+    turn = POINTING_UP if loaded.y_up else np.eye(4)
+    return _File(source.turned(turn, turn), names, unit, armature.session_uid, made, turn)
 
 
 def _stand_upright(files: list[_File], notes: Notes) -> None:

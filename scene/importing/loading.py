@@ -36,6 +36,7 @@ class Loaded:
     keyed_rate: float  # action frames a second
     source_rate: float | None  # the file's own frames a second, where it has frames
     action_per_take: bool = False  # with a slot for each object
+    y_up: bool = False  # whether the importer left the file's Y axis to be made Z
     notes: tuple[str, ...] = ()  # sentences with a gap for the file's name
 
 
@@ -77,7 +78,7 @@ def _load_fbx(path: Path, render: Any) -> Loaded:
         raise refusal(path, f"is {kind}, which this version of Blender cannot read", remedy)
     _run(path, bpy.ops.wm.fbx_import, path)
     rate = render.fps / render.fps_base
-    return Loaded(rate, rate, action_per_take=True)
+    return Loaded(rate, rate, action_per_take=True, y_up=b"UpAxis" not in path.read_bytes())
 
 
 def _load_gltf(path: Path, copy: Path, bones: Sequence[str]) -> Loaded:

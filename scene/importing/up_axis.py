@@ -1,9 +1,8 @@
 """Finds which way is up in a BVH, which does not say, from how the body stands and travels."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, compress
+from itertools import combinations
 
 import numpy as np
 
@@ -24,43 +23,46 @@ AXES = {
 USUAL = "Y"
 
 UPRIGHT = np.radians(30)  # legs this near to an axis stand along it
-STANDS_AT_TIMES = 0.1  # of the frames: more than a calibration pose
-LEAST_STANDING = 0.25  # of the frames, for posture alone to overrule the usual axis
+STANDS_AT_TIMES = 0.1  # of the time: more than a calibration pose
+LEAST_STANDING = 0.25  # of the time, for posture alone to overrule the usual axis
 SHORTEST_LEG = 0.15  # of the body's size
 SAME_LENGTH = 0.15  # the share by which a left and a right leg may differ
 SAME_BONES = 0.7  # the least ratio of their numbers of bones
 FLOOR = (-0.04, 0.12)  # of the body's size: the lowest joint's height on a floor at zero
-LOWEST_HIPS = 0.02  # of the body's size: hips lower than this are pinned, not lying on a floor
+LYING_HIPS = (0.035, 0.15)  # the same for the hips of a lying body; lower ones are pinned
 
 
 @dataclass(frozen=True)
 class _Evidence:
-    """For each of the axes, (6,)."""
+    """For each of the axes, (6,). Its floor is the plane through the origin."""
 
-    standing: Floats  # the share of frames on which the legs stand along it
-    floor: Bools  # whether the body rests on the plane through the origin
+    standing: Floats  # the share of the time for which the legs stand along it
+    above_floor: Bools
+    on_floor: Bools  # standing at times, or lying
 
-    def stands_on_floor(self) -> Bools:
-        return self.floor & (self.standing > LEAST_STANDING)
-
-    def best(self, usual: str) -> str:
-        """A body that lies or sits keeps the usual axis; one that stands takes its own."""
+    def best(self, usual: str, proven: bool) -> str:
+        """A body that stands takes its own axis. One that sits or lies keeps the usual one."""
         is_usual, stands = np.array(list(AXES)) == usual, self.standing > STANDS_AT_TIMES
-        score = self.standing + self.floor * (stands | is_usual)
-        score += is_usual * np.where(stands, 1, LEAST_STANDING)
-        return list(AXES)[score.argmax()]
+        supported = self.on_floor & (stands | is_usual) | self.above_floor & is_usual & proven
+        score = self.standing + supported + is_usual * np.where(stands, 1, LEAST_STANDING)
+        return list(AXES)[int(score.argmax())]
 
 
 def up_axes(files: Sequence[ImportedFile]) -> list[str]:
-    """Each file's up axis. One that leaves doubt follows the clear ones of the same skeleton."""
+    """Each file's up axis. One that leaves doubt follows the others of the same skeleton."""
     evidence = [_evidence(file) for file in files]
-    votes: dict[tuple[str, ...], Counter[str]] = defaultdict(lambda: Counter({USUAL: 0}))
-    for file, found in zip(files, evidence, strict=True):
-        votes[file.skeleton.names].update(compress(AXES, found.stands_on_floor()))
-    return [
-        found.best(votes[file.skeleton.names].most_common(1)[0][0])
-        for file, found in zip(files, evidence, strict=True)
-    ]
+    axes = []
+    for file, own in zip(files, evidence, strict=True):
+        votes, proven = np.zeros(len(AXES)), np.zeros(len(AXES), bool)
+        for other, found in zip(files, evidence, strict=True):
+            if other is not file and other.skeleton.names == file.skeleton.names:
+                stands = found.standing > LEAST_STANDING
+                votes += stands * (1 + found.on_floor)
+                proven |= stands & found.on_floor
+        votes[0] += 1  # Y needs no proof, and wins a tie
+        usual = int(votes.argmax())
+        axes.append(own.best(list(AXES)[usual], proven[usual]))
+    return axes
 
 
 def upright_turn(axis: str) -> Floats:
@@ -83,15 +85,21 @@ def _evidence(file: ImportedFile) -> _Evidence:
     joints = file.clips[0].poses[..., :3, 3] if file.clips else skeleton.heads[None]
     legs = _legs(skeleton, joints)
     if legs is None:
-        return _Evidence(np.zeros(len(AXES)), np.zeros(len(AXES), bool))
+        return _Evidence(np.zeros(len(AXES)), *np.zeros((2, len(AXES)), bool))
     size = body_size(skeleton, file.clips[0].poses if file.clips else skeleton.rest[None])
     heights = joints @ np.array(list(AXES.values())).T / size
     lowest, hips = heights[:, ~skeleton.trunk()].min(1), heights[:, legs[0]].mean(1)
     low, middle, high = np.percentile(lowest, (10, 50, 90), axis=0)
-    floor = (low > FLOOR[0]) & (middle < FLOOR[1]) & (np.median(hips, axis=0) > LOWEST_HIPS)
     # A swimmer or a crawler travels along its legs. So does a climber, but from a floor.
-    level = (high - low < 1) | (np.abs(lowest.min(0)) < FLOOR[1]) & (np.abs(hips).min(0) > 0.3)
-    return _Evidence(_standing(joints, *legs) * level, floor)
+    level = (high - low < 1) | (np.abs(lowest.min(0)) < FLOOR[1])
+    # Legs swing far in a run, so they are judged a second at a time.
+    seconds = round(file.clips[0].times[-1]) if file.clips else 1
+    spans = np.array_split(joints, min(max(seconds, 1), len(joints)))
+    steady = np.array([span.mean(0) for span in spans])
+    standing, hips = _standing(steady, *legs) * level, np.median(hips, axis=0)
+    above = (low > FLOOR[0]) & (hips > LYING_HIPS[0])
+    rests = (standing > STANDS_AT_TIMES) | (hips < LYING_HIPS[1])
+    return _Evidence(standing, above, above & rests & (middle < FLOOR[1]))
 
 
 def _standing(joints: Floats, hips: Ints, feet: Ints) -> Floats:

@@ -66,6 +66,13 @@ def test_a_body_that_only_lies_is_not_stood_up(shared, tmp_path, axis):
     assert -0.1 < heights.min() < heights.max() < 0.6
 
 
+def test_a_body_level_in_the_air_follows_the_other_files(shared, tmp_path):
+    flying = turned(take(shared, "A1"), tmp_path, "Z", hips=(0, 100, 0))
+    result = run([flying, take(shared, "C03")])
+    assert joints(result.armature, result.actions[0], [0])["Head"][0, 2] < 1.2
+    assert not any(" up." in note for note in result.notes)
+
+
 def small(tmp_path, channels, values):
     """Where the toe of a foot with these channels is, from the hips."""
     head = SMALL_BVH.partition("MOTION")[0]

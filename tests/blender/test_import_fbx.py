@@ -10,6 +10,8 @@ from motion_matching.core.errors import MotionMatchingError
 NEWER_IMPORTER = bpy.app.version >= (4, 5)
 needs_newer_importer = pytest.mark.skipif(not NEWER_IMPORTER, reason="needs Blender 4.5")
 SECOND = 46186158000  # in FBX's ticks
+Y_UP = [(b"UpAxis", 1), (b"FrontAxis", 2), (b"CoordAxis", 0)]
+Y_UP += [(name + b"Sign", 1) for name, _ in Y_UP]
 
 # A record is (name, values, children).
 
@@ -27,7 +29,7 @@ def as_text(records):
         f"{name.decode()}: {', '.join(map(spelled, values))}"
         + (f" {{\n{as_text(children)}}}\n" if children or not values else "\n")
         for name, values, children, *_ in records
-        if name not in (b"FileId", b"Thumbnail")
+        if name not in (b"FileId", b"Thumbnail", b"BinaryData")
     )
 
 
@@ -56,7 +58,7 @@ def record(name, *values, of=()):
     return name.encode(), values, of
 
 
-def old_file(folder, binary):
+def old_file(folder, binary, axes=()):
     """Version 6100, in inches at 25 fps: in 2 s the hips go 40 along Z and the arm rises."""
 
     def properties(*rows):
@@ -65,12 +67,13 @@ def old_file(folder, binary):
     def model(name):
         return name.encode() + b"\0\1Model"
 
-    def channel(joint, kind, axis, end):
-        keys = [record("KeyVer", 4005), record("KeyCount", 2)]
-        keys.append(record("Key", 0, 0.0, "L", 2 * SECOND, end, "L"))
-        for name in (axis, kind, b"Transform"):
-            keys = [record("Channel", name, of=keys)]
-        return record("Model", model(joint), of=keys)
+    def along_z(joint, kind, end):
+        def curve(axis, end):
+            keys = record("Key", 0, 0.0, "L", 2 * SECOND, end, "L")
+            return record("Channel", axis, of=[record("KeyVer", 4005), record("KeyCount", 2), keys])
+
+        curves = record("Channel", kind, of=[curve(b"X", 0.0), curve(b"Y", 0.0), curve(b"Z", end)])
+        return record("Model", model(joint), of=[record("Channel", b"Transform", of=[curves])])
 
     limbs = {"Pelvis": ("Scene", 0, 0), "Arm": ("Pelvis", 10, 50), "Hand": ("Arm", 20, 0)}
     limbs["Foot"] = ("Pelvis", 5, 0)
@@ -80,12 +83,14 @@ def old_file(folder, binary):
         for name, (_, x, y) in limbs.items()
     ]
     settings = properties(
-        (b"UnitScaleFactor", b"double", b"", 2.54), (b"TimeMode", b"enum", b"", 10)
+        (b"UnitScaleFactor", b"double", b"", 2.54),
+        (b"TimeMode", b"enum", b"", 10),
+        *((name, b"int", b"", value) for name, value in axes),
     )
     objects.append(record("GlobalSettings", of=[settings]))
     links = [record("Connect", b"OO", model(name), model(up)) for name, (up, *_) in limbs.items()]
-    take = [record("LocalTime", 0, 2 * SECOND), channel("Pelvis", b"T", b"Z", 40.0)]
-    take.append(channel("Arm", b"R", b"Z", 90.0))
+    take = [record("LocalTime", 0, 2 * SECOND), along_z("Pelvis", b"T", 40.0)]
+    take.append(along_z("Arm", b"R", 90.0))
     records = [
         record("FBXHeaderExtension", of=[record("FBXVersion", 6100)]),
         record("Objects", of=objects),
@@ -102,9 +107,10 @@ def old_file(folder, binary):
 
 @needs_newer_importer
 @pytest.mark.parametrize("binary", [False, True])
-def test_version_6100_is_read_in_its_own_unit_and_time(tmp_path, binary):
+@pytest.mark.parametrize("axes", [(), Y_UP])
+def test_version_6100_is_read_in_its_own_unit_and_time(tmp_path, binary, axes):
     bpy.data.actions.new("Wave")
-    result = run([old_file(tmp_path, binary)])
+    result = run([old_file(tmp_path, binary, axes)])
     assert result.unit == pytest.approx(0.0254)
     assert [action.name for action in result.actions] == ["Wave.001"]
     hand = joints(result.armature, result.actions[0], [0, 1, 2])["Hand"] / 0.0254
