@@ -173,4 +173,4 @@ def _axis_corrections(source: RestPose, target: RestPose, pairs: Ints, rigid: Bo
         turns[bone] = (
             prior if same_rest else _best_rotation(ours[children], theirs[children], prior)
         )
-    return their_axes.swapaxes(-1, -2) @ turns @ our_axes
+    return np.linalg.inv(their_axes) @ turns @ our_axes

@@ -13,7 +13,7 @@ GLTF_SUFFIXES = (".glb", ".gltf", ".vrm")
 SUFFIXES = (".bvh", ".fbx", *GLTF_SUFFIXES)
 
 _EXPORT_AGAIN = "Export or download it again."
-_AS_GLTF_2 = "Export it as glTF 2."
+_GLTF_1 = "is glTF 1, which Blender cannot read", "Export it as glTF 2."
 _FBX_START = b"Kaydara FBX Binary"
 _FBX_VERSION_AT = 23  # bytes
 _FBX_MODERN = 7100  # the oldest version that Blender's FBX add-on reads
@@ -82,16 +82,16 @@ def _check(path: Path) -> None:
 
 def _check_gltf(path: Path, start: bytes) -> None:
     if start.startswith(b"glTF"):
+        if start[4:8] == b"\1\0\0\0":
+            raise refusal(path, *_GLTF_1)
         if len(start) < 12 or path.stat().st_size < int.from_bytes(start[8:12], "little"):
             raise refusal(path, "is cut short")
-        if (version := int.from_bytes(start[4:8], "little")) != 2:
-            raise refusal(path, f"is glTF {version}, which Blender cannot read", _AS_GLTF_2)
     elif not start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
         raise refusal(path, "is not a glTF file")
     try:
         gltf = Gltf(path)
         if isinstance(gltf.document.get("buffers"), dict):
-            raise refusal(path, "is glTF 1, which Blender cannot read", _AS_GLTF_2)
+            raise refusal(path, *_GLTF_1)
         buffers = [
             (file, int(buffer["byteLength"]))
             for buffer in gltf.all("buffers")

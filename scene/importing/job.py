@@ -186,7 +186,8 @@ def _write(
     """Write every clip, and give the actions' session ids."""
     armature = _armature(armature_id)
     owner = f'"{kept.source.path.name}"' if kept else f'armature "{armature.name}"'
-    target = writing.read_target(armature, not kept or kept.source.skeleton.authored_axes)
+    authored_axes = not kept or kept.source.skeleton.authored_axes
+    target = writing.read_target(armature, authored_axes, imported=bool(kept))
     skeleton = target.skeleton
     driven = np.zeros(len(skeleton.names), bool)
     uses = Counter(name for file in files for name in file.names)

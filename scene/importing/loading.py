@@ -140,23 +140,22 @@ def _run(path: Path, operator: Any, readable: Path, **options: Any) -> None:
             options = {name: value for name, value in options.items() if name in known}
             outcome = operator(filepath=str(readable), **options)
         except RuntimeError as error:
-            raise refusal(path, *_failure(str(error).replace(str(readable), path.name))) from None
+            raise refusal(path, *_failure(str(error).replace(str(readable), "the file"))) from None
     if "FINISHED" not in outcome:
         raise refusal(path, "is cut short or damaged")
 
 
 def _failure(report: str) -> tuple[str, ...]:
     """The cause in an importer's report, and the remedy if it is not to export again."""
-    extension = re.search(r"Extension (\w+) is not available", report)
+    lines = [line for line in report.splitlines() if not line.startswith("Location")]
+    last = next(filter(None, reversed(lines)), "").removeprefix("Error: ").rstrip(". ")
     modules = re.findall(r'File ".*?(\w+)\.py"', report)  # of a traceback
-    culprits = extension[1] if extension else " ".join(modules)
+    culprits = " ".join([last.partition(" at ")[0], *modules]).lower()  # less any folders
     for word, name in _COMPRESSIONS.items():
         if word in culprits:
             cause = f"uses {name} compression, which this Blender cannot decode"
             return cause, "Export it without compression."
-    if extension:
+    if extension := re.search(r"Extension (\w+) is not available", last):
         cause = f"needs the glTF extension {extension[1]}, which this Blender lacks"
         return cause, "Export it without that."
-    lines = [line for line in report.splitlines() if not line.startswith("Location")]
-    cause = next(filter(None, reversed(lines)), "").removeprefix("Error: ").rstrip(". ")
-    return (f"is cut short or damaged ({cause})",)
+    return (f"is cut short or damaged ({last})",)

@@ -24,6 +24,7 @@ from .loading import GLTF_RATE, Loaded
 from .naming import is_foreign, without_number
 
 SAME_TIME = 0.01  # frames: keys this close are one key
+HIDDEN_SCALE = 1e-4  # stands for zero, with which games hide a prop, and keeps a bone's axes
 
 
 @dataclass(frozen=True)
@@ -194,8 +195,11 @@ def _key_frames(path: Path, take: Animation, loaded: Loaded) -> Floats:
     frames = np.unique(np.concatenate(found)).astype(float)
     if len(frames) < 2:
         return frames
-    if loaded.source_rate or not straight:
-        step = loaded.keyed_rate / (loaded.source_rate or GLTF_RATE)
+    step = loaded.keyed_rate / (loaded.source_rate or GLTF_RATE)
+    # A key all but on a frame is written on that frame, so the pose must be that frame's.
+    nearest = frames[0] + step * np.round((frames - frames[0]) / step)
+    frames = np.unique(np.where(np.abs(frames - nearest) <= SAME_TIME, nearest, frames))
+    if len(frames) > 1 and (loaded.source_rate or not straight):
         whole = np.arange(frames[0], frames[-1], step)
         after = np.searchsorted(frames, whole, "right").clip(1, len(frames) - 1)
         sparse = frames[after] - frames[after - 1] > 1.5 * step
@@ -233,6 +237,7 @@ def _bone_poses(
         frames,
     )
     location[:, skeleton.connected] = 0
+    scale[np.abs(scale) < HIDDEN_SCALE] = HIDDEN_SCALE
     rest = np.array([bone.bone.matrix_local for bone in bones])
     local = relative(rest, skeleton.parents) @ compose(location, rotation, scale)
     return absolute(local, skeleton.parents)

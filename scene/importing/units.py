@@ -42,7 +42,8 @@ def choose_unit(source: ImportedFile, given: float | None) -> Unit:
         return Unit(given, given / (stated or 1), "as asked")
     poses = [clip.poses for clip in source.clips] or [source.skeleton.rest[None]]
     size = max(body_size(source.skeleton, each) for each in poses)
-    if stated and (size == 0 or CREDIBLE_RANGE[0] <= size <= CREDIBLE_RANGE[1]):
+    too_few_to_measure = size == 0 and len(source.skeleton.names) < 4
+    if stated and (too_few_to_measure or CREDIBLE_RANGE[0] <= size <= CREDIBLE_RANGE[1]):
         return Unit(stated, 1.0, "as the file states")
     if size == 0:
         raise refusal(

@@ -92,11 +92,12 @@ def _evidence(file: ImportedFile) -> _Evidence:
     low, middle, high = np.percentile(lowest, (10, 50, 90), axis=0)
     # A swimmer or a crawler travels along its legs. So does a climber, but from a floor.
     level = (high - low < 1) | (np.abs(lowest.min(0)) < FLOOR[1])
-    # Legs swing far in a run, so they are judged a second at a time.
+    # Legs swing far in a run, so they are also judged a second at a time.
     seconds = round(file.clips[0].times[-1]) if file.clips else 1
     spans = np.array_split(joints, min(max(seconds, 1), len(joints)))
     steady = np.array([span.mean(0) for span in spans])
-    standing, hips = _standing(steady, *legs) * level, np.median(hips, axis=0)
+    standing = np.maximum(_standing(joints, *legs), _standing(steady, *legs)) * level
+    hips = np.median(hips, axis=0)
     above = (low > FLOOR[0]) & (hips > LYING_HIPS[0])
     rests = (standing > STANDS_AT_TIMES) | (hips < LYING_HIPS[1])
     return _Evidence(standing, above, above & rests & (middle < FLOOR[1]))

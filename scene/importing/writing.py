@@ -27,7 +27,7 @@ class Target:
     """The armature that receives the clips."""
 
     skeleton: RestPose
-    placement: Floats  # (4, 4) the object's world matrix, without stretch or reflection
+    placement: Floats  # (4, 4) the object's world matrix, as the clips assume it
     tolerance: float  # armature units: a shorter distance is rounding error
 
 
@@ -40,17 +40,19 @@ class Clip:
     scale: Floats  # (frames, bones, 3)
 
 
-def read_target(armature: Object, authored_axes: bool) -> Target:
+def read_target(armature: Object, authored_axes: bool, *, imported: bool) -> Target:
+    """An `imported` armature's stretch or reflection is in its clips. A user's is added to them."""
     placement = world_matrix(armature)
     size = abs(uniform_scale(placement))
     if not size > TINY:
         raise MotionMatchingError(
             f'Armature "{armature.name}" has a scale of zero. Give it a size.'
         )
-    if uniform_scale(placement) < 0:
-        placement[:3, 0] *= -1
-    left, _, right = np.linalg.svd(placement[:3, :3])
-    placement[:3, :3] = left @ right * size
+    if not imported:
+        if uniform_scale(placement) < 0:
+            placement[:3, 0] *= -1
+        left, _, right = np.linalg.svd(placement[:3, :3])
+        placement[:3, :3] = left @ right * size
     skeleton = read_skeleton(armature, placement, authored_axes)
     body = retarget.body_size(skeleton, skeleton.rest[None]) / size
     return Target(skeleton, placement, retarget.NEGLIGIBLE * body)

@@ -118,6 +118,21 @@ def test_what_a_clip_does_not_key_keeps_its_own_transform(tmp_path, as_matrix):
     assert np.abs(track(result, "hand", 1) - expected).max() < MILLIMETRE
 
 
+@pytest.mark.parametrize("scale", [(1, 1.3, 0.8), (-1, 1, 1)])
+def test_a_stretched_or_mirrored_model_moves_as_in_its_file(tmp_path, scale):
+    nodes = [{**NODES[RIG], "scale": scale}, *NODES[1:]]
+    result = run([write(tmp_path / "a.gltf", {"Wave": WAVE}, nodes)])
+    expected = hand_at(np.radians(150) * TIMES) * scale
+    assert np.abs(track(result, "hand") - expected).max() < MILLIMETRE
+
+
+def test_a_clip_may_hide_a_bone_by_scaling_it_to_nothing(tmp_path):
+    hide = [(ARM, "scale", "LINEAR", [0, 1], [[1, 1, 1], [0, 0, 0]])]
+    result = run([write(tmp_path / "a.gltf", {"Hide": hide})])
+    expected = np.linspace((0.8, 1.5, 0), (0.2, 1.5, 0), len(TIMES))
+    assert np.abs(track(result, "hand") - expected).max() < MILLIMETRE
+
+
 def without_skin(source, path):
     gltf = Gltf(source)
     del gltf.document["skins"], gltf.document["meshes"]
@@ -154,10 +169,25 @@ def test_clips_with_no_skin_may_be_scaled_and_share_a_file_with_a_prop(tmp_path,
     assert np.abs(track(result, "hand", -1) - hand_at(np.radians(150) * TIMES)).max() < MILLIMETRE
 
 
+def test_clips_with_no_skin_need_no_scene_and_no_node_above_the_hips(tmp_path):
+    nodes = [{**node, "children": [n - 1 for n in node.get("children", ())]} for node in NODES[1:]]
+    wave = [(ARM - 1, *WAVE[0][1:])]
+    clips = write(tmp_path / "b.gltf", {"Wave": wave}, nodes, skins=None, scenes=None)
+    result = run([write(tmp_path / "a.gltf", {"Step": STEP}), clips])
+    assert np.abs(track(result, "hand", 1) - hand_at(np.radians(150) * TIMES)).max() < MILLIMETRE
+
+
 def test_clips_with_no_skin_for_another_skeleton_are_refused(tmp_path):
     nodes = [{**node, "name": f"limb {index}"} for index, node in enumerate(NODES)]
     clips = write(tmp_path / "b.gltf", {"Wave": WAVE}, nodes, skins=None)
     with pytest.raises(MotionMatchingError, match="different skeleton"):
+        run([write(tmp_path / "a.gltf", {"Step": STEP}), clips])
+
+
+def test_clips_whose_nodes_have_no_places_do_not_collapse_the_character(tmp_path):
+    nodes = [{**node, "translation": None} for node in NODES]
+    clips = write(tmp_path / "b.gltf", {"Wave": WAVE}, nodes, skins=None)
+    with pytest.raises(MotionMatchingError, match="skeleton of no size"):
         run([write(tmp_path / "a.gltf", {"Step": STEP}), clips])
 
 
@@ -203,11 +233,25 @@ def test_an_extension_that_blender_lacks_is_named(tmp_path, extension, cause):
         run([path])
 
 
-def test_a_missing_draco_decoder_is_named(tmp_path, monkeypatch):
-    def missing(name):
-        raise OSError(f"{name}: cannot open shared object file")
+def missing_library(*arguments, **options):
+    raise OSError("cannot open shared object file")
 
-    monkeypatch.setattr("ctypes.cdll.LoadLibrary", missing)
+
+@pytest.mark.skipif(bpy.app.version < (5, 2), reason="older ones know no meshopt")
+def test_a_missing_meshopt_decoder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("ctypes.CDLL.__init__", missing_library)
+    path = write(tmp_path / "a.gltf", {"Step": STEP})
+    document = json.loads(path.read_text())
+    for view in document["bufferViews"]:
+        packed = {**view, "byteStride": 4, "count": view["byteLength"] // 4, "mode": "ATTRIBUTES"}
+        view["extensions"] = {"EXT_meshopt_compression": packed}
+    path.write_text(json.dumps(document))
+    with pytest.raises(MotionMatchingError, match="meshopt compression, which this Blender cannot"):
+        run([path])
+
+
+def test_a_missing_draco_decoder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("ctypes.CDLL.__init__", missing_library)
     path = write(tmp_path / "a.gltf", {"Step": STEP}, [{**node, "mesh": 0} for node in NODES])
     document = json.loads(path.read_text())
     draco = {"KHR_draco_mesh_compression": {"bufferView": 0, "attributes": {"POSITION": 0}}}

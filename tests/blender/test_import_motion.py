@@ -50,6 +50,13 @@ def test_fbx_files_with_their_own_rest_poses_and_object_travel_match(shared, mes
     assert_clips_match(result, expected)
 
 
+def test_a_fast_run_with_keys_between_frames_is_in_place_on_every_frame(shared):
+    armature, seconds = import_alone(shared / "data/ozz/run.fbx"), np.arange(21) / 30
+    expected = seconds, joints(armature, armature.animation_data.action, seconds)
+    empty_file()
+    assert_clips_match(run([shared / "data/ozz/run.fbx"]), [expected])
+
+
 def test_each_take_of_one_fbx_becomes_a_clip(shared):
     expected = [truth(shared / f"data/ozz/{name}.fbx") for name in ("jog", "run", "walk")]
     result = run([shared / "data/ozz/locomotions.fbx"])
@@ -251,4 +258,5 @@ def test_bvh_with_z_up_stands_upright(tmp_path):
     result = run([path])
     found = joints(result.armature, result.actions[0], [0, 0.5])
     np.testing.assert_allclose(found["head"], expected["head"], atol=MILLIMETRE)
+    assert result.armature.data.bones["head"].head_local.z > 1.3
     assert any("Z up" in note for note in result.notes)
