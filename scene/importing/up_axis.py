@@ -25,6 +25,7 @@ USUAL = "Y"
 UPRIGHT = np.radians(30)  # legs this near to an axis stand along it
 STANDS_AT_TIMES = 0.1  # of the time: more than a calibration pose
 LEAST_STANDING = 0.25  # of the time, for posture alone to overrule the usual axis
+HEAD_START = 0.8  # of the time: what the usual axis gains if the body stands along it at times
 SHORTEST_LEG = 0.15  # of the body's size
 SAME_LENGTH = 0.15  # the share by which a left and a right leg may differ
 SAME_BONES = 0.7  # the least ratio of their numbers of bones
@@ -44,7 +45,7 @@ class _Evidence:
         """A body that stands takes its own axis. One that sits or lies keeps the usual one."""
         is_usual, stands = np.array(list(AXES)) == usual, self.standing > STANDS_AT_TIMES
         supported = self.on_floor & (stands | is_usual) | self.above_floor & is_usual & proven
-        score = self.standing + supported + is_usual * np.where(stands, 1, LEAST_STANDING)
+        score = self.standing + supported + is_usual * np.where(stands, HEAD_START, LEAST_STANDING)
         return list(AXES)[int(score.argmax())]
 
 
