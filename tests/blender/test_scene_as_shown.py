@@ -188,8 +188,9 @@ def test_the_report_describes_the_keys_that_are_left_after_reduction(travel):
 
 def test_a_replan_measures_the_whole_take_anew():
     hero = demo()
-    clean = api.bake(hero).report
-    assert api.replan(hero, 90, 130).report.every_foot_cm_s < clean.every_foot_cm_s + 1
+    api.bake(hero)
+    clean = api.replan(hero, 90, 130).report
+    assert not clean.warnings
     for frame in range(20, 60):
         key(hero, "location", {frame: (0.2 * np.sin(frame / 3), 0, 0)}, index=0)
     report = api.replan(hero, 90, 130).report
