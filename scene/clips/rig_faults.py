@@ -70,7 +70,7 @@ def check_leg_ik(
 
 def check_scale(armature: Object, rig: Rig, clips: Sequence[tuple[SampledClip, Floats]]) -> None:
     """Applying an object's scale shrinks its bones, but not the location keys of its actions."""
-    if not len(rig.rest[rig.visible]):
+    if not clips:
         return
     speeds, sizes = [], []
     for clip, survey in clips:
