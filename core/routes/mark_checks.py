@@ -33,6 +33,13 @@ def one_a_tick(marks: Sequence[Mark], size: float) -> tuple[list[Mark], list[Not
     return list({mark.tick: mark for mark in marks}.values()), notices
 
 
+def missed_start(marks: Sequence[Mark], route: Route, size: float) -> list[Notice]:
+    """A notice if a mark on the first tick is not where the route starts."""
+    gaps = [abs(mark.position - route.position[0]) for mark in marks if mark.tick == 0]
+    text = "have a mark that the take does not start on; move the character or the mark"
+    return [Notice(0.0, 0.0, text)] if max(gaps, default=0) > _MISSED * size else []
+
+
 def missed_marks(position: Complexes, route: Route, size: float, unit: float) -> list[Notice]:
     """Where a root's track, one entry a tick, is not at a route's marks on time."""
     notices = []

@@ -17,7 +17,7 @@ from ..planning import laps, seam_routes
 from ..planning.seams import Seam
 from ..routes import paths, pursuit
 from ..routes.ground_checks import vertical_notices
-from ..routes.mark_checks import one_a_tick
+from ..routes.mark_checks import missed_start, one_a_tick
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange
 
@@ -56,9 +56,11 @@ class RouteRequest:
             return route
         return seam_routes.retimed(route, self.seams, self.frames.ticks, self.size, timed=timed)
 
-    def before_last_seam(self, marks: Sequence[Mark]) -> list[Mark]:
+    def reachable(self, marks: Sequence[Mark]) -> list[Mark]:
+        """The marks after the first tick and before any last seam."""
         end = self.frames.end if self.seams.last else None
-        return [mark for mark in marks if end is None or mark.tick < self.frames.tick(end)]
+        last = np.inf if end is None else self.frames.tick(end)
+        return [mark for mark in marks if 0 < mark.tick < last]
 
 
 class Goal(Protocol):
@@ -77,7 +79,7 @@ class PathGoal:
     seam_shares: tuple[float, float] | None = None
 
     def route(self, request: RouteRequest) -> Route:
-        points, marks = self.points, request.before_last_seam(self.marks)
+        points, marks = self.points, request.reachable(self.marks)
         if self.walk_to_start:
             points = np.concatenate([[request.start.point], points])
         if request.seams.sides():
@@ -88,6 +90,7 @@ class PathGoal:
         route = request.along(paths.path_from(points, request.size), marks, yaw)
         route = request.at_seam_speeds(route, timed=bool(route.marks) or request.speed_is_keyed)
         left_out = vertical_notices(points, route, request.size, request.speeds.unit)
+        left_out = [*left_out, *missed_start(self.marks, route, request.size)]
         return replace(route, notices=(*route.notices, *left_out))
 
 
@@ -98,7 +101,7 @@ class MarksGoal:
     marks: Sequence[Mark]
 
     def route(self, request: RouteRequest) -> Route:
-        marks, last = request.before_last_seam(self.marks), request.seams.last
+        marks, last = request.reachable(self.marks), request.seams.last
         counted, _ = one_a_tick(marks, request.size)
         stops = [
             request.start.point,
@@ -107,7 +110,9 @@ class MarksGoal:
         if last:
             stops.append(Place(last.place, last.floor).point)
         path = paths.path_between(np.array(stops), request.size)
-        return request.at_seam_speeds(request.along(path, marks, request.yaw))
+        route = request.at_seam_speeds(request.along(path, marks, request.yaw))
+        missed = missed_start(self.marks, route, request.size)
+        return replace(route, notices=(*route.notices, *missed))
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ def check_leg_ik(
 
 def check_scale(armature: Object, rig: Rig, clips: Sequence[tuple[SampledClip, Floats]]) -> None:
     """Applying an object's scale shrinks its bones, but not the location keys of its actions."""
-    if not clips:
+    if not (clips and rig.visible.any()):
         return
     speeds, sizes = [], []
     for clip, survey in clips:

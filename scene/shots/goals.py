@@ -101,7 +101,8 @@ class GoalReader:
                     self._path(character, frames), _marks(character, frames), under_way, shares
                 )
             case "MARKS":
-                if not ((marks := _marks(character, frames)) or ends_in_seam):
+                marks = _marks(character, frames)
+                if not (any(mark.tick for mark in marks) or ends_in_seam):
                     raise MotionMatchingError(
                         f'"{anchor.name}" has no mark after frame {frames.start}. Add one.'
                     )
@@ -156,7 +157,7 @@ def _target_places(target: Object, scene: Scene, frames: FrameRange) -> Complexe
 
 
 def _marks(character: Character, frames: FrameRange) -> list[Mark]:
-    """The marks after the first frame, in order."""
+    """The marks from the first frame on, in order."""
     found = []
     for mark in sorted(character.settings.marks, key=lambda mark: mark.frame):
         location, yaw = np.array(mark.location), mark.facing
@@ -171,7 +172,7 @@ def _marks(character: Character, frames: FrameRange) -> list[Mark]:
                 f"The mark on frame {mark.frame} is not a number. Correct it."
             )
         frames.ticks_until(mark.frame)  # refuses one that is too far ahead
-        if (tick := frames.tick(mark.frame)) > 0:
+        if (tick := frames.tick(mark.frame)) >= 0:
             facing = yaw if mark.use_facing else None
             found.append(Mark(tick, complex(flat(location)), facing, location[2]))
     return found

@@ -91,6 +91,7 @@ def test_of_two_marks_on_one_frame_the_last_counts_with_a_warning(database, goal
 @pytest.mark.parametrize(
     ("marks", "words"),
     [
+        ([Mark(0, 2 + 0j)], "does not start on"),
         ([Mark(90, -2j), Mark(95, -5j)], "cannot reach the mark"),
         ([Mark(120, -4j), Mark(240, -1j)], "turn back"),
         ([Mark(120, -3j, 0.0), Mark(124, -3j, 3.0)], "too little time to turn 172°"),
