@@ -12,7 +12,7 @@ from . import events
 from .clips import building
 from .live import interactive, session
 from .previews import preview, preview_actions
-from .runtime import state, suspension
+from .runtime import adoption, state, suspension
 from .windows import is_rendering
 
 _saving = ExitStack()  # what is put back once the file is written
@@ -59,7 +59,7 @@ def _restore_file() -> None:
     preview_actions.release_copies()
     for owner in suspension.suspended_objects():
         if not preview_actions.shown_on(owner):
-            suspension.take_up_action(owner)
+            adoption.take_up_action(owner)
     suspension.resume_all()
 
 

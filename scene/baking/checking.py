@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ...core.arrays import Floats, Ints, length
 from ...core.ground import Place
@@ -94,53 +95,49 @@ def _with_warning(
 
 def _cause(stack: AnimationStack, samples: PlanSamples, gap: float) -> str:
     """What moves a character besides its take, and the remedy. Nothing, if that is meant."""
-    character, rig = stack.character, stack.build.rig
-    armature, anchor = character.armature, character.anchor
+    character = stack.character
+    armature, parent = character.armature, character.anchor.parent
     if armature.data.pose_position == "REST":
         return f'"{armature.name}" is in Rest Position. Choose Pose Position'
-    objects = lineage(armature)[: lineage(armature).index(anchor) + 1]
-    legs = [
-        armature.pose.bones[name]
-        for name in compress(rig.names, rig.influences[samples.bones].any(0))
-    ]
-    added = [
-        (bone, each)
-        for bone in legs
-        for each in bone.constraints
-        if (bone.name, each.name) in stack.build.binding.local_fixes
-    ]
-    for holder, constraint in [
-        (owner, each) for owner in objects for each in owner.constraints
-    ] + added:
-        if not constraint.mute:
-            return (
-                f'the constraint "{constraint.name}" on "{holder.name}" also moves it. '
-                "Mute it if that is not meant"
-            )
-    for owner in objects:
-        for driver in owner.animation_data.drivers if owner.animation_data else ():
-            if not driver.mute and (
-                driver.data_path.removeprefix("delta_") in transforms.WIDTHS
-                or stack.moves(driver.data_path)
-            ):
-                return f'a driver sets {driver.data_path} of "{owner.name}". Remove it'
-    if anchor.parent and not evaluated.is_still(anchor.parent):
-        followed = followed_curve(character.settings)
-        if followed and anchor.parent in lineage(followed):
-            return ""  # It walks on the deck of something that moves.
-        return f'its parent "{anchor.parent.name}" moves. Clear that, or give the path the same'
-    if stack.has_layers:
-        layer = next(source for owner in character.objects for source in stack.layers(owner))
-        return (
-            ""
-            if gap < _POLISH * stack.build.size
-            else f'the layer "{layer.action.name}" moves it. Mute that if it is not meant'
-        )
-    for owner in objects:
-        for path, _ in stack.kept_curves(owner, -np.inf, np.inf):
+    carriers = lineage(armature)[: lineage(armature).index(character.anchor) + 1]
+    if cause := _constraint_cause(stack, carriers, samples.bones) or _driver_cause(stack, carriers):
+        return cause
+    if parent and not evaluated.is_still(parent):
+        on_deck = parent in lineage(followed_curve(character.settings))
+        remedy = "Clear that, or give the path the same"
+        return "" if on_deck else f'its parent "{parent.name}" moves. {remedy}'
+    if layers := [source for owner in character.objects for source in stack.layers(owner)]:
+        cause = f'the layer "{layers[0].action.name}" moves it. Mute that if it is not meant'
+        return "" if gap < _POLISH * stack.build.size else cause
+    for owner in carriers:
+        for path, _ in stack.kept_curves(owner, -np.inf, np.inf) if owner in stack.sources else ():
             if path == "scale" or path.startswith("delta_"):
                 return f'the {path.replace("_", " ")} of "{owner.name}" is keyed. Remove those keys'
-    scales = np.linalg.svd(rig.home[:3, :3], compute_uv=False)
+    scales = np.linalg.svd(stack.build.rig.home[:3, :3], compute_uv=False)
     if scales[0] > 1.01 * scales[-1]:
         return f'"{armature.name}" is scaled unevenly. Apply its scale'
     return "keys, drivers or constraints that no clip has also move the legs"
+
+
+def _constraint_cause(stack: AnimationStack, objects: Sequence[Object], bones: Ints) -> str:
+    """A constraint on one of the objects, or a local fix that reaches one of the bones."""
+    rig, fixes = stack.build.rig, stack.build.binding.local_fixes
+    found: list[Any] = [(owner, each) for owner in objects for each in owner.constraints]
+    for name in compress(rig.names, rig.influences[bones].any(0)):
+        bone = stack.character.armature.pose.bones[name]
+        found += [(bone, each) for each in bone.constraints if (name, each.name) in fixes]
+    for holder, constraint in found:
+        if not constraint.mute:
+            remedy = "Mute it if that is not meant"
+            return f'the constraint "{constraint.name}" on "{holder.name}" also moves it. {remedy}'
+    return ""
+
+
+def _driver_cause(stack: AnimationStack, objects: Sequence[Object]) -> str:
+    for owner in objects:
+        for driver in owner.animation_data.drivers if owner.animation_data else ():
+            path = driver.data_path
+            moves = path.removeprefix("delta_") in transforms.WIDTHS or stack.moves(path)
+            if moves and not driver.mute:
+                return f'a driver sets {path} of "{owner.name}". Remove it'
+    return ""

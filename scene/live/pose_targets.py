@@ -15,7 +15,7 @@ from ..clips.builds import AnyBuild
 from ..rigs.binding import remember_home
 from ..rigs.placement import Placement, place_of, placement_of, send_armature_home
 from ..rigs.posing import PoseWriter
-from ..runtime import suspension
+from ..runtime import adoption
 from ..runtime.state import runtime_of
 
 
@@ -87,7 +87,7 @@ class PoseTargets:
         found = []
         for index, character in self.present():
             for owner in filter(exists, character.objects):
-                if (action := suspension.take_up_action(owner)) and owner == character.armature:
+                if (action := adoption.take_up_action(owner)) and owner == character.armature:
                     found.append((index, action))
         return found
 

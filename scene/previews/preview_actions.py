@@ -13,7 +13,7 @@ from ..baking.writing import WrittenTake, new_take_action, stand_for_take
 from ..character import Character, assigned_action, find_objects
 from ..curves import Key
 from ..keys import checksum, copy_curve, key_of, set_keys, straight_keys
-from ..runtime import suspension
+from ..runtime import adoption, suspension
 from ..shots.animation_stack import AnimationStack
 
 # On each temporary action: its owner's session_uid. Undo can bring one back at any time.
@@ -87,7 +87,7 @@ def take_off(owners: Sequence[Object]) -> None:
             elif not shown.users:
                 bpy.data.actions.remove(shown)
         elif actions.active_action(owner) and suspension.is_suspended(owner):
-            suspension.adopt_action(owner)
+            adoption.adopt_action(owner)
     suspension.restore(owners)
 
 
@@ -96,7 +96,7 @@ def release_copies() -> None:
 
     A copy of a preview's action is dropped, unless the user has since set keys in it.
     """
-    for copy in suspension.suspended_copies():
+    for copy in adoption.suspended_copies():
         if shown := shown_on(copy):
             edited = (
                 _has_edited_poses(shown, copy)
@@ -107,7 +107,7 @@ def release_copies() -> None:
                 shown = shown.copy() if shown.users else shown
                 _make_lasting(shown, f"{copy.name} Edited Take")
                 actions.assign(copy, shown)
-        suspension.release_copy(copy)
+        adoption.release_copy(copy)
 
 
 def _make_lasting(action: Action, name: str) -> None:
@@ -219,7 +219,7 @@ def _editable_action(owner: Object) -> Action:
     action.use_fake_user = False
     actions.assign(owner, action)
     if suspension.is_suspended(owner):
-        suspension.adopt_action(owner)
+        adoption.adopt_action(owner)
     if shown:
         shown.use_fake_user = False
         actions.assign(owner, shown)

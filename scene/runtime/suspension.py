@@ -5,24 +5,17 @@ on the object itself, so that an undo step or an autosave made meanwhile can sti
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
 
 import bpy
-import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Object
 
 from .. import actions
 from ..curves import Key
-from ..keys import merge_curve
-from ..rigs.posing import set_property
-from ..rigs.reading import property_value
 from ..settings import settings_of
-from ..transforms import WIDTHS, read_all
+from .pose_records import apply_pose, pose_of
 
-_AUTOMATIC_NAME = re.compile(r"Action(\.\d+)?$")
 _MIXING = ("use_nla", "action_influence", "action_blend_type", "action_extrapolation")
 
 
@@ -34,44 +27,6 @@ def has_suspended_nla(owner: Object) -> bool:
     """Whether an object's NLA is off only for now."""
     state = json.loads(settings_of(owner).suspended_state or "{}")
     return state.get("mixing", {}).get("use_nla", False)
-
-
-def pose_of(owner: Object, properties: Sequence[Key]) -> dict[str, Any]:
-    """An object's transform, its bones' and some properties, as plain data."""
-    state: dict[str, Any] = {"object": {name: list(getattr(owner, name)) for name in WIDTHS}}
-    state["home"] = settings_of(owner).home
-    if owner.pose:
-        bones = owner.pose.bones
-        state["names"] = bones.keys()
-        state["bones"] = {
-            name: read_all(bones, name, width).tolist() for name, width in WIDTHS.items()
-        }
-        state["properties"] = []
-        for key in properties:
-            with suppress(ValueError):
-                state["properties"].append([*key, property_value(owner, key)])
-    return state
-
-
-def apply_pose(owner: Object, state: dict[str, Any]) -> None:
-    for name, values in state["object"].items():
-        setattr(owner, name, values)
-    settings_of(owner).home = state["home"]
-    if not owner.pose or "bones" not in state:
-        return
-    bones = owner.pose.bones
-    same = len(bones) == len(state["names"])
-    slots = (
-        np.arange(len(bones)) if same else np.array([bones.find(name) for name in state["names"]])
-    )
-    for name, values in state["bones"].items():
-        table = read_all(bones, name, WIDTHS[name])
-        table[slots[slots >= 0]] = np.array(values)[slots >= 0]
-        bones.foreach_set(name, table.ravel())
-    for path, index, value in state["properties"]:
-        with suppress(ValueError):
-            set_property(owner, (path, index), value)
-    owner.update_tag()
 
 
 def suspend(owner: Object, properties: Sequence[Key] = ()) -> None:
@@ -93,42 +48,6 @@ def suspend(owner: Object, properties: Sequence[Key] = ()) -> None:
         animation.action, animation.use_nla = None, False
         animation.action_influence, animation.action_blend_type = 1.0, "REPLACE"
     settings.suspended_state = json.dumps(state)
-
-
-def adopt_action(owner: Object) -> None:
-    """Make the action now assigned to a suspended object the one that will come back."""
-    settings, animation = settings_of(owner), owner.animation_data
-    state = json.loads(settings.suspended_state)
-    state.setdefault("mixing", {})
-    state["tweak"] = False
-    if actions.HAS_SLOTS:
-        state["slot"] = animation.action_slot_handle, animation.last_slot_identifier
-    if settings.suspended_action and not settings.suspended_action.library:
-        settings.suspended_action.use_fake_user = True
-    settings.suspended_action, animation.action = animation.action, None
-    settings.suspended_state = json.dumps(state)
-
-
-def take_up_action(owner: Object) -> Action | None:
-    """Set aside an action that a suspended object has been given, and return it if it was chosen.
-
-    One that Blender made to hold new keys is merged into the object's own action instead.
-    """
-    action, settings = actions.active_action(owner), settings_of(owner)
-    if not (action and settings.suspended_state):
-        return None
-    is_new = action.session_uid > json.loads(settings.suspended_state).get("newest_action", np.inf)
-    kept, curves = settings.suspended_action, actions.played_curves(owner.animation_data)
-    holds_keys = is_new and curves and _AUTOMATIC_NAME.search(action.name)
-    if not (holds_keys and kept and not kept.library and actions.fcurves(kept, owner) != ()):
-        adopt_action(owner)
-        return None if holds_keys else action
-    for curve in curves:
-        merge_curve(curve, kept, owner)
-    owner.animation_data.action = None
-    if not action.users:
-        bpy.data.actions.remove(action)
-    return None
 
 
 def resume(owner: Object, *, keep_pose: bool = False) -> None:
@@ -188,32 +107,6 @@ def awake(owner: Object) -> Iterator[Object]:
         yield copy
     finally:
         bpy.data.objects.remove(copy)
-
-
-def suspended_copies() -> list[Object]:
-    """Objects that were duplicated from a suspended one, and so carry its record."""
-    owners = {
-        owner: json.loads(settings_of(owner).suspended_state).get("owner")
-        for owner in suspended_objects()
-    }
-    originals = {uid for owner, uid in owners.items() if owner.session_uid == uid}
-    return [owner for owner, uid in owners.items() if owner.session_uid != uid and uid in originals]
-
-
-def release_copy(copy: Object) -> None:
-    """Let a copy be an ordinary object, where it is. It keeps any action that it has been given."""
-    settings = settings_of(copy)
-    if settings.suspended_action and _duplicates_actions(copy):
-        settings.suspended_action = settings.suspended_action.copy()
-        settings.suspended_action.use_fake_user = False
-    take_up_action(copy)
-    resume(copy, keep_pose=True)
-
-
-def _duplicates_actions(copy: Object) -> bool:
-    """Whether Blender would have given a copy its own action. A linked duplicate gets none."""
-    preferences: Any = bpy.context.preferences
-    return preferences.edit.use_duplicate_action and not (copy.data and copy.data.users > 1)
 
 
 def resume_all() -> None:

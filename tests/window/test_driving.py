@@ -4,6 +4,7 @@ import time
 
 import bpy
 from bl_ext.user_default.motion_matching import api
+from bl_ext.user_default.motion_matching.scene.inspection.shown_take import shown_take_of
 from bl_ext.user_default.motion_matching.scene.live.interactive import InteractivePlay
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
@@ -142,3 +143,30 @@ def test_root_motion_alone_changes_clips_by_key(user):
     yield from user.tap("RET")
     assert list(api.bake(anchor).report.clips).count("Walk") == 1
     assert not anchor.motion_matching.matching_enabled
+
+
+def test_driving_from_a_previewed_take_punches_in_and_shows_the_recording(user):
+    anchor, scene = add_hero(user), bpy.context.scene
+    api.bake(anchor)
+    api.start_preview(anchor)
+    scene.frame_set(90)
+    there = anchor.location.copy()
+    anchor.motion_matching.goal = "LIVE"
+    yield from user.wait_until(lambda: not api.is_previewing(anchor), "the end of the preview")
+    yield from user.open_sidebar(TAB)
+    yield from click_button(user, "preview(")
+    yield from wait_for_play(user)
+    assert (anchor.location - there).length < 1
+    yield from user.press("W")
+    yield from user.wait_until(lambda: anchor.location.y > there.y + 1.5, "a walk along +Y")
+    yield from user.release("W")
+    yield from user.tap("RET")
+    assert shown_take_of(anchor).source == "Recording"
+    yield from user.screenshot("punched-in")
+
+    yield from click_button(user, "bake(")
+    yield from user.wait_until(lambda: api.get_report(anchor).frame_start == 90, "the take")
+    yield from wait_for_jobs(user)
+    assert shown_take_of(anchor).source == "Take"
+    scene.frame_set(90)
+    assert (anchor.location - there).length < 1e-3
