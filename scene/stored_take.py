@@ -1,21 +1,20 @@
 """The take and report that are stored with a baked action: `Action.motion_matching`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Action, FCurve, PropertyGroup
+from bpy.types import Action, PropertyGroup
 
 from ..core.clips.library import ClipId, Variant
 from ..core.errors import MotionMatchingError
 from ..core.takes.report import Report, Span, WorstFrame
 from ..core.takes.take import Playback, Take
 from .curves import Key
-from .keys import checksum, key_of
 from .settings import FORMAT
 
 TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action
@@ -48,13 +47,16 @@ def is_take(action: Action | None) -> bool:
     return bool(action and (_stored(action).frames or _stored(action).written))
 
 
-def note_written(action: Action, curves: Iterable[FCurve]) -> None:
-    """Record the curves that were generated, to tell them later from keys that the user adds."""
-    _stored(action).written = json.dumps([[*key_of(curve), checksum(curve)] for curve in curves])
+def note_written(action: Action, checksums: Mapping[Key, int | None]) -> None:
+    """Record the curves that were generated, to tell them later from keys that the user adds.
+
+    None stands for the checksum of a curve that the next take replaces whatever is done to it.
+    """
+    _stored(action).written = json.dumps([[*key, crc] for key, crc in checksums.items()])
 
 
-def written_curves(action: Action) -> dict[Key, int] | None:
-    """Each generated curve's checksum. The first takes of format 1 have none."""
+def written_curves(action: Action) -> dict[Key, int | None] | None:
+    """As `note_written` recorded them. The first takes of format 1 have no record."""
     text = _stored(action).written
     return {(path, index): crc for path, index, crc in json.loads(text)} if text else None
 

@@ -16,7 +16,7 @@ from .. import actions, stored_take
 from ..channels import set_frame_range, write_track
 from ..character import Character
 from ..clips.builds import AnyBuild, MatchingBuild
-from ..keys import copy_curve
+from ..keys import checksum, copy_curve, key_of
 from ..rigs.binding import remember_home
 from ..rigs.placement import put, send_armature_home
 from ..shots.animation_stack import AnimationStack
@@ -70,10 +70,12 @@ def write_take(
             if options.loop or (around and around.cycle):
                 finishing.make_cyclic(action, owner)
             generated = {track.path for track in tracks[owner]}
-            stored_take.note_written(
-                action,
-                [curve for curve in actions.fcurves(action, owner) if curve.data_path in generated],
-            )
+            checksums = {
+                key_of(curve): None if stack.moves(curve.data_path) else checksum(curve)
+                for curve in actions.fcurves(action, owner)
+                if curve.data_path in generated
+            }
+            stored_take.note_written(action, checksums)
         for owner in character.objects:
             for curve, shift in stack.kept_curves(owner, first, last).values():
                 if owner not in written:
@@ -97,7 +99,7 @@ def write_take(
 def new_take_action(owner: Object) -> Action:
     action = actions.new_action(f"{owner.name} Take", owner)
     stored_take.mark_as_generated(action)
-    stored_take.note_written(action, ())
+    stored_take.note_written(action, {})
     return action
 
 

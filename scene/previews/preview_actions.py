@@ -37,7 +37,7 @@ def mix_in_layers(stack: AnimationStack, take: WrittenTake) -> None:
     frames = np.arange(first, last + 1.0)
     for owner in [owner for owner in stack.character.objects if stack.layers(owner)]:
         action = take.actions[owner] = take.actions.get(owner) or new_take_action(owner)
-        generated = set(stored_take.written_curves(action) or ())
+        generated = stored_take.written_curves(action) or {}
         layered = {
             key: (source, curve)
             for source in stack.layers(owner)
@@ -58,11 +58,7 @@ def mix_in_layers(stack: AnimationStack, take: WrittenTake) -> None:
                 set_keys(copy, straight_keys(frames, samples[key]))
                 while copy.modifiers:
                     copy.modifiers.remove(copy.modifiers[0])
-        generated |= samples.keys()
-        stored_take.note_written(
-            action,
-            [curve for curve in actions.fcurves(action, owner) if key_of(curve) in generated],
-        )
+        stored_take.note_written(action, generated | dict.fromkeys(samples))
 
 
 def put_on(character: Character, take: WrittenTake) -> None:
@@ -71,6 +67,11 @@ def put_on(character: Character, take: WrittenTake) -> None:
     for owner in character.objects:  # Even an empty one, for new keys to land in.
         action = take.actions.get(owner) or new_take_action(owner)
         action[_OWNER], action.use_fake_user = owner.session_uid, False
+        written = stored_take.written_curves(action) or {}
+        for curve in actions.fcurves(action, owner):  # Any edit of a preview must be noticed.
+            if written.get(key_of(curve), 0) is None:
+                written[key_of(curve)] = checksum(curve)
+        stored_take.note_written(action, written)
         action[_USER_CURVES] = _dumped(_user_curves(action, owner))
         action.name = f"{owner.name} Preview"
         actions.assign(owner, action)

@@ -134,7 +134,7 @@ class AnimationStack:
         """Tells whether a curve is a clip's, or a take's as it was written."""
         written = stored_take.written_curves(source.action)
         if written is not None:
-            return lambda key, curve: key in written and written[key] == checksum(curve)
+            return lambda key, curve: key in written and written[key] in (None, checksum(curve))
         binding = self.build.binding
         if source.is_take or source.action.session_uid in self.build.infos:
             return lambda key, _: (
