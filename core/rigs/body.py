@@ -1,6 +1,6 @@
 """Finds a rig's legs, hands, sides, facing and leg length from sample poses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..ground import GroundTransform, flat, to_character, turn
 from .anatomy import anatomy_of
 from .leg_detection import Leg, find_legs
 from .rig import Evaluate, Rig, SampledClip, transform
+from .skin import Skin
 
 SURVEY_FRAMES = 12  # of each clip, to find the body
 _STEP = 0.75  # leg lengths: a step, which gives the size of a body whose legs do not bend
@@ -23,6 +24,8 @@ class Body:
     leg_length: float  # the unit of every threshold
     pelvis_left: tuple[float, ...] | None  # in the pelvis's axes, where hip joints cannot tell
     raised: tuple[float, ...] = ()  # each planted foot's lowest joint, above the lowest foot's
+    doubt: str = field(default="", compare=False)  # why the detected feet may be the wrong ones
+    next_best: tuple[int, ...] = field(default=(), compare=False)  # the next likeliest foot bones
 
     @property
     def bones(self) -> Ints:
@@ -36,8 +39,7 @@ class Body:
 
     def joints(self, matrices: Floats) -> Floats:
         """The legs' joints (..., legs, 4, 3) from the matrices of `leg_bones`."""
-        tips = np.array([(0, 0, leg.tip, leg.tip) for leg in self.legs])
-        return matrices[..., :3, 3] + matrices[..., :3, 1] * tips[..., None]
+        return transform(matrices, np.array([leg.offsets for leg in self.legs]))
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,13 @@ def survey(rig: Rig, evaluate: Evaluate, sampled: SampledClip) -> Floats:
     return sampled.matrices(evaluate, np.arange(len(rig.names)), frames).astype(np.float32)
 
 
-def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Body | None:
-    """The body in some clips' surveys, or None for a rig without feet."""
-    anatomy = anatomy_of(rig, surveys)
-    legs = find_legs(rig, anatomy, feet)
+def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = (), skin: Skin | None = None, guess: bool = False) -> Body | None:
+    """The body in some clips' surveys, or None for a rig without feet.
+
+    With `guess`, the likeliest limbs are taken for legs where none is clearly one.
+    """
+    anatomy = anatomy_of(rig, surveys, skin)
+    legs, choice = find_legs(rig, anatomy, feet, guess)
     if not legs:
         return None
     matrices, heads = np.concatenate(surveys).astype(float), anatomy.points[:, : anatomy.bones]
@@ -106,12 +111,11 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Bo
     marks = landmarks(body, matrices[:, body.bones])
     starts = np.cumsum([0] + [len(clip) for clip in surveys[:-1]])
     local = to_character(heads, marks.place).mean(0)
-    if _faces_backwards(body, marks, local, starts):
+    if _faces_backwards(rig, body, marks, local, starts):
         sides = tuple(-side for side in sides)
         pelvis_left = pelvis_left and tuple(-value for value in pelvis_left)
         local[:, :2] *= -1
-    pairs = np.argsort(np.argsort(local[hips, 1], kind="stable")) // 2
-    order = np.arange(len(legs)) if feet else np.lexsort((np.negative(sides), pairs))
+    order = _in_pairs(np.array(sides), local[hips, 1] + local[[leg.ankle for leg in legs], 1] / 4, bool(feet))
     return Body(
         tuple(legs[index] for index in order),
         tuple(sides[index] for index in order),
@@ -120,7 +124,18 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = ()) -> Bo
         body.leg_length,
         pelvis_left,
         _raised(marks.feet[:, order], body.leg_length),
+        choice.doubt,
+        tuple(ankle % anatomy.bones for ankle in choice.next_best),
     )
+
+
+def _in_pairs(sides: Ints, back: Floats, given: bool) -> Ints:
+    """The legs' order: left before right, and front before back unless they were given in pairs."""
+    rank = np.array([((sides == side) & (back < at)).sum() for side, at in zip(sides, back, strict=True)])
+    order = np.lexsort((-sides, rank))
+    pairs = order[: len(order) // 2 * 2].reshape(-1, 2)
+    in_pairs = ((pairs[:, 0] % 2 == 0) & (pairs[:, 1] == pairs[:, 0] + 1)).all()
+    return np.arange(len(sides)) if given and in_pairs else order
 
 
 def _raised(feet: Floats, size: float) -> tuple[float, ...]:
@@ -132,7 +147,10 @@ def _raised(feet: Floats, size: float) -> tuple[float, ...]:
 
 def _sides(rig: Rig, legs: list[Leg], hips: Floats) -> tuple[int, ...]:
     """1 or -1 for each leg, taking the first for a left one. `hips` is (frames, legs)."""
-    twin = 1 if len(legs) < 3 else _twin_of_first(rig, legs)
+    twin = 1
+    if len(legs) > 2:  # A bent spine takes both front legs to one side of the hind ones.
+        twin = _twin_of_first(rig, legs)
+        hips = flat(transform(rig.home, rig.rest[[leg.hip for leg in legs], :3, 3]))[None]
     across = (hips[:, 0] - hips[:, twin]).conj()[:, None]
     lateral = ((hips - hips.mean(1, keepdims=True)) * across).real.mean(0)
     return tuple(1 if value > 0 else -1 for value in lateral)
@@ -165,11 +183,14 @@ def _sides_at_rest(
     return sides, tuple(unit(np.linalg.solve((rig.home @ rig.rest[pelvis])[:3, :3], left)).tolist())
 
 
-def _faces_backwards(body: Body, marks: Landmarks, local: Floats, starts: Ints) -> bool:
-    """Whether left and right are swapped, judged by the toes, then swing and travel, then knees."""
+def _faces_backwards(rig: Rig, body: Body, marks: Landmarks, local: Floats, starts: Ints) -> bool:
+    """Whether left and right are swapped, judged by the toes, then swing and travel, then knees.
+
+    Hooves and paws fold back and an animal's knees bend both ways, so its rest pose decides instead.
+    """
     size, legs = body.leg_length, body.leg_bones
     toes = (local[legs[:, 3], 1] - local[legs[:, 2], 1]).mean() / size
-    if abs(toes) > 0.03:
+    if abs(toes) > 0.03 and len(legs) <= 2:
         return bool(toes > 0)
     within = ~np.isin(np.arange(1, len(marks.heading)), starts)
     facing = turn(-marks.heading[:-1])
@@ -177,11 +198,26 @@ def _faces_backwards(body: Body, marks: Landmarks, local: Floats, starts: Ints) 
     feet = flat(marks.feet[:, :, 0] - marks.centre[:, None])
     swing = (np.diff(feet, axis=0) * facing[:, None]).imag[within] / size
     lift = (marks.feet[1:, :, 0, 2] + marks.feet[:-1, :, 0, 2])[within] / size
+    if len(legs) > 2:
+        lift = lift - lift.mean(0)
+        # In a gait every foot goes one way while it is lifted. In a kick or a turn, some do not.
+        ways = (swing * lift).sum(0) / (length(swing.T) * length(lift.T) + 1e-3)
+        if np.ptp(np.sign(ways)) == 0 and abs(ways.mean()) > 0.25:
+            return bool(ways.mean() > 0)
+        return bool(travel.sum() > 0) if abs(travel.sum()) > 1 else _rests_backwards(rig, body)
     evidence = np.clip(travel, -0.2, 0.2).sum() + (swing * (lift - lift.mean())).sum()
     if abs(evidence) > 0.05:
         return bool(evidence > 0)
     ahead = to_character(marks.joints, marks.place)[..., 1].mean((0, 1))
     return bool(ahead[1] - ahead[[0, 2]].mean() > 0.01 * size)
+
+
+def _rests_backwards(rig: Rig, body: Body) -> bool:
+    """Whether the toes point backwards at rest or, if they point neither way, the body faces +Y."""
+    marks = landmarks(body, (rig.home @ rig.rest[body.bones])[None])
+    feet = to_character(marks.feet, marks.place)[0, ..., 1]
+    toes = np.diff(feet).mean() / body.leg_length
+    return bool(toes > 0 if abs(toes) > 0.03 and len(body.legs) <= 4 else np.cos(marks.heading[0]) < 0)
 
 
 def _hands(rig: Rig, legs: list[Leg], heads: Floats, local: Floats, size: float) -> tuple[int, ...]:

@@ -15,7 +15,7 @@ from .. import quat
 from ..arrays import Bools, Floats, Ints, dot, length
 from .body import Body
 from .leg_detection import Leg
-from .rig import Channels, Evaluate, Rig, compose, rigid
+from .rig import Channels, Evaluate, Rig, compose, rigid, transform
 
 _PROBE = 0.04  # leg lengths or radians: a trial move of a control
 _FOLLOWS = 0.2  # of that move: how closely a joint must follow it
@@ -34,7 +34,7 @@ class Proxy:
     joints: Ints  # (legs, 4) the nodes of hip, knee, ankle and toe
     turners: Ints  # (legs, 3) the real nodes that turn thigh, shin and foot, or -1
     movers: Ints  # (legs,) the real node of an IK foot control, or -1
-    tips: Floats  # (nodes,) how far along its bone a sampled node is
+    tips: Floats  # (nodes, 3) a sampled node's place in its bone's axes
 
     @cached_property
     def _levels(self) -> list[tuple[slice, Ints]]:
@@ -67,7 +67,7 @@ class Proxy:
                 posed[:, node] = rigid(matrices[:, node] @ np.linalg.inv(basis))
             else:
                 posed[:, node] = rigid(matrices[:, node])
-                posed[:, node, :3, 3] += matrices[:, node, :3, 1] * self.tips[node]
+                posed[:, node, :3, 3] = transform(matrices[:, node], self.tips[node])
         parents = self.parents[nodes]
         above = np.where(parents[:, None, None] >= 0, posed[:, parents], np.eye(4))
         local = np.linalg.solve(above, posed[:, nodes])
@@ -81,7 +81,7 @@ class _Node(NamedTuple):
     holder: bool = False
     rest: Floats = np.eye(4)
     location_axes: Floats = np.eye(3)
-    tip: float = 0.0
+    tip: Floats = np.zeros(3)
 
 
 def _scale(matrices: Floats) -> float:
@@ -131,7 +131,7 @@ def _from_hierarchy(
     for leg in body.legs:
         joints = [node_of[bone] for bone in leg.bones]
         if leg.tip:
-            nodes.append(_Node(leg.ankle, joints[2], tip=leg.tip))
+            nodes.append(_Node(leg.ankle, joints[2], tip=leg.offsets[2]))
             joints[2:] = [len(nodes) - 1] * 2
         turners = [node if nodes[node].control >= 0 else -1 for node in joints[:3]]
         if leg.bends and min(turners[:2]) >= 0 and rig.ancestry[leg.ankle, leg.knee]:
@@ -164,8 +164,7 @@ def _from_probing(
         joints, real, above = [], [], -1
         if mover >= 0:
             turners = [-1, -1, mover]
-        tips = (0, 0, leg.tip, leg.tip)
-        for bone, control, tip in zip(leg.bones, [*turners, -1], tips, strict=True):
+        for bone, control, tip in zip(leg.bones, [*turners, -1], leg.offsets, strict=True):
             if control >= 0:
                 above = add_control(control, -1 if mover >= 0 else above)
             real.append(above if control >= 0 else -1)
@@ -180,7 +179,7 @@ def _leg_controls(
 ) -> tuple[int, list[int]]:
     """The IK control that moves this foot alone, or the FK controls of thigh, shin and foot."""
     others = [other for other in body.legs if other != leg]
-    tips = np.array([0, 0, leg.tip, *(other.tip for other in others)])[:, None]
+    tips = np.array([*leg.offsets[:3], *(other.offsets[2] for other in others)])
     candidates = np.flatnonzero(rig.influences[leg.ankle, rig.controls] & rig.keyed)
     bones = np.array(
         [*leg.bones[:3], *(other.ankle for other in others), *rig.controls[candidates]]
@@ -189,7 +188,7 @@ def _leg_controls(
     count, trial = len(candidates), np.arange(len(candidates))
     if not count:
         return -1, [-1, -1, -1]
-    posed, joints = start[len(tips) :], start[: len(tips), :3, 3] + start[: len(tips), :3, 1] * tips
+    posed, joints = start[len(tips) :], transform(start[: len(tips)], tips)
 
     shift = np.array([0.0, 0.0, _PROBE * body.leg_length])
     swing = quat.from_rotation_vector(np.array([_PROBE, 0.0, 0.0]))
@@ -200,7 +199,7 @@ def _leg_controls(
     local = np.concatenate([np.full((count, 1), swing[0]), swing[1:] @ rigid(posed)[:, :3, :3]], -1)
     tried.rotation[count + trial, candidates] = quat.multiply(pose.rotation[0, candidates], local)
     after = rig.home @ evaluate(tried, bones[: len(joints)])
-    moves = after[..., :3, 3] + after[..., :3, 1] * tips - joints
+    moves = transform(after, tips) - joints
     close = _FOLLOWS * shift[2]
     alone = (length(moves[:, 3:]) < close).all(1)
 

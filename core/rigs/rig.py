@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, Ints, cross, dot, length
+from ..arrays import Bools, Floats, Ints, cross, dot, length, unit
 from .bones import Bones
 from .matrices import relative
+
+_FEW_BONES = 6  # the heads of no more than this do not show how large a body is
+_LONGEST_BONE = 0.25  # of the heads' extent
 
 
 class Channels(NamedTuple):
@@ -80,7 +83,11 @@ class Rig(Bones):
     @cached_property
     def size(self) -> float:
         """The rest pose's extent in scene units, for when no leg gives a better measure."""
-        points = transform(self.home, np.concatenate(self.ends(self.rest)[:, self.visible]))
+        heads, tails = transform(self.home, self.ends(self.rest)[:, self.visible])
+        if len(heads) > _FEW_BONES:  # An importer's tails may be of any length.
+            longest = _LONGEST_BONE * length(np.ptp(heads, axis=0)) or np.inf
+            tails = heads + unit(tails - heads) * np.minimum(length(tails - heads), longest)[:, None]
+        points = np.concatenate([heads, tails])
         return float(length(points - points.mean(0)).max() * 2)
 
     def bases(self, channels: Channels, controls: Ints) -> Floats:

@@ -11,6 +11,7 @@ from .character_space import to_character_space
 from .proxy import Proxy
 from .rig import Evaluate, Rig
 from .root_bones import find_hips, find_root_bones
+from .skin import Skin
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,8 @@ class Skeleton:
         return find_hips(self.rig, self.body)
 
 
-def with_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...]) -> tuple[Rig, Body | None]:
+def with_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...], skin: Skin | None = None, guess: bool = False) -> tuple[Rig, Body | None]:
     """The rig with a `home` in which its body faces -Y on the floor, and that body if found."""
-    body = find_body(rig, surveys, feet)
+    body = find_body(rig, surveys, feet, skin, guess)
     move = to_character_space(rig, body, surveys) if body else np.eye(4)
     return replace(rig, home=move @ rig.home), body

@@ -160,7 +160,7 @@ def _track_maps(rig: Rig, proxy: Proxy, legs: Ints, twins: Ints, frames: Floats)
         after[track] = frames[source]
         location[track] = rig.location_axes[bone].T @ before[track] @ rig.location_axes[source]
 
-    kinds = proxy.holders + 2 * (proxy.tips > 0)
+    kinds = proxy.holders + 2 * proxy.tips.any(1)
     node_of = {(proxy.bones[node], kinds[node]): node for node in sampled[::-1]}
     for track, node in enumerate(sampled, controls):
         bone = proxy.bones[node]

@@ -18,6 +18,7 @@ from ...core.rigs.skeleton import Skeleton, with_body
 from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
+from ..rigs.skin import read_skin
 from .builds import AnyBuild
 from .sampling import sample_clip
 
@@ -108,7 +109,8 @@ class RigCache:
         ]
         locomotion = (locomotion or sampled)[:_SURVEYED_CLIPS]
         rig, surveys = self.rig, [seen for _, seen in locomotion]
-        rig, body = with_body(rig, surveys, chosen_feet(character))
+        skin = read_skin(character, rig)
+        rig, body = with_body(rig, surveys, chosen_feet(character), skin, guess=self.matching)
         if self.matching and not body:
             raise MotionMatchingError(
                 f'No feet were found on "{character.armature.name}". Choose its foot bones.'

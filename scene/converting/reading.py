@@ -20,6 +20,7 @@ from ..curves import read_curves
 from ..rigs.binding import Binding
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import armature_world, read_rig
+from ..rigs.skin import read_skin
 
 _SURVEYED_CLIPS = 12
 
@@ -45,7 +46,7 @@ def read_conversion_skeleton(
                 rate = frame_rate(character.scene)
                 sampled = sample_clip(armature, rig, binding, curves, frames, rate)
                 surveys.append(survey(rig, evaluate, sampled))
-    facing, body = with_body(rig, surveys, chosen_feet(character))
+    facing, body = with_body(rig, surveys, chosen_feet(character), read_skin(character, rig))
     from_character = np.linalg.inv(facing.home)
     to_world = armature_world(character, binding.object_values) @ from_character
     skeleton = ConversionSkeleton(
