@@ -9,6 +9,7 @@ from ..ground import GroundTransform, flat, raised, to_character, to_world
 from ..rigs.body import Landmarks
 from ..smoothing import blur
 from . import contacts, glitches
+from .stance_phases import whole_stances
 
 HORIZONS = np.array([1, 2, 3]) / 3  # seconds ahead at which the trajectory is matched
 
@@ -99,7 +100,8 @@ def measure_frames(
     def local_velocity(points: Floats) -> Floats:
         return to_character(rates(points)[middle], GroundTransform(0 * root.position, root.yaw))
 
-    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)[middle]
+    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)
+    planted = whole_stances(planted, feet, rates(track.position), rate, size)[middle]
     floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
     lowered = np.array([0, 0, 1]) * floor[:, None]
     here = root.pick((slice(None), None))

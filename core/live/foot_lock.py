@@ -11,7 +11,7 @@ from ..ground import TICK, TICK_RATE, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
 from ..takes.foot_planting import DEEPEST_DROP
-from ..takes.footholds import SWING_LIFT
+from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.shuffle_steps import STEP_ARC, STEP_TICKS, STRAIN
 from ..takes.stance import weight_bearing
 from ..takes.take import Playback
@@ -38,6 +38,7 @@ class FootLock:
         self._points: Complexes = np.zeros((*feet, 2), complex)  # the clip's, in the world
         self._lowest: Floats = np.full((*feet, 2), np.inf)  # each point's recent lowest height
         self._ground: Floats = np.zeros((*feet, 2))  # the height under each point, from the root
+        self._down: Bools = np.zeros(feet, bool)
         self._locked: Bools = np.zeros(feet, bool)
         self._offset, self._velocity = np.zeros((2, *feet), complex)  # from the clip, in the world
         self._stance_slip: Complexes = np.zeros(feet, complex)  # cancelled in the last stance
@@ -84,7 +85,10 @@ class FootLock:
         self._points = points
         slip = np.where(on_toe, moves[..., 1], moves[..., 0])
         down = (self.contacts[..., 0] | on_toe) & (np.abs(slip) < _TELEPORT * legs.size)
-        bearing = weight_bearing(legs, slip, np.where(on_toe, above[..., 1], above[..., 0]), down)
+        # One of many feet only brushes the floor as it lands.
+        slack = np.where(self._down & down & legs.many, np.inf, 0.0)
+        self._down, pivot_height = down, np.where(on_toe, above[..., 1], above[..., 0])
+        bearing = weight_bearing(legs, slip, pivot_height, down, slack)
         return slip * down, down & (bearing > 0.5)
 
     def _start_shuffle(self, standing: Bools) -> None:
@@ -121,11 +125,12 @@ class FootLock:
         legs = self.database.legs
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
         depth = depths.max(2)
-        wanted = np.where(
-            self._locked,
-            depth + clip_soles * _KEPT_ROLL,
-            self._ground.max(2) + SWING_LIFT * legs.size,
-        )
+        swing, roll = self._ground.max(2) + SWING_LIFT * legs.size, clip_soles
+        if legs.many:  # A front paw's last joint stands higher than a hind one's, with no roll.
+            roll = np.maximum(clip_soles - (legs.soles - legs.soles.min()), 0.0)
+            clear = np.maximum(swing, depth + PAW_CLEARANCE * legs.size)
+            swing = np.where(contacts.any(2), swing, clear)
+        wanted = np.where(self._locked, depth + roll * _KEPT_ROLL, swing)
         settled = self._rise + _SETTLING * (np.maximum(wanted, depth) - self._rise)
         self._rise = np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
         # The foot rolls on its heel until the toe is really down.

@@ -132,7 +132,9 @@ def _with_loose_feet(rig: Rig, anatomy: Anatomy, poses: Floats) -> Anatomy:
     # A limb that comes down to the floor by itself, as a foot and its toes do, lacks no foot.
     shins &= ~(rig.ancestry[rig.visible & (height < 0.06 * tall)]).any(0)
     # Nor is a control that lies on such a foot a foot itself.
-    held = anatomy.points[:, :count][:, rig.visible & (top > 1.5 * LOW * tall) & (height < LOW * tall)]
+    held = anatomy.points[:, :count][
+        :, rig.visible & (top > 1.5 * LOW * tall) & (height < LOW * tall)
+    ]
     for bone in np.flatnonzero(loose & (anatomy.skin is None)):
         gaps = length(held - anatomy.points[:, bone, None]).mean(0)
         loose[bone] = gaps.min(initial=np.inf) > JOINED * rig.size / 3
@@ -144,17 +146,21 @@ def _with_loose_feet(rig: Rig, anatomy: Anatomy, poses: Floats) -> Anatomy:
     parents, visible = anatomy.parents.copy(), anatomy.visible.copy()
     while costs.min() < np.inf:
         shin = int(costs.min(1).argmin())
-        nearest = np.flatnonzero(costs[shin] < costs[shin].min() + 0.005 * rig.size)
+        nearest = np.flatnonzero(costs[shin] < costs[shin].min() + JOINED * rig.size / 2)
         foot = nearest[rig.ancestry[:, nearest].sum(0).argmax()]
         parents[foot], visible[foot], visible[count + shin] = shin, True, False
         related = rig.ancestry[shin] | rig.ancestry[:, shin]
-        beside = length(poses[:, :, :3, 3] - poses[:, foot, None, :3, 3]).max(0) < JOINED * rig.size / 3
+        beside = (
+            length(poses[:, :, :3, 3] - poses[:, foot, None, :3, 3]).max(0) < JOINED * rig.size / 3
+        )
         costs[related] = costs[:, rig.ancestry[:, foot] | beside] = np.inf
     rehung = tuple(np.flatnonzero(parents != anatomy.parents).tolist())
     return replace(anatomy, parents=parents, visible=visible, loose_feet=rehung)
 
 
-def _misfit(rig: Rig, anatomy: Anatomy, poses: Floats, shin: int, feet: Ints, modelled: bool) -> Floats:
+def _misfit(
+    rig: Rig, anatomy: Anatomy, poses: Floats, shin: int, feet: Ints, modelled: bool
+) -> Floats:
     """How far each loose foot is from being a shin's own, or infinity where it cannot be."""
     points, height = anatomy.points, anatomy.height
     tail = poses[:, shin, :3, 3] + poses[:, shin, :3, 1] * rig.lengths[shin]
@@ -171,7 +177,11 @@ def _misfit(rig: Rig, anatomy: Anatomy, poses: Floats, shin: int, feet: Ints, mo
     thigh = anatomy.distance(shin, anatomy.parents[shin]).mean()
     below = (height[shin] - height[feet] > 0.5 * reach) & (height[feet] < 0.4 * height[shin])
     below &= (reach > 0.3 * thigh) & (height[shin] < height[anatomy.parents[shin]])
-    rides = (strays.mean(0) < np.where(tied, 0.4, 0.15) * reach) & (below | tied) & (reach < 2.5 * thigh)
+    rides = (
+        (strays.mean(0) < np.where(tied, 0.4, 0.15) * reach)
+        & (below | tied)
+        & (reach < 2.5 * thigh)
+    )
     rides &= height[feet] < LOW * anatomy.tall
     rides &= rig.visible[feet] | (anatomy.skin is not None)
     riding = np.where(rides, _REACHED_FOR * rig.size + strays.mean(0) + 0.5 * reach, np.inf)

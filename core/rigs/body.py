@@ -81,7 +81,13 @@ def survey(rig: Rig, evaluate: Evaluate, sampled: SampledClip) -> Floats:
     return sampled.matrices(evaluate, np.arange(len(rig.names)), frames).astype(np.float32)
 
 
-def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = (), skin: Skin | None = None, guess: bool = False) -> Body | None:
+def find_body(
+    rig: Rig,
+    surveys: list[Floats],
+    feet: tuple[str, ...] = (),
+    skin: Skin | None = None,
+    guess: bool = False,
+) -> Body | None:
     """The body in some clips' surveys, or None for a rig without feet.
 
     With `guess`, the likeliest limbs are taken for legs where none is clearly one.
@@ -115,7 +121,9 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = (), skin:
         sides = tuple(-side for side in sides)
         pelvis_left = pelvis_left and tuple(-value for value in pelvis_left)
         local[:, :2] *= -1
-    order = _in_pairs(np.array(sides), local[hips, 1] + local[[leg.ankle for leg in legs], 1] / 4, bool(feet))
+    order = _in_pairs(
+        np.array(sides), local[hips, 1] + local[[leg.ankle for leg in legs], 1] / 4, bool(feet)
+    )
     return Body(
         tuple(legs[index] for index in order),
         tuple(sides[index] for index in order),
@@ -131,7 +139,9 @@ def find_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...] = (), skin:
 
 def _in_pairs(sides: Ints, back: Floats, given: bool) -> Ints:
     """The legs' order: left before right, and front before back unless they were given in pairs."""
-    rank = np.array([((sides == side) & (back < at)).sum() for side, at in zip(sides, back, strict=True)])
+    rank = np.array(
+        [((sides == side) & (back < at)).sum() for side, at in zip(sides, back, strict=True)]
+    )
     order = np.lexsort((-sides, rank))
     pairs = order[: len(order) // 2 * 2].reshape(-1, 2)
     in_pairs = ((pairs[:, 0] % 2 == 0) & (pairs[:, 1] == pairs[:, 0] + 1)).all()
@@ -217,7 +227,9 @@ def _rests_backwards(rig: Rig, body: Body) -> bool:
     marks = landmarks(body, (rig.home @ rig.rest[body.bones])[None])
     feet = to_character(marks.feet, marks.place)[0, ..., 1]
     toes = np.diff(feet).mean() / body.leg_length
-    return bool(toes > 0 if abs(toes) > 0.03 and len(body.legs) <= 4 else np.cos(marks.heading[0]) < 0)
+    return bool(
+        toes > 0 if abs(toes) > 0.03 and len(body.legs) <= 4 else np.cos(marks.heading[0]) < 0
+    )
 
 
 def _hands(rig: Rig, legs: list[Leg], heads: Floats, local: Floats, size: float) -> tuple[int, ...]:

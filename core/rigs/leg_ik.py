@@ -41,6 +41,11 @@ class Legs:
         """Hips, knees, ankles and toes (n, legs, 4, 3), from the proxy's matrices."""
         return matrices[..., :3, 3].take(self.proxy.joints, 1)
 
+    @property
+    def many(self) -> bool:
+        """Whether there are more than two, so that no pair carries the body by itself."""
+        return len(self.soles) > 2
+
     @cached_property
     def opposite(self) -> Ints:
         """(legs,) the other leg of each pair. An unpaired leg is its own opposite."""

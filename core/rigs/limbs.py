@@ -18,7 +18,9 @@ def find_limbs(rig: Rig, anatomy: Anatomy) -> list[tuple[int, ...]]:
     ankles = _ankles(anatomy, anatomy.height)
     if anatomy.rest is not None:
         # The rest pose gives the same joints whichever clips are loaded, so it comes first.
-        at_rest = [a for a in _ankles(anatomy, anatomy.rest) if anatomy.rest[a] < LOW * anatomy.tall]
+        at_rest = [
+            a for a in _ankles(anatomy, anatomy.rest) if anatomy.rest[a] < LOW * anatomy.tall
+        ]
         related = anatomy.ancestry[at_rest].any(0) | anatomy.ancestry[:, at_rest].any(1)
         ankles = at_rest + [ankle for ankle in ankles if not related[ankle]]
     apart: list[int] = []

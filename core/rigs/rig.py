@@ -86,7 +86,9 @@ class Rig(Bones):
         heads, tails = transform(self.home, self.ends(self.rest)[:, self.visible])
         if len(heads) > _FEW_BONES:  # An importer's tails may be of any length.
             longest = _LONGEST_BONE * length(np.ptp(heads, axis=0)) or np.inf
-            tails = heads + unit(tails - heads) * np.minimum(length(tails - heads), longest)[:, None]
+            tails = (
+                heads + unit(tails - heads) * np.minimum(length(tails - heads), longest)[:, None]
+            )
         points = np.concatenate([heads, tails])
         return float(length(points - points.mean(0)).max() * 2)
 

@@ -38,7 +38,13 @@ class Skeleton:
         return find_hips(self.rig, self.body)
 
 
-def with_body(rig: Rig, surveys: list[Floats], feet: tuple[str, ...], skin: Skin | None = None, guess: bool = False) -> tuple[Rig, Body | None]:
+def with_body(
+    rig: Rig,
+    surveys: list[Floats],
+    feet: tuple[str, ...],
+    skin: Skin | None = None,
+    guess: bool = False,
+) -> tuple[Rig, Body | None]:
     """The rig with a `home` in which its body faces -Y on the floor, and that body if found."""
     body = find_body(rig, surveys, feet, skin, guess)
     move = to_character_space(rig, body, surveys) if body else np.eye(4)

@@ -53,7 +53,8 @@ def plant_feet(
     toe = quat.rotate(turns, feet[:, :, 1] - feet[:, :, 0])
     # The blend into a seam moves planted feet. That is no brushing, least of all in mid-stance.
     blending = 1 - smoothstep(from_seam[1:] / SEAM_BLEND_TICKS)
-    mid_stance = around(down, _STANCE_EDGE).all(-1) & (blending > 0)
+    # Nor does one of many feet brush in mid-stance, however still the opposite one is.
+    mid_stance = around(down, _STANCE_EDGE).all(-1) & ((blending > 0) | legs.many)
     slack = np.where(mid_stance, np.inf, _BLEND_SPEED * blending)
 
     def fit_shift(toe: Floats, wanted: Complexes, weights: Floats) -> Complexes:
@@ -88,7 +89,8 @@ def plant_feet(
     legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns)
-    if uneven:  # A nearly straight knee answers softly, and a stair asks much of it.
+    # A nearly straight knee answers softly. A stair asks much of it, as do the other legs' needs.
+    if uneven or legs.many:
         legs.place_feet(poses, legs.pose(poses), targets)
     return replace(track, poses=np.where(pinned, track.poses, poses))
 

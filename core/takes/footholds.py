@@ -13,6 +13,7 @@ from ..routes.route import Terrain
 from ..smoothing import around, blur, fit
 
 SWING_LIFT = 0.014  # leg lengths: keeps a foot that skims the floor in its clip from scuffing it
+PAW_CLEARANCE = 0.045  # leg lengths: the least height of a swinging foot that is one of many
 _FOOTPRINT = np.array([-0.5, 0.0, 1.0, 1.4])  # along the foot, from ankle (0) to toe (1)
 _SIDESTEPS = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) * 0.04  # leg lengths
 _SMOOTHNESS = 60.0
@@ -75,4 +76,10 @@ def ground_offsets(
     sunk = np.maximum(sunk - 0.004 * legs.size, 0)
     speed = np.abs(np.gradient(flat(feet), axis=0)).min(2) * TICK_RATE / legs.size
     swing = SWING_LIFT * legs.size * blur(smoothstep(speed / 2), 0.7)
-    return rise + blur(around(sunk, 2).max(-1), 1.2) + swing
+    lift = rise + blur(around(sunk, 2).max(-1), 1.2) + swing
+    if legs.many:  # An animal's keyed paw often scrapes along the floor for part of its swing.
+        free = ~np.concatenate([down, down[-1:]]) & ~np.concatenate([down[:1], down])
+        clear = (feet[..., 2] - ground).min(2) + lift - legs.soles
+        scrape = np.maximum(PAW_CLEARANCE * legs.size - clear, 0) * free * smoothstep(speed)
+        lift += blur(scrape, 0.6)
+    return lift

@@ -17,6 +17,7 @@ LANDING_TICKS = 7  # the most that a foot, in the air on a seam, has to come dow
 _BRAKING = 30.0  # leg lengths a second squared, of such a foot
 _HOVERING = 60.0  # a second: the speed that counts as much as a height
 _RESTING = 0.12  # leg lengths a second, up or down, of a sole that lies on the floor
+_LANDING = 0.6  # leg lengths a second faster than the body, of a foot that is coming to rest
 _BRUSHING = (0.2, 0.6)  # leg lengths a second faster than the opposite foot
 
 
@@ -39,6 +40,9 @@ def find_stance(
     above = clearance(feet[..., 2], TICK_RATE)
     above = np.maximum(above[1:], above[:-1]) / (TOUCHING * size)
     planted = (contacts[:-1] > 0.5) | ((contacts[:-1] > 0.1) & (above < 0.7))
+    if feet.shape[1] > 2:  # A hoof lands fast, and would jolt if it were stopped a tick early.
+        pace = np.abs(np.diff(track.root.position))[:, None, None] + _LANDING * size / TICK_RATE
+        planted &= (contacts[:-1] > 0.9) | (np.abs(np.diff(flat(feet), axis=0)) < pace)
     planted[1:-1] |= planted[2:] & planted[:-2]
     nearer = above[..., 1] < np.maximum(above[..., 0], 0.5)
     on_toe = planted[..., 1] & (nearer | ~planted[..., 0])
