@@ -7,7 +7,18 @@ from bpy.props import PointerProperty
 from bpy.types import Action, Object, WindowManager
 
 from .cli import blender_command
-from .operators import bake, base, characters, clips, conversion, crowds, exporting, goals, options
+from .operators import (
+    bake,
+    base,
+    characters,
+    clips,
+    conversion,
+    crowds,
+    exporting,
+    feet,
+    goals,
+    options,
+)
 from .operators.live import play
 from .operators.viewport import draw_path, place_marks, previewing
 from .panels import bake as bake_panels
@@ -20,7 +31,7 @@ from .scene import lifecycle, settings, stored_take
 
 _MODULES = (
     *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
-    *(exporting, previewing, draw_path, place_marks),
+    *(exporting, feet, previewing, draw_path, place_marks),
     *(menus, character_panels, clip_panels, direct_panels, bake_panels, switches, coverage),
 )
 # Those modules' Blender classes, in the order in which they are defined.

@@ -51,6 +51,8 @@ class DatabaseInfo:
     mirrored: bool
     clips: tuple[ClipInfo, ...]
     warnings: tuple[str, ...]
+    feet_doubt: str = ""  # the one of the warnings that says that the feet were only assumed
+    next_best_feet: tuple[str, ...] = ()  # the likeliest other choice, if they were detected
 
 
 def _three_ways(choice: bool | None) -> str:
@@ -186,7 +188,10 @@ def set_clip(
 def describe(build: MatchingBuild) -> DatabaseInfo:
     database, body, names = build.database, build.body, build.rig.names
     proxy, speeds = database.legs.proxy, database.speeds()
-    warnings = [
+    feet = tuple(names[leg.ankle] for leg in body.legs)
+    doubt = body.doubt and f"The feet are assumed to be {', '.join(feet)}: {body.doubt}."
+    warnings = [doubt] if doubt else []
+    warnings += [
         f'No keyed control moves the foot "{names[leg.ankle]}" alone, so it cannot be planted.'
         for leg, turners in zip(body.legs, proxy.turners, strict=True)
         if turners.max() < 0
@@ -203,7 +208,7 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
     return DatabaseInfo(
         frames=len(database.features),
         features=database.features.shape[1],
-        feet=tuple(names[leg.ankle] for leg in body.legs),
+        feet=feet,
         toes=tuple(names[leg.toe] if leg.toe != leg.ankle else "" for leg in body.legs),
         knees=tuple(names[leg.knee] if leg.bends else "" for leg in body.legs),
         thighs=tuple(names[leg.hip] if leg.bends else "" for leg in body.legs),
@@ -215,6 +220,8 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
         mirrored=not build.not_mirrored,
         clips=tuple(build.infos.values()),
         warnings=tuple(warnings),
+        feet_doubt=doubt,
+        next_best_feet=tuple(names[bone] for bone in body.next_best),
     )
 
 

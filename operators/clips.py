@@ -1,4 +1,4 @@
-"""The database, the clip list and the feet."""
+"""The database and the clip list."""
 
 from typing import Any
 
@@ -120,26 +120,3 @@ class MOTION_MATCHING_OT_toggle_clip(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         lists.toggle_clip(anchor, self.index)
-
-
-class MOTION_MATCHING_OT_add_foot(CharacterOperator):
-    """Choose the foot bones yourself, left before right and front before back"""
-
-    bl_idname = "motion_matching.add_foot"
-    bl_label = "Add Foot"
-
-    def run(self, context: Context, anchor: Object) -> None:
-        lists.add_foot(anchor)
-
-
-class MOTION_MATCHING_OT_remove_foot(CharacterOperator):
-    """Remove this foot. With none left, the feet are detected"""
-
-    bl_idname = "motion_matching.remove_foot"
-    bl_label = "Remove Foot"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    index: IntProperty(name="Foot", description="The foot's place in the list", min=0)
-
-    def run(self, context: Context, anchor: Object) -> None:
-        lists.remove(anchor, "feet", self.index)

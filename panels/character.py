@@ -10,6 +10,7 @@ from ..operators.active import anchor_of
 from ..scene.character import character_of
 from ..scene.clips import building
 from ..scene.clips.builds import MatchingBuild
+from ..scene.settings import settings_of
 from .base import CharacterPanel, SidebarPanel, figure, paragraph, problem_with, quantity
 
 _described: WeakKeyDictionary[MatchingBuild, DatabaseInfo] = WeakKeyDictionary()
@@ -41,6 +42,25 @@ class MOTION_MATCHING_PT_character(SidebarPanel):
         row.menu("MOTION_MATCHING_MT_character", text="", icon="DOWNARROW_HLT")
         if problem := problem_with(anchor):
             paragraph(context, layout, problem, "ERROR")
+        elif (info := database_info(anchor)) and info.feet_doubt and not settings_of(anchor).feet:
+            _draw_doubt(context, layout.box(), info)
+
+
+def _draw_doubt(context: Context, layout: UILayout, info: DatabaseInfo) -> None:
+    """What was assumed about the feet, and a button for each way to settle it."""
+    paragraph(context, layout, info.feet_doubt, "QUESTION")
+    column = layout.column(align=True)
+    _choice(column, "ASSUMED", "Keep These")
+    if other := info.next_best_feet:
+        added = [name for name in other if name not in info.feet]
+        dropped = [name for name in info.feet if name not in other]
+        verb = "Use" if added and dropped else "Add" if added else "Leave Out"
+        _choice(column, "NEXT_BEST", f"{verb} {', '.join(added or dropped)}")
+    _choice(column, "SELECTED", "Use Selected Bones")
+
+
+def _choice(layout: UILayout, source: str, text: str) -> None:
+    layout.operator("motion_matching.choose_feet", text=text).source = source
 
 
 class MOTION_MATCHING_PT_rig(CharacterPanel):
@@ -57,7 +77,9 @@ class MOTION_MATCHING_PT_rig(CharacterPanel):
             row.prop_search(foot, "bone", bones, "bones", text=" " if index else "Feet")
             row.operator("motion_matching.remove_foot", text="", icon="X").index = index
         text = "Add Foot" if settings.feet else "Choose Feet"
-        layout.operator("motion_matching.add_foot", text=text)
+        column = layout.column(align=True)
+        column.operator("motion_matching.add_foot", text=text)
+        _choice(column, "SELECTED", "Use Selected Bones")
         if not info:
             paragraph(context, layout, "Build the database to see what is detected.", "INFO")
             return

@@ -127,7 +127,8 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
             layout.operator("motion_matching.build_database", text=text, icon="FILE_REFRESH")
         elif database:
             for warning in database.warnings:
-                paragraph(context, layout, warning, "ERROR")
+                if warning != database.feet_doubt:  # The Character panel has that one.
+                    paragraph(context, layout, warning, "ERROR")
 
 
 class MOTION_MATCHING_PT_clip(CharacterPanel):

@@ -150,4 +150,6 @@ def find_scaling(
         least = group.least_deviation * (size if group.has_length else 1)
         least = max(least, _LEAST_SHARE * np.sqrt(np.mean(deviation[columns] ** 2)))
         factor[columns] = weight_of[name] / np.maximum(deviation[columns], least)
+        if name.startswith("foot"):  # Many feet count as two, or the pose would outweigh any goal.
+            factor[columns] *= np.sqrt(min(1, 2 / schema.legs))
     return Scaling(schema, rows.mean(0, dtype=float).astype(np.float32), factor)

@@ -17,7 +17,8 @@ from ..takes.stance import weight_bearing
 from ..takes.take import Playback
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
-_FARTHEST = 0.25  # leg lengths from its clip's place, beyond which a locked foot is dragged
+# Leg lengths from its clip's place beyond which a locked foot is dragged: one of two, or of many.
+_FARTHEST = (0.25, 0.35)
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _DEEPEST_SOLE = 0.003  # leg lengths under the floor
 _TOE_DOWN = 0.014  # leg lengths above the floor
@@ -101,7 +102,7 @@ class FootLock:
     def _update_offsets(self, locked: Bools, slip: Complexes, heading: Complexes) -> None:
         """Cancels the slip of locked feet, and lets the others spring back towards their clip."""
         legs, to_character = self.database.legs, heading.conj()
-        farthest = _FARTHEST * legs.size
+        farthest = _FARTHEST[legs.many] * legs.size
         # A swinging foot goes round the opposite one. It also lands ahead by half of its last
         # stance's slip, so that a stretched stride is shared between the step's front and back.
         inward = legs.sides * (self._offset * to_character).real.take(legs.opposite, 1)

@@ -21,6 +21,7 @@ class Anatomy:
     """The joints are every bone's head, then every bone's end. Heights are above the floor."""
 
     points: Floats  # (frames, joints, 3)
+    poses: Floats  # (frames, bones, 4, 4)
     clips: tuple[slice, ...]  # each one's frames
     parents: Ints
     visible: Bools
@@ -35,7 +36,7 @@ class Anatomy:
 
     @cached_property
     def upright(self) -> Floats:
-        """From 0 to 1, how nearly each clip keeps the body standing, rather than sitting or lying."""
+        """From 0 to 1, how nearly each clip keeps the body standing, not sitting or lying."""
         heights = self.points[:, self.visible, 2]
         standing = np.percentile(heights, 75, 0) if self.rest is None else self.rest[self.visible]
         errors = (heights - standing).std(1) / (np.ptp(standing) + 1e-30) / _UNLIKE
@@ -71,8 +72,10 @@ class Anatomy:
         return length(self.points[:, a] - self.points[:, b])
 
 
-def anatomy_of(rig: Rig, surveys: list[Floats], skin: Skin | None = None) -> Anatomy:
-    """From each clip's `survey`, (frames, bones, 4, 4)."""
+def anatomy_of(
+    rig: Rig, surveys: list[Floats], skin: Skin | None = None, feet: tuple[str, ...] = ()
+) -> Anatomy:
+    """From each clip's `survey`, (frames, bones, 4, 4). `feet` are the user's choice."""
     count = len(rig.names)
     poses, rest = np.concatenate(surveys).astype(float), rig.home @ rig.rest
     edges = np.cumsum([0, *map(len, surveys)]).tolist()
@@ -83,13 +86,14 @@ def anatomy_of(rig: Rig, surveys: list[Floats], skin: Skin | None = None) -> Ana
     if skin and not _reaches_the_floor(skin, poses, body, rig.size):
         skin = None
     upright = _rests_upright(rest[body, 2, 3], [poses[clip, body, 2, 3] for clip in clips])
-    ends, stands = find_ends(rig, skin if upright else None, poses, rest)
+    ends, stands = find_ends(rig, skin if upright else None, poses, rest, feet)
 
     lowest = np.concatenate([body, stands])
     for pose in (rest[None], *(poses[clip] for clip in clips)):
         pose[..., 2, 3] -= np.percentile(end_points(pose, ends)[:, lowest, 2].min(1), 35)
     anatomy = Anatomy(
         end_points(poses, ends),
+        poses,
         clips,
         np.concatenate([rig.parents, np.arange(count)]),
         np.concatenate([rig.visible, stands]),
@@ -97,7 +101,7 @@ def anatomy_of(rig: Rig, surveys: list[Floats], skin: Skin | None = None) -> Ana
         end_points(rest, ends)[:, 2] if upright else None,
         skin.heights(np.concatenate([poses, rest[None]])).min(2) if skin else None,
     )
-    return _with_loose_feet(rig, anatomy, poses)
+    return _with_loose_feet(rig, anatomy)
 
 
 def _reaches_the_floor(skin: Skin, poses: Floats, body: Bools, size: float) -> bool:
@@ -114,9 +118,9 @@ def _rests_upright(rest: Floats, clips: list[Floats]) -> bool:
     return bool((frames @ rest > 0.7 * np.linalg.norm(frames, axis=1) * np.linalg.norm(rest)).any())
 
 
-def _with_loose_feet(rig: Rig, anatomy: Anatomy, poses: Floats) -> Anatomy:
+def _with_loose_feet(rig: Rig, anatomy: Anatomy) -> Anatomy:
     """Hangs a foot that is parented to its IK control, or is one, on the shin that it meets."""
-    count, tall = anatomy.bones, anatomy.tall
+    count, tall, poses = anatomy.bones, anatomy.tall, anatomy.poses
     height = anatomy.height[:count]
     highest = height if anatomy.rest is None else np.maximum(height, anatomy.rest[:count])
     top = np.where(rig.ancestry & rig.visible & (rig.parents >= 0), highest, 0).max(1)
@@ -141,7 +145,7 @@ def _with_loose_feet(rig: Rig, anatomy: Anatomy, poses: Floats) -> Anatomy:
     costs = np.full((count, count), np.inf)
     for shin in np.flatnonzero(shins & loose.any()):
         feet = np.flatnonzero(loose & ~rig.ancestry[shin] & ~rig.ancestry[:, shin])
-        costs[shin, feet] = _misfit(rig, anatomy, poses, shin, feet, modelled[shin])
+        costs[shin, feet] = _misfit(rig, anatomy, shin, feet, modelled[shin])
 
     parents, visible = anatomy.parents.copy(), anatomy.visible.copy()
     while costs.min() < np.inf:
@@ -158,11 +162,9 @@ def _with_loose_feet(rig: Rig, anatomy: Anatomy, poses: Floats) -> Anatomy:
     return replace(anatomy, parents=parents, visible=visible, loose_feet=rehung)
 
 
-def _misfit(
-    rig: Rig, anatomy: Anatomy, poses: Floats, shin: int, feet: Ints, modelled: bool
-) -> Floats:
+def _misfit(rig: Rig, anatomy: Anatomy, shin: int, feet: Ints, modelled: bool) -> Floats:
     """How far each loose foot is from being a shin's own, or infinity where it cannot be."""
-    points, height = anatomy.points, anatomy.height
+    points, poses, height = anatomy.points, anatomy.poses, anatomy.height
     tail = poses[:, shin, :3, 3] + poses[:, shin, :3, 1] * rig.lengths[shin]
     gaps = length(points[:, feet] - tail[:, None]).mean(0)
     tied = rig.ancestry[np.ix_(feet, np.array(rig.targets[shin], int))].any(1)

@@ -92,7 +92,7 @@ def find_body(
 
     With `guess`, the likeliest limbs are taken for legs where none is clearly one.
     """
-    anatomy = anatomy_of(rig, surveys, skin)
+    anatomy = anatomy_of(rig, surveys, skin, feet)
     legs, choice = find_legs(rig, anatomy, feet, guess)
     if not legs:
         return None
@@ -196,7 +196,7 @@ def _sides_at_rest(
 def _faces_backwards(rig: Rig, body: Body, marks: Landmarks, local: Floats, starts: Ints) -> bool:
     """Whether left and right are swapped, judged by the toes, then swing and travel, then knees.
 
-    Hooves and paws fold back and an animal's knees bend both ways, so its rest pose decides instead.
+    Paws fold back and an animal's knees bend both ways, so its gait or else its rest pose decides.
     """
     size, legs = body.leg_length, body.leg_bones
     toes = (local[legs[:, 3], 1] - local[legs[:, 2], 1]).mean() / size

@@ -70,9 +70,7 @@ def _given_ankle(rig: Rig, anatomy: Anatomy, bone: int, found: list[int]) -> int
         gaps = [anatomy.distance(bone, ankle).mean() for ankle in found]
         if min(gaps) < _SAME_FOOT * rig.size:
             return found[int(np.argmin(gaps))]
-    # The user vouches for a tail that detection did not believe, if it ends near the floor.
-    stands = abs(height[end]) < ANKLE_HEIGHT * top < 0.7 * height[bone]
-    return end if stands and bone not in anatomy.parents[: anatomy.bones] else bone
+    return end if anatomy.visible[end] and height[bone] > ANKLE_HEIGHT * top else bone
 
 
 def _limb(anatomy: Anatomy, ankle: int, ankles: list[int]) -> list[int]:

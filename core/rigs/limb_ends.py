@@ -20,18 +20,20 @@ def last_bones(rig: Rig, heights: Floats) -> Bools:
     return rig.visible & (below > heights - JOINED * rig.size)
 
 
-def find_ends(rig: Rig, skin: Skin | None, poses: Floats, rest: Floats) -> tuple[Floats, Bools]:
+def find_ends(
+    rig: Rig, skin: Skin | None, poses: Floats, rest: Floats, feet: tuple[str, ...]
+) -> tuple[Floats, Bools]:
     """Each bone's end (bones, 3) in its own axes, and whether a leg may stand on it.
 
     `poses` (frames, bones, 4, 4) are from the clips. `rest` (bones, 4, 4) stands on the floor if
-    the rig was modelled so.
+    the rig was modelled so. By choosing a bone among the `feet`, the user vouches for its tail.
     """
     ends = np.outer(rig.lengths, (0, 1, 0))
     heads, tails = rig.ends(rest)[..., 2]
     last = last_bones(rig, np.median(poses[..., 2, 3], axis=0))
     last &= rig.ancestry[rig.visible].sum(0) < max(2, rig.visible.sum() / 4)
     on_floor = (heads > _RAISED * rig.size) & (np.abs(tails - 0.1 * heads) < 0.25 * heads)
-    stands = last & may_be_modelled(rig, rest)
+    stands = last & (may_be_modelled(rig, rest) | np.isin(rig.names, feet))
     stands &= on_floor | _is_shin(rig, poses) & (np.abs(heads) > _RAISED * rig.size)
     if skin is None:
         return ends, stands

@@ -1,6 +1,6 @@
 """Finds the limbs that hang towards the floor, each by the joint that would be its ankle."""
 
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .rig import Rig
 
 ANKLE_HEIGHT = 0.24  # of the hip's height: the first joint below this is the ankle
 _WRIST_HEIGHT = 0.45  # the same, for a joint from which three or more digits spread
+_TWINS = 0.2  # of a limb's length, by which its segments may differ from its twin's
 
 
 def find_limbs(rig: Rig, anatomy: Anatomy) -> list[tuple[int, ...]]:
@@ -97,32 +98,45 @@ def _on_one_limb(anatomy: Anatomy, a: int, b: int, ankles: list[int]) -> bool:
 
 def are_twins(anatomy: Anatomy, a: int, b: int) -> bool:
     """Whether two joints end limbs with the same segment lengths."""
+    return _difference(anatomy, a, b) <= _TWINS
+
+
+def _difference(anatomy: Anatomy, a: int, b: int) -> float:
+    """Between the segment lengths of the limbs that two joints end, as a share of their sum."""
 
     def segments(end: int, other: int) -> Floats:
         limb = [joint for joint in anatomy.chain(end) if not anatomy.ancestry[other, joint]]
         return length(np.diff(anatomy.points[:, limb], axis=1)).mean(0)
 
     one, other = segments(a, b), segments(b, a)
-    alike = a != b and len(one) == len(other) and (a < anatomy.bones) == (b < anatomy.bones)
-    return alike and bool(np.abs(one - other).sum() <= 0.2 * one.sum())
+    if a == b or len(one) != len(other) or (a < anatomy.bones) != (b < anatomy.bones):
+        return np.inf
+    return float(np.abs(one - other).sum() / (one.sum() + 1e-30))
 
 
 def _grouped(rig: Rig, anatomy: Anatomy, ankles: list[int]) -> list[tuple[int, ...]]:
-    """Twins together, by their names or else their shape. A dragging tail is left alone."""
+    """Pairs, by their names or else their shape. A dragging tail is left alone."""
 
-    def name(joint: int) -> str:
-        return rig.names[joint % anatomy.bones]
+    def unlikeness(pair: tuple[int, int]) -> float:
+        one, other = (rig.names[joint % anatomy.bones] for joint in pair)
+        if names.on_other_side(one) == other:
+            return -1.0
+        # Among like legs, neighbours in the hierarchy are each other's twins.
+        apart = (anatomy.ancestry[pair[0]] ^ anatomy.ancestry[pair[1]]).sum()
+        return _difference(anatomy, *pair) + 1e-3 * apart
 
+    pairs = {pair: unlikeness(pair) for pair in combinations(ankles, 2)}
     groups: list[tuple[int, ...]] = []
-    free = list(ankles)
-    for a, b in permutations(ankles, 2):
-        if a in free and b in free and names.on_other_side(name(a)) == name(b):
-            groups.append((a, b))
-            free = [ankle for ankle in free if ankle not in (a, b)]
-    while free:
-        group = [free[0], *(b for b in free if are_twins(anatomy, free[0], b))]
-        groups.append(tuple(group))
-        free = [ankle for ankle in free if ankle not in group]
+    free = set(ankles)
+    for pair in sorted(pairs, key=pairs.__getitem__):
+        if pairs[pair] <= _TWINS and free.issuperset(pair):
+            groups.append(pair)
+            free -= set(pair)
+    for ankle in sorted(free):  # A tripod's third leg is just like the other two.
+        like = [g for g in groups if len(g) > 1 and _difference(anatomy, g[0], ankle) < _TWINS / 10]
+        groups = [group for group in groups if group not in like[:1]] + [
+            (*sum(like[:1], ()), ankle)
+        ]
     # One side's ankle may be held just too high to count, so that its toe was taken for it.
     for a, b in permutations([group[0] for group in groups if len(group) == 1], 2):
         above = int(anatomy.parents[a])

@@ -19,6 +19,7 @@ DEEPEST_DROP = (0.04, 0.25)  # leg lengths that the pelvis may sink on level and
 _FARTHEST = 0.45  # leg lengths that a foot may be moved
 _MOST_TWIST = 0.5  # radians
 _BLEND_SPEED = 0.6  # leg lengths a second that the blend into a seam may give a planted foot
+_PAW_SLACK = 0.4  # the same, that one of many feet may have as it lands or lifts
 _STANCE_EDGE = 2  # ticks after landing and before lifting, in which a foot may brush the floor
 # Weights in the fitted curves, beside 1 for staying where the track has the foot.
 _GRIP, _TWIST_GRIP = 1e5, 2e3  # for holding a planted foot still
@@ -55,7 +56,7 @@ def plant_feet(
     blending = 1 - smoothstep(from_seam[1:] / SEAM_BLEND_TICKS)
     # Nor does one of many feet brush in mid-stance, however still the opposite one is.
     mid_stance = around(down, _STANCE_EDGE).all(-1) & ((blending > 0) | legs.many)
-    slack = np.where(mid_stance, np.inf, _BLEND_SPEED * blending)
+    slack = np.where(mid_stance, np.inf, _BLEND_SPEED * blending + _PAW_SLACK * legs.many)
 
     def fit_shift(toe: Floats, wanted: Complexes, weights: Floats) -> Complexes:
         """The offset (ticks, legs) along the ground that cancels each planted pivot's motion."""

@@ -14,7 +14,7 @@ from ...core.rigs.skin import Skin, skin_of
 from .. import transforms
 from ..character import Character
 
-# Blender gives weights one vertex at a time, so only a mesh's lowest and a spread of the rest are read.
+# Blender gives weights one vertex at a time, so a mesh's lowest are read, and few of the rest.
 _LOWEST, _SPREAD = 2000, 1000
 
 

@@ -195,3 +195,27 @@ def build_bare_rig(names=("root", "foot.L", "foot.R"), *, travel=1.0, lift=0.1):
     }
     key_by_hand(hero, "Walk", walk)
     return hero
+
+
+def add_creature(animal, clips=("Idle", "Walk")):
+    """A generated animal as a skinned armature with its actions."""
+    rig = animal.rig
+    parents = [rig.names[parent] if parent >= 0 else None for parent in rig.parents]
+    hero = add_armature(
+        dict(zip(rig.names, zip(parents, rig.rest, rig.lengths, strict=True), strict=True))
+    )
+    mesh = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
+    triangles = [(at, at + 3, at + 9) for at in range(len(animal.vertices) - 9)]
+    mesh.data.from_pydata(animal.vertices.tolist(), [], triangles)
+    bpy.context.scene.collection.objects.link(mesh)
+    mesh.parent, mesh.modifiers.new("Armature", "ARMATURE").object = hero, hero
+    for bone, name in enumerate(rig.names):
+        vertices = np.flatnonzero(animal.owners == bone).tolist()
+        mesh.vertex_groups.new(name=name).add(vertices, 1, "REPLACE")
+    for name in clips:
+        action, channels = actions.new_action(name, hero), animal.clips[name].channels
+        frames = np.arange(len(channels.location)) + 1.0
+        for bone, path in enumerate(map(actions.bone_path, rig.names)):
+            _write(action, hero, f"{path}.location", frames, channels.location[:, bone])
+            _write(action, hero, f"{path}.rotation_quaternion", frames, channels.rotation[:, bone])
+    return hero
