@@ -26,7 +26,7 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 @dataclass(frozen=True, kw_only=True)
 class MotionMatchingDescriptor:
     actions: Sequence[Action] | None = None  # None: the clip list, else the actions that fit
-    feet: Sequence[str] | None = None  # bone names, left before right; None: detect
+    feet: Sequence[str] | None = None  # bone names; None: detect
     search_interval: float = SEARCH_INTERVAL
     prediction_halflife: float = PREDICTION_HALFLIFE
     weights: MotionMatchingWeights = field(default_factory=MotionMatchingWeights)
@@ -188,8 +188,7 @@ def set_clip(
 def describe(build: MatchingBuild) -> DatabaseInfo:
     database, body, names = build.database, build.body, build.rig.names
     proxy, speeds = database.legs.proxy, database.speeds()
-    feet = tuple(names[leg.ankle] for leg in body.legs)
-    doubt = body.doubt and f"The feet are assumed to be {', '.join(feet)}: {body.doubt}."
+    doubt = body.assumption(build.rig)
     warnings = [doubt] if doubt else []
     warnings += [
         f'No keyed control moves the foot "{names[leg.ankle]}" alone, so it cannot be planted.'
@@ -208,7 +207,7 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
     return DatabaseInfo(
         frames=len(database.features),
         features=database.features.shape[1],
-        feet=feet,
+        feet=tuple(names[leg.ankle] for leg in body.legs),
         toes=tuple(names[leg.toe] if leg.toe != leg.ankle else "" for leg in body.legs),
         knees=tuple(names[leg.knee] if leg.bends else "" for leg in body.legs),
         thighs=tuple(names[leg.hip] if leg.bends else "" for leg in body.legs),

@@ -77,7 +77,9 @@ def _rig(names, parents, heads, tails):
     )
 
 
-def creature(pairs=2, *, paws=True, loose=False, sprawl=0.0, unsteady=0.0, tail=False, wings=None):
+def creature(
+    pairs=2, *, paws=True, loose=False, sprawl=0.0, unsteady=0.0, tail=False, wings=None, coat=False
+):
     """Its names say nothing about feet, and its clips are in place.
 
     `loose` hangs the paws on the root, as an exported IK rig has them. `unsteady` varies a planted
@@ -113,6 +115,10 @@ def creature(pairs=2, *, paws=True, loose=False, sprawl=0.0, unsteady=0.0, tail=
             )
             bones[f"upper{name}"] = f"body{at}", hip, knee
             bones[f"lower{name}"] = f"upper{name}", knee, end
+            if coat:
+                hem = np.add(end, (0.08 * x, 0, -0.02))
+                bones[f"coat{name}"] = f"upper{name}", (hip + hem) / 2, hem
+                bones[f"hem{name}"] = f"coat{name}", hem, np.add(hem, (0.02 * x, 0, 0))
             if paws:
                 bones[f"end{name}"] = (
                     "root" if loose else f"lower{name}",

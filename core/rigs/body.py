@@ -37,6 +37,11 @@ class Body:
         """(legs, 4): hip, knee, ankle and toe."""
         return np.array([leg.bones for leg in self.legs])
 
+    def assumption(self, rig: Rig) -> str:
+        """A sentence on which feet were assumed and why that may be wrong, or nothing."""
+        feet = ", ".join(rig.names[leg.ankle] for leg in self.legs)
+        return self.doubt and f"The feet are assumed to be {feet}: {self.doubt}."
+
     def joints(self, matrices: Floats) -> Floats:
         """The legs' joints (..., legs, 4, 3) from the matrices of `leg_bones`."""
         return transform(matrices, np.array([leg.offsets for leg in self.legs]))

@@ -26,6 +26,7 @@ def choose_feet(
     scores = dict(zip(limbs, foot_scores(rig, anatomy, limbs).tolist(), strict=True))
     ranked = sorted(limbs, key=lambda limb: -scores[limb])
     pairs = [limb for limb in ranked if len(limb) > 1]
+    pairs = [b for at, b in enumerate(pairs) if not any(_branch(anatomy, a, b) for a in pairs[:at])]
     passed = [limb for limb in pairs if scores[limb] >= PASS]
     if passed:
         feet = sum(passed, ())
@@ -52,6 +53,12 @@ def choose_feet(
     feet = options.get(doubt, ())
     others = (each for each in (*options.values(), *pairs) if each and set(each) != set(feet))
     return FootChoice(feet, doubt, next(others, ()))
+
+
+def _branch(anatomy: Anatomy, pair: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether two pairs branch from the same two limbs, as a coat's tails do from the thighs."""
+    ours, theirs = (anatomy.ancestry[list(ankles)].sum(0) == 1 for ankles in (pair, other))
+    return bool((ours & theirs).any())
 
 
 def _ankles_by_name(rig: Rig) -> tuple[int, ...]:

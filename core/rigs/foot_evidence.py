@@ -12,9 +12,9 @@ PASS = 3.0  # a foot's least score
 # What each kind of evidence adds.
 _ON_FLOOR = 4.0  # it comes down to the floor in the clips
 _AT_REST = 2.0  # it stands on the floor in the rest pose
-_NAMED = 0.75  # one of its bones is named as a foot
+_UNNAMED = -0.75  # none of its bones is named as a foot, and others' are
 _PASSIVE = -4.0  # it hangs still while others step
-_NO_STANCE = -2.5  # it swings to and fro at one height, while others lift and then push back
+_NO_STANCE = -3.5  # it sweeps to and fro at one height, while others lift and then push back
 _BARE = -2.0  # it moves no skin, and others do
 _TAIL_ONLY = -1.5  # only its tail reaches the floor, and others have joints there
 
@@ -23,6 +23,7 @@ _SKIN_DOWN, _JOINT_DOWN = (0.025, 0.1), (0.08, 0.25)
 _STRIDE = 0.1  # body heights: limbs that swing less are not stepping
 _IDLE_LIMB = 0.2  # of the stepping limbs' swing: a chain that swings less is clothing or a prop
 _STEP_LOOP = 0.04  # the area of a step's path seen from the side, over its length squared
+_LEAST_RISE = 0.1  # of that length
 
 
 def foot_scores(rig: Rig, anatomy: Anatomy, limbs: list[tuple[int, ...]]) -> Floats:
@@ -34,10 +35,11 @@ def foot_scores(rig: Rig, anatomy: Anatomy, limbs: list[tuple[int, ...]]) -> Flo
     paired |= not paired.any()
     feet = anatomy.ancestry[:, ankles].T & anatomy.visible
     down, bare = _reach_for_the_floor(anatomy, ankles, feet, paired)
-    swing, loop = _paths(anatomy, ankles)
+    swing, stepping = _paths(anatomy, ankles)
 
-    # A gait swings at least two limbs that come down; a scratch or a kick swings one.
-    stride = np.sort(np.pad(swing * down[:-1], ((0, 0), (1, 0))), axis=1)[:, -2]
+    # A gait swings both limbs of a pair that comes down; a scratch or a kick swings one.
+    starts = np.cumsum([0, *map(len, limbs[:-1])])
+    stride = np.minimum.reduceat(swing * down[:-1] * paired, starts, axis=1).max(1)
     gait = anatomy.upright * smoothstep(stride / _STRIDE - 0.5)
     weights = gait + 0.1 * anatomy.upright
     on_floor = weights @ down[:-1] / weights.sum()
@@ -45,20 +47,19 @@ def foot_scores(rig: Rig, anatomy: Anatomy, limbs: list[tuple[int, ...]]) -> Flo
     # With no gait to go by, the rest pose says more than the clips do.
     on_floor = on_floor + (at_rest - on_floor) * 0.75 * (1 - gait.max())
     active = gait[:, None] * smoothstep(swing / (_IDLE_LIMB * stride[:, None] + 1e-9) - 0.5)
-    steps = (active * down[:-1] * smoothstep(loop / _STEP_LOOP - 0.25)).max(0)
+    steps = (active * down[:-1] * stepping).max(0)
     tail_only = (ankles >= anatomy.bones) & (anatomy.skin is None)
-    foot_names = np.tile([names.is_foot(name) for name in rig.names], 2)
+    named = (feet & np.tile([names.is_foot(name) for name in rig.names], 2)).any(1)
     scores = (
         _ON_FLOOR * on_floor
         + _AT_REST * at_rest
-        + _NAMED * (feet & foot_names).any(1)
+        + _UNNAMED * (~named & named.any())
         + _PASSIVE * (gait.max() - active.max(0))
         + _NO_STANCE * (steps[paired].max() - steps)
         + _BARE * (bare & ~bare.all())
         + _TAIL_ONLY * (tail_only & (paired & ~tail_only & (on_floor > 0.5)).any())
     )
-    edges = np.cumsum([len(limb) for limb in limbs[:-1]], dtype=int)
-    return np.array([part.mean() for part in np.split(scores, edges)])
+    return np.array([part.mean() for part in np.split(scores, starts[1:])])
 
 
 def _reach_for_the_floor(
@@ -87,9 +88,10 @@ def _reach_for_the_floor(
 
 
 def _paths(anatomy: Anatomy, ankles: Ints) -> tuple[Floats, Floats]:
-    """The length and the openness (clips, limbs) of each ankle's path as seen from the trunk.
+    """How far each ankle swings (clips, limbs) as seen from the trunk, and how like a step that is.
 
-    A pendulum comes back the way it went. A foot goes back on the floor and forwards above it.
+    A foot goes back on the floor and forwards above it: 1. A stiff leg rises at both ends of its
+    swing, and comes back the way it went: a little. A hem or a wing tip only sweeps: 0.
     """
     shared = anatomy.ancestry[ankles].sum(0) > 1
     forks = [
@@ -98,7 +100,7 @@ def _paths(anatomy: Anatomy, ankles: Ints) -> tuple[Floats, Floats]:
     ]
     trunk = anatomy.poses[:, np.array(forks) % anatomy.bones]
     local = transform(np.linalg.pinv(trunk), anatomy.points[:, ankles])
-    swings, loops = [], []
+    swings, steps = [], []
     for clip in anatomy.clips:
         path = transform(trunk[clip.start], local[clip])
         swing = length(np.ptp(path, axis=0))
@@ -106,5 +108,8 @@ def _paths(anatomy: Anatomy, ankles: Ints) -> tuple[Floats, Floats]:
         lift = lift - lift.mean(0)
         area = np.abs((np.diff(flat(path), axis=0) * (lift[1:] + lift[:-1]) / 2).sum(0))
         swings.append(swing / anatomy.tall)
-        loops.append(area / (swing**2 + 1e-30))
-    return np.array(swings), np.array(loops)
+        rises = smoothstep(np.ptp(lift, axis=0) / (_LEAST_RISE * swing + 1e-30))
+        steps.append(
+            np.maximum(smoothstep(area / (_STEP_LOOP * swing**2 + 1e-30) - 0.25), rises / 3)
+        )
+    return np.array(swings), np.array(steps)

@@ -25,7 +25,7 @@ from ..rigs.evaluation import evaluator
 from ..rigs.reading import read_rig
 from ..settings import decided
 from .builds import ClipInfo, MatchingBuild, RootMotionBuild
-from .rig_cache import ClipKey, RigCache, caches, rig_cache_for
+from .rig_cache import ClipKey, RigCache, blaming_assumed_feet, caches, rig_cache_for
 
 # Curves by the session_uids of action and armature data. Characters that are built one after
 # another, while nothing can edit their actions, share one of these to read each action once.
@@ -78,7 +78,8 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
             skeleton, analysed, surveys = yield from cache.analyse(character, evaluate, curves)
             uids = [key.uid for key in curves]
             sources = list(map(DatabaseClip, uids, analysed, surveys, options))
-            assembly = assemble(skeleton, sources, weights, decided(settings.mirror))
+            with blaming_assumed_feet(skeleton):
+                assembly = assemble(skeleton, sources, weights, decided(settings.mirror))
         infos = {
             uid: replace(
                 _info(clip),

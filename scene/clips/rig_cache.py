@@ -1,5 +1,7 @@
 """Keeps a rig's sampled and analysed clips, so that a build redoes only what has changed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -126,6 +128,17 @@ class RigCache:
                 self._analysed, self._proxy = {}, proxy
         self._analysed_for = body, root, rig.home.tobytes()
         return Skeleton(rig, evaluate, body, self._proxy, rig.names.index(root) if root else None)
+
+
+@contextmanager
+def blaming_assumed_feet(skeleton: Skeleton) -> Iterator[None]:
+    """Add to a refusal that the feet were only assumed, since wrong ones make any clip look odd."""
+    try:
+        yield
+    except MotionMatchingError as error:
+        if skeleton.body and (note := skeleton.body.assumption(skeleton.rig)):
+            error.args = (f"{error} {note} If they are wrong, choose the foot bones.",)
+        raise
 
 
 caches: list[RigCache] = []  # the most recently used last

@@ -218,4 +218,5 @@ def add_creature(animal, clips=("Idle", "Walk")):
         for bone, path in enumerate(map(actions.bone_path, rig.names)):
             _write(action, hero, f"{path}.location", frames, channels.location[:, bone])
             _write(action, hero, f"{path}.rotation_quaternion", frames, channels.rotation[:, bone])
+    actions.assign(hero, action)
     return hero

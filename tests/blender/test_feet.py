@@ -107,7 +107,17 @@ def test_assumed_feet_are_a_warning_until_they_are_kept(winged):
     assert kept.feet == info.feet and not kept.feet_doubt and not kept.warnings
 
 
-def test_the_next_best_feet_take_one_call(winged):
+def test_a_refusal_says_that_the_feet_were_assumed():
+    hero = rigs.build_bare_rig(("a", "b", "c"))
+    for action in list(bpy.data.actions):
+        api.set_clip(hero, action, trim=(5, 7))
+    with pytest.raises(api.MotionMatchingError, match=r"No clip can be used.*assumed to be b, c"):
+        api.build_database(hero)
+
+
+def test_the_next_best_feet_take_one_call():
+    winged = rigs.add_creature(creature(1, wings=0.0), ["Walk"])
+    api.set_clip(winged, "Walk", use=True)
     info = api.build_database(winged)
     choose_feet(source="NEXT_BEST")
     chosen = api.build_database(winged)

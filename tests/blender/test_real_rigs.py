@@ -129,6 +129,28 @@ def test_fox_walks_on_four_whole_legs(shared):
     assert check.proxy_gap(hero) < 0.001 * info.leg_length
 
 
+@pytest.mark.parametrize(
+    ("file", "feet"),
+    [
+        ("fox/Fox.glb", "b_LeftHand_011 b_RightHand_08 b_LeftFoot02_018 b_RightFoot02_022"),
+        (
+            "animals/horse.glb",
+            "front_leg_ankle_l front_leg_ankle_r back_leg_foot_l back_leg_foot_r",
+        ),
+        ("characters/platformer_robot.glb", "r-foot l-foot"),  # its names have the sides swapped
+    ],
+)
+def test_the_feet_are_the_same_in_each_gait_and_hardly_slide(shared, file, feet):
+    hero = api.import_clips([shared / "data" / file])
+    api.follow_curve(hero, check.add_bend())
+    assert api.bake(hero).report.slide_cm_s < 2
+    for action in [each for each in bpy.data.actions if each.name.lower() in ("walk", "run")]:
+        api.set_clip(hero, action, use=True)
+        api.set_motion_matching(hero, api.MotionMatchingDescriptor(actions=[action]))
+        info = api.build_database(hero)
+        assert info.feet == tuple(feet.split()) and not info.feet_doubt
+
+
 def test_robot_is_planted_through_its_own_controls(shared):
     bpy.ops.wm.open_mainfile(filepath=str(shared / "data/red_robot/red_robot.blend"))
     hero = the_armature()

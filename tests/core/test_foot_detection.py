@@ -68,6 +68,11 @@ def test_a_leg_without_a_foot_ends_where_its_skin_does(seed):
     assert np.abs(body.joints(animal.rig.rest[body.leg_bones])[:, 2] - wanted).max() < 0.02
 
 
+def test_a_long_coat_on_the_thighs_makes_no_second_pair_of_legs():
+    animal = creature(1, coat=True)
+    assert animal.names(animal.body("Idle", "Walk")) == animal.feet
+
+
 def test_a_skin_that_covers_only_the_head_is_no_evidence():
     animal = creature()
     hat = animal.owners == animal.rig.names.index("head")
