@@ -13,14 +13,14 @@ PASS = 3.0  # a foot's least score
 _ON_FLOOR = 4.0  # it comes down to the floor in the clips
 _AT_REST = 2.0  # it stands on the floor in the rest pose
 _UNNAMED = -0.75  # none of its bones is named as a foot, and others' are
-_PASSIVE = -4.0  # it hangs still while others step
+_PASSIVE = -3.5  # it hangs still while others step
 _NO_STANCE = -3.5  # it sweeps to and fro at one height, while others lift and then push back
 _BARE = -2.0  # it moves no skin, and others do
 _TAIL_ONLY = -1.5  # only its tail reaches the floor, and others have joints there
 
 # Heights over the floor, in body heights, from surely on it to surely not.
 _SKIN_DOWN, _JOINT_DOWN = (0.025, 0.1), (0.08, 0.25)
-_STRIDE = 0.1  # body heights: limbs that swing less are not stepping
+_STRIDE = 0.16  # body heights: limbs that swing less are only shifting the weight
 _IDLE_LIMB = 0.2  # of the stepping limbs' swing: a chain that swings less is clothing or a prop
 _STEP_LOOP = 0.04  # the area of a step's path seen from the side, over its length squared
 _LEAST_RISE = 0.1  # of that length
@@ -47,15 +47,19 @@ def foot_scores(rig: Rig, anatomy: Anatomy, limbs: list[tuple[int, ...]]) -> Flo
     # With no gait to go by, the rest pose says more than the clips do.
     on_floor = on_floor + (at_rest - on_floor) * 0.75 * (1 - gait.max())
     active = gait[:, None] * smoothstep(swing / (_IDLE_LIMB * stride[:, None] + 1e-9) - 0.5)
-    steps = (active * down[:-1] * stepping).max(0)
+    steps, best_steps = (active * stepping).max(0), (active * stepping * down[:-1])[:, paired].max()
+    # A limb that keeps its place while the trunk sways over it is carrying weight too.
+    roams = [length(np.ptp(anatomy.points[clip, ankles], axis=0)) for clip in anatomy.clips]
+    steps = np.maximum(
+        steps, (active * (np.array(roams) < _IDLE_LIMB * swing * anatomy.tall)).max(0)
+    )
     tail_only = (ankles >= anatomy.bones) & (anatomy.skin is None)
     named = (feet & np.tile([names.is_foot(name) for name in rig.names], 2)).any(1)
     scores = (
         _ON_FLOOR * on_floor
         + _AT_REST * at_rest
         + _UNNAMED * (~named & named.any())
-        + _PASSIVE * (gait.max() - active.max(0))
-        + _NO_STANCE * (steps[paired].max() - steps)
+        + np.minimum(_PASSIVE * (gait.max() - active.max(0)), _NO_STANCE * (best_steps - steps))
         + _BARE * (bare & ~bare.all())
         + _TAIL_ONLY * (tail_only & (paired & ~tail_only & (on_floor > 0.5)).any())
     )
