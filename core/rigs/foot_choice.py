@@ -1,5 +1,6 @@
 """Chooses the feet among a rig's limbs, and says where that choice is in doubt."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,7 @@ def choose_feet(
         "they reach the floor but are not alike": standing * (len(standing) > 1 and guess),
         "they are the lowest bones that move against each other": moving,
         "no limb clearly stands on the floor": next(iter(pairs), singles[:2]) * guess,
+        "they are the lowest bones": _lowest_siblings(anatomy) * guess,
     }
     doubt = next((doubt for doubt, ankles in options.items() if ankles), "")
     feet = options.get(doubt, ())
@@ -82,3 +84,9 @@ def _ankles_by_motion(anatomy: Anatomy) -> tuple[int, ...]:
             for b in low
         )
     )
+
+
+def _lowest_siblings(anatomy: Anatomy) -> tuple[int, ...]:
+    bones = np.flatnonzero((anatomy.visible & (anatomy.parents >= 0))[: anatomy.bones]).tolist()
+    pairs = [(a, b) for a, b in combinations(bones, 2) if anatomy.parents[a] == anatomy.parents[b]]
+    return min(pairs, key=lambda pair: anatomy.height[list(pair)].max(), default=())

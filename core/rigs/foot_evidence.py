@@ -35,7 +35,7 @@ def foot_scores(rig: Rig, anatomy: Anatomy, limbs: list[tuple[int, ...]]) -> Flo
     paired |= not paired.any()
     feet = anatomy.ancestry[:, ankles].T & anatomy.visible
     down, bare = _reach_for_the_floor(anatomy, ankles, feet, paired)
-    swing, stepping = _paths(anatomy, ankles)
+    swing, stepping = _paths(anatomy, limbs)
 
     # A gait swings both limbs of a pair that comes down; a scratch or a kick swings one.
     starts = np.cumsum([0, *map(len, limbs[:-1])])
@@ -91,17 +91,17 @@ def _reach_for_the_floor(
     return 1 - smoothstep((gaps - near) / (far - near)), bare
 
 
-def _paths(anatomy: Anatomy, ankles: Ints) -> tuple[Floats, Floats]:
+def _paths(anatomy: Anatomy, limbs: list[tuple[int, ...]]) -> tuple[Floats, Floats]:
     """How far each ankle swings (clips, limbs) as seen from the trunk, and how like a step that is.
 
     A foot goes back on the floor and forwards above it: 1. A stiff leg rises at both ends of its
     swing, and comes back the way it went: a little. A hem or a wing tip only sweeps: 0.
     """
-    shared = anatomy.ancestry[ankles].sum(0) > 1
-    forks = [
-        next((joint for joint in anatomy.chain(a)[::-1] if shared[joint]), anatomy.chain(a)[0])
-        for a in ankles
-    ]
+    ankles, forks = np.concatenate(limbs), []
+    for limb in limbs:
+        shared = anatomy.ancestry[list(limb) if len(limb) > 1 else ankles].sum(0) > 1
+        for chain in map(anatomy.chain, limb):
+            forks.append(next((joint for joint in chain[::-1] if shared[joint]), chain[0]))
     trunk = anatomy.poses[:, np.array(forks) % anatomy.bones]
     local = transform(np.linalg.pinv(trunk), anatomy.points[:, ankles])
     swings, steps = [], []
