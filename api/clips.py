@@ -26,7 +26,7 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 @dataclass(frozen=True, kw_only=True)
 class MotionMatchingDescriptor:
     actions: Sequence[Action] | None = None  # None: the clip list, else the actions that fit
-    feet: Sequence[str] | None = None  # bone names, left before right; None: detect
+    feet: Sequence[str] | None = None  # bone names; None: detect
     search_interval: float = SEARCH_INTERVAL
     prediction_halflife: float = PREDICTION_HALFLIFE
     weights: MotionMatchingWeights = field(default_factory=MotionMatchingWeights)
@@ -51,6 +51,8 @@ class DatabaseInfo:
     mirrored: bool
     clips: tuple[ClipInfo, ...]
     warnings: tuple[str, ...]
+    feet_doubt: str = ""  # the one of the warnings that says that the feet were only assumed
+    next_best_feet: tuple[str, ...] = ()  # the likeliest other choice, if they were detected
 
 
 def _three_ways(choice: bool | None) -> str:
@@ -186,7 +188,9 @@ def set_clip(
 def describe(build: MatchingBuild) -> DatabaseInfo:
     database, body, names = build.database, build.body, build.rig.names
     proxy, speeds = database.legs.proxy, database.speeds()
-    warnings = [
+    doubt = body.assumption(build.rig)
+    warnings = [doubt] if doubt else []
+    warnings += [
         f'No keyed control moves the foot "{names[leg.ankle]}" alone, so it cannot be planted.'
         for leg, turners in zip(body.legs, proxy.turners, strict=True)
         if turners.max() < 0
@@ -215,6 +219,8 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
         mirrored=not build.not_mirrored,
         clips=tuple(build.infos.values()),
         warnings=tuple(warnings),
+        feet_doubt=doubt,
+        next_best_feet=tuple(names[bone] for bone in body.next_best),
     )
 
 

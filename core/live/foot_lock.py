@@ -11,13 +11,14 @@ from ..ground import TICK, TICK_RATE, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
 from ..takes.foot_planting import DEEPEST_DROP
-from ..takes.footholds import SWING_LIFT
+from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.shuffle_steps import STEP_ARC, STEP_TICKS, STRAIN
 from ..takes.stance import weight_bearing
 from ..takes.take import Playback
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
-_FARTHEST = 0.25  # leg lengths from its clip's place, beyond which a locked foot is dragged
+# Leg lengths from its clip's place beyond which a locked foot is dragged: one of two, or of many.
+_FARTHEST = (0.25, 0.35)
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _DEEPEST_SOLE = 0.003  # leg lengths under the floor
 _TOE_DOWN = 0.014  # leg lengths above the floor
@@ -38,6 +39,7 @@ class FootLock:
         self._points: Complexes = np.zeros((*feet, 2), complex)  # the clip's, in the world
         self._lowest: Floats = np.full((*feet, 2), np.inf)  # each point's recent lowest height
         self._ground: Floats = np.zeros((*feet, 2))  # the height under each point, from the root
+        self._down: Bools = np.zeros(feet, bool)
         self._locked: Bools = np.zeros(feet, bool)
         self._offset, self._velocity = np.zeros((2, *feet), complex)  # from the clip, in the world
         self._stance_slip: Complexes = np.zeros(feet, complex)  # cancelled in the last stance
@@ -84,7 +86,10 @@ class FootLock:
         self._points = points
         slip = np.where(on_toe, moves[..., 1], moves[..., 0])
         down = (self.contacts[..., 0] | on_toe) & (np.abs(slip) < _TELEPORT * legs.size)
-        bearing = weight_bearing(legs, slip, np.where(on_toe, above[..., 1], above[..., 0]), down)
+        # One of many feet only brushes the floor as it lands.
+        slack = np.where(self._down & down & legs.many, np.inf, 0.0)
+        self._down, pivot_height = down, np.where(on_toe, above[..., 1], above[..., 0])
+        bearing = weight_bearing(legs, slip, pivot_height, down, slack)
         return slip * down, down & (bearing > 0.5)
 
     def _start_shuffle(self, standing: Bools) -> None:
@@ -97,7 +102,7 @@ class FootLock:
     def _update_offsets(self, locked: Bools, slip: Complexes, heading: Complexes) -> None:
         """Cancels the slip of locked feet, and lets the others spring back towards their clip."""
         legs, to_character = self.database.legs, heading.conj()
-        farthest = _FARTHEST * legs.size
+        farthest = _FARTHEST[legs.many] * legs.size
         # A swinging foot goes round the opposite one. It also lands ahead by half of its last
         # stance's slip, so that a stretched stride is shared between the step's front and back.
         inward = legs.sides * (self._offset * to_character).real.take(legs.opposite, 1)
@@ -121,11 +126,12 @@ class FootLock:
         legs = self.database.legs
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
         depth = depths.max(2)
-        wanted = np.where(
-            self._locked,
-            depth + clip_soles * _KEPT_ROLL,
-            self._ground.max(2) + SWING_LIFT * legs.size,
-        )
+        swing, roll = self._ground.max(2) + SWING_LIFT * legs.size, clip_soles
+        if legs.many:  # A front paw's last joint stands higher than a hind one's, with no roll.
+            roll = np.maximum(clip_soles - (legs.soles - legs.soles.min()), 0.0)
+            clear = np.maximum(swing, depth + PAW_CLEARANCE * legs.size)
+            swing = np.where(contacts.any(2), swing, clear)
+        wanted = np.where(self._locked, depth + roll * _KEPT_ROLL, swing)
         settled = self._rise + _SETTLING * (np.maximum(wanted, depth) - self._rise)
         self._rise = np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
         # The foot rolls on its heel until the toe is really down.

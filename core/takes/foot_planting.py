@@ -19,6 +19,7 @@ DEEPEST_DROP = (0.04, 0.25)  # leg lengths that the pelvis may sink on level and
 _FARTHEST = 0.45  # leg lengths that a foot may be moved
 _MOST_TWIST = 0.5  # radians
 _BLEND_SPEED = 0.6  # leg lengths a second that the blend into a seam may give a planted foot
+_PAW_SLACK = 0.4  # the same, that one of many feet may have as it lands or lifts
 _STANCE_EDGE = 2  # ticks after landing and before lifting, in which a foot may brush the floor
 # Weights in the fitted curves, beside 1 for staying where the track has the foot.
 _GRIP, _TWIST_GRIP = 1e5, 2e3  # for holding a planted foot still
@@ -53,8 +54,9 @@ def plant_feet(
     toe = quat.rotate(turns, feet[:, :, 1] - feet[:, :, 0])
     # The blend into a seam moves planted feet. That is no brushing, least of all in mid-stance.
     blending = 1 - smoothstep(from_seam[1:] / SEAM_BLEND_TICKS)
-    mid_stance = around(down, _STANCE_EDGE).all(-1) & (blending > 0)
-    slack = np.where(mid_stance, np.inf, _BLEND_SPEED * blending)
+    # Nor does one of many feet brush in mid-stance, however still the opposite one is.
+    mid_stance = around(down, _STANCE_EDGE).all(-1) & ((blending > 0) | legs.many)
+    slack = np.where(mid_stance, np.inf, _BLEND_SPEED * blending + _PAW_SLACK * legs.many)
 
     def fit_shift(toe: Floats, wanted: Complexes, weights: Floats) -> Complexes:
         """The offset (ticks, legs) along the ground that cancels each planted pivot's motion."""
@@ -88,7 +90,8 @@ def plant_feet(
     legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns)
-    if uneven:  # A nearly straight knee answers softly, and a stair asks much of it.
+    # A nearly straight knee answers softly. A stair asks much of it, as do the other legs' needs.
+    if uneven or legs.many:
         legs.place_feet(poses, legs.pose(poses), targets)
     return replace(track, poses=np.where(pinned, track.poses, poses))
 

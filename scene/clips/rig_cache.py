@@ -1,5 +1,7 @@
 """Keeps a rig's sampled and analysed clips, so that a build redoes only what has changed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from ...core.rigs.skeleton import Skeleton, with_body
 from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
+from ..rigs.skin import read_skin
 from .builds import AnyBuild
 from .rig_faults import check_leg_ik, check_rotation_modes, check_scale
 from .sampling import sample_clip
@@ -113,7 +116,8 @@ class RigCache:
         ]
         locomotion = (locomotion or sampled)[:_SURVEYED_CLIPS]
         rig, surveys = self.rig, [seen for _, seen in locomotion]
-        rig, body = with_body(rig, surveys, chosen_feet(character))
+        skin = read_skin(character, rig)
+        rig, body = with_body(rig, surveys, chosen_feet(character), skin, guess=self.matching)
         if self.matching and not body:
             raise MotionMatchingError(
                 f'No feet were found on "{character.armature.name}". Choose its foot bones.'
@@ -129,6 +133,17 @@ class RigCache:
                 self._analysed, self._proxy = {}, proxy
         self._analysed_for = body, root, rig.home.tobytes()
         return Skeleton(rig, evaluate, body, self._proxy, rig.names.index(root) if root else None)
+
+
+@contextmanager
+def blaming_assumed_feet(skeleton: Skeleton) -> Iterator[None]:
+    """Add to a refusal that the feet were only assumed, since wrong ones make any clip look odd."""
+    try:
+        yield
+    except MotionMatchingError as error:
+        if skeleton.body and (note := skeleton.body.assumption(skeleton.rig)):
+            error.args = (f"{error} {note} If they are wrong, choose the foot bones.",)
+        raise
 
 
 caches: list[RigCache] = []  # the most recently used last
