@@ -61,6 +61,17 @@ def checked_settings(anchor: Object) -> Any:
     return settings_of(anchor)
 
 
+def check_linked(owner: Object) -> None:
+    """Refuse an object that stands in for linked data which Blender could not find."""
+    override = owner.override_library
+    for data in (owner, owner.data, override and override.reference):
+        if data and data.is_missing and data.library:
+            raise MotionMatchingError(
+                f'"{owner.name}" needs "{data.name}" from the linked file '
+                f'"{data.library.filepath}", and it is missing. Restore or relocate that file.'
+            )
+
+
 def armatures_of(anchor: Object) -> list[Object]:
     return [owner for owner in (anchor, *anchor.children_recursive) if owner.type == "ARMATURE"]
 
@@ -68,6 +79,8 @@ def armatures_of(anchor: Object) -> list[Object]:
 def character_of(anchor: Object) -> Character:
     checked_settings(anchor)
     name, rigs = anchor.name, armatures_of(anchor)
+    for owner in (anchor, *rigs):
+        check_linked(owner)
     if not rigs:
         raise MotionMatchingError(f'"{name}" has no armature. Choose an armature or its parent.')
     if anchor.library:

@@ -28,7 +28,7 @@ def demo(arguments: list[str]) -> int:
 
 
 def test(arguments: list[str]) -> int:
-    """Run every suite, or the named ones. Further arguments go to pytest."""
+    """Run the named suites, or all but `engine`. Further arguments go to pytest."""
     return suites.run(arguments)
 
 

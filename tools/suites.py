@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from . import blender
+from . import blender, godot
 from .environments import MAIN_BPY, bpy_python, gltf_validator, plain_python
 from .machine import IN_CI, ROOT, Unavailable, announce
 
@@ -38,6 +38,7 @@ class Suite:
     name: str
     folder: str  # under tests/
     prepare: Callable[[], Launch]
+    by_default: bool = True  # or only when it is named
 
 
 def _plain() -> Launch:
@@ -82,6 +83,11 @@ def _release() -> Launch:
     return _plain()
 
 
+def _engine() -> Launch:
+    godot.executable()
+    return Launch([bpy_python(), ROOT / "tools" / "pytest_under_bpy.py"])
+
+
 # Roughly the longest first, so that both cores stay busy to the end.
 SUITES = (
     Suite(f"bpy-{MAIN_BPY}", "blender", partial(_under_wheel, MAIN_BPY)),
@@ -91,6 +97,8 @@ SUITES = (
     Suite("bpy-4.2", "blender", partial(_under_wheel, "4.2")),
     Suite("bpy-5.2", "blender", partial(_under_wheel, "5.2")),
     Suite("core", "core", _plain),
+    # Debian's Godot comes from sid, which changes, so CI must not depend on it.
+    Suite("engine", "engine", _engine, by_default=False),
 )
 NAMES = sorted({name for suite in SUITES for name in (suite.name, suite.folder)})
 
@@ -130,10 +138,11 @@ def _run(suite: Suite, launch: Launch, arguments: list[str], *, live: bool) -> t
 
 
 def run(words: list[str]) -> int:
-    """Run the suites that the leading words name, or all. The other words go to pytest."""
+    """Run the suites that the leading words name, or the usual ones. The rest goes to pytest."""
     count = next((index for index, word in enumerate(words) if word not in NAMES), len(words))
     arguments = words[count:]
-    wanted = set(words[:count]) or set(filter(None, map(_tests_folder, arguments))) or set(NAMES)
+    wanted = set(words[:count]) or set(filter(None, map(_tests_folder, arguments)))
+    wanted = wanted or {suite.name for suite in SUITES if suite.by_default}
 
     ready, skipped = [], []
     for suite in SUITES:

@@ -1,12 +1,14 @@
 """What each format and engine expects, and the calls to Blender's exporters."""
 
-from dataclasses import dataclass
+import json
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import addon_utils
 import bpy
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
@@ -17,6 +19,11 @@ _Z_UP = np.eye(4)
 # Blender's FBX importer connects a bone that rests on its parent's tail, and then ignores its
 # location keys. This gap, in metres, prevents that.
 _FBX_JOINT_GAP = 5e-6
+# Godot loops an animation whose name ends like this, and drops the ending.
+_LOOP, _NAMED_AS_LOOP = "-loop", re.compile(r"[-_](loop|cycle)$", re.IGNORECASE)
+_LONGEST_NAME = 63  # bytes
+
+Footsteps = list[dict[str, object]]
 
 
 @dataclass(frozen=True)
@@ -27,35 +34,50 @@ class Convention:
     root_axes: Floats
     metres_per_unit: float = 1.0
     joint_gap: float = 0.0
+    names_loops: bool = False
 
 
-_GLTF = Convention(_Z_UP, POINTING_UP)
+_GLTF = Convention(_Z_UP, POINTING_UP, names_loops=True)
 _FBX_IN_METRES = Convention(POINTING_UP, POINTING_UP, 1.0, _FBX_JOINT_GAP)
+_FBX_FOR_GODOT = replace(_FBX_IN_METRES, names_loops=True)
 _FBX_FOR_UNREAL = Convention(_Z_UP, _Z_UP, 0.01, _FBX_JOINT_GAP)
 
 
 def convention(suffix: str, engine: str) -> Convention:
     if suffix != ".fbx":
         return _GLTF
-    return _FBX_FOR_UNREAL if engine == "UNREAL" else _FBX_IN_METRES
+    return {"GODOT": _FBX_FOR_GODOT, "UNREAL": _FBX_FOR_UNREAL}.get(engine, _FBX_IN_METRES)
 
 
-def write(scene: Scene, path: Path, wanted: Convention, take: str) -> None:
+def animation_name(take: str, wanted: Convention, *, loops: bool) -> str:
+    """Neither format has a flag for a loop, so the name is all that can say it."""
+    if not (loops and wanted.names_loops) or _NAMED_AS_LOOP.search(take):
+        return take
+    return take.encode()[: _LONGEST_NAME - len(_LOOP)].decode(errors="ignore") + _LOOP
+
+
+def write(
+    scene: Scene, armature: Object, path: Path, wanted: Convention, take: str, footsteps: Footsteps
+) -> None:
     """Write all of a scene, which must be the current one."""
     add_on, label = ("io_scene_gltf2", "glTF") if wanted is _GLTF else ("io_scene_fbx", "FBX")
     if not addon_utils.check(add_on)[1]:
         raise MotionMatchingError(f"Blender's {label} add-on is off. Enable it in Preferences.")
     try:
         if wanted is _GLTF:
-            _write_gltf(scene, path, take)
+            _write_gltf(scene, path, take, footsteps, armature.name)
         else:
+            if footsteps:
+                armature["footsteps"] = json.dumps(footsteps)
             _write_fbx(path, for_unreal=wanted is _FBX_FOR_UNREAL)
     except RuntimeError as error:
         lines = [line for line in str(error).splitlines() if not line.startswith("Location:")]
+        if "KeyboardInterrupt" in lines:  # An operator turns whatever it raises into a report.
+            raise KeyboardInterrupt from None
         raise MotionMatchingError(f"Blender's {label} exporter failed: {lines[-1]}") from error
 
 
-def _write_gltf(scene: Scene, path: Path, take: str) -> None:
+def _write_gltf(scene: Scene, path: Path, take: str, footsteps: Footsteps, node: str) -> None:
     # The exporter multiplies by the frame rate's base where it should divide.
     base, scene.render.fps_base = scene.render.fps_base, 1
     binary = path.with_suffix(".glb")
@@ -75,6 +97,8 @@ def _write_gltf(scene: Scene, path: Path, take: str) -> None:
     finally:
         binary.unlink(missing_ok=True)
     glb.stretch_time(base)
+    if footsteps:
+        glb.add_extras(node, {"footsteps": footsteps})
     path.write_bytes(glb.as_text() if path.suffix.lower() == ".gltf" else glb.as_binary())
 
 
@@ -87,6 +111,7 @@ def _write_fbx(path: Path, *, for_unreal: bool) -> None:
         apply_scale_options="FBX_SCALE_ALL",  # units go in the header, and not on the nodes
         use_mesh_modifiers=False,
         mesh_smooth_type="FACE",
+        use_custom_props=True,
         add_leaf_bones=False,
         bake_anim_use_all_actions=False,
         bake_anim_use_nla_strips=False,

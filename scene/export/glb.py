@@ -1,4 +1,4 @@
-"""Rescales a binary glTF file's key times, and writes it as .glb or .gltf."""
+"""Edits a binary glTF file, and writes it as .glb or .gltf."""
 
 import base64
 import json
@@ -26,6 +26,12 @@ class Glb:
             seconds = np.frombuffer(self._buffer, "<f4", accessor["count"], offset)
             seconds *= factor
             accessor["min"], accessor["max"] = [float(seconds[0])], [float(seconds[-1])]
+
+    def add_extras(self, node: str, extras: dict[str, object]) -> None:
+        """Give them to the animation and, since Godot drops that one's, to the named node too."""
+        nodes = [each for each in self._document["nodes"] if each.get("name") == node]
+        for holder in (*self._document.get("animations", ()), *nodes[-1:]):
+            holder.setdefault("extras", {}).update(extras)
 
     def as_binary(self) -> bytes:
         text = json.dumps(self._document, separators=(",", ":")).encode()

@@ -1,6 +1,5 @@
 """What an export reads: the character's objects, its take's range, and its evaluated motion."""
 
-import math
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,21 +8,19 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import quat
 from ...core.arrays import Bools, Floats
-from ...core.conversion.game_skeleton import NodeAnimation
+from ...core.conversion.game_rest import upright
+from ...core.conversion.node_animation import NodeAnimation
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
-from ...core.rigs.rig import compose
 from ...core.rigs.root_bones import find_hips, find_root_bones
-from ..actions import playing_strips
-from ..character import frame_rate
+from ..character import check_linked, frame_rate
 from ..rigs.reading import ordered_bones, read_bones
 from ..scratch import scratch_scene, set_for_now
 from ..transforms import read_matrices
+from .timeline import Timeline, find_timeline
 
 _FRAMES_PER_REPORT = 20
-_FRAME_NOISE = 1e-3  # a key this near to a frame is on it
 
 # An object, with the name of one of its bones or with "" for itself.
 Node = tuple[Object, str]
@@ -32,8 +29,7 @@ Node = tuple[Object, str]
 @dataclass(frozen=True)
 class ExportInput:
     scene: Scene
-    name: str
-    frames: range
+    timeline: Timeline
     objects: list[Object]  # from the anchor down to the armatures, parents first
     meshes: dict[Object, Node]  # to the armature that skins it, or the bone that it hangs on
 
@@ -51,6 +47,7 @@ def find_export_input(anchor: Object) -> ExportInput:
         raise MotionMatchingError("There is nothing to export. Choose a character in a scene.")
     scenes = anchor.users_scene
     scene = next((each for each in scenes if each == bpy.context.scene), scenes[0])
+    check_linked(anchor)
     objects = _down_to_armatures(anchor)
     if not objects:
         raise MotionMatchingError(
@@ -62,11 +59,12 @@ def find_export_input(anchor: Object) -> ExportInput:
         if mesh.type == "MESH" and not mesh.hide_render and (node := _holder(mesh, objects))
     }
     for each in (*objects, *meshes):
+        check_linked(each)
         if each.mode == "EDIT":
             raise MotionMatchingError(f'"{each.name}" is in Edit Mode. Leave it, then export.')
         if getattr(each.data, "pose_position", None) == "REST":
             raise MotionMatchingError(f'"{each.name}" is in Rest Position. Choose Pose Position.')
-    return ExportInput(scene, *_take(objects), objects, meshes)
+    return ExportInput(scene, find_timeline(objects), objects, meshes)
 
 
 def _down_to_armatures(top: Object) -> list[Object]:
@@ -87,25 +85,6 @@ def _holder(mesh: Object, objects: list[Object]) -> Node | None:
                 return parent, child.parent_bone
         child = parent
     return None
-
-
-def _take(objects: list[Object]) -> tuple[str, range]:
-    """The name and frames of the assigned actions or, failing that, of the NLA strips."""
-    armatures_first = sorted(objects, key=lambda each: each.type != "ARMATURE")
-    animations: list[Any] = [each.animation_data for each in armatures_first if each.animation_data]
-    spans = [(data.action.name, *data.action.frame_range) for data in animations if data.action]
-    spans = spans or [
-        (strip.name, strip.frame_start, strip.frame_end)
-        for owner in armatures_first
-        for strip in playing_strips(owner)
-    ]
-    if not spans:
-        raise MotionMatchingError(
-            f'"{objects[0].name}" has no take to export. Bake one, or assign an action.'
-        )
-    names, starts, ends = zip(*spans, strict=True)
-    first, last = math.floor(min(starts) + _FRAME_NOISE), math.ceil(max(ends) - _FRAME_NOISE)
-    return names[0], range(first, max(last, first + 1) + 1)
 
 
 def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
@@ -162,6 +141,7 @@ def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[
         for each in source.objects
         for name in ("", *(each.pose.bones.keys() if each.pose else ()))
     ]
+    frames = source.timeline.frames
     places = {node: index for index, node in enumerate(read)}
     with ExitStack() as cleanup:
         scene = scratch_scene(cleanup, source.scene)
@@ -169,16 +149,16 @@ def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[
             scene.collection.objects.link(each)
             if each.hide_viewport:
                 set_for_now(cleanup, each, "hide_viewport", False)
-        scene.frame_set(source.frames[0])
+        scene.frame_set(frames[0])
         graph: Any = scene.view_layers[0].depsgraph
         meshes = {mesh: np.array(mesh.evaluated_get(graph).matrix_world) for mesh in source.meshes}
         for mesh in source.meshes:  # skinning them on every frame would only cost time
             scene.collection.objects.unlink(mesh)
-        posed = np.empty((len(source.frames), len(nodes), 4, 4))
+        posed = np.empty((len(frames), len(nodes), 4, 4))
         order = [places[node] for node in nodes]
-        for index, frame in enumerate(source.frames):
+        for index, frame in enumerate(frames):
             if index % _FRAMES_PER_REPORT == 0:
-                yield Progress(index / len(source.frames), f"Reading {source.name}")
+                yield Progress(index / len(frames), f"Reading {source.timeline.name}")
             scene.frame_set(frame)
             matrices = [_read_matrices(each.evaluated_get(graph)) for each in source.objects]
             posed[index] = np.concatenate(matrices)[order]
@@ -189,8 +169,8 @@ def _check(source: ExportInput, nodes: list[Node], posed: Floats) -> None:
     for frame, node in np.argwhere(~np.isfinite(posed).all(axis=(2, 3)))[:1]:
         owner, bone = nodes[node]
         raise MotionMatchingError(
-            f'"{bone or owner.name}" has no finite pose on frame {source.frames[frame]}. '
-            "Repair its keys."
+            f'"{bone or owner.name}" has no finite pose on frame '
+            f"{source.timeline.frames[frame]}. Repair its keys."
         )
     for (owner, bone), matrices in zip(nodes, posed.swapaxes(0, 1), strict=True):
         if not bone and (np.linalg.matrix_rank(matrices[:, :3, :3]) < 3).any():
@@ -207,17 +187,21 @@ def _node_animation(
     index = {node: place for place, node in enumerate(parents)}
     rest, lengths, roots = posed[0].copy(), np.zeros(len(index)), np.zeros(len(index), bool)
     targets: list[tuple[int, ...]] = [()] * len(index)
-    hips = {}  # each armature's, to its number of deforming bones
+    found = []  # for each armature: its number of deforming bones, its node, hips and home
     for armature in (each for each in source.objects if each.pose and each.pose.bones):
         world = posed[0, index[armature, ""]]
-        bones = read_bones(armature, compose(-world[:3, 3], quat.IDENTITY) @ world)
+        bones = read_bones(armature, world)
         nodes = np.array([index[armature, name] for name in bones.names])
         bones = replace(bones, deforms=deforms[nodes])
+        home = upright(bones, posed[:, index[armature, ""]])
+        home[:3, 3] = -home[:3, :3] @ world[:3, 3]
+        bones = replace(bones, home=home @ world)
         rest[nodes], lengths[nodes] = world @ bones.rest, bones.lengths
         for node, followed in zip(nodes, bones.targets, strict=True):
             targets[node] = tuple(nodes[list(followed)])
         roots[nodes[find_root_bones(bones)]] = True
-        hips[int(nodes[find_hips(bones)])] = bones.deforms.sum()
+        found.append((bones.deforms.sum(), index[armature, ""], nodes[find_hips(bones)], home))
+    _, main, hips, home = max(found, key=lambda each: each[0])
     return NodeAnimation(
         names=tuple(name or owner.name for owner, name in parents),
         parents=np.array([index[parent] if parent else -1 for parent in parents.values()]),
@@ -225,16 +209,19 @@ def _node_animation(
         lengths=lengths,
         deforms=deforms,
         targets=tuple(targets),
-        home=np.eye(4),
+        home=home,
         posed=posed,
         weighted=weighted,
         roots=roots,
-        hips=max(hips, key=hips.__getitem__),
+        armature=main,
+        hips=int(hips),
         frame_rate=frame_rate(source.scene),
+        baked=source.timeline.baked,
     )
 
 
-def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
+def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin], dict[Node, int]]]:
+    """The motion, the meshes, and each node's place in the motion."""
     parents = _nodes(source.objects)
     nodes = list(parents)
     index = {node: place for place, node in enumerate(nodes)}
@@ -260,4 +247,4 @@ def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin]]]:
             skins.append(Skin(mesh, unpose @ placements[mesh], {}, index[owner, bone]))
         else:
             skins.append(Skin(mesh, placements[mesh], groups[mesh], None))
-    return motion, skins
+    return motion, skins, index
