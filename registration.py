@@ -36,7 +36,7 @@ _POINTERS: list[tuple[Any, str, Any, Any]] = [  # owner, name, type and override
     (WindowManager, "motion_matching", options.MotionMatchingOptions, set()),
     (WindowManager, "motion_matching_view", switches.MotionMatchingView, set()),
 ]
-_HOOKS = (lifecycle, menus, overlays, blender_command)
+_HOOKS = (base, lifecycle, menus, overlays, blender_command)
 
 
 def register() -> None:

@@ -1,7 +1,9 @@
 """Checks on what callers pass in."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -44,6 +46,19 @@ def frame_range(start: Any, end: Any) -> tuple[int, int]:
     return frame(start, "first frame"), frame(end, "last frame")
 
 
+def path(value: Any) -> Path:
+    """A file's or folder's absolute path. "//" starts from the open .blend, and "~" from home."""
+    try:
+        text = os.fsdecode(os.fsencode(value))
+    except (TypeError, UnicodeError):
+        text = ""
+    if not text or "\0" in text:
+        raise MotionMatchingError(f"{value!r} is not a path. Give a file or a folder.")
+    if not os.path.exists(text):  # A network path can start with "//" too.
+        text = os.path.expanduser(bpy.path.abspath(text))
+    return Path(text).absolute()
+
+
 def choice(value: str, name: str, items: Sequence[Sequence[str]]) -> str:
     known = [item[0] for item in items]
     if value not in known:
@@ -83,8 +98,8 @@ def a_scene(value: Scene | None) -> Scene:
 
 
 def several(values: Any, name: str) -> list[Any]:
-    """A list, of which a lone name or action is the only item."""
-    if isinstance(values, str | Action):
+    """A list, of which a lone name, path or action is the only item."""
+    if isinstance(values, str | bytes | os.PathLike | Action):
         return [values]
     try:
         return list(values)

@@ -70,10 +70,7 @@ def import_clips_job(
     """As `import_clips`, but its result also holds the new actions, the unit and any notes."""
     character = None if armature is None else character_of(armature)
     known = [action for action, _ in listed_clips(character)] if character else []
-    files = [paths] if isinstance(paths, os.PathLike) else arguments.several(paths, "paths")
-    for path in files:
-        if not isinstance(path, str | os.PathLike):
-            raise MotionMatchingError(f"{path!r} is not a path. Give a file or a folder.")
+    files = [arguments.path(each) for each in arguments.several(paths, "paths")]
     rig = character.armature if character else None
     result = yield from importing.import_clips(files, rig, unit=unit)
     character = character or character_of(result.armature)

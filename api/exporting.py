@@ -18,7 +18,7 @@ def export_take_job(
     `engine` is "GODOT", "UNITY" or "UNREAL", and matters only for FBX.
     """
     anchor = arguments.an_object(anchor, "character")
-    return (yield from take.export_take_job(anchor, path, engine=engine))
+    return (yield from take.export_take_job(anchor, arguments.path(path), engine=engine))
 
 
 export_take = at_once(export_take_job)

@@ -4,6 +4,7 @@ import atexit
 import importlib
 import json
 import os
+import signal
 import sys
 import traceback
 from argparse import Namespace
@@ -15,8 +16,10 @@ from ..core.jobs import Job
 from .console import captured, finish_with_progress
 from .parser import PROGRAM, build_parser
 from .results import Outcome
+from .signals import Signals, Stopped
 
-DONE, FAULT, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+DONE, FAULT, BAD_INPUT = 0, 1, 2
+_SIGNALLED = 128  # plus the signal's number, as in a shell
 
 
 def main(argv: Sequence[str] | None = None, *, program: str = PROGRAM) -> int:
@@ -31,18 +34,19 @@ def main(argv: Sequence[str] | None = None, *, program: str = PROGRAM) -> int:
 
 
 def _run(argv: Sequence[str], program: str) -> int:
+    signals = Signals()
     try:
         options = build_parser(program).parse_args(argv)
-        with captured(verbose=options.verbose) as terminal:
-            outcome = finish_with_progress(_job(options), terminal)
+        with signals.caught(), captured(verbose=options.verbose) as terminal:
+            outcome = finish_with_progress(signals.watching(_job(options)), terminal)
     except SystemExit:  # the help or the version was printed
         return DONE
     except MotionMatchingError as error:
         print(f"{program}: {' '.join(str(error).split())}", file=sys.stderr)
         return BAD_INPUT
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print(f"{program}: Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        return _SIGNALLED + (stop.number if isinstance(stop, Stopped) else signal.SIGINT)
     except Exception:
         traceback.print_exc()
         return FAULT
@@ -61,8 +65,9 @@ def _job(options: Namespace) -> Job[Outcome]:
     # As a program, it has to enable the add-on that it is a part of.
     importlib.import_module("..", __package__).register()
     from .commands import COMMANDS
+    from .files import naming_missing_links
 
-    return COMMANDS[options.command](options)
+    return naming_missing_links(COMMANDS[options.command](options))
 
 
 def _show(outcome: Outcome, *, as_json: bool) -> None:

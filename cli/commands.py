@@ -146,9 +146,15 @@ def inspect(options: Namespace) -> Job[Outcome]:
     opened = yield from _open_with_course(options)
     unit = bpy.context.scene.unit_settings.scale_length
     characters, lines, warnings = [], list(opened.notes), list(opened.warnings)
-    jobs = [api.build_database_job(anchor) for anchor in opened.anchors]
+    jobs = [_info_or_refusal(anchor) for anchor in opened.anchors]
     infos = yield from part(in_turn(jobs), _READ, 1)
+    refusals = [info for info in infos if isinstance(info, MotionMatchingError)]
+    if refusals and (options.character or len(refusals) == len(infos)):
+        raise refusals[0]
     for anchor, info in zip(opened.anchors, infos, strict=True):
+        if isinstance(info, MotionMatchingError):
+            warnings.append(f"{anchor.name} is left out: {info}")
+            continue
         coverage = api.coverage(anchor)
         characters.append({"name": anchor.name, **asdict(info), "coverage": asdict(coverage)})
         lines += [""] * bool(lines) + results.database_lines(anchor.name, info, unit)
@@ -156,6 +162,13 @@ def inspect(options: Namespace) -> Job[Outcome]:
         warnings += [f"{anchor.name}: {text}" for text in info.warnings]
     data = {"metres_per_unit": unit, "characters": characters, "notes": opened.notes}
     return Outcome(data, lines, warnings)
+
+
+def _info_or_refusal(anchor: Object) -> Job[api.DatabaseInfo | MotionMatchingError]:
+    try:
+        return (yield from api.build_database_job(anchor))
+    except MotionMatchingError as error:
+        return error
 
 
 def convert(options: Namespace) -> Job[Outcome]:

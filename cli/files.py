@@ -14,9 +14,9 @@ from bpy.types import Action, Object
 
 from .. import api
 from ..api.internal import EXPORT_SUFFIXES, character_of, clip_files, is_driven, lists, settings_of
-from ..api.internal.characters import play_action
+from ..api.internal.characters import likely_characters, play_action
 from ..core.errors import MotionMatchingError, listed
-from ..core.jobs import Job, Progress
+from ..core.jobs import Job, Progress, Result
 from ..core.output_file import check_writable, whole_file
 from .parser import FRAME_RATE
 
@@ -101,22 +101,41 @@ def _open_blend(paths: list[Path], options: Namespace) -> list[str]:
     render = bpy.context.scene.render
     if options.fps and round(options.fps, 2) != round(render.fps / render.fps_base, 2):
         raise MotionMatchingError(f'"{path}" has a frame rate of its own. Leave out --fps.')
-    libraries = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
     if "output" in options:
-        check_output(options.output, libraries)
-    warnings = [f'The linked file "{each}" is missing.' for each in libraries if not each.exists()]
+        check_output(options.output, _libraries())
+    warnings = _missing_links()
     if bpy.app.autoexec_fail:
         warnings.append(f"Scripts in the file were not run: {bpy.app.autoexec_fail_message}.")
     return warnings
 
 
+def _libraries() -> list[Path]:
+    return [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
+
+
+def _missing_links() -> list[str]:
+    return [
+        f'The linked file "{each}" is missing.' for each in _libraries() if not os.path.exists(each)
+    ]
+
+
+def naming_missing_links(job: Job[Result]) -> Job[Result]:
+    """A missing file's rig, clips or path show only as absent, so a refusal names that file."""
+    try:
+        return (yield from job)
+    except MotionMatchingError as error:
+        if "linked file" in str(error):
+            raise
+        raise MotionMatchingError(" ".join([*_missing_links(), str(error)])) from None
+
+
 def _characters(path: Path, names: Sequence[str]) -> list[Object]:
-    """The named objects, or those that are set up, or failing that the armatures."""
+    """The named objects, or those that are set up, or failing that the likely armatures."""
     objects = bpy.context.scene.objects
     found = [each for each in objects if settings_of(each).format or has_goal(each)]
     below = {child for each in found for child in each.children_recursive}
     found = [each for each in found if each not in below or has_goal(each)]
-    found = found or [each for each in objects if each.type == "ARMATURE"]
+    found = found or likely_characters(bpy.context.scene)
     if not found:
         raise MotionMatchingError(f'The scene in "{path}" has no armature. Choose another file.')
     for name in names:

@@ -1,6 +1,7 @@
 """The commands, their flags and their help."""
 
 import math
+import os
 import tomllib
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..core.errors import MotionMatchingError
+from ..core.errors import MotionMatchingError, readable
 
 PROGRAM = "motion-matching"
 FRAME_RATE = 30  # of a new scene
@@ -39,6 +40,18 @@ def _frame_rate(text: str) -> float:
     if not slowest <= _positive(text) <= fastest:
         raise ArgumentTypeError(f"{text} is not between {slowest} and {fastest}")
     return float(text)
+
+
+def _path(text: str) -> Path:
+    try:
+        os.stat(text)
+    except (FileNotFoundError, NotADirectoryError):  # Its reader or writer names the remedy.
+        if not text:
+            raise ArgumentTypeError("the path is empty") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise ArgumentTypeError(f"{text!r} cannot be used: {reason}") from None
+    return Path(text)
 
 
 def _word(text: str) -> str:
@@ -82,12 +95,12 @@ def build_parser(program: str = PROGRAM) -> ArgumentParser:
 def _inputs(command: ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
     text = "BVH, FBX or glTF files or folders of them, or a .blend (its scripts are not run)"
-    add("files", nargs="+", type=Path, metavar="FILE", help=text)
+    add("files", nargs="+", type=_path, metavar="FILE", help=text)
     repeated = partial(add, action="append", default=[])
     text = "keep the clips whose name matches, as in 'Walk*'; may be repeated"
-    repeated("--only", metavar="PATTERN", help=text)
+    repeated("--only", type=readable, metavar="PATTERN", help=text)
     text = "an object in the .blend; may be repeated (default: all that are set up)"
-    repeated("--character", metavar="NAME", help=text)
+    repeated("--character", type=readable, metavar="NAME", help=text)
     add("--fps", type=_frame_rate, help=f"the new scene's frame rate (default: {FRAME_RATE})")
     text = "the length of the files' unit, such as 0.01 (default: detect)"
     add("--unit", type=_positive, metavar="METRES", help=text)
@@ -97,7 +110,13 @@ def _output(command: ArgumentParser, default: str | None = None) -> None:
     add = command.add_argument_group("output").add_argument
     text = "a .blend, .glb, .gltf or .fbx file" + (f" (default: {default})" if default else "")
     add(
-        "-o", "--output", type=Path, required=not default, default=default, metavar="OUT", help=text
+        "-o",
+        "--output",
+        type=_path,
+        required=not default,
+        default=default,
+        metavar="OUT",
+        help=text,
     )
     text = "whose axes and unit an FBX gets (default: godot)"
     add("--engine", type=_word, choices=("godot", "unity", "unreal"), default="godot", help=text)
@@ -106,7 +125,7 @@ def _output(command: ArgumentParser, default: str | None = None) -> None:
 def _inspect(command: ArgumentParser) -> None:
     _inputs(command)
     text = "a path to check the clips against"
-    command.add_argument("--course", type=Path, metavar="COURSE.json", help=text)
+    command.add_argument("--course", type=_path, metavar="COURSE.json", help=text)
 
 
 def _bake(command: ArgumentParser) -> None:
@@ -114,7 +133,7 @@ def _bake(command: ArgumentParser) -> None:
     text = "A character in a .blend takes its defaults from its own settings."
     add = command.add_argument_group("take", text).add_argument
     text = 'the path, in metres: {"speed": 1.2, "points": [[0, 0, 0], [0, -5, 0]]}'
-    add("--course", type=Path, metavar="COURSE.json", help=text)
+    add("--course", type=_path, metavar="COURSE.json", help=text)
     text = "plan the whole path, or choose frame by frame as a game does (default: auto)"
     add("--method", type=_word, choices=("auto", "planned", "live"), help=text)
     add("--travel", type=_word, choices=_TRAVELS, help="what carries it (default: object)")
@@ -138,5 +157,6 @@ def _convert(command: ArgumentParser) -> None:
     add("--height", action="store_true", help="take the rise of jumps and stairs too")
     add("--no-smooth", action="store_true", help="take the sway of the hips too")
     add("--no-add-travel", action="store_true", help="leave in-place clips in place")
-    add("--root-bone", metavar="NAME", help="the root bone, added if missing (default: detect)")
+    text = "the root bone, added if missing (default: detect)"
+    add("--root-bone", type=readable, metavar="NAME", help=text)
     _output(command)

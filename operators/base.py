@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import bpy
 from bpy.types import Context, Event, Object, Operator, Scene, UILayout, Window
 
-from ..api.internal import character_of, lists, redraw_viewports
-from ..core.errors import MotionMatchingError
+from ..api.internal import character_of, listen, lists, redraw_viewports
+from ..core.errors import MotionMatchingError, readable
 from ..core.jobs import Job, Progress, finish
 from .active import anchor_of
 
@@ -24,6 +24,20 @@ _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOO
 # Modal operators that hold a timer or the mouse. Blender drops those of a disabled add-on without
 # telling them, so unregistering cancels these.
 running: list[Any] = []
+
+
+def _interrupt_all(*_: Any) -> None:
+    """An operator holds back only its own window's events: another window or a script can undo."""
+    for operator in list(running):
+        operator.interrupt(bpy.context)
+
+
+def register() -> None:
+    listen("before_undo", _interrupt_all)
+
+
+def unregister() -> None:
+    listen("before_undo", _interrupt_all, on=False)
 
 
 def scene_of(context: Context) -> Scene:
@@ -87,7 +101,7 @@ class ReportingOperator(Operator):
 
     def succeed(self, context: Context, message: str | None) -> Status:
         if message:
-            self.report({"INFO"}, message)
+            self.report({"INFO"}, readable(message))
         redraw_viewports()
         return {"FINISHED"}
 
@@ -155,6 +169,7 @@ class JobOperator(ReportingOperator):
     _job: Job[str | None] | None = None  # none yet while a dialog is open
     _timer: Any = None
     _rested = 0.0
+    _interrupted = False
 
     def job(self, context: Context) -> Job[str | None]:
         raise NotImplementedError
@@ -175,6 +190,9 @@ class JobOperator(ReportingOperator):
         return status
 
     def modal(self, context: Context, event: Event) -> Status:
+        if self._interrupted:
+            self.report({"INFO"}, f"{self.bl_label} was cancelled by an undo")
+            return {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
             self.report({"INFO"}, f"{self.bl_label} was cancelled")
@@ -186,6 +204,11 @@ class JobOperator(ReportingOperator):
 
     def cancel(self, context: Context) -> None:
         self._end_job(context)
+
+    def interrupt(self, context: Context) -> None:
+        """Let go of all Blender data, which is about to be freed, and leave on the next event."""
+        self.cancel(context)
+        self._interrupted, self.holds_data = True, False
 
     def _end_job(self, context: Context) -> None:
         if self._timer:
@@ -261,7 +284,7 @@ def show_progress(context: Context, progress: Progress) -> None:
     def draw(header: Any, _context: Context) -> None:
         bar = header.layout.row()
         bar.ui_units_x = 16
-        bar.progress(factor=progress.share, text=f"{progress.text}  {progress.share:.0%}")
+        bar.progress(factor=progress.share, text=f"{readable(progress.text)}  {progress.share:.0%}")
         draw_hint(header.layout, ("EVENT_ESC",), "Cancel")
 
     show_status(context, draw)

@@ -10,6 +10,7 @@ from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from .. import api
 from ..api.internal import IMPORT_SUFFIXES
+from ..core.errors import readable
 from ..core.jobs import Job
 from .active import anchor_of
 from .base import DialogOperator, ReportingOperator, Status, invoke_operator
@@ -93,7 +94,7 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
         if anchor:
             api.end_preview(anchor)
         result = yield from api.import_clips_job(paths, anchor, unit=unit)
-        import_notes[(anchor or result.armature).session_uid] = result.notes
+        import_notes[(anchor or result.armature).session_uid] = tuple(map(readable, result.notes))
         count = len(result.actions)
         return f"Imported {count} clip{'s' * (count != 1)}, taking a unit as {result.unit:.4g} m"
 

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..core.arrays import Floats
+from ..core.errors import readable
 
 HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 LINEAR = 1  # Keyframe.interpolation as foreach_get and foreach_set see it
@@ -54,7 +55,7 @@ def fcurves(action: Action, owner: Object) -> Any:
 
 def new_action(name: str, owner: Object) -> Action:
     """An empty action with a fake user, and a slot for the owner where Blender has slots."""
-    action = bpy.data.actions.new(name)
+    action = bpy.data.actions.new(readable(name))
     action.use_fake_user = True
     if HAS_SLOTS:
         slot = action.slots.new("OBJECT", owner.name)

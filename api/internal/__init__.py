@@ -5,8 +5,9 @@ Nothing here is released, so it may change. The modules hold the verbs; the name
 
 # ruff: noqa: F401
 
-from ...scene.character import assigned_action, character_of, frame_rate
+from ...scene.character import assigned_action, character_of, find_object, frame_rate
 from ...scene.converting.job import DESTINATIONS
+from ...scene.events import listen
 from ...scene.export.take import SUFFIXES as EXPORT_SUFFIXES
 from ...scene.importing.files import SUFFIXES as IMPORT_SUFFIXES
 from ...scene.importing.files import clip_files

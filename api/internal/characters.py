@@ -3,7 +3,7 @@
 from bpy.types import Action, Object, Scene
 
 from ...scene import actions
-from ...scene.character import armatures_of, character_of, lineage
+from ...scene.character import armatures_of, character_of, fitting_actions, lineage
 from ...scene.settings import settings_of
 
 
@@ -26,6 +26,14 @@ def anchor_containing(picked: Object) -> Object | None:
     if any(owner.type == "ARMATURE" for owner in below):
         return next((owner for owner in below if is_set_up(owner)), picked)
     return None
+
+
+def likely_characters(scene: Scene) -> list[Object]:
+    """The armatures, less those such as a metarig that lack the clips or the skin of others."""
+    rigs = [owner for owner in scene.objects if owner.type == "ARMATURE"]
+    rigs = [rig for rig in rigs if rig.data.is_missing or fitting_actions(rig)] or rigs
+    skinned = {owner.find_armature() for owner in scene.objects if owner.type == "MESH"}
+    return [rig for rig in rigs if rig in skinned or rig.animation_data] or rigs
 
 
 def is_directed_by(anchor: Object, picked: Object | None) -> bool:

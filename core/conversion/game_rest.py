@@ -15,9 +15,11 @@ from .node_animation import NodeAnimation
 SOLE = 0.05  # a joint may be this far under the floor
 _APART = 0.01  # two joints that are nearer give no direction
 _FOOT = 0.12  # a foot's joints are no higher than this above the lowest
+_TOE = 0.025  # a foot is longer than this
 _BESIDE = 0.2  # a root lies no further outside the body, seen from above
 
 _SQUARE = 0.45  # radians within which a facing is taken to be along an axis
+_ALONG = np.cos(_SQUARE)
 _LEFT = {"l", "left", "左"}
 
 
@@ -71,7 +73,7 @@ def game_rest(motion: NodeAnimation) -> GameRest:
     outside = np.maximum(body.min(0) - marks[0], marks[0] - body.max(0))[:2].max()
     centred = bool(outside < _BESIDE * size)
 
-    forward = _forward_by_names(motion) or _forward_by_toes(motion) or FORWARD
+    forward = _forward(motion)
     yaw = float(yaw_towards(forward))
     square = round(yaw / (np.pi / 2)) * np.pi / 2
     yaw = square if abs(wrapped(yaw - square)) < _SQUARE else yaw
@@ -80,25 +82,45 @@ def game_rest(motion: NodeAnimation) -> GameRest:
     return GameRest(root, float(floor), forward, bool(len(under)), centred)
 
 
-def _forward_by_names(motion: NodeAnimation) -> complex:
-    """Square to the first left and right joints that stand apart, on the way to the lowest pair."""
+def _forward(motion: NodeAnimation) -> complex:
+    """Square to the hip joints. Some rigs have misnamed sides, so toes or knees overrule.
+
+    They never overrule names by which the rig faces -Y, as most rigs do.
+    """
+    heads, toes, rights = motion.heads, _forward_by_toes(motion), _pairs(motion)
+    # The lowest first. A loose control can lie as low as a foot, but is no limb.
+    lefts = np.array([node for node in rights if motion.parents[node] in rights], int)
+    lefts = lefts[np.argsort(heads[lefts, 2], kind="stable")]
+    across = {left: complex(flat(heads[left] - heads[right])) for left, right in rights.items()}
+    leg = [
+        node
+        for node in np.flatnonzero(motion.ancestry[lefts[:1]].any(0)).tolist()
+        if abs(across.get(node, 0)) > _APART * motion.size
+    ]
+    if not leg:
+        return toes or FORWARD
+    named = FORWARD * across[leg[0]] / abs(across[leg[0]])
+    named *= handedness(motion.rest[motion.armature, :3, :3]).item()
+    usual = (named / FORWARD).real
+    if toes:
+        return -named if (toes / named).real < -_ALONG and usual < _ALONG else named
+    # An elbow or a bird's heel points backwards, so a knee counts only if it points the usual way.
+    low = lefts[heads[lefts, 2] < heads[leg[-1], 2] + _FOOT * motion.size]
+    if len(leg) == 3 and motion.ancestry[low, leg[0]].all() and usual < -_ALONG:
+        hip, knee, ankle = flat(heads[leg])
+        return -named if ((2 * knee - hip - ankle) / named).real < 0 else named
+    return named
+
+
+def _pairs(motion: NodeAnimation) -> dict[int, int]:
+    """Each bone that is named as a left one, to its right twin."""
     nodes = {motion.names[node]: node for node in np.flatnonzero(motion.body).tolist()}
-    rights = {
+    return {
         node: nodes[other]
         for name, node in nodes.items()
         if (other := names.on_other_side(name)) != name and other in nodes
         if any(word in _LEFT or word.startswith("left") for word in names.words(name))
     }
-    if not rights:
-        return 0j
-    heads = motion.heads
-    lowest = min(rights, key=lambda node: heads[node, 2])
-    mirrored = handedness(motion.rest[motion.armature, :3, :3]).item()
-    for node in np.flatnonzero(motion.ancestry[lowest]).tolist():
-        left = complex(flat(heads[node] - heads[rights.get(node, node)])) * mirrored
-        if abs(left) > _APART * motion.size:
-            return FORWARD * left / abs(left)
-    return 0j
 
 
 def _forward_by_toes(motion: NodeAnimation) -> complex:
@@ -107,6 +129,6 @@ def _forward_by_toes(motion: NodeAnimation) -> complex:
     low = motion.body & (heads[:, 2] < heads[motion.body, 2].min() + _FOOT * motion.size)
     toes = np.flatnonzero(low & low[motion.parents] & ~motion.ancestry[motion.hips])
     steps = (heads[toes] - heads[motion.parents[toes]]) * (1, 1, 0)
-    steps = steps[length(steps) > _APART * motion.size]
+    steps = steps[length(steps) > _TOE * motion.size]
     way = complex(flat(unit(steps).mean(0))) if len(steps) else 0j
     return way / abs(way) if abs(way) > np.cos(2 * _SQUARE) else 0j

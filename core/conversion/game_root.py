@@ -4,10 +4,20 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Floats, length
-from ..clips.roots import carries, smoothed_root
-from ..ground import GroundTransform, flat, raised, to_character, turn, yaw_towards
+from ..clips.roots import SWAY, carries, smoothed_root, stays
+from ..ground import (
+    FORWARD,
+    GroundTransform,
+    flat,
+    raised,
+    to_character,
+    turn,
+    wrapped,
+    yaw_towards,
+)
 from ..rigs.matrices import decompose
 from ..rigs.rig import rigid
+from ..smoothing import blur
 from .game_rest import SOLE, GameRest
 from .node_animation import NodeAnimation
 
@@ -18,6 +28,7 @@ _SEAM = 0.02  # a cycle's last pose is this near to its first
 _LEG = 0.5
 
 _TWIST = np.radians(30)  # hips that end no further round than they began are not turning
+_CROOKED = np.radians(12)
 _ASKEW = np.radians(75)  # hips may be turned this far from an object that faces the body's way
 
 
@@ -38,9 +49,19 @@ def root_track(motion: NodeAnimation, rest: GameRest) -> Floats:
         )
         if carried and abs(start.position) < _AWAY * size:
             return track.matrix(heights)
-    still = np.zeros(len(lowest), bool)
-    cycle = _is_cycle(motion, under_hips)
-    return smoothed_root(under_hips, still, motion.frame_rate, _LEG * size, cycle).matrix(heights)
+    rate, leg, cycle = motion.frame_rate, _LEG * size, _is_cycle(motion, under_hips)
+    if cycle or stays(under_hips, leg):
+        track = smoothed_root(under_hips, np.zeros(len(lowest), bool), rate, leg, cycle)
+    else:
+        track = GroundTransform(*(blur(values, SWAY * rate, extend=True) for values in under_hips))
+    return _squared(track, leg).matrix(heights)
+
+
+def _squared(track: GroundTransform, leg: float) -> GroundTransform:
+    """Hips are seldom quite square to a walk. A root that is nearly so is turned the rest."""
+    travel = track.pick(slice(-1)).towards(track.pick(slice(1, None))).position.sum()
+    off = wrapped(4 * np.angle(travel)) / 4
+    return track._replace(yaw=track.yaw + off * (abs(travel) > leg and abs(off) < _CROOKED))
 
 
 def _headings(motion: NodeAnimation, node: int, forward: complex) -> Floats:
@@ -72,21 +93,21 @@ def _ground(motion: NodeAnimation, rest: GameRest, lowest: Floats) -> tuple[int 
         if np.median(lowest - heights) > -sole:
             return node, heights
     # All of them ride at the hips, so only the feet show the floor.
-    heights = motion.posed[:, nodes[0], 2, 3] * motion.baked
+    heights = motion.posed[:, nodes[0], 2, 3] * bool(motion.baked)
     heights += np.percentile(lowest - heights, 10)
     return nodes[0] if motion.baked else None, heights - heights[0] * (abs(heights[0]) < 2 * sole)
 
 
 def _track_of(motion: NodeAnimation, rest: GameRest, node: int, body: Floats) -> GroundTransform:
     """A root bone's or object's track, turned to the `body`'s yaws unless it was rigged to them."""
-    yaws = _headings(motion, node, complex(-1j * turn(rest.root.yaw)))
+    places = flat(motion.posed[:, node, :3, 3])
+    yaws = _headings(motion, node, complex(FORWARD * turn(rest.root.yaw)))
     askew = np.angle(turn(body - yaws).mean())
-    rigged = rest.on_floor and rest.centred and (motion.roots[node] or abs(askew) < _ASKEW)
-    if not rigged:
-        # The hips sway, so a root that is nearly square to the rig is taken to be so.
-        square = round(askew / (np.pi / 2)) * np.pi / 2
-        yaws += square if rest.centred and abs(askew - square) < _TWIST else askew
-    return GroundTransform(flat(motion.posed[:, node, :3, 3]), yaws)
+    if motion.baked and np.abs(motion.baked.position - places[[0, -1]]).max() < _SEAM * motion.size:
+        askew = motion.baked.yaw[0] - yaws[0]  # It is still where it was baked.
+    elif rest.on_floor and rest.centred and (motion.roots[node] or abs(askew) < _ASKEW):
+        askew = 0
+    return GroundTransform(places, yaws + askew)
 
 
 def _is_cycle(motion: NodeAnimation, under_hips: GroundTransform) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length
+from ..ground import GroundTransform
 from ..rigs.bones import Bones
 from ..rigs.rig import transform
 
@@ -24,7 +25,8 @@ class NodeAnimation(Bones):
     armature: int  # the main one
     hips: int  # of the main armature
     frame_rate: float
-    baked: bool  # so that its objects carry only travel, and never the hips' sway
+    # A baked take's root on its first and last frames. Its objects carry none of the hips' sway.
+    baked: GroundTransform | None
 
     def deformation(self, nodes: Ints | int) -> Floats:
         """How nodes move their skin away from rest: (frames, ..., 4, 4)."""

@@ -120,6 +120,10 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         else:
             super().cancel(context)
 
+    def interrupt(self, context: Context) -> None:
+        if not self._play:  # Play itself holds no data, and sees to its own end.
+            super().interrupt(context)
+
     def _close(self, ending: Ending) -> None:
         if self in running:
             running.remove(self)

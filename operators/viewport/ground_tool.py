@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, Event, Object
 
 from ... import api
-from ...api.internal import pointing, redraw_viewports
+from ...api.internal import find_object, pointing, redraw_viewports
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
@@ -15,7 +15,6 @@ from ..base import (
     Status,
     invoke_operator,
     is_navigation,
-    required_anchor,
     running,
     show_status,
 )
@@ -30,6 +29,7 @@ class GroundTool(CharacterJobOperator):
 
     active: ClassVar["GroundTool | None"] = None  # the one that has the mouse
     walker: pointing.Walker
+    _uid = 0  # the session_uid of its character, whichever is made active meanwhile
 
     # What the overlays draw, in the world.
     pointer: Floats | None = None
@@ -48,12 +48,13 @@ class GroundTool(CharacterJobOperator):
         raise MotionMatchingError(f"{self.bl_label} needs the mouse. Call it with INVOKE_DEFAULT.")
 
     def work(self, context: Context, anchor: Object) -> Job[None]:
+        self._uid = anchor.session_uid
         self.walker = yield from pointing.walker_job(anchor)
 
     def handle(self, context: Context, event: Event, anchor: Object) -> Status:
         raise NotImplementedError
 
-    def revert(self, context: Context) -> None:
+    def revert(self, anchor: Object) -> None:
         """Undo what the tool has done so far."""
 
     def succeed(self, context: Context, message: str | None) -> Status:
@@ -81,7 +82,9 @@ class GroundTool(CharacterJobOperator):
             return {"PASS_THROUGH"}
         status = {"CANCELLED"}
         try:
-            anchor = required_anchor(context)
+            anchor = find_object(self._uid)
+            if not anchor:
+                raise MotionMatchingError("The character was deleted. Choose another.")
             if "MOUSE" in event.type:
                 self.pointer = self._ground_under(context, event, anchor)
             status = self.handle(context, event, anchor)
@@ -101,7 +104,8 @@ class GroundTool(CharacterJobOperator):
         super().cancel(context)
         if self is GroundTool.active:
             self._leave(context)
-            self.revert(context)
+            if anchor := find_object(self._uid):
+                self.revert(anchor)
 
     def _leave(self, context: Context) -> None:
         running.remove(self)

@@ -5,7 +5,6 @@ from bpy.types import Context, Event, Object
 from ... import api
 from ...api.internal import lists, pointing, settings_of
 from ...core.ground import flat
-from ..active import anchor_of
 from ..base import Status
 from .ground_tool import GroundTool
 
@@ -46,6 +45,7 @@ class MOTION_MATCHING_OT_place_marks(GroundTool):
         settings, place = settings_of(anchor), self.stroke[0]
         if not self._added:
             self._before = settings.goal, settings.active_mark
+            self._others = len(settings.marks)
         way = self.stroke[-1] - place
         frame = pointing.frame_for_mark(anchor, self.walker, complex(flat(place)))
         api.add_mark(anchor, frame, place.tolist(), facing=way.tolist() if flat(way) else None)
@@ -54,12 +54,12 @@ class MOTION_MATCHING_OT_place_marks(GroundTool):
 
     def _remove_last(self, anchor: Object) -> None:
         settings = settings_of(anchor)
-        lists.remove(anchor, "marks", len(settings.marks) - 1)
+        if len(settings.marks) > self._others:  # It may have been removed in another window.
+            lists.remove(anchor, "marks", len(settings.marks) - 1)
         self._added -= 1
         if not self._added:
             settings.goal, settings.active_mark = self._before
 
-    def revert(self, context: Context) -> None:
-        anchor = anchor_of(context)
-        while anchor and self._added:
+    def revert(self, anchor: Object) -> None:
+        while self._added:
             self._remove_last(anchor)

@@ -1,11 +1,9 @@
 """The steps of an export: read the motion, build a clean copy that plays it, and write that."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import bpy
 from bpy.types import Object
 
 from ...core.conversion.game_skeleton import game_skeleton
@@ -23,15 +21,13 @@ ENGINES = ("GODOT", "UNITY", "UNREAL")
 SUFFIXES = (".glb", ".gltf", ".fbx")
 
 
-def export_take_job(
-    anchor: Object, path: str | os.PathLike[str], *, engine: str = "GODOT"
-) -> Job[Path]:
+def export_take_job(anchor: Object, path: Path, *, engine: str = "GODOT") -> Job[Path]:
     if engine not in ENGINES:
         raise MotionMatchingError(f"The engine is {engine!r}. Choose from {', '.join(ENGINES)}.")
-    suffix = Path(path).suffix.lower()
+    suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise MotionMatchingError(f'Cannot export to "{path}". End it in {", ".join(SUFFIXES)}.')
-    target = check_writable(bpy.path.abspath(os.fspath(path)))
+    target = check_writable(path)
     with _out_of_tweak_mode(anchor):
         source = find_export_input(anchor)
         motion, skins, nodes = yield from part(sample(source), 0.0, 0.5)

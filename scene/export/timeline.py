@@ -9,8 +9,9 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core.errors import MotionMatchingError
+from ...core.ground import GroundTransform
 from .. import actions
-from ..stored_take import is_take
+from ..stored_take import is_take, load_take
 
 _FRAME_NOISE = 1e-3  # a key this near to a frame is on it
 
@@ -25,7 +26,7 @@ class Footstep(NamedTuple):
 class Timeline:
     name: str
     frames: range
-    baked: bool
+    baked: GroundTransform | None  # the root on the first and last frames, as it was baked
     loops: bool
     footsteps: list[Footstep]
 
@@ -112,10 +113,11 @@ def find_timeline(objects: list[Object]) -> Timeline:
     spans = np.array([each.span for each in played])
     first, last = math.floor(spans.min() + _FRAME_NOISE), math.ceil(spans.max() - _FRAME_NOISE)
     steps = {step for each in played for step in each.footsteps()}
+    take = load_take(main.action)
     return Timeline(
         name=main.strip.name if main.strip else main.action.name,
         frames=range(first, max(last, first + 1) + 1),
-        baked=bool(baked),
+        baked=take and GroundTransform(take.frames.position, take.frames.yaw).pick([0, -1]),
         loops=main.loops and np.allclose(main.span, (spans.min(), spans.max())),
         footsteps=sorted(steps, key=lambda step: (step.frame, step.bone)),
     )

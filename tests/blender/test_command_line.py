@@ -1,6 +1,8 @@
 import contextlib
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -164,6 +166,101 @@ def test_an_empty_or_truncated_blend_is_refused(share, run, made, tmp_path):
     status, _, errors = run("inspect", tmp_path / "cut.blend")
     assert (status, errors.count("\n")) == (2, 1)
     assert "cut.blend" in errors
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("module", "function", "output"),
+    [
+        ("io_scene_fbx.encode_bin", "write", "out.fbx"),
+        ("io_scene_fbx.export_fbx_bin", "save", "{clip}.fbx"),
+        ("os", "replace", "out.blend"),
+    ],
+)
+def test_a_signal_while_writing_leaves_no_file(
+    stop, module, function, output, run, made, tmp_path, monkeypatch
+):
+    original, handler = (
+        getattr(__import__(module, fromlist=["*"]), function),
+        signal.getsignal(stop),
+    )
+
+    def interrupted(*arguments, **options):
+        if module != "os":
+            original(*arguments, **options)
+        assert list(tmp_path.iterdir())
+        signal.raise_signal(stop)
+
+    monkeypatch.setattr(f"{module}.{function}", interrupted)
+    result = run("convert", made / "Walk.glb", "--to", "in-place", "-o", tmp_path / output)
+    assert result == (128 + stop, "", "motion-matching: Interrupted.\n")
+    assert (list(tmp_path.iterdir()), signal.getsignal(stop)) == ([], handler)
+
+
+def test_an_interrupt_while_reading_is_not_blamed_on_the_file(run, made, monkeypatch):
+    monkeypatch.setattr(
+        "io_scene_gltf2.ImportGLTF2.unit_import", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
+    assert run("inspect", made / "Walk.glb")[0] == 130
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf_8_are_read_and_written(run, made, tmp_path):
+    name = os.fsdecode(b"caf\xe9")
+    bpy.ops.import_scene.gltf(filepath=str(made / "Walk.glb"))
+    bpy.context.view_layer.objects.active = bpy.data.objects["Armature"]
+    bpy.ops.export_anim.bvh(filepath=str(tmp_path / "clip.bvh"), frame_start=0, frame_end=30)
+    (folder := tmp_path / name).mkdir()
+    shutil.move(tmp_path / "clip.bvh", folder / f"{name}.bvh")
+    assert run("convert", folder, "--to", "in-place", "-o", folder / f"{name}.fbx")[0] == 0
+    assert (folder / f"{name}.fbx").exists()
+    assert "caf\ufffd" in bpy.data.actions
+
+
+@pytest.mark.parametrize(
+    "path", ["", "a\0.blend", "x" * 300 + ".blend"], ids=["empty", "nul", "long"]
+)
+def test_what_cannot_be_a_path_gets_one_line(path, run, made):
+    shot = made / "shot.blend"
+    for arguments in ([path], [shot, "--course", path], [shot, "-o", path]):
+        status, _, errors = run("bake", "-o", "out.glb", *arguments)
+        assert (status, errors.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize("set_up", [False, True])
+def test_an_armature_with_no_clips_does_not_stop_inspect(set_up, run, made, tmp_path):
+    bpy.ops.import_scene.gltf(filepath=str(made / "Walk.glb"))
+    bpy.ops.object.armature_add()
+    bpy.context.object.name = "A Metarig"
+    for each in bpy.data.objects:
+        each.motion_matching.format = set_up and each.type == "ARMATURE"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path := tmp_path / "rigs.blend"))
+    status, printed, _ = run("inspect", path, "--json")
+    result = json.loads(printed)
+    assert (status, [each["name"] for each in result["characters"]]) == (0, ["Armature"])
+    assert any("A Metarig" in warning for warning in result["warnings"]) == set_up
+    assert run("inspect", path, "--character", "A Metarig")[0] == 2
+
+
+@pytest.mark.parametrize("linked", ["armatures", "objects", "actions"])
+def test_a_missing_linked_file_is_named(linked, run, made, tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(made / "shot.blend"), use_scripts=False)
+    hero = bpy.data.objects["Demo Character"]
+    blocks = {"armatures": [hero.data], "objects": [hero], "actions": bpy.data.actions[:]}[linked]
+    library = shutil.copy(made / "shot.blend", tmp_path / "library.blend")
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        setattr(wanted, linked, [block.name for block in blocks])
+    for block, twin in zip(blocks, getattr(wanted, linked), strict=True):
+        block.user_remap(twin)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path := tmp_path / "linking.blend"))
+    library.unlink()
+    status, _, errors = run("inspect", path)
+    assert (status, "library.blend" in errors, "no bones" in errors) == (2, True, False), errors
+    if linked != "actions":
+        hero = bpy.context.scene.objects["Demo Character"]
+        for call in (api.bake, lambda hero: api.export_take(hero, tmp_path / "take.glb")):
+            with pytest.raises(api.MotionMatchingError, match=r"library\.blend.*missing"):
+                call(hero)
 
 
 @pytest.mark.slow

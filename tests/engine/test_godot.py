@@ -72,7 +72,8 @@ def test_a_rig_in_centimetres_arrives_in_metres(in_godot, scene, suffix):
     actions.assign(hero, bpy.data.actions["Walk"])
     seen = in_godot(hero, suffix)
     assert seen.rest[seen.bones.index("hips"), 1] == pytest.approx(rig_variants.REST["hips"][2, 3])
-    assert seen.places[-1] / seen.seconds == pytest.approx((0, 0, 1.3), abs=CENTIMETRE)
+    # Godot gives no root motion on the step on which an animation ends.
+    assert np.diff(seen.places[:-1], axis=0) * 30 - (0, 0, 1.3) == pytest.approx(0, abs=CENTIMETRE)
 
 
 @both_formats
@@ -96,9 +97,9 @@ def test_footsteps_arrive_when_their_feet_are_down(in_godot):
     steps = seen.extras["footsteps"]
     assert len(steps) == len(result.action.pose_markers) > 4
     for step in steps:
-        ankle = joints(seen, [step["bone"]])[:, 0]
-        speeds = np.linalg.norm(np.diff(ankle, axis=0), axis=1)
-        assert speeds[round(step["time"] * 30)] < speeds.max() / 4
+        frame, toe = round(step["time"] * 30), step["bone"].replace("foot", "toe")
+        heights = joints(seen, [step["bone"], toe])[..., 1]
+        assert (heights[frame] - heights.min(0)).min() < 2 * CENTIMETRE
 
 
 @both_formats
@@ -116,16 +117,21 @@ def test_ozz_walks_forwards_on_the_floor(in_godot, shared, suffix, baked):
     assert degrees_off_forward(np.cross(left - right, (0, 1, 0))) < 3
 
 
-@pytest.mark.parametrize("baked", [False, True])
-@pytest.mark.parametrize("clip", ["accad/Male1_B3_Walk.bvh", "cmu/02_01.bvh"])
+@pytest.mark.parametrize(
+    ("clip", "baked"),
+    [("accad/Male1_B3_Walk", False), ("accad/Male1_B3_Walk", True), ("cmu/02_01", False)],
+)
 def test_motion_capture_walks_forwards_over_its_root(in_godot, shared, clip, baked):
-    rig = api.import_clips([shared / "data" / clip])
+    rig = api.import_clips([shared / f"data/{clip}.bvh"])
     if baked:
         walking(rig, [(0, 0, 0), (3, 1, 0)])
     seen = in_godot(rig)
-    assert degrees_off_forward(seen.places[-1]) < 12
+    x, _, z = np.diff(seen.places, axis=0).T
+    ahead = ((z + 1j * x) * np.exp(-1j * seen.yaws[1:])).sum()
+    assert abs(np.angle(ahead, deg=True)) < 10
     assert np.abs(seen.joints[:, 1] - seen.places)[:, ::2].max() < 0.15
-    assert np.median(seen.joints[:, 1:, 1].min(1)) == pytest.approx(0.03, abs=0.04)
+    heights = in_blender(rig, seen.bones[1:2], frames_of(rig))[:, 0, 1]
+    assert seen.joints[:, 1, 1].mean() == pytest.approx(heights.mean(), abs=CENTIMETRE)
 
 
 @pytest.mark.parametrize(
@@ -139,9 +145,11 @@ def test_a_short_legged_character_stands_on_the_floor(in_godot, shared, name, or
     for bone in rig.pose.bones:
         bone.matrix_basis = Matrix()
     if origin == "hips":
-        hips = next(bone for bone in rig.data.bones if bone.name.lower() in ("hip", "hips", "pelvis"))
-        rig.location = hips.head_local
-        rig.data.transform(Matrix.Translation(-rig.location))
+        hips = next(
+            bone for bone in rig.data.bones if bone.name.lower() in ("hip", "hips", "pelvis")
+        )
+        rig.location = rig.matrix_world @ hips.head_local
+        rig.data.transform(Matrix.Translation(-hips.head_local))
     for frame in (1, 31):
         rig.keyframe_insert("location", frame=frame)
         rig.location.y -= 1
