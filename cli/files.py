@@ -135,7 +135,7 @@ def _characters(path: Path, names: Sequence[str]) -> list[Object]:
     found = [each for each in objects if settings_of(each).format or has_goal(each)]
     below = {child for each in found for child in each.children_recursive}
     found = [each for each in found if each not in below or has_goal(each)]
-    found = found or likely_characters(bpy.context.scene)
+    found = found or likely_characters(list(objects))
     if not found:
         raise MotionMatchingError(f'The scene in "{path}" has no armature. Choose another file.')
     for name in names:

@@ -28,11 +28,11 @@ def anchor_containing(picked: Object) -> Object | None:
     return None
 
 
-def likely_characters(scene: Scene) -> list[Object]:
+def likely_characters(objects: list[Object]) -> list[Object]:
     """The armatures, less those such as a metarig that lack the clips or the skin of others."""
-    rigs = [owner for owner in scene.objects if owner.type == "ARMATURE"]
+    rigs = [owner for owner in objects if owner.type == "ARMATURE"]
     rigs = [rig for rig in rigs if rig.data.is_missing or fitting_actions(rig)] or rigs
-    skinned = {owner.find_armature() for owner in scene.objects if owner.type == "MESH"}
+    skinned = {owner.find_armature() for owner in objects if owner.type == "MESH"}
     return [rig for rig in rigs if rig in skinned or rig.animation_data] or rigs
 
 

@@ -25,10 +25,10 @@ from .node_animation import NodeAnimation
 _SWAY = 0.2  # hips that stray no further from a root are not travelling
 _AWAY = 0.5  # a body that starts further from a root does not stand on it
 _SEAM = 0.02  # a cycle's last pose is this near to its first
-_LEG = 0.5
+_LEG = 0.5  # a leg's length
 
 _TWIST = np.radians(30)  # hips that end no further round than they began are not turning
-_CROOKED = np.radians(12)
+_CROOKED = np.radians(12)  # travel this near to a root's axis is meant to be along it
 _ASKEW = np.radians(75)  # hips may be turned this far from an object that faces the body's way
 
 
@@ -90,7 +90,7 @@ def _ground(motion: NodeAnimation, rest: GameRest, lowest: Floats) -> tuple[int 
         heights = motion.posed[:, node, 2, 3]
         if rest.on_floor and motion.ancestry[node, motion.armature]:
             heights = heights + rest.floor - motion.heads[node, 2]
-        if np.median(lowest - heights) > -sole:
+        if (rest.on_floor and motion.roots[node]) or np.median(lowest - heights) > -sole:
             return node, heights
     # All of them ride at the hips, so only the feet show the floor.
     heights = motion.posed[:, nodes[0], 2, 3] * bool(motion.baked)

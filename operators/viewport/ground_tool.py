@@ -95,7 +95,7 @@ class GroundTool(CharacterJobOperator):
                 self.cancel(context)
         if "FINISHED" in status:
             self._leave(context)
-            if not api.is_previewing(anchor):
+            if anchor and not api.is_previewing(anchor):
                 _start_preview()
         redraw_viewports()
         return status

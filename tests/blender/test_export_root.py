@@ -1,6 +1,7 @@
 """The exported rest pose and root: on the floor, facing forwards, and alike for every clip."""
 
 import math
+from itertools import product
 
 import bpy
 import numpy as np
@@ -24,7 +25,7 @@ def rest_of(rig, path):
 
 
 def exported(rig, tmp_path):
-    """The imported armature, its root's heights, and the sum of its root's steps in its own axes."""
+    """The imported armature, its root's heights, and that root's travel in its own axes."""
     rig = import_alone(api.export_take(rig, tmp_path / "take.glb"))
     root, moves = rig.pose.bones["root"], []
     for frame in range(round(rig.animation_data.action.frame_range[1]) + 1):
@@ -62,14 +63,14 @@ def test_a_take_of_motion_capture_goes_forwards_whichever_way_its_clip_did(share
     assert exported(rig, tmp_path)[2] == pytest.approx((0, -5, 0), abs=0.7)
 
 
-@pytest.mark.parametrize("quarters", [0, 1, 2])
-@pytest.mark.parametrize("names", ["sided", "swapped", "numbered"])
+@pytest.mark.parametrize(
+    ("names", "quarters"),
+    [*product(["sided", "numbered"], [0, 1, 2]), ("swapped", 0), ("swapped", 1)],
+)
 def test_forward_is_the_bodys_however_it_is_modelled_and_named(tmp_path, quarters, names):
     rig = rig_variants.build({"Walk": "ROOT"})
     actions.assign(rig, bpy.data.actions["Walk"])
     rig.data.transform(Matrix.Rotation(quarters * math.pi / 2, 4, "Z"))
-    if names == "swapped" and quarters == 2:
-        pytest.skip("names by which a rig faces -Y are believed")
     for number, bone in enumerate(list(rig.data.bones)):
         swapped = bone.name.replace(".L", "_r").replace(".R", "_l")
         bone.name = {"sided": bone.name, "swapped": swapped, "numbered": f"b{number}"}[names]

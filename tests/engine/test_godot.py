@@ -61,7 +61,6 @@ def test_a_take_plays_as_in_blender_with_its_feet_planted(in_godot, suffix, trav
 def test_the_import_optimizer_makes_planted_feet_slide(in_godot):
     walking(hero := api.add_demo_character())
     on, off = (slide(joints(in_godot(hero, optimizer=each), TOES)) for each in (True, False))
-    print(f"slide: {on:.4f} m/s with the optimizer, {off:.4f} without")
     assert off < CENTIMETRE < on
 
 
@@ -95,11 +94,14 @@ def test_footsteps_arrive_when_their_feet_are_down(in_godot):
     result = walking(hero := api.add_demo_character())
     seen = in_godot(hero)
     steps = seen.extras["footsteps"]
-    assert len(steps) == len(result.action.pose_markers) > 4
-    for step in steps:
-        frame, toe = round(step["time"] * 30), step["bone"].replace("foot", "toe")
-        heights = joints(seen, [step["bone"], toe])[..., 1]
-        assert (heights[frame] - heights.min(0)).min() < 2 * CENTIMETRE
+    markers = [
+        (marker.frame - result.frame_start, marker.name) for marker in result.action.pose_markers
+    ]
+    assert [(round(step["time"] * 30), step["bone"]) for step in steps] == sorted(markers)
+    assert len(steps) > 4
+    for frame, foot in markers:
+        after = joints(seen, [foot])[frame : frame + 8, 0]
+        assert np.linalg.norm(np.diff(after, axis=0), axis=1).min() * 30 < 5 * CENTIMETRE
 
 
 @both_formats
@@ -150,9 +152,9 @@ def test_a_short_legged_character_stands_on_the_floor(in_godot, shared, name, or
         )
         rig.location = rig.matrix_world @ hips.head_local
         rig.data.transform(Matrix.Translation(-hips.head_local))
-    for frame in (1, 31):
+    for frame, step in ((1, 0), (31, -1), (61, 0)):
+        rig.location.y += step
         rig.keyframe_insert("location", frame=frame)
-        rig.location.y -= 1
     seen = in_godot(rig)
     heights = in_blender(rig, seen.bones[1:], [1, 31])[..., 1]
     assert seen.joints[[0, -1], 1:, 1] == pytest.approx(heights, abs=CENTIMETRE)
