@@ -194,7 +194,7 @@ def test_a_signal_while_writing_leaves_no_file(
     monkeypatch.setattr(f"{module}.{function}", interrupted)
     result = run("convert", made / "Walk.glb", "--to", "in-place", "-o", tmp_path / output)
     assert result == (128 + stop, "", "motion-matching: Interrupted.\n")
-    assert (list(tmp_path.iterdir()), signal.getsignal(stop)) == ([], handler)
+    assert (list(tmp_path.iterdir()), signal.getsignal(stop)) == ([], handler or signal.SIG_DFL)
 
 
 def test_an_interrupt_while_reading_is_not_blamed_on_the_file(run, made, monkeypatch):
