@@ -1,20 +1,24 @@
 """Analyses one sampled clip: its root, its poses around that root, its loop and its contacts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .. import quat
 from ..arrays import Floats, length
-from ..ground import FORWARD, TICK_RATE, GroundTransform, to_character, turn
+from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.layout import extremes
 from ..rigs.rig import Channels, SampledClip
 from ..rigs.skeleton import Skeleton
 from ..smoothing import resample
-from . import contacts, glitches, loops, roots
+from . import contacts, loops, roots
 from .frame_data import FrameData, measure_frames
 from .grounding import grounded, raw_root, trunk_controls
+from .in_place import added_travel
+from .repair import Repairs, repaired
+
+_HIP_WOBBLE = 0.15  # radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class AnalysedClip:
     root: GroundTransform  # (rows,) in the clip's own world
     added_speed: float  # travel given to an in-place clip, a second
     frame_data: FrameData | None = None  # for matching
+    repairs: Repairs = field(default_factory=Repairs)
 
 
 def analyse(
@@ -40,35 +45,49 @@ def analyse(
 ) -> AnalysedClip:
     """Splits a clip into a root track and grounded poses.
 
-    A skeleton with a proxy gives rows for matching, at 30 Hz around a smoothed root. One without
-    keeps the clip's samples and its raw root. `loop` and `speed` override what is detected.
+    A skeleton with a proxy gives rows for matching, repaired, at 30 Hz around a smoothed root. One
+    without keeps the clip's samples and its raw root. `loop` and `speed` override detection.
     """
     rig, body, proxy, size = skeleton.rig, skeleton.body, skeleton.proxy, skeleton.size
+    evaluate = skeleton.evaluate
     body_bones = body.bones if body else np.zeros(0, int)
     spine = trunk_controls(skeleton)
     bones = np.concatenate(
         [body_bones, rig.controls[spine], proxy.bones if proxy else body_bones[:0]]
     )
-    posed = skeleton.evaluate(sampled.channels, bones)
+    posed = evaluate(sampled.channels, bones)
     world = sampled.placement[:, None] @ posed
-    points, spoilt, added_speed = None, np.zeros(sampled.frames, bool), 0.0
+    points, spoilt, added_speed, repairs = None, np.zeros(sampled.frames, bool), 0.0, Repairs()
     if body:
         points = landmarks(body, world[:, : len(body_bones)])
-        spoilt, joins = glitches.find_jumps(points, sampled.rate, size) if proxy else (spoilt, None)
-        travel, added_speed = _added_travel(points, sampled, size, speed)
-        for move in (joins, travel):
-            if move is not None:
-                sampled = replace(sampled, placement=move @ sampled.placement)
-                world = sampled.placement[:, None] @ posed
-                points = landmarks(body, world[:, : len(body_bones)])
+    if body and points and proxy:
+        mended, spoilt, repairs = repaired(
+            sampled, points, lambda clip: landmarks(body, clip.matrices(evaluate, body_bones)), size
+        )
+        if mended is not sampled:
+            sampled, posed = mended, evaluate(mended.channels, bones)
+            world = sampled.placement[:, None] @ posed
+            points = landmarks(body, world[:, : len(body_bones)])
+    seam = None
+    if body and points:
+        seam = _find_loop(skeleton, sampled, points.place, repairs.jitter)
+        cycles = seam.repeats and not spoilt.any() if loop is None else loop
+        travel, added_speed = added_travel(
+            points, sampled.rate, size, speed, loops=cycles, matching=bool(proxy)
+        )
+        if travel is not None:
+            sampled = replace(sampled, placement=travel @ sampled.placement)
+            world = sampled.placement[:, None] @ posed
+            points = landmarks(body, world[:, : len(body_bones)])
     trunk = world[:, len(body_bones) : len(body_bones) + len(spine)]
     place = points.place if points and proxy else raw_root(skeleton, sampled, spine, trunk, points)
 
-    seam = _find_loop(skeleton, sampled, points.place if points else place)
+    seam = seam or _find_loop(skeleton, sampled, place, 0.0)
+    cyclic = sampled.cyclic and not seam.mid_stride
     repeats = seam.repeats and not loops.is_chance(seam, place, sampled.duration, size)
-    if proxy and repeats and not sampled.cyclic:
+    if proxy and repeats and not cyclic:
         repeats = not (spoilt.any() or loops.starts_and_stops(place, sampled.duration, size))
-    repeats = (repeats or sampled.cyclic) if loop is None else loop
+    repeats = (repeats or cyclic) if loop is None else loop
     missing = seam.missing * repeats
     root = loops.completed(place, missing, size)
     if points and proxy:
@@ -113,7 +132,15 @@ def analyse(
         frame_data = measure_frames(local, root, spoilt, duration, size, repeats, body.raised)
     tracks, ranges = _with_shared_scale(tracks), extremes(tracks)
     return AnalysedClip(
-        sampled.name, duration, bool(repeats), tracks, ranges, root, added_speed, frame_data
+        sampled.name,
+        duration,
+        bool(repeats),
+        tracks,
+        ranges,
+        root,
+        added_speed,
+        frame_data,
+        repairs,
     )
 
 
@@ -124,25 +151,9 @@ def _with_shared_scale(tracks: Channels) -> Channels:
     return tracks._replace(scale=np.broadcast_to(tracks.scale[:1].copy(), tracks.scale.shape))
 
 
-def _added_travel(
-    points: Landmarks, sampled: SampledClip, size: float, speed: float | None
-) -> tuple[Floats | None, float]:
-    """Moves (frames, 4, 4) that give an in-place clip its travel, and the speed of that."""
-    drift = abs(points.place.position[-1] - points.place.position[0])
-    if not roots.stays(points.place, size) or drift > 0.15 * size:
-        return None, 0.0
-    velocity = contacts.treadmill_velocity(points.feet, sampled.rate, size)
-    if speed is not None:
-        velocity = speed * (
-            velocity / abs(velocity) if velocity else FORWARD * turn(points.heading.mean())
-        )
-    if not velocity:
-        return None, 0.0
-    seconds = np.linspace(0, sampled.duration, sampled.frames)
-    return GroundTransform(velocity * seconds, 0 * seconds).matrix(), float(abs(velocity))
-
-
-def _find_loop(skeleton: Skeleton, sampled: SampledClip, place: GroundTransform) -> loops.Loop:
+def _find_loop(
+    skeleton: Skeleton, sampled: SampledClip, place: GroundTransform, jitter: float
+) -> loops.Loop:
     stride = sampled.stride
     frames = np.clip(
         [0, stride, sampled.frames - 1 - stride, sampled.frames - 1], 0, sampled.frames - 1
@@ -153,12 +164,23 @@ def _find_loop(skeleton: Skeleton, sampled: SampledClip, place: GroundTransform)
         skeleton.rig.lengths[bones], 0.2 * skeleton.size / length(matrices[0, :, :3, 1])
     )
     tips = matrices[..., :3, 3] + matrices[..., :3, 1] * reach[:, None]
-    ends = to_character(tips, place.pick(frames))
     # A root that the body leaves behind, or that ignores its sway, is no part of the pose.
     left_behind = length(tips - tips[:1]).max(0) < 1e-5 * skeleton.size
+    legs = np.zeros(len(bones), bool)
     if skeleton.body:
         hips = skeleton.body.legs[0].hip
         left_behind |= skeleton.rig.ancestry[hips, bones] & (bones < skeleton.body.pelvis)
-    return loops.find_loop(
-        ends if left_behind.all() else ends[:, ~left_behind], skeleton.size, stride
-    )
+        legs = np.isin(bones, skeleton.body.leg_bones)
+    posed = left_behind.all() | ~left_behind
+
+    def seam(seen_from: GroundTransform) -> loops.Loop:
+        ends = to_character(tips[:, posed], seen_from)
+        return loops.find_loop(ends, legs[posed], skeleton.size, stride, jitter)
+
+    place = place.pick(frames)
+    found = seam(place)
+    if not found.repeats and abs(place.yaw[-1] - place.yaw[0]) < _HIP_WOBBLE:
+        # A hip that is a little out turns the heading, and with it the whole of a long body.
+        straight = seam(GroundTransform(place.position, np.full(4, place.yaw[0])))
+        return straight if straight.repeats else found
+    return found

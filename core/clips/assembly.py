@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import quat
 from ..arrays import Floats, length
 from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, GroundTransform, to_character
@@ -16,12 +15,14 @@ from ..rigs.leg_ik import Legs, find_hinges
 from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
-from .classification import ClipClassification, ClipOptions, classify_clips, standing_rows
+from .classification import classify_clips, standing_rows
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
 from .frame_data import FrameData, measure_frames
 from .library import Clip, ClipId, Variant, pack_library
+from .standing import standing_pose
+from .verdicts import ClipClassification, ClipOptions
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
 _MISSHAPEN = 0.06  # leg lengths between a mirrored joint and where it should be
@@ -37,7 +38,7 @@ class DatabaseClip(NamedTuple):
 @dataclass(frozen=True)
 class Assembly:
     database: Database
-    classifications: list[ClipClassification]  # one for each source
+    classifications: Sequence[ClipClassification]  # one for each source
     mirroring: str  # why the clips are not mirrored, or empty where they are
 
 
@@ -52,7 +53,7 @@ class _Entry(NamedTuple):
 
 class NoLocomotionError(MotionMatchingError):
     def __init__(
-        self, sources: Sequence[DatabaseClip], classifications: list[ClipClassification]
+        self, sources: Sequence[DatabaseClip], classifications: Sequence[ClipClassification]
     ) -> None:
         pairs = list(zip(sources, classifications, strict=True))[:4]
         reasons = "; ".join(
@@ -78,7 +79,7 @@ def assemble(
     visible = rig.visible & ~(rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis))
     clips, options = [source.analysed for source in sources], [source.options for source in sources]
     classifications = classify_clips(
-        clips, [posture[visible] for posture in postures], options, skeleton.size
+        clips, [posture[:, visible] for posture in postures], options, skeleton.size
     )
     kept = [index for index, result in enumerate(classifications) if not result.reason]
     if not any(
@@ -91,7 +92,8 @@ def assemble(
     if mirror is not False:
         seen = np.concatenate([sources[index].survey for index in walks[:40]])
         symmetry, mirroring = find_symmetry(rig, body, proxy, seen), "the rig is not symmetric"
-    style = np.mean([postures[index] for index in walks], axis=0) * visible[:, None]
+    style = np.zeros((len(visible), 3))
+    style[visible] = np.mean([classifications[index].posture for index in walks], axis=0)
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
         symmetry, mirroring = None, "the clips favour one side"
 
@@ -125,7 +127,7 @@ def assemble(
         entries += [_mirrored(entry, symmetry) for entry in entries]
     rows = sum(entry.clip.rows for entry in entries)
     if not any(_can_stand(entry, skeleton.size) for entry in entries):
-        entries.append(_standing_entry(entries, poses, rows, legs, symmetry))
+        entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
         rows += entries[-1].clip.rows
     database = _database(entries, poses[:rows], legs, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
@@ -171,11 +173,11 @@ def _mirrored(entry: _Entry, symmetry: Symmetry) -> _Entry:
 
 
 def _posture(skeleton: Skeleton, survey: Floats) -> Floats:
-    """Each bone's mean position as seen from the hips."""
+    """Each bone's position (frames, bones, 3) as seen from the hips."""
     assert skeleton.body
     points = landmarks(skeleton.body, survey[:, skeleton.body.bones])
-    local = to_character(survey[..., :3, 3], points.place).mean(0)
-    return local - np.array([0, 0, points.centre[:, 2].mean()])
+    local = to_character(survey[..., :3, 3], points.place)
+    return local - points.centre[:, None] * (0, 0, 1)
 
 
 def _legs(
@@ -210,9 +212,14 @@ def _can_stand(entry: _Entry, size: float) -> bool:
 
 
 def _standing_entry(
-    entries: Sequence[_Entry], poses: Floats, end: int, legs: Legs, symmetry: Symmetry | None
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    poses: Floats,
+    end: int,
+    legs: Legs,
+    symmetry: Symmetry | None,
 ) -> _Entry:
-    """A still clip for a library with no idle: the mean pose of the slowest one, at row `end`."""
+    """A still clip for a library with no idle: made from the slowest one, at row `end`."""
     layout = legs.layout
     slowest = min(
         range(len(entries)),
@@ -222,12 +229,11 @@ def _standing_entry(
     start = sum(entry.clip.rows for entry in entries[:slowest])
     cycle = poses[start : start + source.clip.rows][source.classification.usable]
     cycle = np.concatenate([cycle, symmetry.mirror(layout, cycle)]) if symmetry else cycle
-    pose = cycle.mean(0, keepdims=True)
-    layout.rotations(pose)[0] = quat.mean(layout.rotations(cycle))
+    runs = "run" in source.classification.tags
+    pose = standing_pose(skeleton, legs, cycle, runs=runs)
     joints = legs.joints(legs.pose(pose))
-    rise = (legs.soles - joints[0, :, 2:, 2].min(1)).mean()
     rows = TICK_RATE + 1
-    poses[end : end + rows] = pose + rise * legs.lift
+    poses[end : end + rows] = pose
     still = np.zeros(rows)
     points = Landmarks(np.repeat(joints, rows, axis=0), np.zeros((rows, 0, 3)), still)
     frame_data = measure_frames(

@@ -1,45 +1,30 @@
-"""Decides which clips, and which of their rows, are locomotion, and says why the rest are not."""
+"""Decides which clips, and which of their rows, are locomotion, and says why the rest are not.
+
+Motion decides first. A name only chooses among clips that would do, or speaks for a doubtful one.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Bools, Floats, length, runs
-from ..ground import TICK_RATE, flat
+from ..arrays import Bools, Floats, runs
+from ..ground import TICK_RATE
 from ..rigs import names
-from . import glitches
+from . import activities, glitches
+from .activities import MOVING, Stature
 from .analysis import AnalysedClip
 from .frame_data import FrameData
+from .preferences import prefer
+from .verdicts import Candidate, ClipOptions
 
 # Lengths are in leg lengths, and speeds in leg lengths a second.
-MOVING = 0.15
 SHORTEST_CLIP = 0.2  # seconds
-_SHORTEST_IDLE = 1.0  # seconds, where there is a choice
-_CROUCH, _FALLEN, _LEAP = 0.8, 0.55, 1.45  # of the hips' usual height
-_CALM = 0.2  # fidget that no idle is blamed for
+_SHORTEST_STRETCH = 1.0  # seconds worth keeping between two other activities
+_LONG_STAND = 3.0  # seconds of standing, and...
+_LONG_WAY = 1.5  # ...the travel, that make the rest of a mixed take worth having
 _RUNNING = 2.3
-_FLAILING = 1.5  # fidget beyond the speed of travel
-_SEATED = 0.25  # from the hips to the middle of the feet, along the floor
 _SHUFFLE = 0.6  # the farthest that a clip which mostly stands may stray
 _TURN = 0.35  # radians that make a standing clip a turn
-
-
-@dataclass(frozen=True)
-class ClipOptions:
-    use: bool | None = None  # None: if it is locomotion
-    tags: frozenset[str] = frozenset()
-    bias: float = 0.0  # -1 to avoid, 1 to prefer
-
-
-@dataclass(eq=False)
-class ClipClassification:
-    usable: Bools  # (rows,)
-    speed: float  # scene units a second while it travels
-    tags: set[str]
-    special: set[str]  # the clip plays only when one of these tags is asked for
-    reason: str = ""  # why the whole clip is left out
-    notes: list[str] = field(default_factory=list)
 
 
 def classify_clips(
@@ -47,187 +32,195 @@ def classify_clips(
     postures: Sequence[Floats],
     options: Sequence[ClipOptions],
     size: float,
-) -> list[ClipClassification]:
-    """Each clip's classification. `postures` are their mean joints (joints, 3), from the hips."""
-    frame_tables = [clip.frame_data for clip in clips if clip.frame_data]
+) -> list[Candidate]:
+    """Each clip's classification.
+
+    `postures` are its joints (frames, joints, 3), from the hips, on a few evenly spaced frames.
+    """
     words = [names.words(clip.name) for clip in clips]
     # A word in every name is the character's or the pack's, not the clip's.
     common = set.intersection(*map(set, words)) if len(words) > 1 else set()
-    words = [[word for word in name_words if word not in common] for name_words in words]
-    travelling = [np.abs(frame_data.velocity) > MOVING * size for frame_data in frame_tables]
-    arms_down = [
-        ~glitches.holds_arms_out(table.arms_out[moves])
-        for table, moves in zip(frame_tables, travelling, strict=True)
+    found = [
+        _candidate(clip, [word for word in name if word not in common], posture, option)
+        for clip, name, posture, option in zip(clips, words, postures, options, strict=True)
+    ]
+    moving = [
+        clip.frame_data.arms_out[activities.travelling(clip.frame_data, size)] for clip in found
     ]
     # A rig whose arms are never keyed walks in a T-pose too.
-    find_t_poses = np.concatenate(arms_down).sum() > 0.5 * sum(map(len, arms_down))
-
-    results = []
-    for clip, frame_data, name_words, option, moves in zip(
-        clips, frame_tables, words, options, travelling, strict=True
-    ):
-        speed = _speed(clip, frame_data, moves, size)
-        special = set(names.special_gaits([*name_words, *option.tags]))
-        result = ClipClassification(
-            np.ones(len(moves), bool), speed, set(option.tags) | special, special
-        )
-        pace = names.pace(name_words) or ("run" if speed > _RUNNING * size else "walk")
-        result.tags.add(pace if speed else "idle")
-        if option.use is False:
-            result.reason = "switched off"
-        elif option.use is None:
-            _leave_out_rows(result, clip, frame_data, find_t_poses)
-            if activity := names.other_activity(name_words):
-                result.reason = f'not locomotion: its name says "{activity}"'
-        results.append(result)
-
-    automatic = [option.use is None for option in options]
-    turning = [bool(np.ptp(clip.root.yaw) > _TURN) for clip in clips]
-    _exclude_non_locomotion(results, frame_tables, postures, automatic, turning, size)
-    for moving in (True, False):
-        _keep_one_plain_style(
-            [result for result in results if not result.reason and bool(result.speed) == moving]
-        )
-    idles = [
-        index
-        for index, result in enumerate(results)
-        if not (result.reason or result.special or result.speed or turning[index])
-    ]
-    named = [index for index in idles if names.is_idle(words[index])]
-    for index in idles:
-        if named and index not in named and automatic[index]:
-            results[index].reason = f'it stands, and "{clips[named[0]].name}" is the idle'
-    idles = [index for index in idles if not results[index].reason]
-    _exclude_odd_idles(results, idles, clips, postures, automatic, size)
-    for result, option in zip(results, options, strict=True):
+    find_t_poses = (~glitches.holds_arms_out(np.concatenate(moving))).sum() > sum(
+        map(len, moving)
+    ) / 2
+    for clip, posture in zip(found, postures, strict=True):
+        if clip.automatic:
+            _leave_out_faults(clip, find_t_poses)
+            _leave_out_interludes(clip, size)
+        clip.posture = _mean_posture(clip, posture)
+        _measure(clip, size)
+    _exclude_other_activities([clip for clip in found if not clip.reason], size)
+    prefer(found, size)
+    _assume_a_gait(found, size)
+    for clip, option in zip(found, options, strict=True):
         if option.use:
-            result.special.clear()
-        if result.reason:
-            result.notes.clear()
-    return results
+            clip.special.clear()
+        clip.notes = [] if clip.reason else [*_repair_notes(clip.clip, size), *clip.notes]
+    return found
 
 
-def _speed(clip: AnalysedClip, frame_data: FrameData, moves: Bools, size: float) -> float:
-    """A clip's median speed while it travels. Zero if it only shuffles or steps off at its end."""
-    reach = np.abs(clip.root.position - clip.root.position[0]).max()
-    if not moves.any() or (reach < _SHUFFLE * size and moves.mean() < 0.3):
-        return 0.0
-    return float(np.median(np.abs(frame_data.velocity[moves])))
-
-
-def _leave_out_rows(
-    result: ClipClassification, clip: AnalysedClip, frame_data: FrameData, find_t_poses: bool
-) -> None:
-    rate = (len(frame_data.still) - 1) / clip.duration
-    posing = glitches.calibration_poses(frame_data.arms_out * find_t_poses, frame_data.still, rate)
-    for rows, cause in (
-        (posing, "a calibration pose"),
-        (frame_data.spoilt, "a teleport or dropout"),
-    ):
-        result.usable &= ~rows
-        for start, stop in runs(rows):
-            result.notes.append(
-                f"{start / rate:.1f}-{(stop - 1) / rate:.1f} s is left out: {cause}"
-            )
-    if not result.usable.any():
-        result.reason = (
-            "a calibration pose" if posing.any() else "nothing but teleports or dropouts"
-        )
-    elif clip.duration < SHORTEST_CLIP:
-        result.reason = "a pose, too short to be a motion"
-
-
-def _exclude_non_locomotion(
-    results: list[ClipClassification],
-    frame_tables: list[FrameData],
-    postures: Sequence[Floats],
-    automatic: list[bool],
-    turning: list[bool],
-    size: float,
-) -> None:
-    kept = [index for index, result in enumerate(results) if not result.reason]
-    if not kept:
-        return
-    hips = {index: frame_tables[index].centre[results[index].usable, 2] for index in kept}
-    peers = [index for index in kept if results[index].speed] or kept
-    usual = np.percentile([np.median(hips[index]) for index in peers], 75)
-    trunk = np.percentile([postures[index][:, 2].max() for index in peers], 75)
-    for index in kept:
-        result, frame_data = results[index], frame_tables[index]
-        low, middle, high = np.percentile(hips[index], [2, 50, 98])
-        if usual < 0.3 * size:  # A bare root with feet has no posture to judge.
-            continue
-        if middle < _CROUCH * usual:
-            result.tags.add("crouch")
-            result.special.add("crouch")
-        if not automatic[index]:
-            continue
-        planted = frame_data.contacts.any((1, 2)).mean()
-        if trunk > 0.5 * size and postures[index][:, 2].max() < 0.35 * trunk:
-            result.reason = "not locomotion: the body is not upright"
-        elif low < _FALLEN * min(usual, 1.2 * high):
-            result.reason = "not locomotion: the body goes to the floor"
-        elif high > _LEAP * usual or (not result.speed and planted < 0.9):
-            result.reason = "not locomotion: it jumps or climbs"
-        elif _sits(frame_data, hips[index], usual, size):
-            result.reason = "not locomotion: it sits, sits down or gets up"
-        elif (
-            result.speed
-            and frame_data.fidget.max() > _FLAILING * size + np.abs(frame_data.velocity).max()
-        ):
-            result.reason = "not locomotion: the arms move far faster than it travels"
-        elif not result.speed and frame_data.still.mean() < 0.3 and len(peers) > 1:
-            result.reason = "" if turning[index] else "not locomotion: it steps on the spot"
-
-
-def _sits(frame_data: FrameData, hips: Floats, usual: float, size: float) -> bool:
-    """Low hips that are not above the feet, in a clip that goes nowhere."""
-    if np.abs(frame_data.velocity).sum() / TICK_RATE > size or hips.min() > _CROUCH * usual:
-        return False
-    lowest = frame_data.centre[:, 2].argmin()
-    return bool(
-        abs(flat(frame_data.feet[lowest].mean(0) - frame_data.centre[lowest])) > _SEATED * size
+def _candidate(
+    clip: AnalysedClip, words: list[str], postures: Floats, option: ClipOptions
+) -> Candidate:
+    assert clip.frame_data
+    special = set(names.special_gaits([*words, *option.tags]))
+    return Candidate(
+        np.ones(len(clip.root.yaw), bool),
+        0.0,
+        set(option.tags) | special,
+        special,
+        "switched off" if option.use is False else "",
+        clip=clip,
+        frame_data=clip.frame_data,
+        words=words,
+        automatic=option.use is None,
+        posture=postures[0],
     )
 
 
-def _keep_one_plain_style(results: list[ClipClassification]) -> None:
-    """If every clip is special, makes the plainest style ordinary, as in a pack of rifle clips."""
-    if results and all(result.special for result in results):
-        styles = [frozenset(result.special) for result in results]
-        plain = min(styles, key=lambda style: ("crouch" in style, len(style), -styles.count(style)))
-        for result in results:
-            result.special -= plain
-
-
-def _exclude_odd_idles(
-    results: list[ClipClassification],
-    idles: list[int],
-    clips: Sequence[AnalysedClip],
-    postures: Sequence[Floats],
-    automatic: list[bool],
-    size: float,
-) -> None:
-    """Leaves out standing clips that are short, that fidget, or that are posed unlike the walks."""
-    if len(idles) < 2:
-        return
-    walks = [
-        i
-        for i, result in enumerate(results)
-        if result.speed and not (result.reason or result.special)
+def _repair_notes(clip: AnalysedClip, size: float) -> list[str]:
+    notes = [
+        f"the {end} {seconds:.2g} s are left out: a rest pose or lost tracking"
+        for end, seconds in zip(("first", "last"), clip.repairs.cut, strict=True)
+        if seconds
     ]
-    walks.sort(key=lambda index: results[index].speed)
-    lasting = [i for i in idles if clips[i].duration >= _SHORTEST_IDLE] or idles
-    fidget = {
-        i: frame_data.fidget.mean() / size for i in lasting if (frame_data := clips[i].frame_data)
-    }
-    calm = [index for index in lasting if fidget[index] < _CALM + 1.5 * min(fidget.values())]
-    walking = np.mean([postures[index] for index in walks[: len(walks) // 2 + 1] or calm], axis=0)
-    gap = {index: length(postures[index] - walking).mean() / size for index in calm}
-    for index in idles:
-        if automatic[index] and index not in calm:
-            results[index].reason = "not locomotion: it gestures on the spot"
-        elif automatic[index] and gap[index] > 0.03 + 1.3 * min(gap.values()):
-            results[index].reason = "it stands in another pose than the walks"
+    if clip.repairs.jitter:
+        notes.append(
+            f"jitter of {clip.repairs.jitter / size:.1%} of a leg's length is filtered out"
+        )
+    return notes
+
+
+def _leave_out(clip: Candidate, rows: Bools, cause: str) -> None:
+    step, offset = clip.clip.duration / (len(rows) - 1), clip.clip.repairs.cut[0]
+    for start, stop in runs(rows & clip.usable):
+        clip.notes.append(
+            f"{offset + start * step:.1f}-{offset + (stop - 1) * step:.1f} s is left out: {cause}"
+        )
+    clip.usable = clip.usable & ~rows
+
+
+def _leave_out_faults(clip: Candidate, find_t_poses: bool) -> None:
+    frame_data = clip.frame_data
+    rate = (len(frame_data.still) - 1) / clip.clip.duration
+    posing = glitches.calibration_poses(frame_data.arms_out * find_t_poses, frame_data.still, rate)
+    if (posing | frame_data.spoilt).all():
+        clip.reason = "a calibration pose" if posing.any() else "nothing but teleports or dropouts"
+    elif clip.clip.duration < SHORTEST_CLIP:
+        clip.reason = "a pose, too short to be a motion"
+    else:
+        _leave_out(clip, posing, "a calibration pose")
+        _leave_out(clip, frame_data.spoilt, "a teleport or dropout")
+
+
+def _leave_out_interludes(clip: Candidate, size: float) -> None:
+    """Leaves out the other activities of a take, if that leaves enough to be worth having."""
+    frame_data = clip.frame_data
+    interludes = activities.interludes(frame_data, clip.usable, size)
+    if clip.reason or not interludes:
+        return
+    rest = clip.usable & ~np.any(list(interludes.values()), axis=0)
+    for start, stop in runs(rest):
+        rest[start:stop] = stop - start >= _SHORTEST_STRETCH * TICK_RATE
+    way = np.abs(frame_data.velocity[rest]).sum() / TICK_RATE
+    if way > _LONG_WAY * size or rest.sum() > max(_LONG_STAND * TICK_RATE, 0.6 * len(rest)):
+        for start, stop in runs(clip.usable & ~rest):
+            stretch = np.isin(np.arange(len(rest)), range(start, stop))
+            causes = [cause for cause, rows in interludes.items() if rows[stretch].any()]
+            _leave_out(clip, stretch, causes[0] if causes else "too short to use")
+
+
+def _mean_posture(clip: Candidate, postures: Floats) -> Floats:
+    """The mean of those postures that fall on usable rows."""
+    (first, last), duration = clip.clip.repairs.cut, clip.clip.duration
+    share = (np.linspace(0, first + duration + last, len(postures)) - first) / duration
+    rows = np.rint(share.clip(0, 1) * (len(clip.usable) - 1)).astype(int)
+    usable = clip.usable[rows] & (np.abs(share - 0.5) < 0.5 + 1e-6)
+    return (postures[usable] if usable.any() else postures).mean(0)
+
+
+def _measure(clip: Candidate, size: float) -> None:
+    """Finds its median speed while it travels, which is zero if it only shuffles, and its pace."""
+    frame_data, root = clip.frame_data, clip.clip.root.pick(clip.usable)
+    moves = activities.travelling(frame_data, size) & clip.usable
+    reach = np.abs(root.position - root.position[0]).max()
+    if moves.any() and (reach >= _SHUFFLE * size or moves.sum() >= 0.3 * clip.usable.sum()):
+        clip.speed = float(np.median(np.abs(frame_data.velocity[moves])))
+        clip.strides = activities.steps(frame_data, moves, size)
+    clip.turns = bool(np.ptp(root.yaw) > _TURN)
+    pace = names.pace(clip.words) or ("run" if clip.speed > _RUNNING * size else "walk")
+    clip.tags.add(pace if clip.speed else "idle")
+
+
+def _exclude_other_activities(clips: list[Candidate], size: float) -> None:
+    if not clips:
+        return
+    hips = {clip: activities.carriage(clip.frame_data, clip.usable, size) for clip in clips}
+    peers = [clip for clip in clips if clip.speed] or clips
+    usual = Stature(
+        size,
+        float(np.percentile([hips[clip] for clip in peers], 75)),
+        float(np.percentile([clip.posture[:, 2].max() for clip in peers], 75)),
+    )
+    for clip in clips:
+        if hips[clip] < activities.CROUCH * usual.hips and usual.hips >= 0.3 * size:
+            clip.set_apart({"crouch"})
+        elif hips[clip] > 0.95 * usual.hips and len(peers) > 1 and not clip.usable.all():
+            # The crouch in "Walk To Crouch" is the part that has been left out.
+            clip.tags.discard("crouch")
+            clip.special.discard("crouch")
+        if not clip.automatic:
+            continue
+        frame_data, rows = clip.frame_data, clip.usable
+        cycle = clip.clip.loops and clip.strides and activities.keeps_stepping(frame_data, size)
+        cause = activities.objection(
+            frame_data, rows, clip.posture[:, 2].max(), usual, travels=bool(clip.speed), cycle=cycle
+        )
+        if not cause and clip.is_idle and frame_data.still[rows].mean() < 0.3 and len(peers) > 1:
+            cause = "it steps on the spot"
+        if cause and _is_named_loop(clip):
+            clip.notes.append(f"taken for what its name says, although {cause}")
+        elif cause:
+            clip.reason = f"not locomotion: {cause}"
+
+
+def _is_named_loop(clip: Candidate) -> bool:
+    """Whether a loop is named as nothing but what it does: "Idle" if it stands, "Run" if not."""
+    fits = names.is_travel(clip.words) if clip.speed else names.is_idle(clip.words)
+    return clip.clip.loops and fits and sum(len(word) > 2 for word in clip.words) == 1
+
+
+def _assume_a_gait(clips: list[Candidate], size: float) -> None:
+    """Where no clip that travels is left, takes back the one that is most like a gait."""
+    if any(clip.speed and not clip.reason for clip in clips):
+        return
+
+    def way(clip: Candidate) -> float:
+        laps = 2 if clip.clip.loops else 1
+        return laps * float(np.abs(clip.frame_data.velocity[clip.usable]).sum()) / TICK_RATE / size
+
+    gaits = [
+        clip
+        for clip in clips
+        if clip.automatic and clip.strides and clip.clip.duration >= SHORTEST_CLIP
+        if names.is_travel(clip.words)
+        or (way(clip) > _LONG_WAY and not names.other_activity(clip.words))
+    ]
+    if gaits:
+        best = max(
+            gaits, key=lambda clip: (names.is_travel(clip.words), clip.clip.loops, way(clip))
+        )
+        doubt = best.reason.removeprefix("not locomotion: ")
+        best.notes.append(f"assumed to be a gait, as no other clip travels, despite this: {doubt}")
+        best.reason, best.special = "", set()
 
 
 def standing_rows(frame_data: FrameData, size: float) -> Bools:

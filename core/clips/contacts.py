@@ -17,6 +17,8 @@ PLANTED_SHARE = 0.4  # of the body's speed, on top of that: a running foot lands
 _HIGHEST_ANKLE = 0.3  # above the floor
 _SLOWEST_TRAVEL = 0.12
 _STANDING_SPEED = 0.15
+_STEADY_SHARE = 0.7  # of a stance at one speed, for that speed to be believed outright
+_STROKE = (0.9, 1.5)  # the least and most travel, over a foot's mean speed on its way back
 _LEAST_LIFT = 0.015  # of a foot that steps
 _STANCE_BAND = 0.15  # of a foot's lift: the heights at which a hand-keyed one counts as down
 
@@ -76,14 +78,32 @@ def treadmill_velocity(feet: Floats, rate: float, size: float) -> Complexes:
     soles = heights.min(2, keepdims=True)
     low = (heights < heights.min(0) + TOUCHING * size) & (soles < soles.min(0) + TOUCHING * size)
     seen = velocity[low[1:] & low[:-1]]
+    flight = float((soles > soles.min(0) + 2 * TOUCHING * size).all((1, 2)).mean())
     if len(seen) >= 2:
         typical = _median(seen)
         miss = np.abs(seen - typical) / (abs(typical) + 1e-9 * size)
         if (miss < 0.1).mean() >= 0.4 and abs(typical) >= _SLOWEST_TRAVEL * size:
-            return np.array(_median(seen[miss < 0.3]))
+            steady = np.array(_median(seen[miss < 0.3]))
+            sure = len(seen) >= 4 and (miss < 0.3).mean() >= _STEADY_SHARE
+            return steady if sure else _within_stride(steady, velocity, flight)
     bearing = heights.argmin(2)[:-1, :, None]
-    return _mean_stance_velocity(
+    mean = _mean_stance_velocity(
         np.take_along_axis(velocity, bearing, 2)[..., 0], soles[..., 0], size
+    )
+    return _within_stride(mean, velocity, flight) if mean else mean
+
+
+def _within_stride(travel: Complexes, velocity: Complexes, flight: float) -> Complexes:
+    """`travel`, held near the mean speed of the feet's whole backward stroke.
+
+    A cartoon foot may snap back or linger just where it is lowest. The larger the share of a
+    cycle in `flight`, the more a true stance outruns the rest of the stroke.
+    """
+    way = travel / abs(travel)
+    along = (velocity * np.conj(way)).real
+    stroke = along[along > 0.05 * abs(travel)].mean()
+    return np.array(
+        way * np.clip(abs(travel), _STROKE[0] * stroke, (_STROKE[1] + 2 * flight) * stroke)
     )
 
 

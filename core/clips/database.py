@@ -10,7 +10,8 @@ from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
 from ..ground import wrapped
 from ..rigs.leg_ik import Legs
-from .classification import MOVING, standing_rows
+from .activities import MOVING
+from .classification import standing_rows
 from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
 from .library import Library

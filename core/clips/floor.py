@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..ground import GroundTransform
-from ..rigs.carriers import carry, find_carriers
+from ..rigs.carriers import Carriers, carry, find_carriers
 from ..rigs.rig import Channels
 from ..rigs.root_bones import find_trunk
 from ..rigs.skeleton import Skeleton
@@ -22,20 +22,26 @@ def proxy_tracks(skeleton: Skeleton) -> Ints:
     )
 
 
-def find_lifts(skeleton: Skeleton, pose: Channels) -> Floats:
-    """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
-    rig, proxy, body = skeleton.rig, skeleton.proxy, skeleton.body
-    assert proxy and body
-    count = len(rig.controls)
-    lifts = np.zeros(pose.location.shape[1:])
+def body_carriers(skeleton: Skeleton, pose: Channels) -> tuple[Channels, Carriers]:
+    """A one-frame pose's controls, and those that move the body while a ground root stays."""
+    rig, count = skeleton.rig, len(skeleton.rig.controls)
     location, rotation, scale = (np.array(values[:, :count], float) for values in pose[:3])
     channels = Channels(location, rotation, scale, pose.properties)
-    trunk = find_trunk(rig, body)[rig.controls]
+    trunk = find_trunk(rig, skeleton.body)[rig.controls]
     low = np.isin(rig.controls, skeleton.roots)
     usable = rig.keyed | rig.visible[rig.controls]
     if (trunk & rig.keyed & ~low & rig.location_axes[rig.controls].any((1, 2))).any():
         usable &= ~(trunk & (low | ~rig.keyed))
-    carriers = find_carriers(rig, skeleton.evaluate, channels, usable)
+    return channels, find_carriers(rig, skeleton.evaluate, channels, usable)
+
+
+def find_lifts(skeleton: Skeleton, pose: Channels) -> Floats:
+    """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
+    rig, proxy = skeleton.rig, skeleton.proxy
+    assert proxy
+    count = len(rig.controls)
+    lifts = np.zeros(pose.location.shape[1:])
+    channels, carriers = body_carriers(skeleton, pose)
     up = (
         np.linalg.inv(rig.home)
         @ GroundTransform(np.array(0j), np.array(0.0)).matrix(1.0)

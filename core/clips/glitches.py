@@ -1,70 +1,132 @@
-"""Finds faulty frames in a capture: teleports, dropouts and calibration poses."""
+"""Finds faulty frames in a capture: teleports, dropouts, rest frames and calibration poses."""
 
 from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Bools, Floats, length, runs
-from ..ground import TICK_RATE, GroundTransform, flat, to_character
+from ..arrays import Bools, Floats, dot, length, runs
+from ..ground import TICK_RATE, to_character
 from ..rigs.body import Landmarks
-from ..smoothing import around
+from ..smoothing import around, blur
 
-_JUMP = 0.45  # leg lengths: a joint's step beyond its neighbouring steps, at 30 Hz
-_TWIST = 0.7  # radians: the same for the hips' heading
+# Lengths are in leg lengths, and speeds in leg lengths a second.
+JUMP = 0.45  # a joint's step beyond its neighbouring steps, at 30 Hz
+TWIST = 0.7  # radians: the same for the hips' heading
 _SUDDEN = 0.2  # of a limb's step: a neighbouring step this small makes it a pop
+_SMALLEST_POP = 0.08  # out of a clip's first frame or into its last
+_ABRUPT = 1.0  # the speed from which nothing stops dead in one frame
 _SHORTEST_PIECE = 0.5  # seconds of motion worth keeping between two jumps
-_ARMS_OUT, _ARMS_PARTLY_OUT = 1.25, 0.85  # leg lengths between the hands
+_SHORTEST_STAND = 2.0  # the same of standing
+_MOTIONLESS = 0.12  # the range of every limb
+_LONGEST_EASE = 0.5  # seconds
+_FOREIGN = 0.2  # between a pose and the nearest one in the rest of its clip
+_ARMS_OUT, _ARMS_PARTLY_OUT = 1.25, 0.85  # between the hands
 
 
-def _median_steps(steps: Floats) -> Floats:
-    widths = [(2, 2)] + [(0, 0)] * (steps.ndim - 1)
-    return np.sort(sliding_window_view(np.pad(steps, widths, "reflect"), 5, axis=0))[..., 2]
+def extremities(body: Landmarks) -> Floats:
+    """Ankles, hands and, last, the middle of the hips: (frames, points, 3)."""
+    return np.concatenate([body.feet[:, :, 0], body.hands, body.centre[:, None]], axis=1)
 
 
-def find_jumps(body: Landmarks, rate: float, size: float) -> tuple[Bools, Floats | None]:
-    """The frames spoilt by jumps, and moves (frames, 4, 4) that join the rest up again."""
+def limb_poses(body: Landmarks) -> Floats:
+    """Ankles and hands as seen from the hips: (frames, points, 3)."""
+    points = to_character(extremities(body), body.place)
+    return points[:, :-1] - points[:, -1:]
+
+
+def find_faults(body: Landmarks, at_rest: Bools, rate: float, size: float) -> tuple[Bools, Bools]:
+    """The spoilt frames, and the steps (frames - 1,) across which the motion is broken.
+
+    `at_rest` marks the frames that are in the rig's rest pose.
+    """
     frames = len(body.heading)
-    spoilt = np.zeros(frames, bool)
     if frames < 8:
-        return spoilt, None
-    points = np.concatenate([body.feet[:, :, 0], body.hands, body.centre[:, None]], axis=1)
-    steps, turns = np.diff(points, axis=0), np.diff(body.heading)
-    usual, usual_turns, slack = (
-        _median_steps(steps),
-        _median_steps(turns),
-        max(1.0, TICK_RATE / rate),
-    )
-    odd = length(steps - usual) > _JUMP * size * slack
-    jumps = odd[:, -1] | (np.abs(turns - usual_turns) > _TWIST * slack)
-    # A limb that is thrown gathers speed first. One that is lost and found again does not.
-    sizes = np.pad(length(steps), ((1, 1), (0, 0)), "edge")
-    pops = (odd & (np.minimum(sizes[:-2], sizes[2:]) < _SUDDEN * sizes[1:-1])).any(1)
-    spoilt[:-1] |= pops
-    spoilt[1:] |= pops
-    # A capture that loses its subject repeats the last frame, with no time to slow down.
-    pace = length(steps).max(1) * rate / size
-    for start, stop in runs(pace < 1e-4):
-        if start and stop < len(pace) and stop - start > 1 and min(pace[start - 1], pace[stop]) > 1:
-            spoilt[start : stop + 1] = True
-    if not jumps.any():
-        return spoilt, None
+        return np.zeros(frames, bool), np.zeros(frames - 1, bool)
+    steps, poses = np.diff(extremities(body), axis=0) / size, limb_poses(body) / size
+    breaks = _jumps(steps, np.diff(body.heading), rate)
+    spoilt = _frozen(length(steps).max(1) * rate, breaks)
+    breaks |= spoilt[1:] != spoilt[:-1]
+    if breaks.any():
+        spoilt |= _scraps(poses, body.feet[..., 2].min((1, 2)) / size, spoilt, breaks, rate)
+    posing = at_rest | holds_arms_out(arms_out(body, size))
+    for inwards in (slice(None), slice(None, None, -1)):
+        if pieces := runs(~spoilt[inwards]):
+            piece = slice(*pieces[0])
+            count = _ease(poses[inwards][piece], posing[inwards][piece], rate)
+            spoilt[inwards][piece][:count] = True
+    return spoilt, breaks
 
-    edges = [0, *(np.flatnonzero(jumps) + 1), frames]
-    moves, move = np.empty((frames, 4, 4)), np.eye(4)
-    place = body.place
-    for start, stop in pairwise(edges):
-        if start:
-            before = start - 1
-            expected = GroundTransform(
-                place.position[before] + flat(usual[before, -1]),
-                place.yaw[before] + usual_turns[before],
-            )
-            move = move @ expected.then(place.pick(start).inverse()).matrix()
-            spoilt[before : start + 1] = True
-        moves[start:stop] = move
-        spoilt[start:stop] |= stop - start < _SHORTEST_PIECE * rate
-    return spoilt, moves
+
+def _off_median(steps: Floats) -> Floats:
+    """Each step less the median of the five around it."""
+    widths = [(2, 2)] + [(0, 0)] * (steps.ndim - 1)
+    return steps - np.sort(sliding_window_view(np.pad(steps, widths, "reflect"), 5, axis=0))[..., 2]
+
+
+def _jumps(steps: Floats, turns: Floats, rate: float) -> Bools:
+    """Whether each of the extremities' steps is more than a body can do."""
+    slack, sizes = max(1.0, TICK_RATE / rate), length(steps)
+    odd = length(_off_median(steps)) > JUMP * slack
+    jumps = odd[:, -1] | (np.abs(_off_median(turns)) > TWIST * slack)
+    # A limb that is thrown gathers speed first. One that is lost and found again does not.
+    padded = np.pad(sizes, ((1, 1), (0, 0)), "edge")
+    jumps |= (odd & (np.minimum(padded[:-2], padded[2:]) < _SUDDEN * sizes)).any(1)
+    largest = sizes.max(1)
+    usual = np.percentile(largest, 80)
+    # Nor does it go straight back, as one does that is tracked at random.
+    wild = odd & (sizes > 3 * usual)
+    back = (wild[1:] & wild[:-1] & (dot(steps[1:], steps[:-1]) < 0)).any(1)
+    jumps |= np.append(back, False) | np.append(False, back)
+    for end, inner in ((0, slice(1, 4)), (-1, slice(-4, -1))):
+        jumps[end] |= largest[end] > max(_SMALLEST_POP, 1.5 * usual, 2 * largest[inner].max())
+    return jumps
+
+
+def _frozen(pace: Floats, jumps: Bools) -> Bools:
+    """The frames that a capture repeats when it loses its subject, with no time to slow down."""
+    frozen = np.zeros(len(pace) + 1, bool)
+    for start, stop in runs(pace < 1e-4):
+        sides = [step for step in (start - 1, stop) if 0 <= step < len(pace)]
+        if sides and stop - start > 1 and pace[sides].min() > _ABRUPT:
+            # The frame that is repeated is sound, unless the body jumped to it.
+            frozen[start + (start > 0 and not jumps[start - 1]) : stop + 1] = True
+    # A still pose with a stray frame beside it has lost nothing.
+    return frozen & ((~frozen).sum() > 3)
+
+
+def _scraps(poses: Floats, floor: Floats, spoilt: Bools, breaks: Bools, rate: float) -> Bools:
+    """The frames of the pieces between breaks that are too short to use, or lie somewhere odd."""
+    edges = pairwise([0, *(np.flatnonzero(breaks) + 1), len(poses)])
+    pieces = [slice(start, stop) for start, stop in edges if not spoilt[start]]
+    seconds = [(piece.stop - piece.start) / rate for piece in pieces]
+    moves = [
+        length(np.ptp(blur(poses[piece], rate / 8), axis=0)).max() > _MOTIONLESS for piece in pieces
+    ]
+    main = max(range(len(pieces)), key=lambda at: seconds[at] * (1 + 9 * moves[at]))
+    scraps = np.zeros(len(poses), bool)
+    for at, piece in enumerate(pieces):
+        adrift = abs(np.median(floor[piece]) - np.median(floor[pieces[main]])) > JUMP
+        idle = not moves[at] and (adrift or seconds[at] < _SHORTEST_STAND)
+        scraps[piece] = at != main and (idle or seconds[at] < _SHORTEST_PIECE)
+    return scraps
+
+
+def _ease(poses: Floats, posing: Bools, rate: float) -> int:
+    """How many frames a clip takes to get out of a first pose that is no part of its motion."""
+    reach = min(round(_LONGEST_EASE * rate), len(poses) // 3)
+    if reach < 3:
+        return 0
+    away = length(poses - poses[0]).max(1)
+    posed = posing[0] and posing.mean() < 0.3
+    # The clip may ease back into that pose, but a cycle that comes round to it owns it.
+    if away[reach : -reach if posed else None].min() < _FOREIGN:
+        return 0
+    pace = length(np.diff(poses, axis=0)).max(1) * rate
+    usual = np.percentile(pace[reach:-reach], 98)
+    if pace[:reach].max() > 2 * usual + _ABRUPT:
+        return int(np.flatnonzero(pace[:reach] > 1.2 * usual + _ABRUPT / 4)[-1]) + 1
+    return int((away[:reach] > 0.9 * away[:reach].max()).argmax()) + 1 if posed else 0
 
 
 def arms_out(body: Landmarks, size: float) -> Floats:

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, length
+from ..arrays import Bools, Floats, length
 from ..ground import GroundTransform
 
 SEAM = 0.06  # leg lengths: the widest gap at any joint that still counts as a seam
 _TAKE_SEAM = 0.02  # the same in a long travelling clip, which may pass its first pose by chance
+_LOOSE_LIMB = 0.5  # the same for a few joints, in a gait whose legs and trunk come round
+_STRIDING = 0.02  # leg lengths that the legs of a gait move in a frame
+_MID_STRIDE = 0.25  # leg lengths between a leg's last pose and its first
 _AT_REST = 0.15  # of the clip's mean speed or turn rate
 _LONGEST_EASED_CYCLE = 2.0  # seconds; hand-keyed travel eases in and out of a true cycle too
 
@@ -17,18 +20,29 @@ class Loop(NamedTuple):
     repeats: bool
     gap: float  # the widest at any joint
     missing: int  # samples to add, where the last frame stops one short of the first pose
+    mid_stride: bool  # the legs end so far from where they began that it cannot be a cycle
 
 
-def find_loop(ends: Floats, size: float, stride: int) -> Loop:
-    """Whether a clip loops, from character-space joints (4, joints, 3) on its outer two frames."""
+def find_loop(ends: Floats, legs: Bools, size: float, stride: int, jitter: float) -> Loop:
+    """Whether a clip loops, from character-space joints (4, joints, 3) on its outer two frames.
+
+    `legs` (joints,) marks those of the legs, and `jitter` is what the clip had before filtering.
+    """
     first, second, before_last, last = ends
-    gap = length(last - first).max()
     step = (last - before_last + second - first) / 2
-    stepped_gap = length(last + step - first).max()
-    if stepped_gap < 0.5 * gap:
-        slack = 0.25 * length(step).max()
-        return Loop(bool(stepped_gap < SEAM * size + slack), float(stepped_gap - slack), stride)
-    return Loop(bool(gap < SEAM * size), float(gap), 0)
+    gaps, stepped_gaps = length(last - first), length(last + step - first)
+    limit, gap, missing = SEAM * size + 2 * jitter, gaps.max(), 0
+    leg_step = length(step)[legs].max(initial=0)
+    if stepped_gaps.max() < 0.5 * gap or (jitter and stepped_gaps.mean() < gaps.mean()):
+        gaps, missing = stepped_gaps, stride
+        gap = gaps.max() - 0.25 * length(step).max()
+    leg_gap = gaps[legs].max(initial=0) - leg_step
+    # In a hand-keyed gait one limb is often a frame out, or a tail does not come round at all.
+    nearly = leg_step > _STRIDING * size and leg_gap < limit and gap < _LOOSE_LIMB * size
+    nearly = nearly and np.median(gaps) < limit / 2
+    return Loop(
+        bool(gap < limit or nearly), float(gap), missing, bool(leg_gap > _MID_STRIDE * size)
+    )
 
 
 def is_chance(loop: Loop, place: GroundTransform, duration: float, size: float) -> bool:

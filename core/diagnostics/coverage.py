@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..clips.classification import MOVING
+from ..clips.activities import MOVING
 from ..clips.database import TAIL, Database
 from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped, yaw_towards
 from ..notices import Notice

@@ -9,18 +9,16 @@ _FOOT = {"foot", "ankle", "paw", "hoof"}
 
 # Each entry matches a word and its -s, -ed and -ing forms.
 _NOT_LOCOMOTION = (
-    "attack punch kick slash stab shoot reload throw spell dodge death die dying dead fall "
-    "sit kneel lying sleep swim dive fly drive climb jump leap hop land roll flip dance "
-    "damage recoil flinch stagger stun"
+    "attack punch kick slash stab shoot reload throw dodge death die dying dead fall "
+    "sit kneel lying sleep swim dive fly climb jump leap hop land roll flip dance"
 )
-# These also turn up in the names of walks: "Walk_fixed", "Run_blocking".
-_DOUBTFUL = (
-    "hit hurt block cast knock slide wave interact pickup pick fix eat drink cheer taunt fire"
-)
-_LOCOMOTION = "idle stand walk jog run sprint trot gallop strafe turn step"
+# These also turn up in the names of walks: "Run_blocking".
+_DOUBTFUL = "hit hurt damage block cast knock slide wave pick eat drink cheer taunt fire"
+_TRAVEL = "walk jog run sprint trot gallop strafe"
+_LOCOMOTION = f"idle stand turn step {_TRAVEL}"
 _GAITS = (
-    "crouch sneak crawl prone limp injured drunk zombie push pull carry formal talk "
-    "pistol rifle gun sword bow torch aim combat"
+    "crouch sneak crawl prone limp injured drunk zombie push pull carry "
+    "pistol rifle gun sword bow aim combat fight"
 )
 
 
@@ -51,6 +49,14 @@ def other_activity(clip_words: Sequence[str]) -> str | None:
 
 def is_idle(clip_words: Iterable[str]) -> bool:
     return any(_LOCOMOTION_FORMS.get(word) == "idle" for word in clip_words)
+
+
+def is_travel(clip_words: Iterable[str]) -> bool:
+    return any(_LOCOMOTION_FORMS.get(word) in _TRAVEL.split() for word in clip_words)
+
+
+def is_locomotion(word: str) -> bool:
+    return word in _LOCOMOTION_FORMS
 
 
 def pace(clip_words: Iterable[str]) -> str | None:

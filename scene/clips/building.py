@@ -11,8 +11,8 @@ from bpy.types import Action, Object
 
 from ...core.clips.analysis import AnalysedClip
 from ...core.clips.assembly import DatabaseClip, assemble
-from ...core.clips.classification import ClipOptions
 from ...core.clips.features import GROUPS, MotionMatchingWeights
+from ...core.clips.verdicts import ClipOptions
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
 from ...core.live.root_motion import root_motion_library

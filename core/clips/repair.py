@@ -1,0 +1,90 @@
+"""Makes a capture fit to analyse: cuts faults off its ends, bridges others, filters jitter."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Bools, Floats, runs
+from ..ground import GroundTransform, wrapped
+from ..rigs.body import Landmarks
+from ..rigs.rig import Channels, SampledClip
+from . import glitches, noise
+
+_AT_REST = 0.05  # radians between a bone and its rest pose
+
+
+class Repairs(NamedTuple):
+    """What was done to a clip."""
+
+    cut: tuple[float, float] = (0.0, 0.0)  # seconds taken off its start and its end
+    jitter: float = 0.0  # filtered out, in scene units
+
+
+def repaired(
+    sampled: SampledClip, body: Landmarks, locate: Callable[[SampledClip], Landmarks], size: float
+) -> tuple[SampledClip, Bools, Repairs]:
+    """The clip mended, its frames that only bridge a fault, and what was done.
+
+    `body` is what `locate` gives for the clip. A sound clip is returned as it is.
+    """
+    rate = sampled.rate
+    at_rest = (np.abs(sampled.channels.rotation[..., 0]) > np.cos(_AT_REST / 2)).mean(1) > 0.9
+    spoilt, breaks = glitches.find_faults(body, at_rest, rate, size)
+    sound = np.flatnonzero(~spoilt)
+    if len(sound) < 2:
+        return sampled, spoilt, Repairs()
+    kept = np.arange(sound[0], sound[-1] + 1)
+    cut = sound[0] / rate, (sampled.frames - 1 - sound[-1]) / rate
+    spoilt, breaks, points = spoilt[kept], breaks[kept[:-1]], glitches.extremities(body)[kept]
+    if any(cut):
+        sampled = sampled.pick(kept)
+    spoilt[:-1] |= breaks & ~spoilt[1:] & ~spoilt[:-1]
+    pieces = [np.arange(*piece) for piece in runs(~spoilt)]
+    jitter = noise.heavy_jitter([points[piece] for piece in pieces], rate, size)
+    if jitter:
+        sampled = _filtered(sampled, points, pieces, jitter)
+    if spoilt.any():
+        sampled = _bridged(sampled, spoilt, locate)
+    return sampled, spoilt, Repairs(cut, jitter)
+
+
+def _filtered(
+    sampled: SampledClip, points: Floats, pieces: list[Floats], jitter: float
+) -> SampledClip:
+    """Each piece is filtered by itself, so that no fault is smeared into its neighbours."""
+    arrays = [np.array(values) for values in (*sampled.channels, sampled.placement)]
+    for piece in pieces:
+        smooth = noise.filtered(sampled.pick(piece), points[piece], jitter)
+        for values, part in zip(arrays, (*smooth.channels, smooth.placement), strict=True):
+            values[piece] = part
+    return replace(sampled, channels=Channels(*arrays[:-1]), placement=arrays[-1])
+
+
+def _bridged(
+    sampled: SampledClip, spoilt: Bools, locate: Callable[[SampledClip], Landmarks]
+) -> SampledClip:
+    """Spoilt frames hold the nearest sound pose and coast, and the rest goes on from there."""
+    sound = np.flatnonzero(~spoilt)
+    nearest = np.rint(np.interp(np.arange(sampled.frames), sound, np.arange(len(sound))))
+    sampled = sampled.pick(sound[nearest.astype(int)])
+    place, reach = locate(sampled).place, round(sampled.rate / 4)
+    steps, turns = np.diff(place.position), np.diff(place.yaw)
+    broken = spoilt[1:] | spoilt[:-1]
+    wanted, spin = steps.copy(), np.zeros(len(steps))
+    for start, stop in runs(broken):
+        before = slice(max(0, start - reach), start)
+        near = steps[before][~broken[before]]
+        wanted[start:stop] = near.mean() if len(near) else 0
+        # The hips sway by themselves, so only a twist beyond that is undone.
+        if abs(wrapped(turns[start:stop].sum())) > glitches.TWIST:
+            spin[start:stop] = -turns[start:stop]
+    spin = np.append(0, np.cumsum(spin))
+    for start, stop in runs(broken):
+        wanted[start:stop] *= np.exp(1j * (spin[start] - spin[start:stop]))
+    position = place.position[0] + np.append(0, np.cumsum(wanted * np.exp(1j * spin[:-1])))
+    moves = GroundTransform(position, place.yaw + spin).then(place.inverse()).matrix()
+    channels = sampled.channels._replace(rotation=quat.continuous(sampled.channels.rotation))
+    return replace(sampled, channels=channels, placement=moves @ sampled.placement)
