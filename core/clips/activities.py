@@ -90,15 +90,18 @@ def _flails(frame_data: FrameData, size: float) -> Bools:
 def steps(frame_data: FrameData, rows: Bools, size: float) -> bool:
     """Whether every leg swings on some rows, and feet are planted, as in any gait."""
     reach = length(np.ptp((frame_data.feet - frame_data.centre[:, None])[rows, :, :2], axis=0))
-    return bool(reach.min() > _SHORTEST_STEP * size and frame_data.contacts[rows].any())
+    farthest = length(frame_data.foot_velocity[rows]).sum(0).max() / TICK_RATE
+    return bool(
+        min(reach.min(), farthest / 2) > _SHORTEST_STEP * size and frame_data.contacts[rows].any()
+    )
 
 
-def keeps_stepping(frame_data: FrameData, size: float) -> bool:
-    """Whether a loop's feet never rest together, as they do before a lunge or after a jump."""
-    resting = length(frame_data.foot_velocity).max(1) < MOVING * size
+def keeps_stepping(frame_data: FrameData) -> bool:
+    """Whether a loop's feet land in turn and its hips never rest, as they do before a lunge."""
+    resting = np.abs(flat(frame_data.centre_velocity)) < 0.4 * np.abs(frame_data.velocity).mean()
     in_turn = np.ptp(frame_data.contacts.max(2), axis=1).any()
     hips = frame_data.centre[:, 2]
-    return bool(resting.mean() < 0.2 and in_turn and hips.min() > 0.4 * hips.max())
+    return bool(resting.mean() < 0.15 and in_turn and hips.min() > 0.4 * hips.max())
 
 
 def objection(

@@ -83,7 +83,11 @@ def analyse(
     place = points.place if points and proxy else raw_root(skeleton, sampled, spine, trunk, points)
 
     seam = seam or _find_loop(skeleton, sampled, place, 0.0)
-    cyclic = sampled.cyclic and not seam.mid_stride
+    # A short gait on the spot has no other use than as a cycle, however open its seam.
+    treads = bool(proxy and added_speed and abs(place.yaw[-1] - place.yaw[0]) < _HIP_WOBBLE) and (
+        sampled.duration < loops.LONGEST_CYCLE
+    )
+    cyclic = (sampled.cyclic or (treads and not spoilt.any())) and not seam.mid_stride
     repeats = seam.repeats and not loops.is_chance(seam, place, sampled.duration, size)
     if proxy and repeats and not cyclic:
         repeats = not (spoilt.any() or loops.starts_and_stops(place, sampled.duration, size))
@@ -91,7 +95,7 @@ def analyse(
     missing = seam.missing * repeats
     root = loops.completed(place, missing, size)
     if points and proxy:
-        still = contacts.standing(points.feet, sampled.rate, size)
+        still = contacts.standing(points.feet, sampled.rate, size, repairs.jitter)
         root = roots.smoothed_root(root, still, sampled.rate, size, repeats)
 
     sampled_root = root.pick(slice(sampled.frames))
@@ -129,7 +133,9 @@ def analyse(
             on_rows(points.heading - sampled_root.yaw),
         )
         spoilt = np.interp(frames, np.arange(sampled.frames), spoilt) > 0
-        frame_data = measure_frames(local, root, spoilt, duration, size, repeats, body.raised)
+        frame_data = measure_frames(
+            local, root, spoilt, duration, size, repeats, body.raised, repairs.jitter
+        )
     tracks, ranges = _with_shared_scale(tracks), extremes(tracks)
     return AnalysedClip(
         sampled.name,

@@ -152,9 +152,11 @@ def _measure(clip: Candidate, size: float) -> None:
     frame_data, root = clip.frame_data, clip.clip.root.pick(clip.usable)
     moves = activities.travelling(frame_data, size) & clip.usable
     reach = np.abs(root.position - root.position[0]).max()
-    if moves.any() and (reach >= _SHUFFLE * size or moves.sum() >= 0.3 * clip.usable.sum()):
-        clip.speed = float(np.median(np.abs(frame_data.velocity[moves])))
+    far = reach >= _SHUFFLE * size
+    if moves.any() and (far or moves.sum() >= 0.3 * clip.usable.sum()):
         clip.strides = activities.steps(frame_data, moves, size)
+        if far or clip.strides or clip.clip.loops:
+            clip.speed = float(np.median(np.abs(frame_data.velocity[moves])))
     clip.turns = bool(np.ptp(root.yaw) > _TURN)
     pace = names.pace(clip.words) or ("run" if clip.speed > _RUNNING * size else "walk")
     clip.tags.add(pace if clip.speed else "idle")
@@ -164,10 +166,10 @@ def _exclude_other_activities(clips: list[Candidate], size: float) -> None:
     if not clips:
         return
     hips = {clip: activities.carriage(clip.frame_data, clip.usable, size) for clip in clips}
-    peers = [clip for clip in clips if clip.speed] or clips
+    peers = [clip for clip in clips if clip.strides] or clips
     usual = Stature(
         size,
-        float(np.percentile([hips[clip] for clip in peers], 75)),
+        float(np.percentile([hips[clip] for clip in peers], 90)),
         float(np.percentile([clip.posture[:, 2].max() for clip in peers], 75)),
     )
     for clip in clips:
@@ -180,7 +182,7 @@ def _exclude_other_activities(clips: list[Candidate], size: float) -> None:
         if not clip.automatic:
             continue
         frame_data, rows = clip.frame_data, clip.usable
-        cycle = clip.clip.loops and clip.strides and activities.keeps_stepping(frame_data, size)
+        cycle = clip.clip.loops and clip.strides and activities.keeps_stepping(frame_data)
         cause = activities.objection(
             frame_data, rows, clip.posture[:, 2].max(), usual, travels=bool(clip.speed), cycle=cycle
         )

@@ -14,6 +14,7 @@ from ..smoothing import around, blur, fit
 TOUCHING = 0.03  # above a point's own lowest in the surrounding second
 PLANTED_SPEED = 0.35
 PLANTED_SHARE = 0.4  # of the body's speed, on top of that: a running foot lands moving
+_JITTER_LEFT, _JITTER_RATE = 0.5, 5.0  # of a clip's jitter: as a height, and a speed a second
 _HIGHEST_ANKLE = 0.3  # above the floor
 _SLOWEST_TRAVEL = 0.12
 _STANDING_SPEED = 0.15
@@ -28,15 +29,22 @@ def clearance(heights: Floats, rate: float) -> Floats:
     return heights - around(heights, round(rate / 2)).min(-1)
 
 
-def find_contacts(feet: Floats, body_speed: Floats, rate: float, size: float) -> Bools:
-    """Whether each ankle and toe (frames, legs, 2) is planted from each frame to the next."""
+def find_contacts(
+    feet: Floats, body_speed: Floats, rate: float, size: float, jitter: float = 0.0
+) -> Bools:
+    """Whether each ankle and toe (frames, legs, 2) is planted from each frame to the next.
+
+    Some of a clip's `jitter` is left after filtering, so the limits widen with it.
+    """
     heights = feet[..., 2]
     speed = np.abs(np.diff(flat(feet), axis=0)) * rate
     above = clearance(heights, rate)
     floor = around(heights.min((1, 2)), round(rate)).min(-1)[:, None, None]
     above[heights > floor + _HIGHEST_ANKLE * size] = np.inf
-    above = np.maximum(above[1:], above[:-1])
-    limit = PLANTED_SPEED * size + PLANTED_SHARE * body_speed[:-1, None, None]
+    above = np.maximum(above[1:], above[:-1]) - _JITTER_LEFT * jitter
+    limit = (
+        PLANTED_SPEED * size + _JITTER_RATE * jitter + PLANTED_SHARE * body_speed[:-1, None, None]
+    )
     planted = (above < TOUCHING * size) & (speed < limit)
     planted |= (above < 3 * TOUCHING * size) & (speed < 0.3 * limit)
     planted[1:-1] |= planted[2:] & planted[:-2]
@@ -63,10 +71,10 @@ def find_floor(feet: Floats, contacts: Bools, rate: float, size: float, loops: b
     return fit(values, weights, step_weights=rate, stiffness=rate**3)
 
 
-def standing(feet: Floats, rate: float, size: float) -> Bools:
+def standing(feet: Floats, rate: float, size: float, jitter: float = 0.0) -> Bools:
     """Whether every foot stays in place for a quarter of a second around each frame."""
     steps = np.diff(blur(flat(feet), rate / 20), axis=0)
-    still = (np.abs(steps).min(2) * rate < _STANDING_SPEED * size).all(1)
+    still = (np.abs(steps).min(2) * rate < _STANDING_SPEED * size + _JITTER_RATE * jitter).all(1)
     return around(np.append(still, still[-1]), round(rate / 4)).all(-1)
 
 

@@ -76,10 +76,12 @@ def measure_frames(
     size: float,
     loops: bool,
     foot_heights: tuple[float, ...] = (),
+    jitter: float = 0.0,
 ) -> FrameData:
     """A clip's frame data, from its body in character space and its root in its world (rows,).
 
     `foot_heights` is `Body.raised`: how far each planted foot stands above the lowest.
+    `jitter` is what the clip had before it was filtered.
     """
     count = len(root.yaw)
     rate = (count - 1) / duration
@@ -99,7 +101,9 @@ def measure_frames(
     def local_velocity(points: Floats) -> Floats:
         return to_character(rates(points)[middle], GroundTransform(0 * root.position, root.yaw))
 
-    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size)[middle]
+    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size, jitter)[
+        middle
+    ]
     floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
     lowered = np.array([0, 0, 1]) * floor[:, None]
     here = root.pick((slice(None), None))
@@ -120,6 +124,6 @@ def measure_frames(
         floor=floor,
         fidget=blur(length(rates(limbs)).max(1), rate / 2)[middle],
         arms_out=glitches.arms_out(body, size),
-        still=contacts.standing(feet, rate, size)[middle],
+        still=contacts.standing(feet, rate, size, jitter)[middle],
         spoilt=spoilt,
     )

@@ -9,6 +9,7 @@ from ..arrays import Bools, Floats, dot, length, runs
 from ..ground import TICK_RATE, to_character
 from ..rigs.body import Landmarks
 from ..smoothing import around, blur
+from .loops import LONGEST_CYCLE, SEAM
 
 # Lengths are in leg lengths, and speeds in leg lengths a second.
 JUMP = 0.45  # a joint's step beyond its neighbouring steps, at 30 Hz
@@ -49,11 +50,15 @@ def find_faults(body: Landmarks, at_rest: Bools, rate: float, size: float) -> tu
     breaks |= spoilt[1:] != spoilt[:-1]
     if breaks.any():
         spoilt |= _scraps(poses, body.feet[..., 2].min((1, 2)) / size, spoilt, breaks, rate)
-    posing = at_rest | holds_arms_out(arms_out(body, size))
+    # Some files take a frame of the motion for their rest pose. A true one has its feet together.
+    level = length((poses[:, 0] - poses[:, min(1, poses.shape[1] - 1)])[:, 1:]) < _FOREIGN / 2
+    posing = (at_rest | holds_arms_out(arms_out(body, size))) & level
     for inwards in (slice(None), slice(None, None, -1)):
         if pieces := runs(~spoilt[inwards]):
             piece = slice(*pieces[0])
             count = _ease(poses[inwards][piece], posing[inwards][piece], rate)
+            if count or at_rest[inwards][piece][0]:
+                count = _cycle_start(poses[inwards][piece], rate) or count
             spoilt[inwards][piece][:count] = True
     return spoilt, breaks
 
@@ -127,6 +132,14 @@ def _ease(poses: Floats, posing: Bools, rate: float) -> int:
     if pace[:reach].max() > 2 * usual + _ABRUPT:
         return int(np.flatnonzero(pace[:reach] > 1.2 * usual + _ABRUPT / 4)[-1]) + 1
     return int((away[:reach] > 0.9 * away[:reach].max()).argmax()) + 1 if posed else 0
+
+
+def _cycle_start(poses: Floats, rate: float) -> int:
+    """The early frame that a short clip ends on, if it eases into a cycle. Otherwise zero."""
+    gaps = length(poses - poses[-1]).max(1)
+    start = int(gaps[: min(len(gaps) // 2 + 1, round(1.5 * _LONGEST_EASE * rate))].argmin())
+    short = len(poses) < (LONGEST_CYCLE + 2 * _LONGEST_EASE) * rate or gaps[start] < 1e-3
+    return start if short and gaps[start] < min(SEAM, gaps[0] / 3) and gaps[0] > SEAM else 0
 
 
 def arms_out(body: Landmarks, size: float) -> Floats:

@@ -13,7 +13,7 @@ _LOOSE_LIMB = 0.5  # the same for a few joints, in a gait whose legs and trunk c
 _STRIDING = 0.02  # leg lengths that the legs of a gait move in a frame
 _MID_STRIDE = 0.25  # leg lengths between a leg's last pose and its first
 _AT_REST = 0.15  # of the clip's mean speed or turn rate
-_LONGEST_EASED_CYCLE = 2.0  # seconds; hand-keyed travel eases in and out of a true cycle too
+LONGEST_CYCLE = 2.0  # seconds; hand-keyed travel eases in and out of a true cycle too
 
 
 class Loop(NamedTuple):
@@ -38,7 +38,9 @@ def find_loop(ends: Floats, legs: Bools, size: float, stride: int, jitter: float
         gap = gaps.max() - 0.25 * length(step).max()
     leg_gap = gaps[legs].max(initial=0) - leg_step
     # In a hand-keyed gait one limb is often a frame out, or a tail does not come round at all.
-    nearly = leg_step > _STRIDING * size and leg_gap < limit and gap < _LOOSE_LIMB * size
+    nearly = (
+        leg_step > _STRIDING * size and leg_gap < limit + leg_step / 2 and gap < _LOOSE_LIMB * size
+    )
     nearly = nearly and np.median(gaps) < limit / 2
     return Loop(
         bool(gap < limit or nearly), float(gap), missing, bool(leg_gap > _MID_STRIDE * size)
@@ -48,14 +50,14 @@ def find_loop(ends: Floats, legs: Bools, size: float, stride: int, jitter: float
 def is_chance(loop: Loop, place: GroundTransform, duration: float, size: float) -> bool:
     """Whether a clip of several strides merely ends near the pose that it began in."""
     travels = abs(place.position[-1] - place.position[0]) > 0.5 * size
-    return bool(travels and duration > _LONGEST_EASED_CYCLE and loop.gap > _TAKE_SEAM * size)
+    return bool(travels and duration > LONGEST_CYCLE and loop.gap > _TAKE_SEAM * size)
 
 
 def starts_and_stops(place: GroundTransform, duration: float, size: float) -> bool:
     """Whether a clip travels or turns from rest to rest, which rules out a cycle."""
     steps, turns = np.abs(np.diff(place.position)), np.abs(np.diff(place.yaw))
     net_turn = abs(place.yaw[-1] - place.yaw[0])
-    if steps.sum() > size and duration > _LONGEST_EASED_CYCLE:
+    if steps.sum() > size and duration > LONGEST_CYCLE:
         return bool(max(steps[0], steps[-1]) < _AT_REST * steps.mean())
     if net_turn > 0.35 and abs(place.position[-1] - place.position[0]) < 0.5 * size:
         return bool(max(turns[0], turns[-1]) < 3 * _AT_REST * turns.mean())

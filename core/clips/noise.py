@@ -12,6 +12,9 @@ from ..smoothing import blur
 
 _HEAVY = 0.0015  # leg lengths of jitter that are worth filtering in a body that stands
 _HEAVY_SHARE = 0.055  # of a tick's move, on top of that: quick motion is rough by itself
+# A tracker's jitter also wanders, which shows only over several ticks, and only in slow motion.
+_LAGS = ((1, np.inf), (2, 0.07), (3, 0.025))  # ticks, and the most leg lengths moved in one
+_QUARTILE = 0.65  # of the jitter: the distance that a quarter of the points stay within
 _SPREADS = 1.5 ** np.arange(6) / TICK_RATE  # seconds: the filters to choose from
 _CAUTION = 2.0  # how much worse jitter that is left looks than motion that is lost
 
@@ -21,20 +24,24 @@ def heavy_jitter(pieces: list[Floats], rate: float, size: float) -> float:
 
     Each piece (frames, points, 3) is an unbroken stretch of the same clip's `extremities`.
     """
-    stride = max(1, round(rate / TICK_RATE))
-    ticks = [piece[::stride] for piece in pieces if len(piece) > 8 * stride]
-    if not ticks:
-        return 0.0
-    # A fourth difference leaves little of any motion, and 70 times the variance of white noise.
-    rough = np.concatenate([np.diff(piece, 4, axis=0) for piece in ticks])
-    jitter = float(np.sqrt(np.median(dot(rough, rough).mean(1)) / 70))
-    # Sharp footfalls are rough too, but only on some frames and in some limbs.
-    floor = np.percentile(length(rough[:, :-1]), 25) / np.sqrt(70)
-    moves = np.concatenate([length(piece[4:] - piece[:-4]).mean(1) / 4 for piece in ticks])
+    tick = max(1, round(rate / TICK_RATE))
+    jitter = 0.0
+    for ticks, fastest in _LAGS:
+        lag = ticks * tick
+        long = [piece for piece in pieces if len(piece) > 8 * (lag + tick)]
+        if not long:
+            break
+        span = 4 * tick
+        pace = np.median(np.concatenate([length(p[span:] - p[:-span]).mean(1) for p in long])) / 4
+        # A fourth difference leaves little of any motion, and 70 times white noise's variance.
+        rough = np.concatenate([np.diff(p[at::lag], 4, axis=0) for p in long for at in range(lag)])
+        # Sharp footfalls are rough too, but only on some frames and in some limbs.
+        floor = np.percentile(length(rough[:, :-1]), 25) / np.sqrt(70)
+        if pace < fastest * size and floor > _HEAVY * size + _HEAVY_SHARE * ticks**1.5 * pace:
+            jitter = max(jitter, float(floor / _QUARTILE))
     # Jitter would not let a clip end exactly as it began: such a cycle was made that way.
     seam = pieces[-1][-1] - pieces[0][0]
-    closed = np.median(length(seam[:-1] - seam[-1])) < 0.2 * jitter
-    return 0.0 if closed or floor < _HEAVY * size + _HEAVY_SHARE * np.median(moves) else jitter
+    return 0.0 if np.median(length(seam[:-1] - seam[-1])) < 0.2 * jitter else jitter
 
 
 def filtered(sampled: SampledClip, points: Floats, jitter: float) -> SampledClip:
