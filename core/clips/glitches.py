@@ -16,9 +16,11 @@ JUMP = 0.45  # a joint's step beyond its neighbouring steps, at 30 Hz
 TWIST = 0.7  # radians: the same for the hips' heading
 _SUDDEN = 0.2  # of a limb's step: a neighbouring step this small makes it a pop
 _SMALLEST_POP = 0.08  # out of a clip's first frame or into its last
+_UNMOVED = 1e-4
 _ABRUPT = 1.0  # the speed from which nothing stops dead in one frame
 _SHORTEST_PIECE = 0.5  # seconds of motion worth keeping between two jumps
 _SHORTEST_STAND = 2.0  # the same of standing
+_LONGEST_HOLD = 0.2  # seconds for which stepped animation shows one pose
 _MOTIONLESS = 0.12  # the range of every limb
 _LONGEST_EASE = 0.5  # seconds
 _FOREIGN = 0.2  # between a pose and the nearest one in the rest of its clip
@@ -45,8 +47,16 @@ def find_faults(body: Landmarks, at_rest: Bools, rate: float, size: float) -> tu
     if frames < 8:
         return np.zeros(frames, bool), np.zeros(frames - 1, bool)
     steps, poses = np.diff(extremities(body), axis=0) / size, limb_poses(body) / size
-    breaks = _jumps(steps, np.diff(body.heading), rate)
-    spoilt = _frozen(length(steps).max(1) * rate, breaks)
+    pace = length(steps).max(1) * rate
+    hold = _hold(pace, rate)
+    jumps, pops = _jumps(steps, np.diff(body.heading), hold * max(1.0, TICK_RATE / rate))
+    spoilt = _frozen(pace, jumps | pops) & (hold == 1)
+    # A short cycle that closes was keyed by hand, and its snaps and holds are meant.
+    if frames < LONGEST_CYCLE * rate and length(poses[-1] - poses[0]).max() < SEAM:
+        pops[1:-1] = False
+        for start, stop in runs(spoilt):
+            spoilt[start:stop] = start == 0 or stop == frames
+    breaks = jumps | pops
     breaks |= spoilt[1:] != spoilt[:-1]
     if breaks.any():
         spoilt |= _scraps(poses, body.feet[..., 2].min((1, 2)) / size, spoilt, breaks, rate)
@@ -69,33 +79,40 @@ def _off_median(steps: Floats) -> Floats:
     return steps - np.sort(sliding_window_view(np.pad(steps, widths, "reflect"), 5, axis=0))[..., 2]
 
 
-def _jumps(steps: Floats, turns: Floats, rate: float) -> Bools:
-    """Whether each of the extremities' steps is more than a body can do."""
-    slack, sizes = max(1.0, TICK_RATE / rate), length(steps)
+def _hold(pace: Floats, rate: float) -> float:
+    """For how many frames each pose is shown: one, unless the clip is animated in steps."""
+    holds = [stop - start + 1 for start, stop in runs(pace < _UNMOVED)]
+    brief = [frames for frames in holds if frames < _LONGEST_HOLD * rate]
+    return float(np.median(brief)) if len(brief) > 2 and sum(brief) > 0.4 * len(pace) else 1.0
+
+
+def _jumps(steps: Floats, turns: Floats, slack: float) -> tuple[Bools, Bools]:
+    """The steps on which the hips, and those on which a limb, do more than a body can."""
+    sizes = length(steps)
     odd = length(_off_median(steps)) > JUMP * slack
     jumps = odd[:, -1] | (np.abs(_off_median(turns)) > TWIST * slack)
     # A limb that is thrown gathers speed first. One that is lost and found again does not.
     padded = np.pad(sizes, ((1, 1), (0, 0)), "edge")
-    jumps |= (odd & (np.minimum(padded[:-2], padded[2:]) < _SUDDEN * sizes)).any(1)
+    pops = (odd & (np.minimum(padded[:-2], padded[2:]) < _SUDDEN * sizes)).any(1)
     largest = sizes.max(1)
     usual = np.percentile(largest, 80)
     # Nor does it go straight back, as one does that is tracked at random.
     wild = odd & (sizes > 3 * usual)
     back = (wild[1:] & wild[:-1] & (dot(steps[1:], steps[:-1]) < 0)).any(1)
-    jumps |= np.append(back, False) | np.append(False, back)
+    pops |= np.append(back, False) | np.append(False, back)
     for end, inner in ((0, slice(1, 4)), (-1, slice(-4, -1))):
-        jumps[end] |= largest[end] > max(_SMALLEST_POP, 1.5 * usual, 2 * largest[inner].max())
-    return jumps
+        pops[end] |= largest[end] > max(_SMALLEST_POP, 1.5 * usual, 2 * largest[inner].max())
+    return jumps, pops
 
 
-def _frozen(pace: Floats, jumps: Bools) -> Bools:
+def _frozen(pace: Floats, breaks: Bools) -> Bools:
     """The frames that a capture repeats when it loses its subject, with no time to slow down."""
     frozen = np.zeros(len(pace) + 1, bool)
-    for start, stop in runs(pace < 1e-4):
+    for start, stop in runs(pace < _UNMOVED):
         sides = [step for step in (start - 1, stop) if 0 <= step < len(pace)]
         if sides and stop - start > 1 and pace[sides].min() > _ABRUPT:
             # The frame that is repeated is sound, unless the body jumped to it.
-            frozen[start + (start > 0 and not jumps[start - 1]) : stop + 1] = True
+            frozen[start + (start > 0 and not breaks[start - 1]) : stop + 1] = True
     # A still pose with a stray frame beside it has lost nothing.
     return frozen & ((~frozen).sum() > 3)
 

@@ -14,6 +14,7 @@ _PINNED = 0.06  # the farthest that hip joints stray around a pelvis that is hel
 _SHORTEST_WALK = 1.0
 _SHORTEST_STROKE = 0.2
 _STEPPING = 0.25  # correlation between a foot's height and its speed forwards
+_SKIMMING = 0.05
 _LEAST_TURN = 0.6  # radians
 _LEVEL_HIPS = 0.45  # of the lowest foot's rise and fall: hips that move less were pinned
 _FLYING = (2.0, 3.0)  # the speeds between which a gait begins to leave the ground
@@ -103,7 +104,11 @@ def _steps_from_feet(feet: Floats, rate: float, size: float) -> Complexes:
 def _lost_height(body: Landmarks, speed: Floats, rate: float, size: float) -> Floats:
     """The rise and fall that pinned hips have left to the feet, or zeros."""
     lowest = body.feet[..., 2].min((1, 2))
-    if body.centre[:, 2].std() >= min(_LEVEL_HIPS * lowest.std(), _PINNED / 5 * size):
+    # On four legs, only one pair of hips is held.
+    hips = body.joints[:, :, 0, 2]
+    if (hips + np.roll(hips, 1, axis=1)).std(0).min() / 2 >= min(
+        _LEVEL_HIPS * lowest.std(), _PINNED / 5 * size
+    ):
         return 0 * lowest
     speed = blur(np.append(speed, speed[-1]), rate / 3)
     flying = smoothstep((speed - _FLYING[0]) / (_FLYING[1] - _FLYING[0]))
@@ -114,21 +119,20 @@ def _lost_height(body: Landmarks, speed: Floats, rate: float, size: float) -> Fl
 
 def _turn_on_spot(body: Landmarks, rate: float, size: float) -> Floats | None:
     """Moves that undo the circling of planted feet under a body that keeps its facing."""
-    soles = flat(body.feet[:, :, 1])
-    down = _bearing(body.feet, rate, size)[..., 1] ** 4
-    spread = soles[:-1] - ((down * soles[:-1]).sum(1) / (down.sum(1) + 1e-9))[:, None]
-    inertia = (down * np.abs(spread) ** 2).sum(1) / size**2
-    spin = -(down * (np.diff(soles, axis=0) * spread.conj()).imag).sum(1) / size**2
-    if np.median(inertia) < 0.01:  # One foot alone shows no turn.
-        return None
-    turns = fit(spin / (inertia + 1e-9), inertia / inertia.mean(), step_weights=(rate / 10) ** 2)
+    pivot = body.place.position.mean()
+    points = (flat(body.feet).reshape(len(body.feet), -1) - pivot) / size
+    arms, slip = points[:-1], np.diff(points, axis=0)
+    weights = down = _bearing(body.feet, rate, size).reshape(arms.shape) ** 4
+    for _ in range(4):  # Each pass trusts less a foot that skims the floor as it steps round.
+        inertia = (weights * np.abs(arms) ** 2).sum(1) + 1e-9
+        spin = -(weights * (slip * arms.conj()).imag).sum(1) / inertia
+        turns = fit(spin, inertia / inertia.mean(), step_weights=(rate / 10) ** 2)
+        left = np.abs(slip + 1j * turns[:, None] * arms)
+        weights = down / (1 + (left * rate / _SKIMMING) ** 2)
     # A kick or a pivot twists the feet for a moment, and a turn does so throughout.
     if abs(np.median(turns)) * len(turns) < max(_LEAST_TURN, 0.4 * np.abs(turns).sum()):
         return None
-    pivot = body.place.position.mean()
-    slip = np.diff(soles, axis=0)
-    left = slip + 1j * turns[:, None] * (soles[:-1] - pivot)
-    if (down * np.abs(left) ** 2).sum() > 0.6 * (down * np.abs(slip) ** 2).sum():
+    if (weights * left).sum() > 0.5 * (weights * np.abs(slip)).sum():
         return None
     yaw = np.append(0, np.cumsum(turns))
     return GroundTransform(pivot * (1 - turn(yaw)), yaw).matrix()

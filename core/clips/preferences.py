@@ -19,6 +19,7 @@ def prefer(clips: list[Candidate], size: float) -> None:
     for moving in (True, False):
         _keep_one_plain_style([clip for clip in kept if bool(clip.speed) == moving])
     _set_variants_apart([clip for clip in kept if clip.is_plain])
+    _set_slow_runs_apart([clip for clip in kept if clip.is_plain and clip.clip.loops])
     idles = [clip for clip in kept if clip.is_plain and clip.is_idle]
     named = [clip for clip in idles if names.is_idle(clip.words)]
     for clip in idles:
@@ -75,6 +76,16 @@ def _set_variants_apart(clips: list[Candidate]) -> None:
             if clip.automatic and added and longer and _move_alike(clip, rival):
                 clip.set_apart(added)
                 break
+
+
+def _set_slow_runs_apart(cycles: list[Candidate]) -> None:
+    """A cartoon run may cover less ground than the walk, and would then be chosen for walking."""
+    walks = [clip.speed for clip in cycles if clip.speed and names.pace(clip.words) == "walk"]
+    for clip in cycles:
+        slow = 0 < clip.speed < min(walks, default=0)
+        if slow and clip.automatic and clip.clip.added_speed and names.pace(clip.words) == "run":
+            clip.set_apart({"run"})
+            clip.notes.append("its feet move more slowly than the walk's. Type its speed to use it")
 
 
 def _move_alike(clip: Candidate, rival: Candidate) -> bool:

@@ -27,7 +27,7 @@ def standing_pose(skeleton: Skeleton, legs: Legs, cycle: Floats, *, runs: bool) 
     body = skeleton.body
     if runs and body and len(body.legs) == 2 and all(leg.bends for leg in body.legs):
         pose = _upright(skeleton, legs, pose)
-        _feet_under_hips(legs, pose, legs.joints(legs.pose(cycle)))
+        _feet_under_hips(legs, pose, _flat_feet(skeleton, legs.joints(legs.pose(cycle))))
     lowest = legs.joints(legs.pose(pose))[0, :, 2:, 2].min(1)
     return pose + (legs.soles - lowest).mean() * legs.lift
 
@@ -55,10 +55,21 @@ def _upright(skeleton: Skeleton, legs: Legs, pose: Floats) -> Floats:
     return layout.pack(Channels(next(tracks), next(tracks), next(tracks), channels.properties))
 
 
-def _feet_under_hips(legs: Legs, pose: Floats, gait: Floats) -> None:
-    """Straightens the legs of a pose, with the feet as flat as they get in the `gait`'s joints."""
-    flattest = gait[gait[:, :, 2, 2].argmin(0), np.arange(gait.shape[1])]
-    planted = flattest[:, 3] - flattest[:, 2]
+def _flat_feet(skeleton: Skeleton, gait: Floats) -> Floats:
+    """From ankle to toe (legs, 3), pointing ahead, and as flat as in a gait's joints or at rest."""
+    rig, body = skeleton.rig, skeleton.body
+    assert body
+    lowest = gait[gait[:, :, 2, 2].argmin(0), np.arange(gait.shape[1])]
+    rest = body.joints(rig.home @ rig.rest[body.leg_bones])
+    toes = np.stack([lowest[:, 3] - lowest[:, 2], rest[:, 3] - rest[:, 2]])
+    slopes = np.arctan2(-toes[..., 2], np.abs(flat(toes))).mean(1)
+    # A sprinter's heel never comes down, but a rest pose need not stand at all.
+    slope = slopes.min() if slopes[1] > 0 else slopes[0]
+    return np.outer(length(toes[0]), (0, -np.cos(slope), -np.sin(slope)))
+
+
+def _feet_under_hips(legs: Legs, pose: Floats, planted: Floats) -> None:
+    """Straightens the legs of a pose, with `planted` (legs, 3) from each ankle to its toe."""
     for _ in range(3):  # A knee answers softly, and a run leaves it well bent.
         matrices = legs.pose(pose)
         joints = legs.joints(matrices)[0]
