@@ -84,9 +84,10 @@ def analyse(
 
     seam = seam or _find_loop(skeleton, sampled, place, 0.0)
     # A short gait on the spot has no other use than as a cycle, however open its seam.
-    treads = bool(proxy and added_speed and abs(place.yaw[-1] - place.yaw[0]) < _HIP_WOBBLE) and (
-        sampled.duration < loops.LONGEST_CYCLE
-    )
+    net_turn = place.yaw[-1] - place.yaw[0]
+    treads = bool(proxy and added_speed and sampled.duration < loops.LONGEST_CYCLE)
+    if treads := treads and abs(net_turn) < _HIP_WOBBLE:  # It goes straight, as its feet do.
+        place = place._replace(yaw=place.yaw - np.linspace(0, net_turn, sampled.frames))
     cyclic = (sampled.cyclic or (treads and not spoilt.any())) and not seam.mid_stride
     repeats = seam.repeats and not loops.is_chance(seam, place, sampled.duration, size)
     if proxy and repeats and not cyclic:

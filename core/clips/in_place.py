@@ -132,7 +132,7 @@ def _turn_on_spot(body: Landmarks, rate: float, size: float) -> Floats | None:
     # A kick or a pivot twists the feet for a moment, and a turn does so throughout.
     if abs(np.median(turns)) * len(turns) < max(_LEAST_TURN, 0.4 * np.abs(turns).sum()):
         return None
-    if (weights * left).sum() > 0.5 * (weights * np.abs(slip)).sum():
+    if (down * left).sum() > 0.7 * (down * np.abs(slip)).sum():
         return None
     yaw = np.append(0, np.cumsum(turns))
     return GroundTransform(pivot * (1 - turn(yaw)), yaw).matrix()
