@@ -11,7 +11,7 @@ from ..arrays import Bools, Floats, runs
 from ..ground import TICK_RATE
 from ..rigs import names
 from . import activities, glitches
-from .activities import MOVING, Stature
+from .activities import CROUCH, MOVING, Stature
 from .analysis import AnalysedClip
 from .frame_data import FrameData
 from .preferences import prefer
@@ -23,7 +23,9 @@ _SHORTEST_STRETCH = 1.0  # seconds worth keeping between two other activities
 _LONG_STAND = 3.0  # seconds of standing, and...
 _LONG_WAY = 1.5  # ...the travel, that make the rest of a mixed take worth having
 _RUNNING = 2.3
+_LOW_RUN = 0.7  # of the hips' usual height: a crouch at that speed
 _SHUFFLE = 0.6  # the farthest that a clip which mostly stands may stray
+_MOST_NOTES = 3  # for one cause in one clip
 _TURN = 0.35  # radians that make a standing clip a turn
 
 
@@ -101,10 +103,14 @@ def _repair_notes(clip: AnalysedClip, size: float) -> list[str]:
 
 def _leave_out(clip: Candidate, rows: Bools, cause: str) -> None:
     step, offset = clip.clip.duration / (len(rows) - 1), clip.clip.repairs.cut[0]
-    for start, stop in runs(rows & clip.usable):
-        clip.notes.append(
-            f"{offset + start * step:.1f}-{offset + (stop - 1) * step:.1f} s is left out: {cause}"
-        )
+    spans = [
+        f"{offset + start * step:.1f}-{offset + (stop - 1) * step:.1f} s"
+        for start, stop in runs(rows & clip.usable)
+    ]
+    if len(spans) > _MOST_NOTES:
+        clip.notes.append(f"{spans[0]} and {len(spans) - 1} more stretches are left out: {cause}")
+    else:
+        clip.notes += [f"{span} is left out: {cause}" for span in spans]
     clip.usable = clip.usable & ~rows
 
 
@@ -132,10 +138,13 @@ def _leave_out_interludes(clip: Candidate, size: float) -> None:
         rest[start:stop] = stop - start >= _SHORTEST_STRETCH * TICK_RATE
     way = np.abs(frame_data.velocity[rest]).sum() / TICK_RATE
     if way > _LONG_WAY * size or rest.sum() > max(_LONG_STAND * TICK_RATE, 0.6 * len(rest)):
+        stretches: dict[str, Bools] = {}
         for start, stop in runs(clip.usable & ~rest):
-            stretch = np.isin(np.arange(len(rest)), range(start, stop))
-            causes = [cause for cause, rows in interludes.items() if rows[stretch].any()]
-            _leave_out(clip, stretch, causes[0] if causes else "too short to use")
+            causes = (cause for cause, rows in interludes.items() if rows[start:stop].any())
+            cause = next(causes, "too short to use")
+            stretches.setdefault(cause, np.zeros_like(rest))[start:stop] = True
+        for cause, rows in stretches.items():
+            _leave_out(clip, rows, cause)
 
 
 def _mean_posture(clip: Candidate, postures: Floats) -> Floats:
@@ -172,32 +181,42 @@ def _exclude_other_activities(clips: list[Candidate], size: float) -> None:
         float(np.percentile([hips[clip] for clip in peers], 90)),
         float(np.percentile([clip.posture[:, 2].max() for clip in peers], 75)),
     )
+    doubts = {clip: _objection(clip, usual, len(peers) > 1) for clip in clips if clip.automatic}
+    # Any run is carried lower than a walk.
+    low = {
+        clip: hips[clip] < (_LOW_RUN if clip.speed > _RUNNING * size else CROUCH) * usual.hips
+        for clip in clips
+    }
+    taken = {_named_job(clip) for clip in clips if not (doubts.get(clip) or low[clip])}
     for clip in clips:
-        if hips[clip] < activities.CROUCH * usual.hips and usual.hips >= 0.3 * size:
+        needed = _named_job(clip) not in {"", *taken}
+        if low[clip] and usual.hips >= 0.3 * size and not needed:
             clip.set_apart({"crouch"})
         elif hips[clip] > 0.95 * usual.hips and len(peers) > 1 and not clip.usable.all():
             # The crouch in "Walk To Crouch" is the part that has been left out.
             clip.tags.discard("crouch")
             clip.special.discard("crouch")
-        if not clip.automatic:
-            continue
-        frame_data, rows = clip.frame_data, clip.usable
-        cycle = clip.clip.loops and clip.strides and activities.keeps_stepping(frame_data)
-        cause = activities.objection(
-            frame_data, rows, clip.posture[:, 2].max(), usual, travels=bool(clip.speed), cycle=cycle
-        )
-        if not cause and clip.is_idle and frame_data.still[rows].mean() < 0.3 and len(peers) > 1:
-            cause = "it steps on the spot"
-        if cause and _is_named_loop(clip):
-            clip.notes.append(f"taken for what its name says, although {cause}")
-        elif cause:
-            clip.reason = f"not locomotion: {cause}"
+        if doubts.get(clip) and needed and clip.clip.loops:
+            clip.notes.append(f"taken for what its name says, although {doubts[clip]}")
+        elif doubts.get(clip):
+            clip.reason = f"not locomotion: {doubts[clip]}"
 
 
-def _is_named_loop(clip: Candidate) -> bool:
-    """Whether a loop is named as nothing but what it does: "Idle" if it stands, "Run" if not."""
-    fits = names.is_travel(clip.words) if clip.speed else names.is_idle(clip.words)
-    return clip.clip.loops and fits and sum(len(word) > 2 for word in clip.words) == 1
+def _objection(clip: Candidate, usual: Stature, has_choice: bool) -> str:
+    frame_data, rows = clip.frame_data, clip.usable
+    cycle = clip.clip.loops and clip.strides and activities.keeps_stepping(frame_data)
+    cause = activities.objection(
+        frame_data, rows, clip.posture[:, 2].max(), usual, travels=bool(clip.speed), cycle=cycle
+    )
+    restless = has_choice and clip.is_idle and frame_data.still[rows].mean() < 0.3
+    return cause or ("it steps on the spot" if restless else "")
+
+
+def _named_job(clip: Candidate) -> str:
+    """The job ("idle", "walk" or "run") that a clip's name and speed agree on, or empty."""
+    if names.other_activity(clip.words) or names.special_gaits(clip.words):
+        return ""
+    return (names.pace(clip.words) or "") if clip.speed else "idle" * names.is_idle(clip.words)
 
 
 def _assume_a_gait(clips: list[Candidate], size: float) -> None:

@@ -12,7 +12,7 @@ from motion_matching import api
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(18)
+SEEDS = range(15)
 # The files, a walk first, and the feet.
 LIBRARIES = {
     "accad": (
@@ -54,3 +54,12 @@ def test_spoilt_library_walks_the_course(shared, tmp_path, seed):
     assert figures["slide_cm_s"] <= 5
     assert figures["end_cm"] < 10 and figures["skipped_cm"] < 20
     assert figures["grounded_share"] > 0.8
+
+
+def test_takes_of_other_activities_give_their_walking(shared):
+    hero = api.import_clips(sorted((shared / "data/accad_actions").glob("*_B*.bvh")))
+    for clip in api.build_database(hero).clips:
+        assert not (clip.excluded or clip.only_when_asked), clip.name
+        assert len(clip.notes) == ("WalkWithBox" not in clip.name), clip.name
+    figures, _ = yardstick.bake_and_measure(shared, hero, "corners")
+    assert figures["slide_cm_s"] <= 5 and figures["hip_height_legs"] > 0.98

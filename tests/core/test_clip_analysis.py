@@ -204,3 +204,16 @@ def test_library_with_no_locomotion_is_refused():
     stand = idle("Take")
     with pytest.raises(NoLocomotionError, match="jumps"):
         judged(made.raised_by(stand, 0.6 * made.swell(stand)).pick(np.arange(70)))
+
+
+def test_low_idle_beats_an_upright_gesture_but_not_an_upright_idle():
+    low = made.squatting(idle(), np.full(idle().frames, 1.1))
+    found, other, _ = judged(low, idle("Interact"), gait())
+    assert found.is_plain and other.reason
+    found, other, _ = judged(low, idle("Idle 2"), gait())
+    assert other.is_plain and not found.is_plain
+
+
+def test_run_whose_feet_are_slower_than_the_walk_s_is_not_used_for_walking():
+    walk, run = judged(gait(), made.pinned(gait(1.0, "Run"), (1, 1, 0)))
+    assert walk.is_plain and run.special == {"run"} and "speed" in run.notes[0]
