@@ -14,6 +14,7 @@ MOVING = 0.15
 CROUCH = 0.8  # this and the next four are shares of the hips' usual height
 _FALLEN, _STOOPED, _HOP, _LEAP = 0.55, 0.87, 1.08, 1.45
 _AIRBORNE = 0.06  # under the lowest foot
+_SLOWEST_RUN = 1.0  # a slower gait keeps a foot on the floor
 _FLAILING = 1.5  # fidget beyond the speed of travel, or of the legs
 _GESTURE = 0.5  # fidget while the feet are still
 _SEATED = 0.25  # from the hips to the middle of the feet, along the floor
@@ -117,11 +118,14 @@ def objection(
         return ""
     if usual.trunk > 0.5 * size and trunk < 0.35 * usual.trunk:
         return "the body is not upright"
+    airborne = frame_data.soles[rows].min(1) > _AIRBORNE * size
+    slow = np.abs(frame_data.velocity[rows]).max() < _SLOWEST_RUN * size
+    if cycle and slow and airborne.mean() > 1 / 3:
+        return "it floats or hops"
     if cycle:  # However it bounces or swings its arms.
         return ""
     if low < _FALLEN * min(usual.hips, 1.2 * high):
         return "the body goes to the floor"
-    airborne = frame_data.soles[rows].min(1) > _AIRBORNE * size
     if (high > _LEAP * usual.hips and high > 1.1 * low) or (not travels and airborne.mean() > 0.1):
         return "it jumps or climbs"
     if _sits(frame_data, rows, usual):

@@ -40,8 +40,9 @@ def classify_clips(
     `postures` are its joints (frames, joints, 3), from the hips, on a few evenly spaced frames.
     """
     words = [names.words(clip.name) for clip in clips]
-    # A word in every name is the character's or the pack's, not the clip's.
+    # A word in every name is the character's or the pack's, not the clip's, unless it is a gait.
     common = set.intersection(*map(set, words)) if len(words) > 1 else set()
+    common = {word for word in common if not names.is_travel([word])}
     found = [
         _candidate(clip, [word for word in name if word not in common], posture, option)
         for clip, name, posture, option in zip(clips, words, postures, options, strict=True)
