@@ -31,7 +31,7 @@ class PlanSamples(NamedTuple):
 
     frames: Ints
     bones: Ints  # of the rig
-    tips: Floats  # (bones,) how far along each bone its point is
+    offsets: Floats  # (bones, 3) each point's place in the axes of its bone
     points: Floats  # (frames, bones, 3) in the world
     tolerance: float  # scene units
 
@@ -45,10 +45,10 @@ def plan_samples(
     if isinstance(build, MatchingBuild):
         legs, body = build.database.legs, build.body
         bones = body.leg_bones[:, [0, 2]].ravel()
-        tips = np.array([(0, leg.tip) for leg in body.legs]).ravel()
+        offsets = np.concatenate([leg.offsets[[0, 2]] for leg in body.legs])
         points = legs.joints(legs.pose(track.poses[rows]))[:, :, [0, 2]].reshape(len(rows), -1, 3)
     else:
-        bones, tips = np.array([build.skeleton(build.rig.evaluate).hips]), np.zeros(1)
+        bones, offsets = np.array([build.skeleton(build.rig.evaluate).hips]), np.zeros((1, 3))
         channels = build.library.layout.unpack(track.poses[rows], len(build.rig.controls))
         with evaluator(character.armature, build.rig, build.binding) as evaluate:
             points = (build.rig.home @ evaluate(channels, bones))[..., :3, 3]
@@ -57,7 +57,11 @@ def plan_samples(
         roots = place.root.matrix(place.height)[None]
     tolerance = _CLOSE * build.size + (options.tolerance or 0)
     return PlanSamples(
-        solved.timing.frame_start + rows, bones, tips, transform(roots[:, None], points), tolerance
+        solved.timing.frame_start + rows,
+        bones,
+        offsets,
+        transform(roots[:, None], points),
+        tolerance,
     )
 
 
@@ -72,7 +76,7 @@ def checked_reports(takes: Sequence[tuple[AnimationStack, PlanSamples, Report]])
                 for row in np.flatnonzero(samples.frames == frame):
                     slots = stack.build.binding.slots[samples.bones]
                     posed = transforms.read_matrices(played.pose.bones, "matrix")[slots]
-                    points = posed[:, :3, 3] + posed[:, :3, 1] * samples.tips[:, None]
+                    points = transform(posed, samples.offsets)
                     gap = length(
                         transform(np.array(played.matrix_world), points) - samples.points[row]
                     )
