@@ -24,7 +24,7 @@ class Character:
     anchor: Object
     armature: Object  # the one whose clips drive the rest
     parts: tuple[Object, ...]  # other armatures that share its bones
-    frame: float | None = None  # on which its parent is read, if not as that is now
+    frame: float | None = None  # on which its parent, path and ground are read, once that is known
 
     @property
     def settings(self) -> Any:

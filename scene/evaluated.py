@@ -1,6 +1,7 @@
 """Asks Blender what objects look like on other frames, whatever moves or hides them.
 
-It plays copies in a scratch scene, so the user's playhead, poses and objects stay as they are.
+It plays copies in a scratch scene, so the user's playhead, poses and objects stay as they are. Only
+what depends on the scene itself is played there, and the playhead is put back.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,9 +15,11 @@ from bpy.types import Object, Scene
 from ..core.arrays import Floats, Ints
 from ..core.errors import MotionMatchingError
 from ..core.rigs.rig import transform
+from ..core.smoothing import resample
 from . import actions, transforms
 from .curves import Key
-from .scratch import scratch_scene
+from .keys import is_endless
+from .scratch import scratch_scene, set_for_now, unkeyed_poses_kept
 
 AtFrame = Callable[[float], list[Any]]  # a frame, to the evaluated objects
 
@@ -74,13 +77,12 @@ def _animations(owner: Object) -> list[Any]:
 
 def last_moving_frame(owner: Object, scene: Scene) -> float:
     """The frame after which an object stays put. One that never does counts to the scene's end."""
-    ends = [-np.inf]
+    ends = [scene.frame_end if _needs_its_scene(owner) else -np.inf]
     for holder in _animations(owner):
         animation = holder.animation_data
         ends += [strip.frame_end for strip in actions.playing_strips(holder)]
         for curve in actions.played_curves(animation):
-            endless = curve.modifiers or curve.extrapolation != "CONSTANT"
-            ends += [curve.range()[1], scene.frame_end if endless else -np.inf]
+            ends += [curve.range()[1], scene.frame_end if is_endless(curve) else -np.inf]
         ends += [scene.frame_end for curve in animation.drivers if _reads_time(curve.driver)]
     return max(ends)
 
@@ -91,9 +93,34 @@ def _reads_time(driver: Any) -> bool:
     return "frame" in driver.expression or any(not isinstance(each.id, Object) for each in targets)
 
 
+def _needs_its_scene(owner: Object) -> bool:
+    """Whether a simulation moves an object, or a driver that reads a scene's animation."""
+    drivers = [curve.driver for each in _animations(owner) for curve in each.animation_data.drivers]
+    variables = [variable for driver in drivers for variable in driver.variables]
+    return any(
+        variable.type == "CONTEXT_PROP" or isinstance(variable.targets[0].id, Scene)
+        for variable in variables
+    ) or any(each.rigid_body and each.rigid_body.type == "ACTIVE" for each in movers([owner]))
+
+
+def _played_in_scene(owner: Object, scene: Scene, frames: Floats) -> Floats:
+    """World matrices (frames, 4, 4). A simulation needs every whole frame, from its first."""
+    world = scene.rigidbody_world
+    first = int(min(np.floor(frames.min()), world.point_cache.frame_start if world else np.inf))
+    with unkeyed_poses_kept(scene), ExitStack() as cleanup:
+        cleanup.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        if owner.hide_viewport and not owner.library:
+            set_for_now(cleanup, owner, "hide_viewport", False)
+        matrices = []
+        for frame in range(first, int(frames.max()) + 2):
+            scene.frame_set(frame)
+            matrices.append(np.array(owner.matrix_world))
+    return resample(np.array(matrices), frames - first)
+
+
 def is_still(owner: Object) -> bool:
     """Whether an object is in one place on every frame."""
-    return not any(
+    return not _needs_its_scene(owner) and not any(
         holder.animation_data.action
         or holder.animation_data.drivers
         or actions.playing_strips(holder)
@@ -114,6 +141,8 @@ def world_matrices(owner: Object, scene: Scene, frames: Floats) -> Floats:
     """An object's world matrices (frames, 4, 4)."""
     if is_plain(owner):
         matrices = transforms.world_matrix(owner)[None]
+    elif _needs_its_scene(owner):
+        matrices = _played_in_scene(owner, scene, frames)
     else:
         with playing([owner], scene) as at:
             moments = frames[:1] if is_still(owner) else frames

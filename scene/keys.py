@@ -63,8 +63,10 @@ def key_of(curve: FCurve) -> Key:
     return curve.data_path, curve.array_index
 
 
-def copy_curve(source: FCurve, action: Action, owner: Object, shift: float = 0.0) -> None:
-    """Give an action a copy of an F-curve, `shift` frames later, in place of any that it has."""
+def copy_curve(
+    source: FCurve, action: Action, owner: Object, scale: float = 1.0, shift: float = 0.0
+) -> None:
+    """Give an action a copy of an F-curve, retimed, in place of any that it has."""
     curves, none = actions.fcurves(action, owner), np.zeros(0)
     if replaced := curves.find(source.data_path, index=source.array_index):
         curves.remove(replaced)
@@ -74,7 +76,7 @@ def copy_curve(source: FCurve, action: Action, owner: Object, shift: float = 0.0
         setattr(curve, name, getattr(source, name))
     keys = keys_of(source)
     for name in ("co", "handle_left", "handle_right"):
-        keys[name][:, 0] += shift
+        keys[name][:, 0] = keys[name][:, 0] * scale + shift
     set_keys(curve, keys)
     for modifier in source.modifiers:
         copy: Any = curve.modifiers.new(modifier.type)
@@ -116,3 +118,8 @@ def checksum(curve: FCurve) -> int:
 def is_playing(curve: FCurve) -> bool:
     muted = curve.mute or (curve.group and curve.group.mute)
     return not muted and bool(curve.keyframe_points or curve.modifiers)
+
+
+def is_endless(curve: FCurve) -> bool:
+    """Whether a curve may go on changing after its last key."""
+    return bool(curve.modifiers or curve.extrapolation != "CONSTANT")

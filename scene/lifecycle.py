@@ -36,6 +36,7 @@ def _before_undo(*_: Any) -> None:
 
 
 def _after_undo(*_: Any) -> None:
+    preview_actions.release_copies()
     _restore_file()
     preview.show_all_again()
 
@@ -56,7 +57,6 @@ def _after_load(*_: Any) -> None:
 def _restore_file() -> None:
     """An undo step or an autosave may have been made in mid-play."""
     interactive.give_back_settings()
-    preview_actions.release_copies()
     for owner in suspension.suspended_objects():
         if not preview_actions.shown_on(owner):
             adoption.take_up_action(owner)

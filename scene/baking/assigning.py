@@ -6,10 +6,12 @@ from typing import Any
 from bpy.types import Action, Object
 
 from .. import actions
-from ..character import stamp
-from ..keys import copy_properties, keys_of, set_keys
+from ..character import Character, stamp
+from ..keys import copy_properties, is_endless, keys_of, set_keys
+from ..rigs.binding import remember_home
+from ..rigs.placement import put, send_armature_home
 from ..shots.animation_stack import AnimationStack, Source, remove_sources
-from .writing import WrittenTake, stand_for_take
+from .writing import WrittenTake
 
 _TAKE_TRACK = "Motion Matching Take"
 
@@ -17,7 +19,7 @@ _TAKE_TRACK = "Motion Matching Take"
 def assign_take(stack: AnimationStack, take: WrittenTake, *, to_nla: bool) -> None:
     """Make a take's actions the character's. With layers, they always go into the NLA."""
     stamp(stack.character)
-    stand_for_take(stack.character, take)
+    set_unkeyed_channels(stack.character, take)
     for owner in stack.character.objects:
         action = take.actions.get(owner)
         replaced = stack.replaced(owner, take.samples.frames[0], take.samples.frames[-1])
@@ -32,7 +34,7 @@ def assign_take(stack: AnimationStack, take: WrittenTake, *, to_nla: bool) -> No
         else:
             remove_sources(owner, replaced)
             if action:
-                _make_active(owner, action)
+                make_active(owner, action, _extrapolation(action, stack.sources[owner], replaced))
         for track in list(owner.animation_data.nla_tracks) if owner.animation_data else ():
             if track.is_solo and action:
                 track.is_solo = False
@@ -44,22 +46,41 @@ def assign_take(stack: AnimationStack, take: WrittenTake, *, to_nla: bool) -> No
                 owner.animation_data.nla_tracks.remove(track)
 
 
-def _make_active(owner: Object, action: Action) -> None:
+def set_unkeyed_channels(character: Character, take: WrittenTake) -> None:
+    """Place the character as a take's actions need it, on the channels that they do not key."""
+    rig, binding = take.build.rig, take.build.binding
+    remember_home(character.armature, binding, take.keyed_paths)
+    send_armature_home(character, binding)
+    put(character, rig, binding, take.anchor_place)
+
+
+def _extrapolation(action: Action, sources: Sequence[Source], replaced: Sequence[Source]) -> str:
+    """How a take holds outside its frames, so that the takes before and after it still show."""
+    others = [source for source in sources if source.is_take and source not in replaced]
+    later = any(source.first > action.frame_range[0] for source in others)
+    return "NOTHING" if later else "HOLD_FORWARD" if others else "HOLD"
+
+
+def make_active(owner: Object, action: Action, extrapolation: str = "HOLD") -> None:
     actions.assign(owner, action)
-    animation = owner.animation_data
+    animation: Any = owner.animation_data
     animation.action_influence, animation.action_blend_type = 1.0, "REPLACE"
-    animation.action_extrapolation = "HOLD"
+    animation.action_extrapolation = extrapolation
 
 
 def put_in_nla(
     owner: Object, action: Action, sources: Sequence[Source], replaced: Sequence[Source]
 ) -> None:
-    """Play an action from a new NLA track, above the `sources`' base and below their layers."""
+    """Play an action from a new NLA track, above the base and below the layers that show."""
     animation: Any = owner.animation_data or owner.animation_data_create()
     tracks = animation.nla_tracks
     base = [source.strip[0] for source in sources if source.strip and not source.is_layer]
     layers = [source.strip[0] for source in sources if source.strip and source.is_layer]
     below = max(base) if base else min(layers, default=len(tracks)) - 1
+    takes = [source.strip[0] for source in sources if source.strip and source.is_take]
+    buried = [
+        tracks[at] for at in sorted(set(layers) - set(base)) if max(takes, default=-1) < at < below
+    ]
     remove_sources(owner, replaced)
     track = (
         _new_bottom_track(tracks)
@@ -73,33 +94,46 @@ def put_in_nla(
     # Keys that were carried over may lie outside the take.
     frames = [*action.frame_range[:], *action.curve_frame_range[:]]
     first, last = min(frames), max(frames)
+    extrapolation = _extrapolation(action, sources, replaced)
+    if extrapolation != "NOTHING" and any(map(is_endless, actions.fcurves(action, owner))):
+        last = max([last, *(scene.frame_end for scene in owner.users_scene)])
     if not action.use_cyclic:
         strip.action_frame_start, strip.action_frame_end = first, last
         strip.frame_start_ui = first
-    # Other takes that stay, before or after this one, must still show.
-    others = [source for source in sources if source.is_take and source not in replaced]
-    later = any(source.first > first for source in others)
-    strip.extrapolation = "NOTHING" if later else "HOLD_FORWARD" if others else "HOLD"
-    track.name, strip.blend_type, animation.use_nla = _TAKE_TRACK, "REPLACE", True
+    strip.extrapolation, strip.blend_type = extrapolation, "REPLACE"
+    track.name, animation.use_nla = _TAKE_TRACK, True
+    for layer in filter(_can_be_moved, buried[::-1]):
+        _move_strips(layer, tracks.new(prev=track))
+        tracks.remove(layer)
 
 
 def _new_bottom_track(tracks: Any) -> Any:
-    """Blender adds tracks only above others, so the lowest one's strips are made again above it."""
+    """Blender adds tracks only above others, so the lowest one is emptied into a new one."""
     lowest = tracks[0]
     above = tracks.new(prev=lowest)
-    if any(strip.type != "CLIP" or strip.modifiers for strip in lowest.strips):
-        return above  # Those cannot be made again. The take covers them, and loses nothing.
-    for strip in lowest.strips:
-        copy = above.strips.new(strip.name, int(strip.frame_start), strip.action)
+    if not _can_be_moved(lowest):
+        return above  # The take covers its strips, and loses nothing.
+    _move_strips(lowest, above)
+    return lowest
+
+
+def _can_be_moved(track: Any) -> bool:
+    plain = all(strip.type == "CLIP" and not strip.modifiers for strip in track.strips)
+    return plain and not track.is_override_data
+
+
+def _move_strips(old: Any, new: Any) -> None:
+    """Make a track's strips and settings again in an empty one: Python cannot reorder tracks."""
+    for strip in old.strips:
+        copy = new.strips.new(strip.name, int(strip.frame_start), strip.action)
         copy_properties(strip, copy, but=("name", "frame_start_ui", "frame_end_ui"))
         for curve in strip.fcurves:
             if twin := copy.fcurves.find(curve.data_path):
                 set_keys(twin, keys_of(curve))
-    names, name = [strip.name for strip in lowest.strips], lowest.name
-    copy_properties(lowest, above, but=("name",))
-    for strip in list(lowest.strips):
-        lowest.strips.remove(strip)
-    for strip, strip_name in zip(above.strips, names, strict=True):
+    names, name = [strip.name for strip in old.strips], old.name
+    copy_properties(old, new, but=("name",))
+    for strip in list(old.strips):
+        old.strips.remove(strip)
+    for strip, strip_name in zip(new.strips, names, strict=True):
         strip.name = strip_name
-    lowest.name, lowest.lock, above.name = _TAKE_TRACK, False, name
-    return lowest
+    old.name, old.lock, new.name = _TAKE_TRACK, False, name

@@ -1,7 +1,6 @@
 """Bakes characters: builds, reads, solves and writes each, and then assigns all the takes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import bpy
 
@@ -20,7 +19,7 @@ from ..shots.animation_stack import AnimationStack
 from ..shots.goals import gives_way
 from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader, build_for, solve_shot, start_place
-from ..shots.surroundings import Surroundings, read_surroundings
+from ..shots.surroundings import Surroundings, at_take_start, read_surroundings
 from .assigning import assign_take
 from .checking import checked_reports
 from .measuring import report_on_keys
@@ -32,9 +31,9 @@ _BUILDING = 0.3  # of the progress
 def bake(
     characters: Sequence[Character], options: TakeOptions, *, as_crowd: bool = False
 ) -> Job[list[WrittenTake]]:
-    """`as_crowd`, those that give way steer round the others. A failure changes nothing."""
+    """`as_crowd`, those that give way steer round the others. Nothing is assigned until the end."""
     options.check()
-    characters = [replace(character, frame=options.frame_start) for character in characters]
+    characters = [at_take_start(character, options) for character in characters]
     state.keep_new_keys()
     written: dict[Character, WrittenTake] = {}
     try:

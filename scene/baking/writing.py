@@ -14,11 +14,8 @@ from ...core.takes.report import Report
 from ...core.takes.take import Take
 from .. import actions, stored_take
 from ..channels import set_frame_range, write_track
-from ..character import Character
 from ..clips.builds import AnyBuild, MatchingBuild
 from ..keys import checksum, copy_curve, key_of
-from ..rigs.binding import remember_home
-from ..rigs.placement import put, send_armature_home
 from ..shots.animation_stack import AnimationStack
 from ..shots.options import TakeOptions
 from ..shots.surroundings import Surroundings
@@ -77,16 +74,16 @@ def write_take(
             }
             stored_take.note_written(action, checksums)
         for owner in character.objects:
-            for curve, shift in stack.kept_curves(owner, first, last).values():
+            for curve, source in stack.kept_curves(owner, first, last).values():
                 if owner not in written:
                     written[owner] = new_take_action(owner)
-                copy_curve(curve, written[owner], owner, shift)
+                copy_curve(curve, written[owner], owner, *source.retiming)
         for owner in written.keys() & {character.anchor, character.armature}:
             stored_take.store(written[owner], solved.take, solved.report)
         if isinstance(build, MatchingBuild):
             finishing.add_footsteps(written[character.armature], build, solved)
         written[character.armature][stored_take.TRAVEL_KEY] = options.travel
-        samples = plan_samples(character, build, solved, place, options)
+        samples = plan_samples(stack, solved, place, options)
     except BaseException:
         bpy.data.batch_remove(list(written.values()))
         raise
@@ -113,11 +110,3 @@ def _write_actions(solved: SolvedTake, tracks: Tracks, written: dict[Object, Act
                 yield Progress(count / len(owned), "Writing keys")
             write_track(action, owner, track, frames)
         set_frame_range(action, frames[0], frames[-1])
-
-
-def stand_for_take(character: Character, take: WrittenTake) -> None:
-    """Set the channels that a take's actions leave unkeyed."""
-    rig, binding = take.build.rig, take.build.binding
-    remember_home(character.armature, binding, take.keyed_paths)
-    send_armature_home(character, binding)
-    put(character, rig, binding, take.anchor_place)

@@ -27,7 +27,7 @@ from ..settings import is_driven, settings_of
 from ..shots.animation_stack import AnimationStack
 from ..shots.options import TakeOptions
 from ..shots.reading import ShotReader, build_for, solve_shot
-from ..shots.surroundings import read_surroundings
+from ..shots.surroundings import at_take_start, read_surroundings
 from ..windows import blender_is_busy, redraw_viewports
 from . import playback_range, preview_actions
 from .preview_edits import edits
@@ -49,7 +49,7 @@ class Draft(NamedTuple):
 
 def _draft(character: Character, build: AnyBuild, options: TakeOptions) -> Job[Draft]:
     options.check()
-    character = replace(character, frame=options.frame_start)
+    character = at_take_start(character, options)
     for source in (character.settings.curve, character.settings.ground):
         if source and source.mode == "EDIT":
             source.update_from_editmode()
@@ -97,7 +97,7 @@ class Preview:
     def show(self, character: Character, draft: Draft) -> None:
         """Play a draft in place of the character's own animation, or of an earlier draft."""
         build, options, solved = draft
-        character = replace(character, frame=options.frame_start)
+        character = at_take_start(character, options)
         self.keep_new_keys(self.runtime)
         stack = AnimationStack(character, build)
         take = finish(write_take(stack, solved, options, read_surroundings(stack, options)))

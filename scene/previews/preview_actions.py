@@ -8,8 +8,8 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from .. import actions, evaluated, stored_take
-from ..baking.assigning import put_in_nla
-from ..baking.writing import WrittenTake, new_take_action, stand_for_take
+from ..baking.assigning import make_active, put_in_nla, set_unkeyed_channels
+from ..baking.writing import WrittenTake, new_take_action
 from ..character import Character, assigned_action, find_objects
 from ..curves import Key
 from ..keys import checksum, copy_curve, key_of, set_keys, straight_keys
@@ -63,7 +63,7 @@ def mix_in_layers(stack: AnimationStack, take: WrittenTake) -> None:
 
 def put_on(character: Character, take: WrittenTake) -> None:
     """Assign a take's actions to a suspended character, as temporary ones."""
-    stand_for_take(character, take)
+    set_unkeyed_channels(character, take)
     for owner in character.objects:  # Even an empty one, for new keys to land in.
         action = take.actions.get(owner) or new_take_action(owner)
         action[_OWNER], action.use_fake_user = owner.session_uid, False
@@ -95,20 +95,20 @@ def take_off(owners: Sequence[Object]) -> None:
 def release_copies() -> None:
     """Give back their animation to objects that were duplicated from a suspended one.
 
-    A copy of a preview's action is dropped, unless the user has since set keys in it.
+    Each stays where it is, with any keys that it has been given. It goes on playing a preview's
+    take only if the user has changed the poses in that.
     """
     for copy in adoption.suspended_copies():
+        adoption.separate_action(copy)
         if shown := shown_on(copy):
-            edited = (
-                _has_edited_poses(shown, copy)
-                or _dumped(_user_curves(shown, copy)) != shown[_USER_CURVES]
-            )
+            keep_keys(copy, shown)
             copy.animation_data.action = None
-            if edited:
-                shown = shown.copy() if shown.users else shown
-                _make_lasting(shown, f"{copy.name} Edited Take")
-                actions.assign(copy, shown)
-        adoption.release_copy(copy)
+        adoption.take_up_action(copy)
+        suspension.resume(copy, keep_pose=True)
+        if shown and _has_edited_poses(shown, copy):
+            shown = shown.copy() if shown.users else shown
+            _make_lasting(shown, f"{copy.name} Edited Take")
+            make_active(copy, shown)
 
 
 def _make_lasting(action: Action, name: str) -> None:

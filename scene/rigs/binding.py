@@ -33,6 +33,7 @@ class Binding:
     signature: int  # of everything but `Rig.home`
     held: dict[Key, float]  # see `Mechanism`
     local_fixes: frozenset[tuple[str, str]]  # the names of bone and constraint
+    lone_properties: frozenset[Key]  # those that only one clip keys
 
     def sample(self, reader: ChannelReader, frames: Floats) -> Channels:
         """An animation's values for these controls and properties."""

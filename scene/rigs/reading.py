@@ -204,6 +204,7 @@ def read_rig(
         signature,
         mechanism.held,
         mechanism.local_fixes,
+        frozenset(key for key in properties if sum(key in c.by_key for c in clips) == 1),
     )
 
 

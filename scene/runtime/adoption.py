@@ -11,7 +11,7 @@ from bpy.types import Action, Object
 from .. import actions
 from ..keys import merge_curve
 from ..settings import settings_of
-from .suspension import resume, suspended_objects
+from .suspension import suspended_objects
 
 _AUTOMATIC_NAME = re.compile(r"Action(\.\d+)?$")
 
@@ -54,22 +54,19 @@ def take_up_action(owner: Object) -> Action | None:
 
 def suspended_copies() -> list[Object]:
     """Objects that were duplicated from a suspended one, and so carry its record."""
-    owners = {
-        owner: json.loads(settings_of(owner).suspended_state).get("owner")
+    return [
+        owner
         for owner in suspended_objects()
-    }
-    originals = {uid for owner, uid in owners.items() if owner.session_uid == uid}
-    return [owner for owner, uid in owners.items() if owner.session_uid != uid and uid in originals]
+        if json.loads(settings_of(owner).suspended_state).get("owner") != owner.session_uid
+    ]
 
 
-def release_copy(copy: Object) -> None:
-    """Let a copy be an ordinary object, where it is. It keeps any action that it has been given."""
+def separate_action(copy: Object) -> None:
+    """Give a copy its own copy of the suspended action, as Blender does with an assigned one."""
     settings = settings_of(copy)
     if settings.suspended_action and _duplicates_actions(copy):
         settings.suspended_action = settings.suspended_action.copy()
         settings.suspended_action.use_fake_user = False
-    take_up_action(copy)
-    resume(copy, keep_pose=True)
 
 
 def _duplicates_actions(copy: Object) -> bool:

@@ -34,7 +34,8 @@ class Source:
     last: float
     shift: float | None  # from its frames to the scene's; None if it is retimed or blended
     is_blended: bool
-    is_clip: bool  # it is only on show: the active action, and one of the clips in use
+    is_clip_on_show: bool = False  # it is the active action, and one of the clips in use
+    retiming: tuple[float, float] = (1.0, 0.0)  # the scale and shift of its keys, however blended
     is_layer: bool = False
 
     @cached_property
@@ -82,36 +83,53 @@ class AnimationStack:
 
     def moves(self, path: str) -> bool:
         """Whether a take replaces keys on a channel: it carries the body, or a clip moves it."""
+        if path.endswith('"]') and not self.is_rig_input(path):
+            return False  # a custom property that the rig ignores, such as a face's
         return path in OBJECT_MOVES or path in self.build.animated_paths
 
-    def body_animation(self) -> list[tuple[Source, float, float]]:
-        """The base's sources that move the body, with the first and last frames that they do."""
-        found = []
-        for source in (source for owner in self.sources for source in self.base(owner)):
-            ranges = [
-                curve.range()[:] for (path, _), curve in source.curves.items() if self.moves(path)
-            ]
-            if ranges and source.shift is not None and not source.strip:
-                found.append((source, float(np.min(ranges)), float(np.max(ranges))))
-            elif ranges:
-                found.append((source, source.first, source.last))
-        return found
+    def is_rig_input(self, path: str) -> bool:
+        return path in self._rig_inputs
 
-    def take(self) -> Source | None:
-        """The take that the armature plays."""
-        return next(
-            (source for source in self.sources[self.character.armature][::-1] if source.is_take),
-            None,
+    @cached_property
+    def _rig_inputs(self) -> set[str]:
+        """The data paths that the armature's drivers read."""
+        animation = self.character.armature.animation_data
+        variables = (
+            [each for curve in animation.drivers for each in curve.driver.variables]
+            if animation
+            else []
         )
+        return {target.data_path for each in variables for target in each.targets} - {""}
+
+    def body_frames(self, source: Source) -> tuple[float, float] | None:
+        """The first and last frames on which a source moves the body, if it does."""
+        keyed = [curve.range()[:] for key, curve in source.curves.items() if self.moves(key[0])]
+        if not keyed or source.shift is None or (source.strip and not source.is_take):
+            return (source.first, source.last) if keyed else None
+        first, last = np.clip(
+            np.add([np.min(keyed), np.max(keyed)], source.shift), source.first, source.last
+        )
+        return float(first), float(last)
+
+    def body_animation(self) -> list[tuple[Source, float, float]]:
+        """The base's sources that move the body, each with its `body_frames`."""
+        base = [source for owner in self.sources for source in self.base(owner)]
+        return [(source, *frames) for source in base if (frames := self.body_frames(source))]
+
+    def take(self, action: Action | None = None) -> Source | None:
+        """The topmost take that the armature plays, or the one with some action."""
+        takes = [source for source in self.sources[self.character.armature] if source.is_take]
+        return next((source for source in takes[::-1] if action in (None, source.action)), None)
 
     def replaced(self, owner: Object, first: float, last: float) -> list[Source]:
         """The active action unless it is a layer, and the NLA's takes that a range overlaps."""
-        return [
-            source
-            for source in self.base(owner)
-            if not source.strip
-            or (source.is_take and source.first <= last and first <= source.last)
-        ]
+
+        def overlaps(source: Source) -> bool:
+            start, end = self.body_frames(source) or (source.first, source.last)
+            return start <= last and first <= end
+
+        base = self.base(owner)
+        return [each for each in base if not each.strip or (each.is_take and overlaps(each))]
 
     def strips_move(self, owner: Object, first: float, last: float) -> bool:
         """Whether the NLA would still move an object under a take of some frames."""
@@ -120,14 +138,14 @@ class AnimationStack:
 
     def kept_curves(
         self, owner: Object, first: float, last: float
-    ) -> dict[Key, tuple[FCurve, float]]:
-        """The user's curves that a take of some frames must carry over, each with its shift."""
+    ) -> dict[Key, tuple[FCurve, Source]]:
+        """The user's curves that a take of some frames must carry over, with their sources."""
         kept = {}
         for source in self.replaced(owner, first, last):
             generated = self._generated(source)
             for key, curve in source.all_curves.items():
                 if not (self.moves(key[0]) or generated(key, curve)):
-                    kept[key] = curve, source.shift or 0.0
+                    kept[key] = curve, source
         return kept
 
     def _generated(self, source: Source) -> Callable[[Key, FCurve], bool]:
@@ -139,18 +157,21 @@ class AnimationStack:
         if source.is_take or source.action.session_uid in self.build.infos:
             return lambda key, _: (
                 key[0] in binding.defaults
-                or key in binding.properties
+                or (
+                    key in binding.properties
+                    and (source.is_take or key not in binding.lone_properties)
+                )
                 or key[0] in transforms.WIDTHS
             )
         return lambda _key, _curve: False
 
     def _with_layers(self, sources: list[Source]) -> list[Source]:
-        """A layer lies above a take in the NLA, or is blended, or leaves the body where it is."""
+        """A layer is blended or, where the NLA is used, is above a take or leaves the body be."""
         takes = [at for at, source in enumerate(sources) if source.is_take and source.strip]
         stacked, carriers = any(source.strip for source in sources), self.build.carrying_paths
 
         def is_layer(at: int, source: Source) -> bool:
-            if source.is_take or source.is_clip or not stacked:
+            if source.is_take or source.is_clip_on_show or not (stacked or source.is_blended):
                 return False
             carries = any(path in OBJECT_MOVES or path in carriers for path, _ in source.curves)
             return bool(takes and at > takes[-1]) or source.is_blended or not carries
@@ -183,19 +204,24 @@ def _strip_source(strip: Any, part: Any, place: tuple[int, int]) -> Source:
     stretched = abs(part.scale - 1) + abs(part.repeat - 1) > 1e-4
     plain = not (blended or faded or stretched or part.use_animated_time or part.use_reverse)
     first, last = part.frame_start, part.frame_end
-    shift = first - part.action_frame_start if plain else None
-    return Source(part.action, _by_key(part), place, first, last, shift, blended, is_clip=False)
+    retiming = part.scale, first - part.action_frame_start * part.scale
+    shift = retiming[1] if plain else None
+    return Source(part.action, _by_key(part), place, first, last, shift, blended, retiming=retiming)
 
 
 def _by_key(user: Any) -> dict[Key, FCurve]:
     return {key_of(curve): curve for curve in actions.played_curves(user)}
 
 
-def playing_take(owner: Object) -> Action | None:
-    """The take that is an object's action or else its topmost NLA strip's. Safe in drawing."""
+def playing_takes(owner: Object) -> list[Action]:
+    """The takes that are an object's action or NLA strips, topmost first. Safe in drawing."""
     strips = actions.playing_strips(owner, even_if_off=suspension.has_suspended_nla(owner))
     played = [assigned_action(owner), *(strip.action for strip in strips[::-1])]
-    return next(filter(stored_take.is_take, played), None)
+    return [action for action in played if action and stored_take.is_take(action)]
+
+
+def playing_take(owner: Object) -> Action | None:
+    return next(iter(playing_takes(owner)), None)
 
 
 def remove_sources(owner: Object, sources: Iterable[Source]) -> None:

@@ -10,7 +10,7 @@ from ...core.arrays import Floats
 from .. import evaluated, transforms
 from ..channels import ChannelReader
 from ..curves import SETTINGS_PATH, Key
-from ..keys import Keys, keys_of, straight_keys
+from ..keys import Keys, is_endless, keys_of, straight_keys
 from ..rigs.reading import property_value
 from ..runtime import suspension
 from .animation_stack import AnimationStack, remove_sources
@@ -66,7 +66,7 @@ def read_animation(stack: AnimationStack, owner: Object, first: int, last: int) 
     curves = {}
     for key, fcurve in sources.items():
         group = fcurve.group.name if fcurve.group else ""
-        if key not in samples and (fcurve.modifiers or fcurve.extrapolation != "CONSTANT"):
+        if key not in samples and is_endless(fcurve):
             samples[key] = np.array([fcurve.evaluate(frame) for frame in frames])
         if key in samples:
             curves[key] = KeyedCurve(straight_keys(frames, samples[key]), group, None)

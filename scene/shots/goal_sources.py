@@ -16,8 +16,9 @@ from ...core.rigs.rig import transform
 from ...core.routes.edge_chains import edge_chains
 from ...core.routes.route import Terrain
 from .. import evaluated, transforms
-from ..character import lineage
+from ..character import Character, lineage
 from ..curves import SETTINGS_PATH, Key
+from ..keys import is_endless
 from ..runtime import suspension
 from .animation_stack import AnimationStack, Source
 
@@ -32,6 +33,33 @@ def check_apart(anchor: Object, other: Object, role: str) -> None:
             f'The {role} "{other.name}" moves with "{anchor.name}". '
             "Clear its parent, or choose another."
         )
+
+
+class Deck(NamedTuple):
+    """A character's moving parent, such as a ship. A take is planned on it as on one frame."""
+
+    parent: Object
+    frame: float
+
+    def held_still(self, scene: Scene, frames: Floats) -> Floats:
+        """Matrices (frames, 4, 4) that undo its motion."""
+        world = evaluated.world_matrices(self.parent, scene, np.append(frames, self.frame))
+        return world[-1] @ np.linalg.pinv(world[:-1])
+
+
+def deck_of(character: Character) -> Deck | None:
+    parent, frame = character.anchor.parent, character.frame
+    if not parent or evaluated.is_still(parent):
+        return None
+    return Deck(parent, character.scene.frame_current if frame is None else frame)
+
+
+def matrices_of(owner: Object, scene: Scene, frames: Floats, deck: Deck | None) -> Floats:
+    """An object's world matrices (frames, 4, 4), less the motion of a deck that it rides on."""
+    world = evaluated.world_matrices(owner, scene, frames)
+    return (
+        deck.held_still(scene, frames) @ world if deck and deck.parent in lineage(owner) else world
+    )
 
 
 def is_plain_curve(curve: Object) -> bool:
@@ -140,7 +168,7 @@ class Setting(NamedTuple):
         ends = []
         for source, curve in self._keyed():
             last = source.last if source.shift is None else curve.range()[1] + source.shift
-            ends.append(np.inf if curve.modifiers or curve.extrapolation != "CONSTANT" else last)
+            ends.append(np.inf if is_endless(curve) else last)
         return np.inf if self.is_driven else max(ends, default=None)
 
     def values(self, frames: Floats) -> Floats:

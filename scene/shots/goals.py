@@ -135,10 +135,12 @@ class GoalReader:
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
-        return self._places(_required(character, "target"), character.scene, frames)
+        return self._places(
+            _required(character, "target"), character.scene, frames, sources.deck_of(character)
+        )
 
     def _path(self, character: Character, frames: FrameRange) -> Floats:
-        return self._points(_required(character, "curve"), frames.start)
+        return self._points(_required(character, "curve"), character.frame or frames.start)
 
 
 def _required(character: Character, setting: str) -> Object:
@@ -151,9 +153,11 @@ def _required(character: Character, setting: str) -> Object:
     return source
 
 
-def _target_places(target: Object, scene: Scene, frames: FrameRange) -> Complexes:
+def _target_places(
+    target: Object, scene: Scene, frames: FrameRange, deck: sources.Deck | None
+) -> Complexes:
     moments = frames.frames_until(evaluated.last_moving_frame(target, scene))
-    return flat(evaluated.world_matrices(target, scene, moments)[:, :3, 3])
+    return flat(sources.matrices_of(target, scene, moments, deck)[:, :3, 3])
 
 
 def _marks(character: Character, frames: FrameRange) -> list[Mark]:
@@ -163,9 +167,8 @@ def _marks(character: Character, frames: FrameRange) -> list[Mark]:
         location, yaw = np.array(mark.location), mark.facing
         if mark.object:
             sources.check_apart(character.anchor, mark.object, "mark")
-            matrix = evaluated.world_matrices(
-                mark.object, character.scene, np.array([float(mark.frame)])
-            )[0]
+            moment, deck = np.array([float(mark.frame)]), sources.deck_of(character)
+            (matrix,) = sources.matrices_of(mark.object, character.scene, moment, deck)
             location, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
         if not np.isfinite([*location, yaw]).all():
             raise MotionMatchingError(

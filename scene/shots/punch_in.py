@@ -29,7 +29,7 @@ def takeover(character: Character, build: MatchingBuild) -> Takeover | None:
         return None
     stack = AnimationStack(character, build)
     body = stack.body_animation()
-    if any(source.is_clip for source, _, _ in body) or not any(
+    if any(source.is_clip_on_show for source, _, _ in body) or not any(
         first < frame for _, first, _ in body
     ):
         return None

@@ -20,7 +20,7 @@ from ...core.shots.goals import Goal
 from ...core.shots.routing import retrace, route_of
 from ...core.shots.shot import LiveMatching, Replay, Shot, Travel
 from ...core.shots.solver import SolvedTake, solve
-from .. import evaluated, stored_take, transforms
+from .. import stored_take, transforms
 from ..character import Character, frame_rate
 from ..clips.building import Readings, build_database
 from ..clips.builds import AnyBuild, MatchingBuild
@@ -143,7 +143,7 @@ class ShotReader:
     def terrain(self, character: Character, frame: int, size: float) -> Terrain | None:
         if ground := character.settings.ground:
             sources.check_apart(character.anchor, ground, "ground")
-        return self._terrain(ground, character.scene, frame, size)
+        return self._terrain(ground, character.scene, character.frame or frame, size)
 
     def _shot(
         self, character: Character, build: AnyBuild, options: TakeOptions, segment: Travel | Replay
@@ -225,7 +225,11 @@ def _with_facing(stack: AnimationStack, shot: Shot) -> Shot:
     travel, frames = _route_frames(stack, shot)
     if watched:
         sources.check_apart(character.anchor, watched, "object to face")
-        points = flat(evaluated.world_matrices(watched, character.scene, frames)[:, :3, 3])
+        points = flat(
+            sources.matrices_of(watched, character.scene, frames, sources.deck_of(character))[
+                :, :3, 3
+            ]
+        )
         return shot.with_segments(replace(travel, facing_point=points))
     return shot.with_segments(
         replace(travel, facing_yaw=sources.Setting(stack, "facing_angle").values(frames))

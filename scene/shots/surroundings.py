@@ -19,7 +19,7 @@ from ..character import Character, frame_rate
 from ..clips.builds import MatchingBuild
 from ..rigs.placement import armature_matrices, place_of
 from ..settings import is_driven
-from .animation_stack import AnimationStack, playing_take
+from .animation_stack import AnimationStack, Source, playing_takes
 from .existing_animation import ObjectAnimation, read_animation
 from .options import TakeOptions, punch_in_of
 
@@ -27,7 +27,8 @@ from .options import TakeOptions, punch_in_of
 def _asked_seams(stack: AnimationStack, frame_start: int, frame_end: int | None) -> Ends[int]:
     """The start, and the end if there is animation after it or a pose keyed by hand on it."""
     ends = frame_end is not None and any(
-        last > frame_end or (last == frame_end and not source.is_take and not source.is_clip)
+        last > frame_end
+        or (last == frame_end and not source.is_take and not source.is_clip_on_show)
         for source, _, last in stack.body_animation()
     )
     return Ends(frame_start, frame_end if ends else None)
@@ -37,7 +38,7 @@ def _expected_seams(stack: AnimationStack, frame_start: int, frame_end: int | No
     """The ends at which there is animation that a bake is not meant to replace."""
     found = stack.body_animation()
     # An assigned clip is only on show, unless the range picks up just where it ends.
-    if any(source.is_clip and last != frame_start for source, _, last in found):
+    if any(source.is_clip_on_show and last != frame_start for source, _, last in found):
         return Ends()
     kept = [
         part
@@ -149,7 +150,7 @@ def read_surroundings(stack: AnimationStack, options: TakeOptions) -> Surroundin
         return None
     if options.replan and end is not None:
         take, earlier = earlier_take(character, start, end)
-        _check_unmoved(stack)
+        _check_unmoved(stack.take(take))
         loops = take.use_cyclic
         seams = Ends(
             start if loops or any(first < start for _, first, _ in body) else None,
@@ -188,9 +189,11 @@ def read_surroundings(stack: AnimationStack, options: TakeOptions) -> Surroundin
 
 def earlier_take(character: Character, start: int, end: int) -> tuple[Action, EarlierTake]:
     """The take that plays, which must hold the frames that are to be planned again."""
-    action = playing_take(character.armature)
+    takes = {each: stored_take.load_report(each) for each in playing_takes(character.armature)}
+    holding = [each for each, r in takes.items() if r and r.frame_start <= start < r.frame_end]
+    action = next(iter([*holding, *takes]), None)
     take = stored_take.load_take(action) if action else None
-    report = stored_take.load_report(action) if action else None
+    report = takes[action] if action else None
     if not (action and take and report):
         raise MotionMatchingError(
             f'"{character.anchor.name}" has no take assigned. Bake one, or assign one.'
@@ -203,9 +206,17 @@ def earlier_take(character: Character, start: int, end: int) -> tuple[Action, Ea
     return action, EarlierTake(take, report, frame_rate(character.scene))
 
 
-def _check_unmoved(stack: AnimationStack) -> None:
-    if (source := stack.take()) and source.shift != 0:
+def _check_unmoved(source: Source | None) -> None:
+    if source and source.shift != 0:
         raise MotionMatchingError(
             f'The take "{source.action.name}" is moved, retimed or blended in the NLA. '
             "Put it back as it was baked, or bake again."
         )
+
+
+def at_take_start(character: Character, options: TakeOptions) -> Character:
+    """The character, to be read on the first frame of the whole take that some options ask for."""
+    frame = options.frame_start
+    if options.replan and options.frame_end is not None:
+        frame = earlier_take(character, frame, options.frame_end)[1].report.frame_start
+    return replace(character, frame=frame)

@@ -8,8 +8,10 @@ import re
 
 import bpy
 import numpy as np
+from mathutils import Euler, Matrix
 from motion_matching.core import quat
 from motion_matching.scene import actions
+from motion_matching.scene.rigs.editing import edit_bones
 
 
 def fewer_clips(random, files):
@@ -29,6 +31,22 @@ def other_units(random, files):
         count, step, *lines = motion.strip().splitlines()
         rows = np.loadtxt(lines) * [factor if "position" in name else 1 for name in channels]
         head = re.sub(r"OFFSET(.*)", lambda match: f"OFFSET {scaled(match[1])}", head)
+        np.savetxt(file, rows, "%.6f", header=f"{head}MOTION\n{count}\n{step}", comments="")
+    return files
+
+
+def other_up_axis(random, files):
+    """Turns the root of each BVH, whose first channels must be its position and its rotation."""
+    turn = Matrix.Rotation(random.choice([-1, 1, 2]) * np.pi / 2, 3, random.choice(["X", "Z"]))
+    for file in (file for file in files if file.suffix == ".bvh"):
+        head, motion = file.read_text().split("MOTION")
+        axes = [name[0] for name in re.search(r"CHANNELS\s+6(.*)", head)[1].split()[3:]]
+        order, columns = "".join(axes[::-1]), [3 + axes.index(axis) for axis in "XYZ"]
+        count, step, *lines = motion.strip().splitlines()
+        rows = np.loadtxt(lines)
+        for row in rows:
+            turned = turn @ Euler(np.radians(row[columns]), order).to_matrix()
+            row[:3], row[columns] = np.array(turn) @ row[:3], np.degrees(turned.to_euler(order))
         np.savetxt(file, rows, "%.6f", header=f"{head}MOTION\n{count}\n{step}", comments="")
     return files
 
@@ -112,5 +130,21 @@ def misleading_names(random, hero, clips):
         action.name = pattern.format(index=index, name=action.name)
 
 
-OF_FILES = {fewer_clips: 0.7, other_units: 0.4}
-OF_SCENE = {pinned_hips: 0.25, noise: 0.5, rest_frames: 0.5, dropouts: 0.5, misleading_names: 0.5}
+def made_up_tails(random, hero, clips):
+    """Bones get any length. They keep their axes, on which the keys depend."""
+    with edit_bones(hero, bpy.context.scene) as bones:
+        for bone in bones:
+            bone.use_connect = False
+        for bone in bones:
+            bone.length *= random.uniform(0.2, 4)
+
+
+OF_FILES = {fewer_clips: 0.7, other_units: 0.4, other_up_axis: 0.4}
+OF_SCENE = {
+    pinned_hips: 0.25,
+    noise: 0.5,
+    rest_frames: 0.5,
+    dropouts: 0.5,
+    misleading_names: 0.5,
+    made_up_tails: 0.4,
+}

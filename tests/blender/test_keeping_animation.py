@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from motion_matching import api
+from motion_matching.scene.actions import fcurves
 from staging import heads, link, path
 from user_keys import (
     END,
@@ -182,3 +183,86 @@ def test_driving_from_the_middle_of_a_take_punches_in(scene):
     jolt = np.linalg.norm(np.diff(after, 2, axis=0), axis=-1).max(-1)
     assert jolt[66:76].max() < 1.5 * jolt[:66].max()
     assert pelvis(hero, 160)[0] - there[0] > 2
+
+
+def test_a_copy_keeps_its_keys_when_the_playing_original_is_deleted(tmp_path):
+    hero = demo()
+    api.bake(hero)
+    suspend(hero, "live")
+    copy = duplicate(hero)
+    bpy.data.objects.remove(hero)
+    key(copy, '["mood"]', {10: 0.25, 30: 0.75})
+    name = copy.name
+    reopen(tmp_path / "orphan.blend")
+    assert shown(bpy.data.objects[name], '["mood"]', 10) == 0.25
+
+
+@pytest.mark.parametrize("layered", [False, True])
+def test_a_keyed_copy_of_a_preview_plays_its_own_take(layered):
+    hero = demo()
+    end = api.bake(hero, push_to_nla=layered).frame_end
+    if layered:
+        add_layer(hero)
+    api.follow_curve(hero, path([(0, 0, 0), (-3, -3, 0)]))
+    api.start_preview(hero)
+    copy = duplicate(hero)
+    key(copy, '["mood"]', {10: 0.25, 30: 0.75})
+    api.end_preview()
+    assert stands_at(copy, end, END)
+    assert shown(copy, '["mood"]', 10) == 0.25
+    assert (head_turn(copy, 60) > 0.5) == layered
+
+
+def test_a_property_keyed_into_the_clip_on_show_is_carried_into_every_take():
+    hero = demo()
+    key(hero, '["smile"]', {1: 0.0, 50: 1.0, 100: 0.0})
+    api.bake(hero)
+    assert shown(hero, '["smile"]', 50) == 1
+    key(hero, '["smile"]', {120: 0.5})
+    api.bake(hero)
+    assert [shown(hero, '["smile"]', frame) for frame in (50, 120)] == [1, 0.5]
+
+
+def test_a_combining_action_is_a_layer_with_nothing_under_it():
+    hero = unanimated_demo()
+    add_layer(hero)
+    assert stands_at(hero, api.bake(hero).frame_end, END)
+    assert head_turn(hero, 60) == pytest.approx(0.7, abs=0.15)
+
+
+def test_a_layer_under_a_blocking_strip_is_lifted_over_the_take():
+    hero = unanimated_demo()
+    add_layer(hero, push=True)
+    key(hero, "location", {1: (0, 0, 0), 100: (0, -6, 0)})
+    animation = hero.animation_data
+    animation.nla_tracks.new().strips.new("Block", 1, animation.action)
+    animation.action = None
+    for step in ("preview", "bake", "bake"):
+        run(hero, step)
+        assert head_turn(hero, 60) == pytest.approx(0.7, abs=0.15), step
+    assert len(strips_of(hero)) == 3
+
+
+def test_a_later_take_as_the_action_does_not_hide_an_earlier_one_which_can_be_replanned():
+    hero = demo()
+    api.bake(hero, push_to_nla=True)
+    walk, there = hero.motion_matching.curve, pelvis(hero, 100)[:2]
+    api.follow_curve(hero, path([(0, -6, 0), (4, -6, 0)]))
+    end = api.bake(hero, frame_start=250, join=False).frame_end
+    assert stands_at(hero, 100, there, within=1e-3)
+    api.follow_curve(hero, walk)
+    api.replan(hero, 40, 120)
+    assert stands_at(hero, 100, there, within=0.3) and stands_at(hero, end, (4, -6))
+
+
+def test_carried_keys_keep_their_timing():
+    hero = demo()
+    action = api.bake(hero).action
+    key(hero, '["blink"]', {1: 0.0, 5: 1.0, 11: 0.0})
+    fcurves(action, hero).find('["blink"]').modifiers.new("CYCLES")
+    api.bake(hero, push_to_nla=True)
+    assert [shown(hero, '["blink"]', frame) for frame in (235, 241)] == [1, 0]
+    (strip,) = strips_of(hero)
+    strip.frame_start_ui, strip.blend_in = strip.frame_start + 33, 5
+    api.bake(hero)
+    assert [shown(hero, '["blink"]', frame) for frame in (58, 64)] == [1, 0]

@@ -42,7 +42,17 @@ def by_strip(target):
     animation.action = None
 
 
-@pytest.mark.parametrize("move", [by_delta, by_driver, by_parent, by_constraint, by_strip])
+def by_scene_property(target):
+    key(bpy.context.scene, '["way"]', {1: 0.0, 100: 3.0})
+    for axis, expression in enumerate(("var", "-var")):
+        driver = target.driver_add("location", axis).driver
+        (source,), driver.expression = driver.variables.new().targets, expression
+        source.id_type, source.id, source.data_path = "SCENE", bpy.context.scene, '["way"]'
+
+
+@pytest.mark.parametrize(
+    "move", [by_delta, by_driver, by_parent, by_constraint, by_strip, by_scene_property]
+)
 def test_a_target_is_followed_whatever_moves_it(move, scene):
     hero, target = demo(), link("Target")
     move(target)
@@ -133,6 +143,31 @@ def carried(hero):
     key(hero.parent, "location", {1: (0, 0, 0), 100: (3, 0, 0)})
 
 
+def thrown_for_a_moment(hero):
+    throw = hero.constraints.new("COPY_LOCATION")
+    throw.name, throw.target = "Throw", link("Far")
+    hero.animation_data.action = None
+    key(throw, "influence", {44: 0, 45: 1, 65: 1, 66: 0})
+
+
+def driven_beside_an_idle_constraint(hero):
+    hero.constraints.new("COPY_LOCATION").influence = 0
+    driven(hero)
+
+
+def offset_under_a_face_layer(hero):
+    hero.animation_data.action = None
+    key(hero, "delta_location", {1: (0, 0, 0), 100: (0.35, 0, 0)})
+    api.bake(hero, push_to_nla=True)
+    key(hero, '["smile"]', {1: 0.0, 50: 1.0})
+
+
+def on_a_lift(hero):
+    lift = profile_ground([(-2, 0), (9, 0)])
+    key(lift, "location", {1: (0, 0, 0), 100: (0, 0, 1)})
+    api.set_ground(hero, lift)
+
+
 def grown(hero):
     hero.animation_data.action = None
     key(hero, "scale", {1: (1, 1, 1), 100: (2, 2, 2)})
@@ -147,6 +182,10 @@ def grown(hero):
         (driven, "driver sets location"),
         (carried, 'parent "Raft" moves'),
         (grown, "scale"),
+        (thrown_for_a_moment, 'constraint "Throw"'),
+        (driven_beside_an_idle_constraint, "driver sets location"),
+        (offset_under_a_face_layer, "delta location"),
+        (on_a_lift, "moving ground"),
     ],
 )
 def test_a_take_that_blender_plays_otherwise_names_the_cause(spoil, cause, scene):
@@ -160,10 +199,26 @@ def test_a_character_and_its_path_on_one_moving_parent_walk_on_it(scene):
     hero = demo()
     carried(hero)
     hero.motion_matching.curve.parent = hero.parent
+    mark = link("Mark")
+    mark.parent, mark.location = hero.parent, (0.5, -3.5, 0)
+    api.add_mark(hero, 110, mark)
     scene.frame_set(60)
-    result = api.bake(hero)
-    assert not result.report.warnings
-    assert stands_at(hero, result.frame_end, (3, -6))
+    for make in (api.bake, lambda hero: api.replan(hero, 50, 150)):
+        result = make(hero)
+        assert not result.report.warnings
+        assert stands_at(hero, 110, (3.5, -3.5)) and stands_at(hero, result.frame_end, (3, -6))
+
+
+def test_a_simulated_target_is_followed(scene):
+    hero, scene.gravity, scene.frame_end = demo(), (0, -0.5, 0), 120
+    bpy.ops.mesh.primitive_ico_sphere_add(radius=0.2)
+    bpy.ops.rigidbody.object_add()
+    api.follow_target(hero, ball := bpy.context.object)
+    end = api.bake(hero).frame_end
+    for frame in range(1, 121):
+        scene.frame_set(frame)
+    place = ball.matrix_world.translation.xy[:]
+    assert place[1] < -3 and stands_at(hero, end, place, within=0.3)
 
 
 def test_root_motion_plays_a_converted_action():
