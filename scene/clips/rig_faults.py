@@ -74,7 +74,7 @@ def check_scale(armature: Object, rig: Rig, clips: Sequence[tuple[SampledClip, F
         return
     speeds, sizes = [], []
     for clip, survey in clips:
-        heads = survey[:, rig.visible, :3, 3]
+        heads = survey[..., :3, 3][:, rig.visible]
         speeds.append(
             np.median(length(np.diff(heads.mean(1), axis=0))) * (len(heads) - 1) / clip.duration
         )

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from motion_matching import api
+from motion_matching.scene.rigs.editing import edit_bones
 from staging import link, path, profile_ground
 from user_keys import demo, key, pelvis, stands_at, unanimated_demo
 
@@ -251,3 +252,30 @@ def test_a_replan_measures_the_whole_take_anew():
     report = api.replan(hero, 90, 130).report
     assert report.every_foot_cm_s > clean.every_foot_cm_s + 5
     assert any(span.first < 60 and "slid" in span.text for span in report.warning_spans)
+
+
+def test_an_applied_scale_is_named(shared):
+    hero = api.import_clips([shared / f"data/ozz/{name}.fbx" for name in ("crossarms", "walk")])
+    api.follow_curve(hero, path([(0, 0, 0), (0, -4, 0)]))
+    assert not complaint(hero)
+    hero.animation_data.action = None
+    hero.select_set(True)
+    bpy.ops.object.transform_apply()
+    assert "scale has been applied" in complaint(hero)
+
+
+def test_a_short_still_clip_is_not_taken_for_an_applied_scale():
+    hero = demo()
+    api.set_motion_matching(hero, api.MotionMatchingDescriptor(actions=["Idle", "Walk", "Run"]))
+    api.set_clip(hero, "Run", trim=(1, 2))
+    assert not complaint(hero)
+
+
+def test_leg_ik_that_no_clip_moves_is_named(scene):
+    hero = demo()
+    with edit_bones(hero, scene) as bones:
+        pin = bones.new("pin")
+        pin.head, pin.tail, pin.parent = bones["foot.L"].head, bones["foot.L"].tail, bones["root"]
+    ik = hero.pose.bones["shin.L"].constraints.new("IK")
+    ik.name, ik.target, ik.subtarget, ik.chain_count = "Leg IK", hero, "pin", 2
+    assert 'constraint "Leg IK"' in complaint(hero)
