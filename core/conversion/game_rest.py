@@ -59,8 +59,8 @@ def upright(bones: Bones, worlds: Floats) -> Floats:
 def _hangs(bones: Bones, feet: Ints) -> bool:
     """Whether the legs hang from the armature's origin: a hip is much nearer to it than a foot."""
     reach = length(bones.rest[:, :3, 3])
-    own = bones.ancestry[feet[0]] & ~bones.ancestry[feet[1]] & bones.visible
-    return bool(reach[own].min() < 0.5 * reach[feet[0]] and own.sum() > 2)
+    limb = bones.ancestry[feet[0]] & ~bones.ancestry[feet[1]] & bones.visible
+    return bool(reach[limb].min() < 0.5 * reach[feet[0]] and limb.sum() > 2)
 
 
 def game_rest(motion: NodeAnimation) -> GameRest:

@@ -13,6 +13,7 @@ from .skin import Skin
 
 LOW = 0.2  # of the body's height: a chain that ends below this may be a leg
 _REACHED_FOR = 0.15  # of the rig's size, between a shin's end and a foot that a constraint ties
+_BEYOND_SKIN = 1.5  # times the reach of a bone's skin
 _UNLIKE = 0.2  # of the body's height, between the joints of a clip and those of standing
 
 
@@ -81,8 +82,9 @@ def anatomy_of(
     edges = np.cumsum([0, *map(len, surveys)]).tolist()
     clips = tuple(map(slice, edges[:-1], edges[1:]))
     # A root left on the floor, or at the origin, says nothing about where the feet are.
-    body = rig.visible & (rig.parents >= 0)
-    body = body if body.any() else rig.visible
+    visible = rig.visible & ~_leaves_beyond_skin(rig, skin)
+    body = visible & (rig.parents >= 0)
+    body = body if body.any() else visible
     if skin and not _reaches_the_floor(skin, poses, body, rig.size):
         skin = None
     upright = _rests_upright(rest[body, 2, 3], [poses[clip, body, 2, 3] for clip in clips])
@@ -96,12 +98,22 @@ def anatomy_of(
         poses,
         clips,
         np.concatenate([rig.parents, np.arange(count)]),
-        np.concatenate([rig.visible, stands]),
+        np.concatenate([visible, stands]),
         ends,
         end_points(rest, ends)[:, 2] if upright else None,
         skin.heights(np.concatenate([poses, rest[None]])).min(2) if skin else None,
     )
     return _with_loose_feet(rig, anatomy)
+
+
+def _leaves_beyond_skin(rig: Rig, skin: Skin | None) -> Bools:
+    """Leaf bones that an exporter put at a made-up tail, well outside their parent's skin."""
+    if skin is None:
+        return np.zeros(len(rig.names), bool)
+    parents, heads = rig.parents, rig.rest[:, :3, 3]
+    bare = ~skin.covered & (rig.ancestry.sum(0) == 1) & skin.covered[parents] & (parents >= 0)
+    reach = length(skin.points).max(1)[parents]
+    return bare & (length(heads - heads[parents]) > _BEYOND_SKIN * reach)
 
 
 def _reaches_the_floor(skin: Skin, poses: Floats, body: Bools, size: float) -> bool:

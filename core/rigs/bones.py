@@ -55,11 +55,19 @@ class Bones:
         """The bones that make the body. IK targets and poles are often left deforming."""
         marker = np.zeros(len(self.names), bool)
         marker[[target for targets in self.targets for target in targets]] = True
-        marker &= self.ancestry.sum(0) == 1
+        marker = (marker | self._far_flung) & (self.ancestry.sum(0) == 1)
         return next(
             (bones for bones in (self.deforms & ~marker, self.deforms) if bones.sum() > 2),
             np.ones(len(self.names), bool),
         )
+
+    @property
+    def _far_flung(self) -> Bools:
+        """Bones far beyond the three segments above them, as exported leaf bones can be."""
+        heads, parents = self.rest[:, :3, 3], np.append(self.parents, -1)
+        links = np.append(length(heads - heads[self.parents]) * (self.parents >= 0), 0)
+        above = links[[parents, parents[parents], parents[parents[parents]]]]
+        return ((links > 1.5 * above.sum(0)) & above.all(0))[:-1]
 
     def ends(self, matrices: Floats) -> Floats:
         """The heads and tails (2, ..., bones, 3) of all bones, from matrices (..., bones, 4, 4)."""

@@ -51,8 +51,10 @@ def read_bvh(path: Path) -> tuple[str, float]:
     counts = [len(joint.channels) for joint in joints]
     values = _values(path, text[motion.end() :], int(motion[1]), sum(counts))
     columns: list[Floats] = []
-    for joint, own in zip(joints, np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True):
-        channels = _whole_channels(joint, own)
+    for joint, samples in zip(
+        joints, np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True
+    ):
+        channels = _whole_channels(joint, samples)
         hierarchy[joint.line] = " ".join([f"CHANNELS {len(channels)}", *channels])
         columns += channels.values()
     rows = [" ".join(map(str, row)) for row in np.transpose(columns).tolist()]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .gltf_file import Gltf
-from .gltf_keys import own_value, targets
+from .gltf_keys import rest_value, targets
 from .naming import pair_names
 
 FEWEST_JOINTS = 3  # fewer moving nodes are a prop or a camera
@@ -49,7 +49,7 @@ def _largest_tree(gltf: Gltf, animated: set[int]) -> set[int]:
     top = Counter(gltf.lineage(node)[-1] for node in sorted(animated)).most_common(1)[0][0]
     while True:
         limbs = [child for child in nodes[top].get("children", ()) if nodes[child].get("children")]
-        scaled = not np.allclose(own_value(nodes[top], "scale"), 1, atol=1e-3)
+        scaled = not np.allclose(rest_value(nodes[top], "scale"), 1, atol=1e-3)
         if len(limbs) != 1 or (top in animated and not scaled):
             break
         top = limbs[0]

@@ -69,7 +69,7 @@ def targets(animation: dict[str, Any]) -> dict[Target, dict[str, Any]]:
     }
 
 
-def own_value(node: dict[str, Any], path: str) -> Floats:
+def rest_value(node: dict[str, Any], path: str) -> Floats:
     """A node's translation, rotation or scale where no clip keys it."""
     if node.get("matrix"):
         matrix = Matrix(np.reshape(node["matrix"], (4, 4)).T.tolist())
@@ -82,13 +82,13 @@ def hold_unkeyed(gltf: Gltf, nodes: set[int]) -> None:
     """Where only other clips key one of the nodes, give a clip one key of the node's own value."""
     animations = [animation for animation in gltf.all("animations") if targets(animation)]
     keyed = sorted({each for clip in animations for each in targets(clip) if each[0] in nodes})
-    own = {each: gltf.add(own_value(gltf.all("nodes")[each[0]], each[1])[None]) for each in keyed}
+    held = {each: gltf.add(rest_value(gltf.all("nodes")[each[0]], each[1])[None]) for each in keyed}
     for animation in animations:
         channels = targets(animation)
         inputs = {animation["samplers"][each["sampler"]]["input"] for each in channels.values()}
         start = gltf.add(np.array([[min(_first_time(gltf, index) for index in inputs)]]))
         for node, path in (each for each in keyed if each not in channels):
-            sampler = _add_sampler(animation, start, own[node, path])
+            sampler = _add_sampler(animation, start, held[node, path])
             animation["channels"].append(
                 {"sampler": sampler, "target": {"node": node, "path": path}}
             )
@@ -108,7 +108,7 @@ def _add_sampler(animation: dict[str, Any], times: int, values: int) -> int:
 
 def sample_curves(gltf: Gltf, nodes: set[int]) -> bool:
     """Replace the nodes' curved motion with enough linear keys. False if a spline is unreadable."""
-    offsets = [float(length(own_value(gltf.all("nodes")[node], "translation"))) for node in nodes]
+    offsets = [float(length(rest_value(gltf.all("nodes")[node], "translation"))) for node in nodes]
     bone = float(np.median([offset for offset in offsets if offset] or [0]))
     complete = True
     for animation in gltf.all("animations"):

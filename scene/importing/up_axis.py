@@ -53,7 +53,7 @@ def up_axes(files: Sequence[ImportedFile]) -> list[str]:
     """Each file's up axis. One that leaves doubt follows the others of the same skeleton."""
     evidence = [_evidence(file) for file in files]
     axes = []
-    for file, own in zip(files, evidence, strict=True):
+    for file, scores in zip(files, evidence, strict=True):
         votes, proven = np.zeros(len(AXES)), np.zeros(len(AXES), bool)
         for other, found in zip(files, evidence, strict=True):
             if other is not file and other.skeleton.names == file.skeleton.names:
@@ -62,7 +62,7 @@ def up_axes(files: Sequence[ImportedFile]) -> list[str]:
                 proven |= stands & found.on_floor
         votes[0] += 1  # Y needs no proof, and wins a tie
         usual = int(votes.argmax())
-        axes.append(own.best(list(AXES)[usual], proven[usual]))
+        axes.append(scores.best(list(AXES)[usual], proven[usual]))
     return axes
 
 

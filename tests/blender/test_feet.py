@@ -9,6 +9,7 @@ from creatures import creature
 from import_checks import empty_file
 from motion_matching import api
 from motion_matching.core.ground import flat
+from motion_matching.scene.rigs.editing import edit_bones
 
 choose_feet = bpy.ops.motion_matching.choose_feet
 
@@ -144,3 +145,25 @@ def test_a_selection_that_is_no_set_of_feet_is_refused_and_changes_nothing(winge
     with pytest.raises(RuntimeError, match=cause):
         choose_feet(source="SELECTED")
     assert [foot.bone for foot in winged.motion_matching.feet] == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shortened", [1, 0.5])
+def test_leaf_bones_at_made_up_tails_are_no_toes(shared, tmp_path, scene, shortened):
+    bpy.ops.import_scene.gltf(filepath=str(shared / "data/characters/platformer_robot.glb"))
+    (rig,) = (each for each in scene.objects if each.pose)
+    with edit_bones(rig, scene) as bones:
+        for bone in (bone for bone in bones if not bone.children):
+            bone.length *= shortened
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "robot.fbx"), add_leaf_bones=True)
+    empty_file()
+    hero = api.import_clips([tmp_path / "robot.fbx"])
+    info = api.build_database(hero)
+    assert not next(clip for clip in info.clips if clip.name.endswith("walk")).excluded
+    api.follow_curve(hero, check.add_bend(0.5))
+    result = api.bake(hero)
+    assert result.report.slide_cm_s < 5
+    scene = bpy.context.scene
+    scene.frame_set(result.frame_end)
+    ankles = [(hero.matrix_world @ hero.pose.bones[foot].head).z for foot in info.feet]
+    assert max(ankles) < 0.25
