@@ -168,6 +168,15 @@ def test_an_empty_or_truncated_blend_is_refused(share, run, made, tmp_path):
     assert "cut.blend" in errors
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts background jobs with interrupts ignored, and the command respects that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before or signal.SIG_DFL)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(
     ("module", "function", "output"),
@@ -197,6 +206,7 @@ def test_a_signal_while_writing_leaves_no_file(
     assert (list(tmp_path.iterdir()), signal.getsignal(stop)) == ([], handler or signal.SIG_DFL)
 
 
+@pytest.mark.usefixtures("interruptible")
 def test_an_interrupt_while_reading_is_not_blamed_on_the_file(run, made, monkeypatch):
     monkeypatch.setattr(
         "io_scene_gltf2.ImportGLTF2.unit_import", lambda *_: signal.raise_signal(signal.SIGINT)
