@@ -197,6 +197,8 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
         warnings.append("The rig is scaled unevenly, so its feet may slide. Apply its scale.")
     if not speeds.fastest:
         warnings.append("No clip travels. Add a walk, or type a speed for an in-place clip.")
+    elif not database.goes_forwards:
+        warnings.append("No clip travels forwards, only backwards or sideways. Add a walk.")
     if any(clip.id.variant == clip.id.variant.STANDING for clip in database.library.clips):
         warnings.append("No clip stands, so the character stops in a still pose. Add an idle.")
     if build.not_mirrored not in ("", "switched off"):

@@ -7,7 +7,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Floats, length
 from ..ground import TICK_RATE, GroundTransform, to_character
-from ..rigs.body import Landmarks, landmarks
+from ..rigs.body import Landmarks, landmarks, survey
 from ..rigs.layout import extremes
 from ..rigs.rig import Channels, SampledClip
 from ..rigs.skeleton import Skeleton
@@ -34,6 +34,7 @@ class AnalysedClip:
     added_speed: float  # travel given to an in-place clip, a second
     frame_data: FrameData | None = None  # for matching
     repairs: Repairs = field(default_factory=Repairs)
+    mended_survey: Floats | None = None  # where repairs have outdated the survey of its source
 
 
 def analyse(
@@ -58,6 +59,7 @@ def analyse(
     posed = evaluate(sampled.channels, bones)
     world = sampled.placement[:, None] @ posed
     points, spoilt, added_speed, repairs = None, np.zeros(sampled.frames, bool), 0.0, Repairs()
+    mended_survey = None
     if body:
         points = landmarks(body, world[:, : len(body_bones)])
     if body and points and proxy:
@@ -66,6 +68,7 @@ def analyse(
         )
         if mended is not sampled:
             sampled, posed = mended, evaluate(mended.channels, bones)
+            mended_survey = survey(rig, evaluate, mended)
             world = sampled.placement[:, None] @ posed
             points = landmarks(body, world[:, : len(body_bones)])
     seam = None
@@ -148,6 +151,7 @@ def analyse(
         added_speed,
         frame_data,
         repairs,
+        mended_survey,
     )
 
 

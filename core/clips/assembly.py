@@ -75,7 +75,11 @@ def assemble(
     """
     rig, body, proxy = skeleton.rig, skeleton.body, skeleton.proxy
     assert body and proxy
-    postures = [_posture(skeleton, source.survey) for source in sources]
+    surveys = [
+        source.survey if source.analysed.mended_survey is None else source.analysed.mended_survey
+        for source in sources
+    ]
+    postures = [_posture(skeleton, survey) for survey in surveys]
     visible = rig.visible & ~(rig.ancestry[body.pelvis] & (np.arange(len(rig.names)) < body.pelvis))
     clips, options = [source.analysed for source in sources], [source.options for source in sources]
     classifications = classify_clips(
@@ -90,7 +94,7 @@ def assemble(
 
     symmetry, mirroring = None, "switched off"
     if mirror is not False:
-        seen = np.concatenate([sources[index].survey for index in walks[:40]])
+        seen = np.concatenate([surveys[index] for index in walks[:40]])
         symmetry, mirroring = find_symmetry(rig, body, proxy, seen), "the rig is not symmetric"
     style = np.zeros((len(visible), 3))
     style[visible] = np.mean([classifications[index].posture for index in walks], axis=0)
@@ -268,4 +272,5 @@ def _database(
         tuple(Tags(entry.classification.tags) for entry in entries),
         tuple(Tags(entry.classification.special) for entry in entries),
         np.array([entry.bias for entry in entries]),
+        np.array([entry.classification.speed > 0 for entry in entries]),
     )

@@ -26,6 +26,7 @@ _RUNNING = 2.3
 _LOW_RUN = 0.7  # of the hips' usual height: a crouch at that speed
 _SHUFFLE = 0.6  # the farthest that a clip which mostly stands may stray
 _MOST_NOTES = 3  # for one cause in one clip
+_SAME_WAY = np.pi / 4  # radians between two directions of travel
 _TURN = 0.35  # radians that make a standing clip a turn
 
 
@@ -63,6 +64,7 @@ def classify_clips(
     _exclude_other_activities([clip for clip in found if not clip.reason], size)
     prefer(found, size)
     _assume_a_gait(found, size)
+    _leave_out_stray_steps([clip for clip in found if clip.is_plain], size)
     for clip, option in zip(found, options, strict=True):
         if option.use:
             clip.special.clear()
@@ -95,6 +97,11 @@ def _repair_notes(clip: AnalysedClip, size: float) -> list[str]:
         for end, seconds in zip(("first", "last"), clip.repairs.cut, strict=True)
         if seconds
     ]
+    if spikes := clip.repairs.spikes:
+        counted = "1 spike is" if spikes == 1 else f"{spikes} spikes are"
+        notes.append(f"{counted} smoothed over: a bone leaps away and straight back")
+    if clip.repairs.stepped:
+        notes.append("its poses are each held for several frames, and are interpolated")
     if clip.repairs.jitter:
         notes.append(
             f"jitter of {clip.repairs.jitter / size:.1%} of a leg's length is filtered out"
@@ -148,12 +155,28 @@ def _leave_out_interludes(clip: Candidate, size: float) -> None:
             _leave_out(clip, rows, cause)
 
 
+def _leave_out_stray_steps(clips: list[Candidate], size: float) -> None:
+    """A step within an idle helps to set off, but is repeated endlessly if no walk goes its way."""
+    gaits = [clip.frame_data.velocity[clip.usable] for clip in clips if clip.speed]
+    walks = np.concatenate([np.zeros(0), *gaits])
+    walks = walks[(np.abs(walks) > MOVING * size) & (np.abs(walks) < _RUNNING * size)]
+    for clip in clips:
+        if not (clip.automatic and clip.is_idle) or clip.clip.loops:
+            continue
+        moves = activities.travelling(clip.frame_data, size)
+        stray = np.zeros_like(moves)
+        for start, stop in runs(~standing_rows(clip.frame_data, size)):
+            way = clip.frame_data.velocity[start:stop].sum()
+            alike = (np.abs(np.angle(walks * way.conjugate())) < _SAME_WAY).sum()
+            stray[start:stop] = moves[start:stop].any() and alike < TICK_RATE / 2
+        stands = [stop - start for start, stop in runs(clip.usable & ~stray)]
+        if max(stands, default=0) >= _SHORTEST_STRETCH * TICK_RATE:
+            _leave_out(clip, stray, "a stray step in a clip that stands")
+
+
 def _mean_posture(clip: Candidate, postures: Floats) -> Floats:
     """The mean of those postures that fall on usable rows."""
-    (first, last), duration = clip.clip.repairs.cut, clip.clip.duration
-    share = (np.linspace(0, first + duration + last, len(postures)) - first) / duration
-    rows = np.rint(share.clip(0, 1) * (len(clip.usable) - 1)).astype(int)
-    usable = clip.usable[rows] & (np.abs(share - 0.5) < 0.5 + 1e-6)
+    usable = clip.usable[np.rint(np.linspace(0, len(clip.usable) - 1, len(postures))).astype(int)]
     return (postures[usable] if usable.any() else postures).mean(0)
 
 

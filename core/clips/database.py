@@ -22,6 +22,7 @@ RETIME = (0.7, 1.3)  # the slowest and fastest that a clip is played
 STRIDE = (0.45, 1.15)  # the shortest and longest that its steps are made
 CRAB = 0.45  # radians that a body may face away from the way its clip travels
 _DIRECTIONS = 48
+_FEWEST_ROWS = 8  # that go in a direction, for the library to be said to go that way
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -57,6 +58,7 @@ class Database:
     tags: tuple[Tags, ...]  # of each clip
     special: tuple[Tags, ...]  # of each clip: it plays only when one of these is asked for
     preference: Floats  # (clips,) -1 to avoid, 1 to prefer
+    travels: Bools  # (clips,) it has a speed, unlike an idle or a turn on the spot
     _indices: dict[Tags, Index] = field(default_factory=dict)
     _allowed: dict[Tags, Bools] = field(default_factory=dict)
     _speeds: dict[Tags, Speeds] = field(default_factory=dict)
@@ -85,6 +87,18 @@ class Database:
     @cached_property
     def speed(self) -> Floats:
         return np.abs(self.frame_data.velocity)
+
+    @cached_property
+    def in_gait(self) -> Bools:
+        """The rows that travel, in clips that do. A step within an idle or a turn is no gait."""
+        return self.travels[self.clip] & (self.speed > MOVING * self.size)
+
+    @cached_property
+    def goes_forwards(self) -> bool:
+        """Whether any gait that plays unasked travels about the way that it faces."""
+        ahead = -self.frame_data.velocity.imag > np.cos(2 * CRAB) * self.speed
+        plain = np.array([not tags for tags in self.special])[self.clip]
+        return bool((self.usable & plain & self.in_gait & ahead).sum() >= _FEWEST_ROWS)
 
     @cached_property
     def stands(self) -> Bools:
@@ -135,11 +149,11 @@ class Database:
     @cached_property
     def _facing_yields(self) -> Floats:
         directions = np.linspace(-np.pi, np.pi, _DIRECTIONS + 1)
-        rows = self.usable & (self.speed > 2 * MOVING * self.size)
+        rows = self.usable & self.in_gait & (self.speed > 2 * MOVING * self.size)
         seen = np.rint(
             (np.angle(self.frame_data.velocity[rows]) + np.pi) / (2 * np.pi) * _DIRECTIONS
         )
-        known = directions[np.bincount(seen.astype(int), minlength=_DIRECTIONS + 1) >= 8]
+        known = directions[np.bincount(seen.astype(int), minlength=_DIRECTIONS + 1) >= _FEWEST_ROWS]
         if not len(known):
             return 0 * directions
         gaps = wrapped(directions[:, None] - known)
@@ -168,7 +182,7 @@ class Database:
                     f"Tag a clip, or ask for some of: {known}."
                 )
             # Asking for a run must not make stopping impossible, nor the other way round.
-            for kind in (self.stands, self.speed > MOVING * self.size) if tags else ():
+            for kind in (self.stands, self.in_gait) if tags else ():
                 if not (rows & kind & (self.runway > TAIL)).any():
                     rows = rows | (self.allowed(NO_TAGS) & kind)
             self._allowed[tags] = rows
@@ -193,7 +207,7 @@ class Database:
 
     def _measure_speeds(self, tags: Tags) -> Speeds:
         speed, frame_data = self.speed, self.frame_data
-        rows = self.allowed(tags) & (speed > MOVING * self.size)
+        rows = self.allowed(tags) & self.in_gait
         if not rows.any():
             return Speeds(0.0, 0.0, 0.0, 0.0)
         slowest, fastest = np.percentile(speed[rows], [3, 99])

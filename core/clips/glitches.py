@@ -73,10 +73,20 @@ def find_faults(body: Landmarks, at_rest: Bools, rate: float, size: float) -> tu
     return spoilt, breaks
 
 
-def _off_median(steps: Floats) -> Floats:
+def off_median(steps: Floats) -> Floats:
     """Each step less the median of the five around it."""
     widths = [(2, 2)] + [(0, 0)] * (steps.ndim - 1)
     return steps - np.sort(sliding_window_view(np.pad(steps, widths, "reflect"), 5, axis=0))[..., 2]
+
+
+def repeated_frames(points: Floats, rate: float, size: float) -> Bools:
+    """The frames that briefly repeat the one before, if `extremities` are animated in steps."""
+    pace = length(np.diff(points, axis=0)).max(1) / size * rate
+    repeats = np.zeros(len(points), bool)
+    if _hold(pace, rate) > 1:
+        for start, stop in runs(pace < _UNMOVED):
+            repeats[start + 1 : stop + 1] = stop - start + 1 < _LONGEST_HOLD * rate
+    return repeats
 
 
 def _hold(pace: Floats, rate: float) -> float:
@@ -89,8 +99,8 @@ def _hold(pace: Floats, rate: float) -> float:
 def _jumps(steps: Floats, turns: Floats, slack: float) -> tuple[Bools, Bools]:
     """The steps on which the hips, and those on which a limb, do more than a body can."""
     sizes = length(steps)
-    odd = length(_off_median(steps)) > JUMP * slack
-    jumps = odd[:, -1] | (np.abs(_off_median(turns)) > TWIST * slack)
+    odd = length(off_median(steps)) > JUMP * slack
+    jumps = odd[:, -1] | (np.abs(off_median(turns)) > TWIST * slack)
     # A limb that is thrown gathers speed first. One that is lost and found again does not.
     padded = np.pad(sizes, ((1, 1), (0, 0)), "edge")
     pops = (odd & (np.minimum(padded[:-2], padded[2:]) < _SUDDEN * sizes)).any(1)
@@ -126,10 +136,23 @@ def _scraps(poses: Floats, floor: Floats, spoilt: Bools, breaks: Bools, rate: fl
         length(np.ptp(blur(poses[piece], rate / 8), axis=0)).max() > _MOTIONLESS for piece in pieces
     ]
     main = max(range(len(pieces)), key=lambda at: seconds[at] * (1 + 9 * moves[at]))
+    # A stand that goes on in the same pose after a fault is one stand, however often it is broken.
+    alive = [
+        piece
+        for piece, span in zip(pieces, seconds, strict=True)
+        if span >= _SHORTEST_PIECE and np.ptp(poses[piece], axis=0).max() > _UNMOVED
+    ]
+    resumed = [
+        piece
+        for one, other in pairwise(alive)
+        if length(poses[one.stop - 1] - poses[other.start]).max() < _FOREIGN
+        for piece in (one, other)
+    ]
     scraps = np.zeros(len(poses), bool)
     for at, piece in enumerate(pieces):
         adrift = abs(np.median(floor[piece]) - np.median(floor[pieces[main]])) > JUMP
-        idle = not moves[at] and (adrift or seconds[at] < _SHORTEST_STAND)
+        brief = seconds[at] < _SHORTEST_STAND and piece not in resumed
+        idle = not moves[at] and (adrift or brief)
         scraps[piece] = at != main and (idle or seconds[at] < _SHORTEST_PIECE)
     return scraps
 

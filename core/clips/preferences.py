@@ -3,13 +3,17 @@
 import numpy as np
 
 from ..arrays import length
+from ..ground import TICK_RATE
 from ..rigs import names
+from .activities import keeps_stepping
 from .verdicts import Candidate
 
 _SHORTEST_IDLE = 1.0  # seconds, where there is a choice
 _CALM = 0.2  # leg lengths a second: fidget that no idle is blamed for
 _SAME_VELOCITY = 0.15  # of a cycle's speed
 _SAME_TURN_RATE = 0.1  # radians a second
+_OTHER_GAIT = 1.4  # the least ratio of a run's speed to a walk's
+_SHORTEST_GAIT = 3.0  # leg lengths travelled, which no lunge or stagger is
 
 
 def prefer(clips: list[Candidate], size: float) -> None:
@@ -35,7 +39,7 @@ def _doubt_other_activities(clips: list[Candidate], size: float) -> None:
     for clip, activity in said.items():
         if not activity:
             continue
-        alike = [rival for rival in rivals if bool(rival.speed) == bool(clip.speed)]
+        alike = [rival for rival in rivals if _can_replace(rival, clip, size)]
         if clip.speed and names.is_travel(clip.words):
             # In a take, the activity has been found and left out. A cycle may be all of it.
             if clip.usable.all() and any(clip.tags <= rival.tags for rival in alike):
@@ -43,8 +47,21 @@ def _doubt_other_activities(clips: list[Candidate], size: float) -> None:
         elif alike or not (clip.strides or _is_calm(clip, size)):
             clip.reason = f'not locomotion: its name says "{activity}"'
         else:
-            job = "travels" if clip.speed else "stands"
+            job = ("runs" if "run" in clip.tags else "walks") if clip.speed else "stands"
             clip.notes.append(f'used although its name says "{activity}": no other clip {job}')
+
+
+def _can_replace(rival: Candidate, clip: Candidate, size: float) -> bool:
+    """Whether both stand or both travel, unless one walks and the other runs a steady gait."""
+    if not (rival.speed and clip.speed):
+        return rival.speed == clip.speed
+    slower, faster = sorted((rival.speed, clip.speed))
+    if ("run" in rival.tags) == ("run" in clip.tags) or faster < _OTHER_GAIT * slower:
+        return True
+    way = np.abs(clip.frame_data.velocity[clip.usable]).sum() / TICK_RATE
+    laps = 2 if clip.clip.loops else 1
+    steady = clip.strides and keeps_stepping(clip.frame_data)
+    return not (steady and laps * way > _SHORTEST_GAIT * size)
 
 
 def _fidget(clip: Candidate, size: float) -> float:

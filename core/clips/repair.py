@@ -1,4 +1,4 @@
-"""Makes a capture fit to analyse: cuts faults off its ends, bridges others, filters jitter."""
+"""Makes a capture fit to analyse: cuts faults off its ends, bridges others, smooths it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, runs
+from ..arrays import Bools, Ints, runs
 from ..ground import GroundTransform, wrapped
 from ..rigs.body import Landmarks
 from ..rigs.rig import Channels, SampledClip
-from . import glitches, noise
+from . import glitches, held_frames, noise
+from .spikes import without_spikes
 
 _AT_REST = 0.05  # radians between a bone and its rest pose
 
@@ -21,6 +22,8 @@ class Repairs(NamedTuple):
 
     cut: tuple[float, float] = (0.0, 0.0)  # seconds taken off its start and its end
     jitter: float = 0.0  # filtered out, in scene units
+    spikes: int = 0  # interpolated over
+    stepped: bool = False  # its repeated frames are interpolated
 
 
 def repaired(
@@ -31,6 +34,9 @@ def repaired(
     `body` is what `locate` gives for the clip. A sound clip is returned as it is.
     """
     rate = sampled.rate
+    sampled, spikes = without_spikes(sampled, size)
+    if spikes:
+        body = locate(sampled)
     at_rest = (np.abs(sampled.channels.rotation[..., 0]) > np.cos(_AT_REST / 2)).mean(1) > 0.9
     spoilt, breaks = glitches.find_faults(body, at_rest, rate, size)
     sound = np.flatnonzero(~spoilt)
@@ -43,21 +49,29 @@ def repaired(
         sampled = sampled.pick(kept)
     spoilt[:-1] |= breaks & ~spoilt[1:] & ~spoilt[:-1]
     pieces = [np.arange(*piece) for piece in runs(~spoilt)]
+    repeats = glitches.repeated_frames(points, rate, size)
+    if stepped := bool(repeats.any()):
+        sampled = _by_piece(
+            sampled, pieces, lambda part, frames: held_frames.interpolated(part, repeats[frames])
+        )
+        points = glitches.extremities(locate(sampled))
     jitter = noise.heavy_jitter([points[piece] for piece in pieces], rate, size)
     if jitter:
-        sampled = _filtered(sampled, points, pieces, jitter)
+        sampled = _by_piece(
+            sampled, pieces, lambda part, frames: noise.filtered(part, points[frames], jitter)
+        )
     if spoilt.any():
         sampled = _bridged(sampled, spoilt, locate)
-    return sampled, spoilt, Repairs(cut, jitter)
+    return sampled, spoilt, Repairs(cut, jitter, spikes, stepped)
 
 
-def _filtered(
-    sampled: SampledClip, points: Floats, pieces: list[Floats], jitter: float
+def _by_piece(
+    sampled: SampledClip, pieces: list[Ints], mend: Callable[[SampledClip, Ints], SampledClip]
 ) -> SampledClip:
-    """Each piece is filtered by itself, so that no fault is smeared into its neighbours."""
+    """Each piece is mended by itself, so that no fault is smeared into its neighbours."""
     arrays = [np.array(values) for values in (*sampled.channels, sampled.placement)]
     for piece in pieces:
-        smooth = noise.filtered(sampled.pick(piece), points[piece], jitter)
+        smooth = mend(sampled.pick(piece), piece)
         for values, part in zip(arrays, (*smooth.channels, smooth.placement), strict=True):
             values[piece] = part
     return replace(sampled, channels=Channels(*arrays[:-1]), placement=arrays[-1])
