@@ -68,7 +68,9 @@ def classify_clips(
     for clip, option in zip(found, options, strict=True):
         if option.use:
             clip.special.clear()
-        clip.notes = [] if clip.reason else [*_repair_notes(clip.clip, size), *clip.notes]
+        clip.notes = (
+            [] if clip.reason else [*_repair_notes(clip.clip, clip.usable, size), *clip.notes]
+        )
     return found
 
 
@@ -91,13 +93,14 @@ def _candidate(
     )
 
 
-def _repair_notes(clip: AnalysedClip, size: float) -> list[str]:
+def _repair_notes(clip: AnalysedClip, usable: Bools, size: float) -> list[str]:
     notes = [
         f"the {end} {seconds:.2g} s are left out: a rest pose or lost tracking"
         for end, seconds in zip(("first", "last"), clip.repairs.cut, strict=True)
         if seconds
     ]
-    if spikes := clip.repairs.spikes:
+    rate = (len(usable) - 1) / clip.duration
+    if spikes := sum(usable[round(time * rate)] for time in clip.repairs.spikes):
         counted = "1 spike is" if spikes == 1 else f"{spikes} spikes are"
         notes.append(f"{counted} smoothed over: a bone leaps away and straight back")
     if clip.repairs.stepped:

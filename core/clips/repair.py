@@ -22,7 +22,7 @@ class Repairs(NamedTuple):
 
     cut: tuple[float, float] = (0.0, 0.0)  # seconds taken off its start and its end
     jitter: float = 0.0  # filtered out, in scene units
-    spikes: int = 0  # interpolated over
+    spikes: tuple[float, ...] = ()  # interpolated over, at these seconds into what is kept
     stepped: bool = False  # its repeated frames are interpolated
 
 
@@ -62,7 +62,8 @@ def repaired(
         )
     if spoilt.any():
         sampled = _bridged(sampled, spoilt, locate)
-    return sampled, spoilt, Repairs(cut, jitter, spikes, stepped)
+    times = tuple((frame - kept[0]) / rate for frame in spikes if kept[0] <= frame <= kept[-1])
+    return sampled, spoilt, Repairs(cut, jitter, times, stepped)
 
 
 def _by_piece(

@@ -19,10 +19,10 @@ _REACH = 4  # how many steps on each side it is judged by
 _WHOLE_POSE = 3  # channels that spike together, which puts the others in doubt too
 
 
-def without_spikes(sampled: SampledClip, size: float) -> tuple[SampledClip, int]:
-    """The clip with its spikes interpolated over, and their number. With none, the clip itself."""
+def without_spikes(sampled: SampledClip, size: float) -> tuple[SampledClip, list[int]]:
+    """The clip with its spikes interpolated over, or itself, and the first frame of each."""
     if sampled.frames < 2 * _REACH:
-        return sampled, 0
+        return sampled, []
     location, rotation, scale, properties = sampled.channels
     rotation, placement = quat.continuous(rotation), sampled.placement
     unit = float(length(placement[0, :3, :3].T).mean())
@@ -34,9 +34,9 @@ def without_spikes(sampled: SampledClip, size: float) -> tuple[SampledClip, int]
     whole = _find(axes, np.array([_SMALLEST_TURN] * 3 + [_SMALLEST_MOVE]), widest).any(1)
     whole |= moves.any(1) | (turns.sum(1) >= _WHOLE_POSE)
     turns |= whole[:, None]
-    spikes = runs(turns.any(1))
+    spikes = [start for start, _ in runs(turns.any(1))]
     if not spikes:
-        return sampled, 0
+        return sampled, []
     rotation = rotation.copy()
     for control in np.flatnonzero(turns.any(0)):
         track, sound = rotation[:, control], ~turns[:, control]
@@ -45,7 +45,7 @@ def without_spikes(sampled: SampledClip, size: float) -> tuple[SampledClip, int]
     channels = Channels(
         _filled(location, whole), rotation, _filled(scale, whole), _filled(properties, whole)
     )
-    return replace(sampled, channels=channels, placement=_filled(placement, whole)), len(spikes)
+    return replace(sampled, channels=channels, placement=_filled(placement, whole)), spikes
 
 
 def _facing_the_median(rotation: Floats, widest: int) -> Floats:

@@ -106,8 +106,10 @@ def test_rest_frames_that_are_cut_off_do_not_decide_the_mirroring():
 
 
 def idle_with_a_step():
-    ends = [sampled_clip_of(make(0.22)) for make in (clips.start, clips.stop)]
-    return made.joined(idle(), idle(), *ends, name="Stand")
+    """It ends by setting off, as a take does that was cut a little late."""
+    start = sampled_clip_of(clips.start(0.7))
+    way = np.abs(made.hips_of(start)[:, 1] - made.hips_of(start)[0, 1])
+    return made.joined(idle(), idle(), start.pick(np.flatnonzero(way < 0.35)), name="Stand")
 
 
 def test_step_within_an_idle_is_no_gait():
