@@ -180,7 +180,12 @@ class AnimationStack:
 
 
 def _read_sources(owner: Object, clips: Container[Action]) -> list[Source]:
-    animation, playing = owner.animation_data, actions.playing_strips(owner)
+    animation: Any = owner.animation_data
+    playing = actions.playing_strips(owner)
+    if playing and not any(stored_take.is_take(strip.action) for strip in playing):
+        # A take that a soloed layer hides is still there: a bake ends the solo.
+        hidden = [each for track in animation.nla_tracks if not track.mute for each in track.strips]
+        playing += [each for each in hidden if stored_take.is_take(each.action) and not each.mute]
     sources = [
         _strip_source(strip, part, (track_index, strip_index))
         for track_index, track in enumerate(animation.nla_tracks if animation else ())

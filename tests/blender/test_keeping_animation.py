@@ -266,3 +266,13 @@ def test_carried_keys_keep_their_timing():
     strip.frame_start_ui, strip.blend_in = strip.frame_start + 33, 5
     api.bake(hero)
     assert [shown(hero, '["blink"]', frame) for frame in (58, 64)] == [1, 0]
+
+
+def test_a_take_that_a_soloed_layer_hides_is_replaced():
+    hero = demo()
+    api.bake(hero, push_to_nla=True)
+    add_layer(hero, push=True)
+    hero.animation_data.nla_tracks[-1].is_solo = True
+    result = api.bake(hero, travel="IN_PLACE")
+    assert [strip.action.name for strip in strips_of(hero)] == [result.action.name, "Nod"]
+    assert stands_at(hero, result.frame_end, (0, 0)) and head_turn(hero, 60) > 0.5
