@@ -38,7 +38,7 @@ from .directing import (
     set_ground,
     set_tags,
 )
-from .exporting import export_take, export_take_job
+from .exporting import export_clips, export_clips_job, export_take, export_take_job
 from .playing import (
     change_animation,
     is_motion_matching_enabled,

@@ -1,12 +1,14 @@
-"""Takes written to files for game engines."""
+"""Takes and clips written to files for game engines."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ..core.jobs import Job, at_once
-from ..scene.export import take
+from ..scene.character import character_of
+from ..scene.export import clips, take
 from . import arguments
 
 
@@ -21,4 +23,25 @@ def export_take_job(
     return (yield from take.export_take_job(anchor, arguments.path(path), engine=engine))
 
 
+def export_clips_job(
+    anchor: Object,
+    path: str | os.PathLike[str],
+    *,
+    actions: Iterable[Action | str] | None = None,
+    engine: str = "GODOT",
+) -> Job[Path]:
+    """Write a character with each of its clips as a named animation, and give the file's full path.
+
+    `actions` are written instead of the clip list. The formats and engines are `export_take`'s.
+    """
+    character, chosen = character_of(arguments.an_object(anchor, "character")), None
+    if actions is not None:
+        chosen = [arguments.an_action(each) for each in arguments.several(actions, "actions")]
+        for action in chosen:
+            arguments.check_fit(character, action)
+    target = arguments.path(path)
+    return (yield from clips.export_clips_job(character, target, chosen, engine=engine))
+
+
 export_take = at_once(export_take_job)
+export_clips = at_once(export_clips_job)

@@ -1,4 +1,4 @@
-"""Writing a take to a file for a game engine."""
+"""Writing a take, or all of a character's clips, to a file for a game engine."""
 
 from pathlib import Path
 
@@ -22,11 +22,9 @@ _ENGINES = [
 ]
 
 
-class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
-    """Write the character and what it plays to a glTF or FBX file, with root motion for a game"""
+class ExportOperator(DialogOperator, CharacterJobOperator):
+    """Asks for a file, its format and the engine that will read it."""
 
-    bl_idname = "motion_matching.export_take"
-    bl_label = "Export Take"
     bl_options = {"REGISTER"}
 
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
@@ -36,10 +34,6 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     format: EnumProperty(name="Format", description="The kind of file to write", items=_FORMATS)
     engine: EnumProperty(name="Engine", description="What will read the file", items=_ENGINES)
-
-    @classmethod
-    def unmet(cls, context: Context, anchor: Object) -> str:
-        return takes.cannot_export(anchor)
 
     def invoke(self, context: Context, event: Event) -> Status:
         name = bpy.path.clean_name(required_anchor(context).name)
@@ -63,7 +57,29 @@ class MOTION_MATCHING_OT_export_take(DialogOperator, CharacterJobOperator):
         if self.format == ".fbx":
             layout.prop(self, "engine")
 
+
+class MOTION_MATCHING_OT_export_take(ExportOperator):
+    """Write the character and what it plays to a glTF or FBX file, with root motion for a game"""
+
+    bl_idname = "motion_matching.export_take"
+    bl_label = "Export Take"
+
+    @classmethod
+    def unmet(cls, context: Context, anchor: Object) -> str:
+        return takes.cannot_export(anchor)
+
     def work(self, context: Context, anchor: Object) -> Job[str]:
         api.end_preview(anchor)
         path = yield from api.export_take_job(anchor, self.filepath, engine=self.engine)
+        return f"Exported {path}"
+
+
+class MOTION_MATCHING_OT_export_clips(ExportOperator):
+    """Write the character and all its clips to one glTF or FBX file, each as a named animation"""
+
+    bl_idname = "motion_matching.export_clips"
+    bl_label = "Export Clips"
+
+    def work(self, context: Context, anchor: Object) -> Job[str]:
+        path = yield from api.export_clips_job(anchor, self.filepath, engine=self.engine)
         return f"Exported {path}"

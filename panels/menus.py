@@ -31,6 +31,7 @@ class MOTION_MATCHING_MT_clips(Menu):
         layout.operator("motion_matching.build_database", icon="FILE_REFRESH")
         layout.separator()
         layout.operator("motion_matching.convert_root_motion", text="Convert Root Motion...")
+        layout.operator("motion_matching.export_clips", text="Export Clips...", icon="EXPORT")
 
 
 def _draw_import(menu: Any, _context: Context) -> None:
@@ -39,6 +40,7 @@ def _draw_import(menu: Any, _context: Context) -> None:
 
 def _draw_export(menu: Any, _context: Context) -> None:
     menu.layout.operator("motion_matching.export_take", text="Motion Matching Take")
+    menu.layout.operator("motion_matching.export_clips", text="Motion Matching Clips")
 
 
 def register() -> None:

@@ -8,7 +8,7 @@ Nothing here is released, so it may change. The modules hold the verbs; the name
 from ...scene.character import assigned_action, character_of, find_object, frame_rate
 from ...scene.converting.job import DESTINATIONS
 from ...scene.events import listen
-from ...scene.export.take import SUFFIXES as EXPORT_SUFFIXES
+from ...scene.export.writing import SUFFIXES as EXPORT_SUFFIXES
 from ...scene.importing.files import SUFFIXES as IMPORT_SUFFIXES
 from ...scene.importing.files import clip_files
 from ...scene.settings import chases_target, followed_curve, followed_target, is_driven, settings_of

@@ -1,6 +1,7 @@
 """Turns any rig's evaluated motion into a game skeleton: one root over the deforming bones."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,10 +28,15 @@ class GameSkeleton:
     bone_of_node: dict[int, int]
 
 
-def game_skeleton(motion: NodeAnimation) -> GameSkeleton:
-    """The bones to export. Which they are, how they hang and how they rest depends on no clip."""
+def game_skeleton(motion: NodeAnimation, clips: Sequence[slice] = (slice(None),)) -> GameSkeleton:
+    """The bones to export. Which they are, how they hang and how they rest depends on no clip.
+
+    `clips` divide the motion's frames. The root's track is found for each by itself.
+    """
     rest, size = game_rest(motion), motion.size
-    root = root_track(motion, rest)
+    root = np.concatenate(
+        [root_track(replace(motion, posed=motion.posed[frames]), rest) for frames in clips]
+    )
     kept = motion.deforms & (motion.weighted | ~motion.roots)  # the new root replaces the rig's
     kept[motion.hips] = True
     nodes, parents, bone_of_node = _hierarchy(motion, kept, size)
@@ -45,6 +51,14 @@ def game_skeleton(motion: NodeAnimation) -> GameSkeleton:
         from_world=from_world,
         bone_of_node=bone_of_node,
     )
+
+
+def lowered_to_floor(skeleton: GameSkeleton, clips: Sequence[slice]) -> GameSkeleton:
+    """All clips moved up or down together, so that most start with the root at height 0."""
+    heights = sorted(skeleton.deformation[frames][0, 0, 2, 3] for frames in clips)
+    deformation = skeleton.deformation.copy()
+    deformation[..., 2, 3] -= heights[(len(heights) - 1) // 2]
+    return replace(skeleton, deformation=deformation)
 
 
 def _unscaled(matrices: Floats) -> Floats:

@@ -1,1 +1,1 @@
-"""Export Take: one character's motion as a glTF or FBX file for a game engine."""
+"""Export: a character with its take or its clips, as a glTF or FBX file for a game engine."""

@@ -1,5 +1,6 @@
 """The temporary armature that is written in the rig's place: no constraints, only keys."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 import bpy
@@ -10,11 +11,11 @@ from mathutils import Matrix
 from ...core.arrays import Floats
 from ...core.conversion.game_skeleton import GameSkeleton, bone_channels
 from .. import actions
-from ..channels import bone_track, write_track
+from ..channels import bone_track, set_frame_range, write_track
 from ..rigs.editing import add_bones
 from ..scratch import free_name, temporary
 from ..transforms import channels_of
-from .formats import Convention
+from .formats import Animation, Convention, animation_name
 
 # Unreal takes an armature of any other name for a second root bone.
 _NAME = "Armature"
@@ -22,9 +23,17 @@ _SHORTEST_BONE = 1e-3  # metres; Blender deletes much shorter ones
 
 
 def add_armature(
-    cleanup: ExitStack, scene: Scene, skeleton: GameSkeleton, convention: Convention, scale: float
+    cleanup: ExitStack,
+    scene: Scene,
+    skeleton: GameSkeleton,
+    animations: Sequence[Animation],
+    convention: Convention,
+    scale: float,
 ) -> tuple[Object, list[str]]:
-    """The animated armature and its bones' names. `scale` takes the skeleton to scene units."""
+    """The armature, with an NLA track for each animation, and its bones' names.
+
+    `scale` takes the skeleton to scene units.
+    """
     data = temporary(cleanup, bpy.data.armatures.new(_NAME))
     name = free_name(cleanup, bpy.data.objects, _NAME)
     armature = temporary(cleanup, bpy.data.objects.new(name, data))
@@ -43,16 +52,23 @@ def add_armature(
 
     # Blender rounds a bone to a head, a tail and a roll, so the keys start from what it kept.
     rest = np.array([data.bones[name].matrix_local for name in names])
-    posed = to_armature @ skeleton.deformation @ np.linalg.inv(to_armature) @ rest
-    action = temporary(cleanup, actions.new_action(scene.name, armature))
-    # An FBX file takes its default pose from the current frame, so the one before 0 is at rest.
-    frames = np.arange(-1, len(posed))
-    channels = bone_channels(skeleton.parents, rest, np.concatenate([rest[None], posed]))
-    for attribute, values in zip(channels_of("QUATERNION"), channels, strict=True):
-        for bone, name in enumerate(names):
-            write_track(action, armature, bone_track(name, attribute, values[:, bone]), frames)
-    actions.assign(armature, action)
+    # An FBX file takes its default pose from the current frame, on which no strip plays.
     scene.frame_set(-1)
+    tracks = armature.animation_data_create().nla_tracks
+    for animation in animations:
+        posed = to_armature @ skeleton.deformation[animation.frames] @ np.linalg.inv(to_armature)
+        channels = bone_channels(skeleton.parents, rest, posed @ rest)
+        action = temporary(cleanup, actions.new_action("Export", armature))
+        frames = np.arange(len(posed))
+        for attribute, values in zip(channels_of("QUATERNION"), channels, strict=True):
+            for bone, name in enumerate(names):
+                write_track(action, armature, bone_track(name, attribute, values[:, bone]), frames)
+        set_frame_range(action, 0, frames[-1])
+        track = tracks.new()
+        strip = track.strips.new(action.name, 0, action)
+        # glTF names an animation after its action or, before Blender 4.4, its track.
+        track.name, strip.extrapolation = action.name, "NOTHING"
+        strip.name = animation_name(animation.name, convention, loops=animation.loops)
     return armature, names
 
 

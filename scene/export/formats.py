@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import addon_utils
 import bpy
@@ -24,6 +25,14 @@ _LOOP, _NAMED_AS_LOOP = "-loop", re.compile(r"[-_](loop|cycle)$", re.IGNORECASE)
 _LONGEST_NAME = 63  # bytes
 
 Footsteps = list[dict[str, object]]
+
+
+class Animation(NamedTuple):
+    """One of a file's animations."""
+
+    name: str
+    frames: slice  # of the sampled motion
+    loops: bool
 
 
 @dataclass(frozen=True)
@@ -57,15 +66,15 @@ def animation_name(take: str, wanted: Convention, *, loops: bool) -> str:
 
 
 def write(
-    scene: Scene, armature: Object, path: Path, wanted: Convention, take: str, footsteps: Footsteps
+    scene: Scene, armature: Object, path: Path, wanted: Convention, footsteps: Footsteps
 ) -> None:
-    """Write all of a scene, which must be the current one."""
+    """Write all of a scene, which must be the current one. Each NLA strip names an animation."""
     add_on, label = ("io_scene_gltf2", "glTF") if wanted is _GLTF else ("io_scene_fbx", "FBX")
     if not addon_utils.check(add_on)[1]:
         raise MotionMatchingError(f"Blender's {label} add-on is off. Enable it in Preferences.")
     try:
         if wanted is _GLTF:
-            _write_gltf(scene, path, take, footsteps, armature.name)
+            _write_gltf(scene, armature, path, footsteps)
         else:
             if footsteps:
                 armature["footsteps"] = json.dumps(footsteps)
@@ -77,7 +86,7 @@ def write(
         raise MotionMatchingError(f"Blender's {label} exporter failed: {lines[-1]}") from error
 
 
-def _write_gltf(scene: Scene, path: Path, take: str, footsteps: Footsteps, node: str) -> None:
+def _write_gltf(scene: Scene, armature: Any, path: Path, footsteps: Footsteps) -> None:
     # The exporter multiplies by the frame rate's base where it should divide.
     base, scene.render.fps_base = scene.render.fps_base, 1
     binary = path.with_suffix(".glb")
@@ -86,9 +95,7 @@ def _write_gltf(scene: Scene, path: Path, take: str, footsteps: Footsteps, node:
             filepath=str(binary),
             export_format="GLB",
             use_active_scene=True,
-            export_animation_mode="ACTIVE_ACTIONS",
-            export_nla_strips_merged_animation_name=take,
-            export_frame_range=True,
+            export_animation_mode="ACTIONS",
             export_anim_single_armature=False,  # or 4.2 mixes in every other action
             export_all_influences=True,
             export_morph_animation=False,
@@ -97,8 +104,10 @@ def _write_gltf(scene: Scene, path: Path, take: str, footsteps: Footsteps, node:
     finally:
         binary.unlink(missing_ok=True)
     glb.stretch_time(base)
+    tracks = armature.animation_data.nla_tracks
+    glb.rename_animations({track.name: track.strips[0].name for track in tracks})
     if footsteps:
-        glb.add_extras(node, {"footsteps": footsteps})
+        glb.add_extras(armature.name, {"footsteps": footsteps})
     path.write_bytes(glb.as_text() if path.suffix.lower() == ".gltf" else glb.as_binary())
 
 
@@ -114,7 +123,7 @@ def _write_fbx(path: Path, *, for_unreal: bool) -> None:
         use_custom_props=True,
         add_leaf_bones=False,
         bake_anim_use_all_actions=False,
-        bake_anim_use_nla_strips=False,
+        bake_anim_use_nla_strips=True,
         bake_anim_simplify_factor=0,
         path_mode="COPY",
         embed_textures=True,

@@ -27,6 +27,11 @@ class Glb:
             seconds *= factor
             accessor["min"], accessor["max"] = [float(seconds[0])], [float(seconds[-1])]
 
+    def rename_animations(self, names: dict[str, str]) -> None:
+        """Give each animation its new name, and put them in the order of `names`."""
+        animations = {each["name"]: each for each in self._document["animations"]}
+        self._document["animations"] = [animations[old] | {"name": names[old]} for old in names]
+
     def add_extras(self, node: str, extras: dict[str, object]) -> None:
         """Give them to the animation and, since Godot drops that one's, to the named node too."""
         nodes = [each for each in self._document["nodes"] if each.get("name") == node]

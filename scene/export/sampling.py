@@ -1,8 +1,9 @@
-"""What an export reads: the character's objects, its take's range, and its evaluated motion."""
+"""What an export reads: the character's objects and their evaluated motion."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -12,13 +13,13 @@ from ...core.arrays import Bools, Floats
 from ...core.conversion.game_rest import upright
 from ...core.conversion.node_animation import NodeAnimation
 from ...core.errors import MotionMatchingError
+from ...core.ground import GroundTransform
 from ...core.jobs import Job, Progress
 from ...core.rigs.root_bones import find_hips, find_root_bones
-from ..character import check_linked, frame_rate
+from ..character import check_linked
 from ..rigs.reading import ordered_bones, read_bones
 from ..scratch import scratch_scene, set_for_now
 from ..transforms import read_matrices
-from .timeline import Timeline, find_timeline
 
 _FRAMES_PER_REPORT = 20
 
@@ -29,9 +30,30 @@ Node = tuple[Object, str]
 @dataclass(frozen=True)
 class ExportInput:
     scene: Scene
-    timeline: Timeline
     objects: list[Object]  # from the anchor down to the armatures, parents first
     meshes: dict[Object, Node]  # to the armature that skins it, or the bone that it hangs on
+
+    @cached_property
+    def parents(self) -> dict[Node, Node | None]:
+        """Every object and bone with its parent, parents first."""
+        nodes: dict[Node, Node | None] = {}
+        for each in self.objects:
+            holder: Any = (each.parent, each.parent_bone if each.parent_type == "BONE" else "")
+            nodes[each, ""] = holder if holder in nodes else None
+            for bone in ordered_bones(each) if each.pose else ():
+                nodes[each, bone.name] = (each, bone.parent.name if bone.parent else "")
+        return nodes
+
+    @cached_property
+    def index(self) -> dict[Node, int]:
+        return {node: place for place, node in enumerate(self.parents)}
+
+
+class Poses(NamedTuple):
+    """World matrices."""
+
+    nodes: Floats  # (frames, nodes, 4, 4)
+    meshes: dict[Object, Floats]  # (4, 4) on the first frame
 
 
 @dataclass(frozen=True)
@@ -64,7 +86,7 @@ def find_export_input(anchor: Object) -> ExportInput:
             raise MotionMatchingError(f'"{each.name}" is in Edit Mode. Leave it, then export.')
         if getattr(each.data, "pose_position", None) == "REST":
             raise MotionMatchingError(f'"{each.name}" is in Rest Position. Choose Pose Position.')
-    return ExportInput(scene, find_timeline(objects), objects, meshes)
+    return ExportInput(scene, objects, meshes)
 
 
 def _down_to_armatures(top: Object) -> list[Object]:
@@ -85,17 +107,6 @@ def _holder(mesh: Object, objects: list[Object]) -> Node | None:
                 return parent, child.parent_bone
         child = parent
     return None
-
-
-def _nodes(objects: list[Object]) -> dict[Node, Node | None]:
-    """Every object and bone with its parent, parents first."""
-    nodes: dict[Node, Node | None] = {}
-    for each in objects:
-        holder: Any = (each.parent, each.parent_bone if each.parent_type == "BONE" else "")
-        nodes[each, ""] = holder if holder in nodes else None
-        for bone in ordered_bones(each) if each.pose else ():
-            nodes[each, bone.name] = (each, bone.parent.name if bone.parent else "")
-    return nodes
 
 
 def _skin_groups(mesh: Object, armature: Any) -> set[str]:
@@ -131,8 +142,8 @@ def _read_matrices(evaluated: Any) -> Floats:
     return np.array(evaluated.matrix_world) @ np.array([np.eye(4), *bones])
 
 
-def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[Object, Floats]]]:
-    """The nodes' world matrices on every frame, and the meshes' on the first.
+def evaluate(source: ExportInput, frames: range, name: str) -> Job[Poses]:
+    """The character as Blender shows it on some frames. `name` is for the progress text.
 
     A scene of its own evaluates hidden rigs too, and leaves the user's frame and pose alone.
     """
@@ -141,7 +152,7 @@ def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[
         for each in source.objects
         for name in ("", *(each.pose.bones.keys() if each.pose else ()))
     ]
-    frames = source.timeline.frames
+    nodes = list(source.parents)
     places = {node: index for index, node in enumerate(read)}
     with ExitStack() as cleanup:
         scene = scratch_scene(cleanup, source.scene)
@@ -158,19 +169,19 @@ def _evaluate(source: ExportInput, nodes: list[Node]) -> Job[tuple[Floats, dict[
         order = [places[node] for node in nodes]
         for index, frame in enumerate(frames):
             if index % _FRAMES_PER_REPORT == 0:
-                yield Progress(index / len(frames), f"Reading {source.timeline.name}")
+                yield Progress(index / len(frames), f"Reading {name}")
             scene.frame_set(frame)
             matrices = [_read_matrices(each.evaluated_get(graph)) for each in source.objects]
             posed[index] = np.concatenate(matrices)[order]
-    return posed, meshes
+    _check(nodes, frames, posed)
+    return Poses(posed, meshes)
 
 
-def _check(source: ExportInput, nodes: list[Node], posed: Floats) -> None:
+def _check(nodes: list[Node], frames: range, posed: Floats) -> None:
     for frame, node in np.argwhere(~np.isfinite(posed).all(axis=(2, 3)))[:1]:
         owner, bone = nodes[node]
         raise MotionMatchingError(
-            f'"{bone or owner.name}" has no finite pose on frame '
-            f"{source.timeline.frames[frame]}. Repair its keys."
+            f'"{bone or owner.name}" has no finite pose on frame {frames[frame]}. Repair its keys.'
         )
     for (owner, bone), matrices in zip(nodes, posed.swapaxes(0, 1), strict=True):
         if not bone and (np.linalg.matrix_rank(matrices[:, :3, :3]) < 3).any():
@@ -179,13 +190,14 @@ def _check(source: ExportInput, nodes: list[Node], posed: Floats) -> None:
 
 def _node_animation(
     source: ExportInput,
-    parents: dict[Node, Node | None],
     posed: Floats,
     deforms: Bools,
     weighted: Bools,
+    rate: float,
+    baked: GroundTransform | None,
 ) -> NodeAnimation:
-    index = {node: place for place, node in enumerate(parents)}
-    rest, lengths, roots = posed[0].copy(), np.zeros(len(index)), np.zeros(len(index), bool)
+    parents, index = source.parents, source.index
+    rest, lengths, roots = posed[0].astype(float), np.zeros(len(index)), np.zeros(len(index), bool)
     targets: list[tuple[int, ...]] = [()] * len(index)
     found = []  # for each armature: its number of deforming bones, its node, hips and home
     for armature in (each for each in source.objects if each.pose and each.pose.bones):
@@ -215,16 +227,16 @@ def _node_animation(
         roots=roots,
         armature=main,
         hips=int(hips),
-        frame_rate=frame_rate(source.scene),
-        baked=source.timeline.baked,
+        frame_rate=rate,
+        baked=baked,
     )
 
 
-def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin], dict[Node, int]]]:
-    """The motion, the meshes, and each node's place in the motion."""
-    parents = _nodes(source.objects)
-    nodes = list(parents)
-    index = {node: place for place, node in enumerate(nodes)}
+def motion_and_skins(
+    source: ExportInput, poses: Poses, rate: float, baked: GroundTransform | None = None
+) -> tuple[NodeAnimation, list[Skin]]:
+    """The poses as an animation of `rate` frames a second, and the meshes that it moves."""
+    nodes, index, placements = list(source.parents), source.index, poses.meshes
     groups = {
         mesh: {name: index[owner, name] for name in ([bone] if bone else _skin_groups(mesh, owner))}
         for mesh, (owner, bone) in source.meshes.items()
@@ -237,9 +249,7 @@ def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin], dict[Nod
             f'"{source.objects[0].name}" has no deforming bones. Turn on Deform for its body.'
         )
 
-    posed, placements = yield from _evaluate(source, nodes)
-    _check(source, nodes, posed)
-    motion = _node_animation(source, parents, posed, deforms, weighted)
+    motion = _node_animation(source, poses.nodes, deforms, weighted, rate, baked)
     skins = []
     for mesh, (owner, bone) in source.meshes.items():
         if bone:
@@ -247,4 +257,4 @@ def sample(source: ExportInput) -> Job[tuple[NodeAnimation, list[Skin], dict[Nod
             skins.append(Skin(mesh, unpose @ placements[mesh], {}, index[owner, bone]))
         else:
             skins.append(Skin(mesh, placements[mesh], groups[mesh], None))
-    return motion, skins, index
+    return motion, skins

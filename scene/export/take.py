@@ -1,4 +1,4 @@
-"""The steps of an export: read the motion, build a clean copy that plays it, and write that."""
+"""Export Take: what a character plays, as a file's one animation."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,56 +7,33 @@ from pathlib import Path
 from bpy.types import Object
 
 from ...core.conversion.game_skeleton import game_skeleton
-from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, part
-from ...core.output_file import check_writable, whole_file
 from ..character import frame_rate
-from ..scratch import as_current, scratch_scene, set_for_now, unkeyed_poses_kept
-from . import formats
-from .armature import add_armature
-from .sampling import find_export_input, sample
-from .skins import add_skin
-
-ENGINES = ("GODOT", "UNITY", "UNREAL")
-SUFFIXES = (".glb", ".gltf", ".fbx")
+from ..scratch import set_for_now
+from .formats import Animation
+from .sampling import evaluate, find_export_input, motion_and_skins
+from .timeline import find_timeline
+from .writing import ExportFile
 
 
 def export_take_job(anchor: Object, path: Path, *, engine: str = "GODOT") -> Job[Path]:
-    if engine not in ENGINES:
-        raise MotionMatchingError(f"The engine is {engine!r}. Choose from {', '.join(ENGINES)}.")
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise MotionMatchingError(f'Cannot export to "{path}". End it in {", ".join(SUFFIXES)}.')
-    target = check_writable(path)
+    file = ExportFile(path, engine)
     with _out_of_tweak_mode(anchor):
         source = find_export_input(anchor)
-        motion, skins, nodes = yield from part(sample(source), 0.0, 0.5)
-    yield Progress(0.5, f"Writing {target.name}")
+        timeline, rate = find_timeline(source.objects), frame_rate(source.scene)
+        poses = yield from part(evaluate(source, timeline.frames, timeline.name), 0.0, 0.5)
+        motion, skins = motion_and_skins(source, poses, rate, timeline.baked)
+    yield Progress(0.5, f"Writing {file.path.name}")
 
     skeleton = game_skeleton(motion)
-    convention = formats.convention(suffix, engine)
-    scale = source.scene.unit_settings.scale_length / convention.metres_per_unit
-    timeline = source.timeline
-    name = formats.animation_name(timeline.name, convention, loops=timeline.loops)
-    with unkeyed_poses_kept(source.scene), ExitStack() as cleanup:
-        scene = scratch_scene(cleanup, source.scene, name)
-        scene.unit_settings.scale_length = convention.metres_per_unit
-        scene.frame_start, scene.frame_end = 0, len(timeline.frames) - 1
-        cleanup.enter_context(as_current(scene))
-        armature, bone_names = add_armature(cleanup, scene, skeleton, convention, scale)
-        for skin in skins:
-            add_skin(cleanup, scene, armature, bone_names, skin, skeleton, scale)
-        footsteps = [
-            {
-                "time": round((step.frame - timeline.frames[0]) / frame_rate(scene), 4),
-                "bone": bone_names[skeleton.bone_of_node[node]],
-            }
-            for step in timeline.footsteps
-            if (node := nodes[step.armature, step.bone]) in skeleton.bone_of_node
-        ]
-        with whole_file(target) as partial:
-            formats.write(scene, armature, partial, convention, name, footsteps)
-    return target
+    footsteps = [
+        ((step.frame - timeline.frames[0]) / rate, skeleton.bone_of_node[node])
+        for step in timeline.footsteps
+        if (node := source.index[step.armature, step.bone]) in skeleton.bone_of_node
+    ]
+    animation = Animation(timeline.name, slice(None), timeline.loops)
+    file.write(source.scene, skeleton, skins, [animation], footsteps=footsteps)
+    return file.path
 
 
 @contextmanager
