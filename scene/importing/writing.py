@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
-from mathutils import Matrix
 
-from ...core import quat
 from ...core.arrays import TINY, Bools, Floats
 from ...core.errors import MotionMatchingError
 from ...core.rigs import retarget
-from ...core.rigs.matrices import decompose, relative
 from ...core.rigs.retarget import RestPose
 from .. import actions, transforms
 from ..channels import bone_track, keep_length, write_track
+from ..rigs.bases import channels_for
 from ..transforms import world_matrix
 from .reading import SAME_TIME, read_skeleton, uniform_scale
 
@@ -64,32 +62,8 @@ def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Targ
     poses = np.linalg.inv(target.placement) @ poses
     poses[..., :3, :3] *= uniform_scale(target.placement)
     bones = [armature.data.bones[name] for name in skeleton.names]
-    rest = relative(np.array([bone.matrix_local for bone in bones]), skeleton.parents)
-    basis = np.linalg.inv(rest) @ relative(poses, skeleton.parents)
-    for index, bone in enumerate(bones):
-        inherits_all = bone.use_inherit_rotation and bone.inherit_scale == "FULL"
-        if not (inherits_all and bone.use_local_location):
-            parent = skeleton.parents[index]
-            basis[:, index] = _unusual_basis(bone, poses[:, index], poses[:, parent])
-    location, rotation, scale = decompose(basis)
-    rotation = quat.continuous(rotation)
-    rotation *= np.where(rotation[0, :, :1] < 0, -1, 1)
-    return Clip(name, times, *(values.astype(np.float32) for values in (location, rotation, scale)))
-
-
-def _unusual_basis(bone: Any, poses: Floats, parent_poses: Floats) -> Floats:
-    """The basis matrices of a bone that does not inherit in full, as Blender works them out."""
-
-    def basis(pose: Any, parent_pose: Any) -> Matrix:
-        above = bone.parent and {
-            "parent_matrix": Matrix(parent_pose),
-            "parent_matrix_local": bone.parent.matrix_local,
-        }
-        return bone.convert_local_to_pose(
-            Matrix(pose), bone.matrix_local, invert=True, **(above or {})
-        )
-
-    return np.array(list(map(basis, poses.tolist(), parent_poses.tolist())))
+    channels = channels_for(bones, skeleton.parents, poses)
+    return Clip(name, times, *(values.astype(np.float32) for values in channels))
 
 
 def moving_channels(clips: list[Clip], target: Target) -> tuple[Bools, Bools]:

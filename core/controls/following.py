@@ -1,0 +1,42 @@
+"""Fills in the bones of a pose that only follow others."""
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..rigs.bones import Bones
+from ..rigs.matrices import relative
+
+
+def with_followers(bones: Bones, wanted: Floats, posed: Bools, connected: Bools) -> Floats:
+    """Poses (frames, bones, 4, 4) in which each bone that is not `posed` rests on its parent.
+
+    A connected bone cannot leave its parent, so the bone above it carries its travel.
+    """
+    poses, rest = wanted.astype(float), relative(bones.rest, bones.parents)
+    placed = posed.copy()
+    for bone, carrier in travel_carriers(bones, posed, connected).items():
+        poses[:, carrier] = bones.rest[carrier]
+        poses[:, carrier, :3, 3] += wanted[:, bone, :3, 3] - bones.rest[bone, :3, 3]
+        placed[carrier] = True
+    for bone in np.flatnonzero(~placed):
+        parent = bones.parents[bone]
+        poses[:, bone] = poses[:, parent] @ rest[bone] if parent >= 0 else rest[bone]
+    return poses
+
+
+def travel_carriers(bones: Bones, posed: Bools, connected: Bools) -> dict[int, int]:
+    """For each topmost posed bone that is connected, the nearest ancestor that can move."""
+    topmost = posed & ((bones.ancestry & posed).sum(1) == 1)
+    return {
+        int(bone): int(np.flatnonzero(bones.ancestry[bone] & ~connected)[-1])
+        for bone in np.flatnonzero(topmost & connected)
+    }
+
+
+def posed_parents(parents: Ints, posed: Bools) -> Ints:
+    """Each bone's nearest posed ancestor, or -1."""
+    nearest = parents.copy()
+    for bone, parent in enumerate(parents):
+        if parent >= 0 and not posed[parent]:
+            nearest[bone] = nearest[parent]
+    return nearest
