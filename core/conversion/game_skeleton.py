@@ -7,12 +7,15 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats
+from ..ground import GroundTransform, wrapped
 from ..rigs.bones import SAME_PLACE
 from ..rigs.matrices import decompose
 from ..rigs.rig import compose
 from .game_rest import game_rest
 from .game_root import root_track
 from .node_animation import NodeAnimation
+
+_ASKEW = np.pi / 4  # radians; a stance or a strafe can turn the hips by less
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,18 @@ def game_skeleton(motion: NodeAnimation, clips: Sequence[slice] = (slice(None),)
     )
 
 
-def lowered_to_floor(skeleton: GameSkeleton, clips: Sequence[slice]) -> GameSkeleton:
-    """All clips moved up or down together, so that most start with the root at height 0."""
-    heights = sorted(skeleton.deformation[frames][0, 0, 2, 3] for frames in clips)
-    deformation = skeleton.deformation.copy()
-    deformation[..., 2, 3] -= heights[(len(heights) - 1) // 2]
-    return replace(skeleton, deformation=deformation)
+def levelled_and_facing_forward(skeleton: GameSkeleton, clips: Sequence[slice]) -> GameSkeleton:
+    """All clips moved together, so that most start with the root at height 0, facing forward.
+
+    They are turned only if most face well away, as where the object's axes are not the body's.
+    """
+    starts = skeleton.deformation[[frames.start for frames in clips], 0]
+    height = np.sort(starts[:, 2, 3])[(len(clips) - 1) // 2]
+    yaws = np.arctan2(starts[:, 1, 0], starts[:, 0, 0])
+    usual = yaws[np.abs(wrapped(yaws[:, None] - yaws)).sum(1).argmin()]
+    askew = abs(usual) > _ASKEW and np.median(np.abs(wrapped(yaws - usual))) < _ASKEW
+    move = GroundTransform(np.array(0j), np.array(-usual if askew else 0.0)).matrix(-height)
+    return replace(skeleton, deformation=move @ skeleton.deformation)
 
 
 def _unscaled(matrices: Floats) -> Floats:

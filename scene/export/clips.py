@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Action
 
 from ...core.arrays import Floats
-from ...core.conversion.game_skeleton import game_skeleton, lowered_to_floor
+from ...core.conversion.game_skeleton import game_skeleton, levelled_and_facing_forward
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish, part
 from ...core.limits import LONGEST_LIBRARY
@@ -78,7 +78,7 @@ def export_clips_job(
     spans = [slice(*ends) for ends in pairwise(accumulate(map(len, matrices), initial=0))]
     poses = _whole_character(source, character, rig, binding, np.concatenate(matrices))
     motion, skins = motion_and_skins(source, poses, rate)
-    skeleton = lowered_to_floor(game_skeleton(motion, spans), spans)
+    skeleton = levelled_and_facing_forward(game_skeleton(motion, spans), spans)
     animations = [
         Animation(clip.curves.name, span, clip.loops)
         for clip, span in zip(clips, spans, strict=True)

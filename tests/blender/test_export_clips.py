@@ -122,6 +122,14 @@ def test_a_rig_whose_object_is_its_hips_matches(shared, tmp_path, name):
     check_file(api.export_clips(rig, tmp_path / name), expected)
 
 
+def test_clips_travel_forwards_where_the_objects_axes_are_not_the_bodys(shared, tmp_path):
+    hero = api.import_clips([shared / "data/ozz" / name for name in ("walk.fbx", "jog.fbx")])
+    rig = import_alone(api.export_clips(hero, tmp_path / "all.glb"))
+    frames = [round(frame) for frame in play(rig, "walk").frame_range]
+    (first, _), (last, _) = observe(frames)
+    assert (last["root"] - first["root"])[:] == pytest.approx((0, -1.43, 0), abs=0.1)
+
+
 @pytest.mark.slow  # also, Debian's 4.3 crashes on any glTF import once Rigify has generated a rig
 @both_formats
 def test_rigify_matches_as_one_tree_of_deforming_bones(scene, tmp_path, name):
