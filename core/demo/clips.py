@@ -1,6 +1,7 @@
 """The demo character's clips. Each starts at the origin facing -Y; angles are radians, leftward."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,9 @@ from .. import quat
 from ..arrays import Bools, Floats, smoothstep
 from ..errors import MotionMatchingError, checked_number
 from ..ground import FORWARD, raised
-from .body import BREATH_SECONDS, pose
-from .footsteps import foot_track
+from .body import pose
+from .posture import IDLE_SECONDS, Posture, added, gait, idling
 from .root_track import FRAME_RATE, RootTrack, travelled
-from .skeleton import SIDES
 from .style import SPEEDS, Style
 
 WALK_SPEED = 1.3  # m/s
@@ -75,9 +75,8 @@ def _root_track(
     return RootTrack(times, travelled(times, velocity, yaw), yaw, velocity, period, landings, side)
 
 
-def _clip(name: str, track: RootTrack, duration: float, *, loop: bool) -> DemoClip:
-    feet = [foot_track(track, side) for _, side in SIDES]
-    locations, rotations = pose(track, feet, breathing=not len(track.landings))
+def _clip(name: str, track: RootTrack, duration: float, *layers: Posture, loop: bool) -> DemoClip:
+    locations, rotations, contacts = pose(track, added(gait(track), *layers))
     first = round(_MARGIN * FRAME_RATE)
     kept = slice(first, first + round(duration * FRAME_RATE) + 1)
     rotations = rotations[kept]
@@ -90,15 +89,22 @@ def _clip(name: str, track: RootTrack, duration: float, *, loop: bool) -> DemoCl
         quat.continuous(rotations),
         raised(track.position[kept]),
         track.yaw[kept],
-        np.stack([foot.planted[kept] for foot in feet], -1),
+        contacts[kept],
     )
 
 
+def in_place(
+    name: str, duration: float, posture: Callable[[Floats], Posture], *, loop: bool = False
+) -> DemoClip:
+    """With the root and the feet still. `posture` takes seconds, and is added to standing."""
+    times = _times(duration)
+    track = _root_track(times, 0j * times, 0 * times, duration, np.empty(0))
+    return _clip(name, track, duration, posture(times), loop=loop)
+
+
 def idle(*, name: str = "Idle") -> DemoClip:
-    """A loop of standing and breathing, with the root and the feet still."""
-    times = _times(BREATH_SECONDS)
-    track = _root_track(times, 0j * times, 0 * times, BREATH_SECONDS, np.empty(0))
-    return _clip(name, track, BREATH_SECONDS, loop=True)
+    """A loop of standing, breathing and shifting weight."""
+    return in_place(name, IDLE_SECONDS, idling, loop=True)
 
 
 def cycle(

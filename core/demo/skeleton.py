@@ -72,3 +72,4 @@ def _humanoid() -> DemoSkeleton:
 
 SKELETON = _humanoid()
 LEG_LENGTH = SKELETON.length("thigh.L") + SKELETON.length("shin.L")
+ANKLE_HEIGHT = SKELETON.head("foot.L")[2]

@@ -14,26 +14,39 @@ class Style:
         def at(*row: float) -> Floats:
             return np.asarray(np.interp(speed, SPEEDS, row))
 
-        self.period = at(1.1, 1.2, 1.03, 0.87, 0.77, 0.7, 0.6)  # seconds for two steps
+        # Steps
+        self.period = at(1.1, 1.2, 1.07, 0.87, 0.77, 0.68, 0.6)  # seconds for two steps
         # Share of the period that a foot is down.
-        self.stance = at(0.64, 0.63, 0.58, 0.54, 0.39, 0.31, 0.22)
+        self.stance = at(0.64, 0.63, 0.595, 0.56, 0.39, 0.3, 0.22)
         # Share of its stance that passes before the body is over a foot.
-        self.lead = at(0.45, 0.41, 0.345, 0.335, 0.31, 0.29, 0.29)
+        self.lead = at(0.45, 0.42, 0.39, 0.37, 0.35, 0.345, 0.32)
         # Metres from the path to a footprint.
         self.half_width = at(0.11, 0.085, 0.072, 0.068, 0.062, 0.058, 0.055)
-        self.foot_lift = at(0.04, 0.04, 0.045, 0.055, 0.14, 0.22, 0.34)  # metres
-        # 0 to 1: how far the heel flies up behind.
-        self.kick = at(0.0, 0.0, 0.0, 0.0, 0.5, 0.8, 1.0)
-        # Leg lengths from ankle to hip.
-        self.height = at(0.992, 0.982, 0.973, 0.962, 0.945, 0.94, 0.925)
+
+        # The foot's roll: the most degrees that the toes are up at first, and the heel at last.
+        self.heel_strike = at(19.0, 19.0, 19.0, 19.0, 10.0, 9.0, 4.0)
+        self.push_off = at(60.0, 60.0, 60.0, 60.0, 46.0, 42.0, 50.0)
+        self.peel = at(2.5, 2.5, 3.1, 3.0, 1.5, 1.0, 1.0)  # the power of time that the heel rises by
+
+        # The swing, in degrees beyond what joins one stance to the next.
+        self.knee_fold = at(38.0, 50.0, 61.0, 64.0, 90.0, 118.0, 130.0)
+        self.fold_peak = at(0.45, 0.4, 0.36, 0.4, 0.48, 0.5, 0.5)  # share of the swing
+        self.trail = at(0.0, 0.0, 0.0, 0.0, 6.0, 21.0, 22.0)  # the foot lags behind the hip
+        self.toes_up = at(10.0, 6.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+        # The pelvis
+        self.height = at(0.993, 0.98, 0.963, 0.958, 0.945, 0.925, 0.91)  # leg lengths over the ankle
         # Metres up in mid-stance: a walker vaults, a runner sinks.
-        self.bob = at(0.0, 0.008, 0.015, 0.016, -0.024, -0.03, -0.025)
+        self.bob = at(0.0, 0.009, 0.015, 0.02, -0.028, -0.033, -0.03)
         # Metres towards the standing foot.
-        self.sway = at(0.03, 0.026, 0.018, 0.014, 0.01, 0.008, 0.005)
-        self.hip_twist = at(0.0, 4.0, 6.0, 7.0, 6.0, 6.0, 7.0)  # degrees, as are the rest
-        self.hip_drop = at(2.0, 2.5, 3.0, 3.0, 3.0, 3.5, 3.5)
-        self.chest_twist = at(0.0, 3.0, 5.0, 6.0, 9.0, 12.0, 14.0)
-        self.lean = at(0.0, 1.5, 3.0, 4.5, 7.0, 10.0, 14.0)
-        self.arm_swing = at(0.0, 9.0, 17.0, 22.0, 25.0, 32.0, 45.0)
-        self.arm_back = at(1.0, 2.0, 4.0, 7.0, 12.0, 14.0, 16.0)
-        self.elbow = at(11.0, 15.0, 20.0, 32.0, 78.0, 88.0, 92.0)
+        self.sway = at(0.03, 0.028, 0.022, 0.016, 0.012, 0.01, 0.006)
+        self.hip_twist = at(0.0, 4.5, 7.0, 8.0, 6.0, 6.0, 7.0)  # degrees, as are the rest
+        self.hip_drop = at(2.0, 3.0, 4.0, 4.5, 4.5, 5.0, 5.0)
+
+        # The trunk and arms
+        self.chest_twist = at(0.0, 3.5, 6.0, 7.0, 11.0, 14.0, 16.0)
+        self.lean = at(0.0, 1.5, 3.0, 4.5, 6.0, 9.5, 13.0)
+        self.arm_swing = at(0.0, 8.0, 15.0, 20.0, 23.0, 29.0, 42.0)
+        self.arm_back = at(2.0, 3.0, 5.0, 7.0, 13.0, 15.0, 16.0)
+        self.elbow = at(13.0, 17.0, 24.0, 34.0, 80.0, 90.0, 92.0)
+        self.elbow_swing = at(0.0, 6.0, 13.0, 16.0, 14.0, 17.0, 22.0)
