@@ -71,7 +71,7 @@ class Legs:
         """
         proxy, axes = self.proxy, matrices[..., :3, :3]
         hinges = dot(axes.take(proxy.joints[:, 1], 1), self.hinges[:, None])
-        swing, bend, reached = _two_bone_ik(self.joints(matrices), hinges, ankles, self.size)
+        swing, bend, reached = two_bone_ik(self.joints(matrices), hinges, ankles, self.size)
         for leg in (proxy.movers >= 0).nonzero()[0]:
             turn = quat.IDENTITY if turns is None else turns[:, leg]
             self._move_control(poses, matrices, leg, reached[:, leg], turn)
@@ -98,7 +98,7 @@ class Legs:
         self.layout.locations(poses)[:, node] += (shift[:, None] @ axes)[:, 0] / scale
 
 
-def _two_bone_ik(
+def two_bone_ik(
     joints: Floats, hinge: Floats, target: Floats, size: float
 ) -> tuple[Floats, Floats, Floats]:
     """The rotations (..., 4) of thigh and knee, and the point (..., 3) that the ankle reaches.
