@@ -12,13 +12,18 @@ _SCALE_NOISE = 2e-5
 POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 
-def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
-    """Location, rotation and scale. Shear is dropped, but Y stays, and so does a bone's tail."""
+def axes_of(matrices: Floats) -> Floats:
+    """The rotations (..., 3, 3) that keep each Y axis."""
     linear = matrices[..., :3, :3] + 1e-9 * np.eye(3)  # gives a bone scaled to nothing its axes
     y = unit(unit(linear[..., 1]))  # twice, since one pass leaves a tiny vector short
     z = unit(unit(cross(linear[..., 0], y)))
-    axes = np.stack([cross(y, z), y, z], axis=-1)
-    scale = dot(axes.swapaxes(-1, -2), linear.swapaxes(-1, -2))
+    return np.stack([cross(y, z), y, z], axis=-1)
+
+
+def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Location, rotation and scale. Shear is dropped, but Y stays, and so does a bone's tail."""
+    axes = axes_of(matrices)
+    scale = dot(axes.swapaxes(-1, -2), matrices[..., :3, :3].swapaxes(-1, -2))
     scale[np.abs(scale) < _SMALLEST_SCALE] = _SMALLEST_SCALE
     scale[np.abs(scale - 1) < _SCALE_NOISE] = 1
     return matrices[..., :3, 3], quat.from_matrix(axes), scale

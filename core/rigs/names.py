@@ -70,8 +70,23 @@ def special_gaits(clip_words: Iterable[str]) -> frozenset[str]:
     return frozenset(_GAIT_FORMS[word] for word in clip_words if word in _GAIT_FORMS)
 
 
+def body_words(bone: str) -> set[str]:
+    """A bone's words with no side, and each joined to the next: "UpLeg" also gives "upleg"."""
+    plain = [word.removeprefix("left").removeprefix("right") for word in words(bone)]
+    return {*plain, *map(str.__add__, plain, plain[1:])}
+
+
 def is_foot(bone: str) -> bool:
-    return any(word.removeprefix("left").removeprefix("right") in _FOOT for word in words(bone))
+    return not _FOOT.isdisjoint(body_words(bone))
+
+
+def side_of(bone: str) -> int:
+    """1 for a name that says left, -1 for right, and otherwise 0."""
+    left, right = (
+        any(word in marks or word.startswith(marks[0]) for word in words(bone))
+        for marks in (("left", "l", "左"), ("right", "r", "右"))
+    )
+    return left - right
 
 
 def on_other_side(bone: str) -> str:

@@ -9,7 +9,7 @@ from ..arrays import Bools, Floats, Ints, unit
 from .bones import Bones
 from .rig import transform
 
-_DIRECTIONS = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
+DIRECTIONS = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +29,10 @@ def skin_of(bones: Bones, vertices: Floats, owners: Ints) -> Skin | None:
     vertices, owners = vertices[usable], owners[usable]
     if not len(owners):
         return None
-    points = np.zeros((len(bones.names), len(_DIRECTIONS), 3))
+    points = np.zeros((len(bones.names), len(DIRECTIONS), 3))
     for bone in np.unique(owners):
         moved = vertices[owners == bone]
-        reach = transform(bones.home, moved) @ _DIRECTIONS.T
+        reach = transform(bones.home, moved) @ DIRECTIONS.T
         # The middle of a flat side, not whichever corner comes first, so that twins are alike.
         outermost = reach >= reach.max(0) - 0.02 * np.ptp(reach, axis=0)
         outline = outermost.T @ moved / outermost.sum(0)[:, None]

@@ -1,0 +1,87 @@
+"""Finds the legs and the arms among the pairs of branches that mirror each other."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import Floats, dot, length, unit
+from .tree import BodyTree
+
+_SHORTEST_LIMB = 0.06  # of the body's size
+_ALIKE = 0.2  # by this share, a segment's length may differ from its twin's
+_LIKELIEST = 12  # pairs that are tried as legs or arms
+
+LEG_WORDS = "leg upleg thigh shin calf knee ankle foot"
+ARM_WORDS = "arm upperarm forearm lowerarm shoulder clavicle elbow wrist hand"
+_OTHER_WORDS = "wing hair ear skirt coat cape cloth ik pole"
+
+
+@dataclass(frozen=True, eq=False)
+class LimbPair:
+    paths: tuple[list[int], list[int]]  # each from its first bone down
+    fork: int  # the bone that both hang from, or -1
+    span: float  # the length along which the two are alike
+
+    def middle(self, tree: BodyTree, joint: int) -> Floats:
+        return tree.heads[[path[joint] for path in self.paths]].mean(0)
+
+
+def find_limb_pairs(tree: BodyTree) -> tuple[LimbPair | None, LimbPair | None]:
+    """The legs and the arms, in no order of sides. Names only tip the balance."""
+    pairs = sorted(_twins(tree), key=lambda pair: -_leg_score(tree, pair))[:_LIKELIEST]
+    choices: list[tuple[float, LimbPair | None, LimbPair | None]] = [(-np.inf, None, None)]
+    for legs in pairs:
+        score = _leg_score(tree, legs)
+        choices.append((score, legs, None))
+        choices += [(score + _arm_score(tree, arms, legs), legs, arms) for arms in pairs]
+    return max(choices, key=lambda choice: choice[0])[1:]
+
+
+def _twins(tree: BodyTree) -> list[LimbPair]:
+    found = []
+    shortest = _SHORTEST_LIMB * tree.size
+    for fork in (-1, *np.flatnonzero(tree.reach > shortest).tolist()):
+        paths = [tree.path(bone) for bone in tree.children(fork) if tree.reach[bone] > shortest]
+        for one, other in combinations(paths, 2):
+            count = min(len(one), len(other))
+            ours, theirs = tree.links[one[1:count]], tree.links[other[1:count]]
+            alike = np.abs(ours - theirs) <= _ALIKE * np.maximum(ours, theirs) + 0.1 * shortest
+            span = float(ours[np.logical_and.accumulate(alike)].sum())
+            if span > max(shortest, 0.5 * min(tree.reach[one[0]], tree.reach[other[0]])):
+                found.append(LimbPair((one, other), fork, span))
+    return found
+
+
+def _leg_score(tree: BodyTree, pair: LimbPair) -> float:
+    heights = tree.heads[:, 2]
+    lowness = np.mean([heights[path[0]] - heights[path].min() for path in pair.paths])
+    return (pair.span + float(lowness)) / tree.size + _evidence(tree, pair, LEG_WORDS)
+
+
+def _arm_score(tree: BodyTree, arms: LimbPair, legs: LimbPair) -> float:
+    """Below zero where the body is likelier to have no arms than these."""
+    firsts = [path[0] for pair in (arms, legs) for path in pair.paths]
+    apart = arms.middle(tree, 0) - legs.middle(tree, 0)
+    if tree.ancestry[np.ix_(firsts, firsts)].sum() > 4 or length(apart) < 0.15 * legs.span:
+        return -np.inf
+    score = (min(arms.span, legs.span) - 0.25 * legs.span) / tree.size
+    score += 0.3 * all(any(has_digits(tree, bone) for bone in path) for path in arms.paths)
+    score += 0.2 * (len(tree.children(arms.fork)) > 2)  # the neck
+    score += 0.2 * (arms.fork != legs.fork and bool(tree.ancestry[arms.fork, legs.fork]))
+    score += 0.2 * float(dot(unit(apart), np.array([0, -0.7, 0.7])))  # above, or in front
+    return score + _evidence(tree, arms, ARM_WORDS)
+
+
+def _evidence(tree: BodyTree, pair: LimbPair, words: str) -> float:
+    bones = [bone for path in pair.paths for bone in path]
+    bare = tree.covered.any() and not all(tree.covered[path].any() for path in pair.paths)
+    named = any(tree.is_named(bone, words) for bone in bones)
+    other = sum(tree.is_named(bone, _OTHER_WORDS) for bone in bones) > len(bones) / 2
+    return 0.2 * named - 0.3 * other - 0.5 * bare
+
+
+def has_digits(tree: BodyTree, bone: int) -> bool:
+    """Whether short chains spread from a bone, as fingers do from a hand."""
+    chains = [child for child in tree.children(bone) if tree.children(child)]
+    return len(chains) >= 2 and np.sort(tree.reach[chains])[-2] > 0.25 * tree.reach[chains].max()
