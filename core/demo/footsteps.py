@@ -32,6 +32,7 @@ class FootTrack:
     pitch: Floats  # (frames,) radians, heel up
     toe_bend: Floats  # (frames,) radians, toes up
     down: Bools  # (frames,) from heel strike to toe-off
+    side: float  # 1 for the left foot, -1 for the right
 
     @property
     def planted(self) -> Bools:
@@ -62,6 +63,13 @@ def _whole_frames(seconds: Floats) -> Floats:
     return np.floor(seconds * FRAME_RATE + 0.501) / FRAME_RATE
 
 
+def lane(track: RootTrack, side: float) -> Complexes:
+    """Where a foot passes under the body on every frame, in the root's space."""
+    # Sidesteps widen the track by as much as the feet close in, so that they never cross.
+    widening = np.abs(track.velocity.real) * track.period / 4
+    return side * (Style(np.abs(track.velocity)).half_width + widening) - track.tilt * LEG_LENGTH
+
+
 def _footprints(track: RootTrack, side: float) -> _Footprints:
     landings = _whole_frames(track.landings[int(side != track.first_side) :: 2])
     land = np.concatenate([[-_FOREVER], landings])
@@ -71,16 +79,10 @@ def _footprints(track: RootTrack, side: float) -> _Footprints:
     style = Style(track.at(speed, land))
     stance = np.minimum(lift - land, track.period * style.stance)
 
-    velocity = track.at(track.velocity, land)
     # The foot's length adds reach behind the body, so only forward steps land short.
-    forwards = (velocity / FORWARD).real / np.maximum(np.abs(velocity), 1e-6)
-    passing = land + stance * (0.5 + (style.lead - 0.5) * forwards)
+    passing = land + stance * (0.5 + (style.lead - 0.5) * track.at(track.forwards, land))
     passing[-1] = _FOREVER
-    # Sidesteps widen the track by as much as the feet close in, so that they never cross.
-    half_width = style.half_width + np.abs(velocity.real) * track.period / 4
-    half_width[-1] = Style(speed[-1]).half_width
-    yaw = track.at(track.yaw, passing)
-    offset = side * half_width - track.at(track.tilt, passing) * LEG_LENGTH
+    yaw, offset = track.at(track.yaw, passing), track.at(lane(track, side), passing)
     position = track.at(track.position, passing) + offset * np.exp(1j * yaw)
 
     def pitch(times: Floats, table: Floats) -> Floats:
@@ -111,4 +113,4 @@ def footsteps(track: RootTrack, side: float) -> FootTrack:
     shift = ankle_shift(pitch)
     ground = prints.position[last] - shift.real * FORWARD * np.exp(1j * yaw)
     ankle, down = raised(ground, ANKLE_HEIGHT + shift.imag), track.times < prints.lift[last] + 1e-9
-    return FootTrack(ankle, yaw, pitch, np.maximum(pitch, 0), down)
+    return FootTrack(ankle, yaw, pitch, np.maximum(pitch, 0), down, side)

@@ -9,7 +9,6 @@ A posture maps bones to (pitch, roll, yaw) in degrees, and "shift" to the hips' 
 import numpy as np
 
 from ..arrays import Floats, smoothstep
-from ..ground import FORWARD
 from .root_track import RootTrack
 from .skeleton import ANKLE_HEIGHT, LEG_LENGTH, SIDES, SKELETON
 from .style import Style
@@ -39,22 +38,32 @@ def scaled(posture: Posture, weight: Floats) -> Posture:
     return {name: values * weight[:, None] for name, values in posture.items()}
 
 
+def eased(times: Floats, start: float, end: float) -> Floats:
+    """0 at the time `start` and 1 at `end`, which may be the earlier."""
+    return smoothstep((times - start) / (end - start))
+
+
+def during(times: Floats, rise: tuple[float, float], fall: tuple[float, float]) -> Floats:
+    """From 0 to 1 between one pair of times, and back between another."""
+    return eased(times, *rise) - eased(times, *fall)
+
+
 def both_arms(**bones: Floats) -> Posture:
     return {f"{name}.{suffix}": turn for name, turn in bones.items() for suffix, _ in SIDES}
 
 
-def breathing(times: Floats, seconds: float = BREATH_SECONDS) -> Posture:
+def breathing(times: Floats) -> Posture:
     """The chest and shoulders rise on each breath, from empty lungs at time 0."""
     full = {"spine": xyz(-0.8), "chest": xyz(-2.2), "neck": xyz(-0.5), "head": xyz(-0.6)}
     full |= both_arms(shoulder=xyz(y=-2.2), upper_arm=xyz(1.5, -0.8), forearm=xyz(-1.5))
-    return scaled(full, np.sin(np.pi * times / seconds) ** 2)
+    return scaled(full, np.sin(np.pi * times / BREATH_SECONDS) ** 2)
 
 
-def _weight_on(side: float) -> Posture:
+def weight_on(side: float) -> Posture:
     """Standing on one leg: its hip rises and moves out, and the shoulders tilt the other way."""
     free, loaded = ("R", "L") if side > 0 else ("L", "R")
     return {
-        "shift": xyz(0.038 * side, 0.0, -0.004),
+        "shift": xyz(0.034 * side, 0.0, -0.004),
         "hips": xyz(0, -3.0 * side, -2.5 * side),
         "spine": xyz(0, -2.2 * side, -1.5 * side),
         "chest": xyz(0, 1.2 * side, -0.5 * side),
@@ -66,17 +75,13 @@ def _weight_on(side: float) -> Posture:
 
 def idling(times: Floats) -> Posture:
     """Two breaths, while the weight settles on one leg and then the other and the gaze wanders."""
-
-    def during(start: float, end: float, ease: float) -> Floats:
-        share = times / IDLE_SECONDS % 1
-        return smoothstep((share - start) / ease) * smoothstep((end - share) / ease)
-
+    seconds = times % IDLE_SECONDS
     return added(
         breathing(times),
-        scaled(_weight_on(1), during(0.0, 0.56, 0.2)),
-        scaled(_weight_on(-1), during(0.42, 1.0, 0.2)),
-        scaled({"neck": xyz(z=3), "head": xyz(-1, 0, 7)}, during(0.14, 0.46, 0.11)),
-        scaled({"neck": xyz(z=-2), "head": xyz(2, 0, -5)}, during(0.6, 0.9, 0.11)),
+        scaled(weight_on(1), during(seconds, (0.0, 1.6), (2.6, 5.4))),
+        scaled(weight_on(-1), during(seconds, (2.6, 5.4), (6.4, 8.0))),
+        scaled({"neck": xyz(z=3), "head": xyz(-1, 0, 7)}, during(seconds, (1.1, 1.9), (2.9, 3.8))),
+        scaled({"neck": xyz(z=-2), "head": xyz(2, 0, -5)}, during(seconds, (4.8, 5.6), (6.3, 7.2))),
     )
 
 
@@ -114,7 +119,7 @@ def _arms(style: Style, phase: Floats, forwards: Floats) -> Posture:
 def gait(track: RootTrack) -> Posture:
     """The posture of travelling along a track, which is that of standing where it is still."""
     style, (phase, stepping) = Style(np.abs(track.velocity)), _gait_phase(track)
-    forwards = (track.velocity / FORWARD).real / np.maximum(np.abs(track.velocity), 1e-6)
+    forwards = track.forwards
     # A runner's thigh is furthest forward well before the foot lands.
     stride_phase = phase + np.pi * np.maximum(0.58 - style.stance, 0) * 1.3
     support_phase = phase - np.pi * style.stance  # 0 in the middle of the left foot's stance

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Complexes, Floats
+from ..ground import FORWARD
 
 FRAME_RATE = 30
 _GRAVITY = 9.81  # m/s²
@@ -25,6 +26,11 @@ class RootTrack:
 
     def at(self, values: Floats, times: Floats) -> Floats:
         return np.interp(times, self.times, values)
+
+    @property
+    def forwards(self) -> Floats:
+        """1 when travelling forwards, -1 backwards, and 0 sideways or at rest."""
+        return (self.velocity / FORWARD).real / np.maximum(np.abs(self.velocity), 1e-6)
 
     @property
     def tilt(self) -> Complexes:

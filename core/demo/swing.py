@@ -10,13 +10,15 @@ import numpy as np
 
 from ..arrays import Floats, clamp, length, runs, smoothstep, unit
 from ..ground import GroundTransform, to_character, to_world
-from .footsteps import FootTrack, ankle_shift
+from .footsteps import FootTrack, ankle_shift, lane
 from .root_track import RootTrack
 from .skeleton import ANKLE_HEIGHT, LEG_LENGTH, SKELETON
 from .style import Style
 
 STRAIGHTEST_KNEE = np.radians(11)
 _CLEARANCE = 0.02  # metres under the sole in mid-swing
+_BERTH = 0.015  # metres outside its lane at which a foot passes the other
+_TRAIL_PEAK = 0.38  # share of a swing at which a runner's foot lags most
 _ANKLE_RECOVERY = 0.5  # share of a swing in which the ankle comes back from its push-off
 _TOE_RELAXING = 0.6  # share of a swing in which the toes straighten
 _TOE_LENGTH = SKELETON.length("toe.L")
@@ -59,6 +61,7 @@ def with_swings(foot: FootTrack, track: RootTrack, socket: Floats) -> FootTrack:
     root = GroundTransform(track.position, track.yaw)
     angles = _leg_angles(to_character(foot.ankle, root) - socket)
     pointing = foot.pitch - _shin_pitch(angles)
+    passing = lane(track, foot.side).real + foot.side * _BERTH - socket[:, 0]
     ankle, yaw, pitch, toe_bend = map(np.copy, (foot.ankle, foot.yaw, foot.pitch, foot.toe_bend))
     for first, land in runs(~foot.down):
         lift, swing = first - 1, slice(first, land)
@@ -66,10 +69,13 @@ def with_swings(foot: FootTrack, track: RootTrack, socket: Floats) -> FootTrack:
             continue  # far out in the margin
         share = np.arange(1, land - lift) / (land - lift)
         eased = smoothstep(share)
-        style = Style(abs(track.velocity[(lift + land) // 2]))
+        middle = (lift + land) // 2
+        style = Style(abs(track.velocity[middle]))
 
         leg = _bridge(angles, lift, land)
-        leg[:, 0] += np.radians(style.trail) * _arch(share, 0.38)
+        leg[:, 0] += np.radians(style.trail) * track.forwards[middle] * _arch(share, _TRAIL_PEAK)
+        aside = np.arcsin(passing[swing] / LEG_LENGTH) - leg[:, 1]
+        leg[:, 1] += np.interp(0.5, share, aside) * _arch(share, 0.5)
         fold = np.radians(style.knee_fold) - np.interp(style.fold_peak, share, leg[:, 2])
         leg[:, 2] += max(fold, 0) * _arch(share, style.fold_peak)
         leg[:, 2] = np.maximum(leg[:, 2], STRAIGHTEST_KNEE)

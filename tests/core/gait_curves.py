@@ -57,3 +57,13 @@ def leg_cycles(neck, pelvis, hip, knee, ankle, toe):
         for first, last in zip(strikes, strikes[1:], strict=False)
     ]
     return np.reshape(cycles, (-1, 3, len(PERCENT)))
+
+
+def flat_foot_slope(ankle, toe):
+    """Degrees that the line from ankle to toe falls while a walking foot is flat and still.
+
+    It is a property of the skeleton, and gait studies count the ankle's angle from it.
+    """
+    speed = np.linalg.norm(np.gradient(ankle, axis=0), axis=1)
+    foot = (toe - ankle)[speed <= np.percentile(speed, 20)]
+    return np.degrees(np.arcsin(-foot[:, 2] / np.linalg.norm(foot, axis=1))).mean()

@@ -1,13 +1,15 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from demo_database import pose_matrices
 from motion_matching.core.demo.clips import cycle, demo_clips, idle, start, stop, turn_on_spot
+from motion_matching.core.demo.gestures import gesture_clips
 from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.errors import MotionMatchingError
 
-CLIPS = {clip.name: clip for clip in demo_clips()}
+CLIPS = {clip.name: clip for clip in (*demo_clips(), *gesture_clips())}
 every_clip = pytest.mark.parametrize("clip", CLIPS.values(), ids=CLIPS)
 
 
@@ -123,6 +125,27 @@ def test_turn_on_the_spot_ends_standing_where_it_began():
     assert clip.root_yaw[-1] == pytest.approx(-math.pi / 2)
     assert np.allclose(clip.root_position, 0)
     assert np.allclose(grounded(clip, -1), grounded(idle(), 0), atol=1e-6)
+
+
+@pytest.mark.parametrize("names", [["Sit Down", "Sitting", "Stand Up"], ["Reach"], ["Wave"]])
+def test_gestures_lead_from_the_idle_back_to_it_on_still_feet(names):
+    clips = [CLIPS[name] for name in ("Idle", *names, "Idle")]
+    for before, after in pairwise(clips):
+        assert np.allclose(grounded(before, -1), grounded(after, 0), atol=1e-6)
+        assert np.allclose(pair(after, "foot"), pair(clips[0], "foot")[0])
+
+
+def test_a_sitter_has_level_thighs_with_the_hands_on_them():
+    hip, knee, wrist = (pair(CLIPS["Sitting"], bone) for bone in ("thigh", "shin", "hand"))
+    assert np.allclose(hip[..., 2], knee[..., 2], atol=0.05)
+    assert norm(wrist - (hip + knee) / 2).max() < 0.13
+
+
+def test_a_reach_goes_forward_and_a_wave_goes_from_side_to_side_above_the_shoulder():
+    assert pair(CLIPS["Reach"], "hand")[:, 1, 1].min() < -0.5
+    hand = pair(CLIPS["Wave"], "hand")[:, 1]
+    raised = hand[hand[:, 2] > SKELETON.head("upper_arm.R")[2], 0]
+    assert np.count_nonzero(np.diff(np.sign(np.diff(raised)))) >= 5
 
 
 @pytest.mark.parametrize("arguments", [(-1,), (math.nan,), (50,), (1, math.inf), (1, 0, math.nan)])
