@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -64,9 +65,13 @@ class Chains:
         limbs = (bone for limb in self.limbs if limb for bone in limb.bones)
         return tuple(bone for bone in (*trunk, *limbs) if bone >= 0)
 
+    @cached_property
+    def _ancestry(self) -> Bools:
+        return ancestry_of(self.parents)
+
     def below(self, *bones: int) -> Bools:
         """The bones themselves, and all of the body that hangs from them."""
-        return np.asarray(ancestry_of(self.parents)[:, list(bones)].any(1))
+        return np.asarray(self._ancestry[:, [bone for bone in bones if bone >= 0]].any(1))
 
 
 def find_chains(

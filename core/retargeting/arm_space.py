@@ -1,0 +1,70 @@
+"""Swings hanging arms outwards, as far as a bulky body needs."""
+
+import numpy as np
+
+from ..arrays import Floats, length, smoothstep, unit
+from ..chains.chains import Limb
+from ..rigs.skin import DIRECTIONS
+from ..smoothing import around, blur
+from . import turns
+from .motion import BodyMotion
+from .turns import BACK, apply
+
+_ANGLES = np.radians(np.arange(0, 29, 4))  # that are tried
+_SINKING = 0.5  # of an arm's radius, which may go into the body unseen
+_DEPTH_PER_RADIAN = 0.15  # leg lengths: widening that gains less is not worth its angle
+_LOOK_EVERY, _HOLD = 0.1, 0.5  # seconds: between the frames tested, and for which an angle is kept
+
+
+def needed_widening(motion: BodyMotion, arm: Limb, side: int, rate: float) -> Floats:
+    """The angle (frames,) that clears the trunk and thighs. `side` is 1 for left, -1 for right."""
+    stance, chains, count = motion.stance, motion.stance.chains, len(motion.heads)
+    outside = chains.below(*(limb.bones[0] for limb in chains.arms if limb), *chains.neck[:1])
+    outside |= chains.below(*(leg.lower[0] for leg in chains.legs), *chains.tail[:1], chains.head)
+    body = [bone for bone in stance.order if not outside[bone] and len(stance.outline(bone))]
+    if not body:
+        return np.zeros(count)
+    step = max(round(_LOOK_EVERY * rate), 1)
+    seen = motion.pick(slice(None, None, step))
+    points, radii = _arm_points(seen, arm)
+    shoulder = seen.heads[:, arm.upper[0], None, None]
+    swings = turns.about(_outward_axis(seen, arm, side)[:, None], _ANGLES)
+    points = shoulder + (points[:, None] - shoulder) @ turns.inverse(swings)  # frames, angles, n
+
+    depth = np.zeros(points.shape[:2])
+    for bone in body:
+        support = ((stance.outline(bone) - stance.heads[bone]) @ DIRECTIONS.T).max(0)
+        local = (points - seen.heads[:, bone, None, None]) @ seen.turns[:, bone, None]
+        outside_by = (local @ DIRECTIONS.T - support).max(-1)
+        depth = np.maximum(depth, ((1 - _SINKING) * radii - outside_by).max(-1))
+    best = _ANGLES[(depth / stance.leg_length + _DEPTH_PER_RADIAN * _ANGLES).argmin(1)]
+    reach = round(_HOLD * rate / step)
+    held = blur(around(best, reach).max(-1), reach / 2)
+    return np.interp(np.arange(count), np.arange(0, count, step), held)
+
+
+def widen(motion: BodyMotion, arm: Limb, side: int, angle: Floats) -> None:
+    motion.rotate(arm.upper[0], turns.about(_outward_axis(motion, arm, side), angle))
+
+
+def _outward_axis(motion: BodyMotion, arm: Limb, side: int) -> Floats:
+    """(frames, 3), shortened to nothing as the arm rises to the shoulder's height."""
+    chest, joints = motion.turns[:, motion.stance.chains.chest], motion.joints(arm)
+    upper = apply(turns.inverse(chest), unit(joints[:, 1] - joints[:, 0]))
+    return -side * smoothstep(-upper[:, 2, None] / 0.6) * (chest @ BACK)
+
+
+def _arm_points(motion: BodyMotion, arm: Limb) -> tuple[Floats, Floats]:
+    """Points (frames, n, 3) from the elbow to the hand's middle, and the arm's radius at each."""
+    stance, joints = motion.stance, motion.joints(arm)
+    elbow, wrist = stance.joints(arm)[1:]
+    skin = np.concatenate([stance.outline(bone) for bone in arm.lower]) - elbow
+    aside = length(skin - np.outer(skin @ unit(wrist - elbow), unit(wrist - elbow)))
+    radius = float(np.median(aside)) if len(aside) else 0.04 * stance.leg_length
+    shares = np.array([0, 0.5, 1])[:, None]
+    points = joints[:, 1:2] * (1 - shares) + joints[:, 2:] * shares
+    if arm.end >= 0:
+        hand = np.concatenate([stance.outline(arm.end), stance.heads[list(arm.bones[-1:])]])
+        tips = stance.heads[[digit[-1] for digit in (arm.thumb, *arm.digits[:1]) if digit]]
+        points = np.hstack([points, motion.points(arm.end, np.vstack([hand.mean(0), *tips]))])
+    return points, radius * np.where(np.arange(points.shape[1]) < 4, 1.0, 0.5)

@@ -1,0 +1,71 @@
+"""Transfers the spine, neck, head, clavicles and tail, whatever their numbers of bones.
+
+Each gets the source's rotation from its stance, so the target keeps its own curves and slopes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, length
+from . import turns
+from .motion import BodyMotion
+from .stance import Stance
+
+_POSTURE = np.radians(5)  # by which the trunk's lean may differ from the source's
+
+
+def transfer_trunk(source: BodyMotion, target: BodyMotion) -> None:
+    theirs, ours = source.stance.chains, target.stance.chains
+    target.turns[:, list(ours.hips)] = source.turns[:, theirs.pelvis, None]
+    transfer_chain(source, (theirs.pelvis, *theirs.spine), target, (ours.pelvis, *ours.spine))
+    transfer_chain(source, (theirs.pelvis, *theirs.tail), target, (ours.pelvis, *ours.tail))
+    necks = (
+        (chains.chest, *(bone for bone in (*chains.neck, chains.head) if bone >= 0))
+        for chains in (theirs, ours)
+    )
+    transfer_chain(source, next(necks), target, next(necks))
+    for at, (their_limb, our_limb) in enumerate(zip(theirs.limbs, ours.limbs, strict=True)):
+        if their_limb and our_limb:
+            their_start, our_start = (c.pelvis if at < 2 else c.chest for c in (theirs, ours))
+            their_bones, our_bones = their_limb.girdle, our_limb.girdle
+            if ours.four_legged:  # Both stand as they rest, but their joints seldom correspond.
+                their_bones, our_bones = their_limb.bones, our_limb.bones
+            transfer_chain(source, (their_start, *their_bones), target, (our_start, *our_bones))
+
+
+def transfer_chain(
+    source: BodyMotion, theirs: Sequence[int], target: BodyMotion, ours: Sequence[int]
+) -> None:
+    """Spreads one chain's rotations over another. Each starts with the bone that it hangs from."""
+    given = source.turns[:, list(theirs)]
+    if len(theirs) != len(ours):
+        places = _places(source.stance, theirs), _places(target.stance, ours)
+        given = turns.interpolate(given, *places)
+    target.turns[:, list(ours[1:])] = given[:, 1:]
+
+
+def _places(stance: Stance, chain: Sequence[int]) -> Floats:
+    """From 0 for the bone that a chain hangs from, through each bone's middle, to 1 at the last."""
+    links = length(np.diff(stance.heads[list(chain[1:])], axis=0)) + 1e-9
+    if not len(links):
+        return np.arange(len(chain), dtype=float)
+    links = np.append(links, links.mean())
+    middles = np.cumsum(links) - links / 2
+    return np.append(0, middles / middles[-1])
+
+
+def match_lean(source: BodyMotion, target: BodyMotion) -> None:
+    """Leans the trunk where other proportions have taken it too far from the source's line."""
+    chains = target.stance.chains
+    if chains.four_legged or not all((*chains.arms, *source.stance.chains.arms)):
+        return
+    wanted, shown = (
+        body.middle(body.stance.chains.arms) - body.middle(body.stance.chains.legs)
+        for body in (source, target)
+    )
+    error = turns.angle_between(shown, wanted) + 1e-9
+    lean = turns.swing(shown, wanted, 1 - _POSTURE * np.tanh(error / _POSTURE) / error)
+    bones = [*chains.hips, *chains.spine, *chains.tail]
+    bones += [bone for limb in chains.limbs if limb for bone in limb.girdle]
+    target.turns[:, bones] = lean[:, None] @ target.turns[:, bones]
