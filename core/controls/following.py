@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from .. import quat
 from ..arrays import Bools, Floats, Ints
 from ..rigs.bones import Bones
 from ..rigs.matrices import relative
+from ..rigs.rig import compose, transform
 
 
 def with_followers(bones: Bones, wanted: Floats, posed: Bools, connected: Bools) -> Floats:
@@ -36,7 +38,16 @@ def travel_carriers(bones: Bones, posed: Bools, connected: Bools) -> dict[int, i
 def posed_parents(parents: Ints, posed: Bools) -> Ints:
     """Each bone's nearest posed ancestor, or -1."""
     nearest = parents.copy()
-    for bone, parent in enumerate(parents):
-        if parent >= 0 and not posed[parent]:
-            nearest[bone] = nearest[parent]
+    while (skipped := (nearest >= 0) & ~posed[nearest]).any():
+        nearest[skipped] = parents[nearest[skipped]]
     return nearest
+
+
+def ground_travel(bones: Bones, wanted: Floats, pelvis: int) -> Floats:
+    """Armature-space moves (frames, 4, 4) that keep a root bone under the pelvis, facing its way."""
+    away = np.linalg.inv(bones.home)
+    moves = bones.home @ wanted[:, pelvis] @ np.linalg.inv(bones.rest[pelvis]) @ away
+    turn = quat.about_z(quat.yaw_of(quat.from_matrix(moves[:, :3, :3])))
+    start = transform(bones.home, bones.rest[pelvis, :3, 3])
+    step = (transform(moves, start) - quat.rotate(turn, start)) * (1, 1, 0)
+    return away @ compose(step, turn) @ bones.home

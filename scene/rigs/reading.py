@@ -138,7 +138,7 @@ def read_rig(
         and _is_number(armature, key)
     )
     firsts = [next(c.by_key[key] for c in clips if key in c.by_key) for key in properties]
-    axes = _location_axes(bones, tree.rest, tree.parents)
+    axes = location_axes(bones, tree.rest, tree.parents)
     location, scale = (
         np.array([values[bone_channels[part]] for bone_channels in channels]) for part in (0, 2)
     )
@@ -208,7 +208,8 @@ def read_rig(
     )
 
 
-def _location_axes(bones: Sequence[Any], rest: Floats, parents: Ints) -> Floats:
+def location_axes(bones: Sequence[Any], rest: Floats, parents: Ints) -> Floats:
+    """As `Rig.location_axes`, for pose bones."""
     above = np.where(parents[:, None, None] >= 0, rest[parents, :3, :3], np.eye(3))
     local = np.array([bone.bone.use_local_location for bone in bones])[:, None, None]
     free = np.array([not (bone.bone.use_connect and bone.parent) for bone in bones])[:, None, None]
