@@ -31,6 +31,7 @@ class IkChain(NamedTuple):
     bones: tuple[int, ...]  # from the root down
     target: int  # -1 if it is not a bone
     pole: int  # -1 for none
+    stretches: bool
 
 
 @dataclass(frozen=True, eq=False)

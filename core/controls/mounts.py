@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, length
+from ..arrays import Floats, dot, length
 from .control_rig import ControlRig
 from .probing import ALIKE, Responses
 
@@ -17,16 +17,23 @@ _LEAST_SHARE = 0.02
 class Mount(NamedTuple):
     """What a bone follows while its channels are at rest.
 
-    Its turn is a blend, as that of a neck which half follows the chest. One bone carries its head.
+    Its turn is a blend, as that of a neck which half follows the chest. On top may come a share of
+    one control's own rotation, as in a spine that spreads a bend. One bone carries its head.
     """
 
     shares: dict[int, float]  # by bone; they add up to 1
     carrier: int
-    exact: bool  # the blend explains every trial
+    exact: bool = True  # it explains every trial
+    copied: tuple[int, float] | None = None  # that control, and the share
 
-    def turn(self, turns: Mapping[int, Floats]) -> Floats:
-        """Quaternions (frames, 4) from those of the bones it follows, all relative to neutral."""
-        return blend([turns[bone] for bone in self.shares], list(self.shares.values()))
+    def turn(self, turns: Mapping[int, Floats], mount_turns: Mapping[int, Floats]) -> Floats:
+        """Quaternions (frames, 4) from those of other bones and their mounts, away from neutral."""
+        turn = blend([turns[bone] for bone in self.shares], list(self.shares.values()))
+        if not self.copied:
+            return turn
+        control, share = self.copied
+        local = quat.multiply(quat.inverse(mount_turns[control]), turns[control])
+        return quat.multiply(turn, quat.from_rotation_vector(share * quat.to_rotation_vector(local)))
 
 
 def blend(turns: Sequence[Floats], shares: Sequence[float]) -> Floats:
@@ -44,10 +51,18 @@ def find_mount(rig: ControlRig, responses: Responses, bone: int, known: Sequence
     carrier = next((other for other in above[::-1] if responses.carries[other, bone]), ARMATURE)
     seen = responses.spin[above, bone].ravel()
     if not above or length(seen) < _LEAST_SHARE:
-        return Mount({ARMATURE: 1.0}, carrier, True)
+        return Mount({ARMATURE: 1.0}, carrier)
     sources = responses.spin[np.ix_(above, above)].swapaxes(0, 1).reshape(len(above), -1)
     if (same := np.flatnonzero(length(sources - seen) < _LEAST_SHARE)).size:
-        return Mount({above[same[-1]]: 1.0}, carrier, True)
+        return Mount({above[same[-1]]: 1.0}, carrier)
+    turned = responses.spin[above, above]
+    for at in range(len(above))[::-1]:
+        left = (seen - sources[at]).reshape(-1, 3)
+        copied = int(length(left).argmax())
+        share = float(dot(left[copied], turned[copied]))
+        left[copied] -= share * turned[copied]
+        if share > 0 and length(left.ravel()) < _LEAST_SHARE:
+            return Mount({above[at]: 1.0}, carrier, copied=(above[copied], share))
     weights = np.linalg.lstsq(sources.T, seen, rcond=1e-3)[0]
     shares = dict(zip([*above, ARMATURE], [*weights.tolist(), 1 - weights.sum()], strict=True))
     return Mount(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,9 +41,10 @@ class Responses:
         asked = length(cross(self.spin[control, control], along))
         return (length(cross(self.slip(control), along)) < ALIKE * asked) & (asked > ALIKE)
 
-    def stirs(self, control: int) -> Bools:
-        """The bones that a control turns at all."""
-        return length(self.spin[control]) > ALIKE
+    @cached_property
+    def stirs(self) -> Bools:
+        """[control, bone]: the control turns the bone at all."""
+        return length(self.spin) > ALIKE
 
 
 def probe(rig: ControlRig, show: Show, posed: Bools, placed: Ints) -> Responses:

@@ -47,7 +47,7 @@ def choose_roles(
         # Foot rolls and pivots would move the ankle from where the goal puts it.
         usable &= ~(rig.influences[limb.chain.target] & rig.influences[:, limb.goal])
         aims[limb.goal] = Aim((limb.foot if limb.foot >= 0 else limb.shin,))
-        remaining[limb.foot] &= limb.foot < 0 or not responses.stirs(limb.goal)[limb.foot]
+        remaining[limb.foot] &= limb.foot < 0 or not responses.stirs[limb.goal, limb.foot]
     fixed = [*np.flatnonzero(rig.solved).tolist(), *aims]
     groups = _group_by_control(rig, responses, remaining, [*np.flatnonzero(usable), *fixed], posed)
     handles = {}
@@ -62,8 +62,9 @@ def choose_roles(
     if body >= 0 and body not in aims and body not in roots:
         trunk = [bone for at, bone in spreading.items() if responses.carries[body, at]]
         aims[body] = Aim(tuple(trunk) if pelvis in trunk else (pelvis,))
-    aims |= _twisting_controls(rig, responses, aims, groups, fixed)
-    return Roles(aims, handles, body)
+    tweaks = _tweaks(rig, responses, aims, groups, fixed)
+    aims |= {control: Aim((bone,)) for control, bone in tweaks.items()}
+    return Roles(aims, handles | tweaks, body)
 
 
 def _group_by_control(
@@ -72,7 +73,7 @@ def _group_by_control(
     """Give each bone to the control that swings it and disturbs the fewest others."""
     ends = rig.bones.ends(responses.neutral)
     swings = np.array([responses.swings(control) for control in controls]).reshape(-1, len(bones))
-    disturbed = {control: (responses.stirs(control) & posed).sum() for control in controls}
+    disturbed = {control: (responses.stirs[control] & posed).sum() for control in controls}
     groups: dict[int, list[int]] = {}
     for bone in np.flatnonzero(bones & swings.any(0)).tolist():
         apart = length(responses.heads - ends[:, bone, None]).min(0) > _SAME_PIVOT * responses.size
@@ -120,36 +121,40 @@ def _spreading_controls(
         if control in handles or control == body:
             continue
         whole = length(responses.slip(control)) < ALIKE
-        partly = [at for at in handles if responses.stirs(control)[at] and not whole[at]]
-        wholly = [at for at in handles if whole[at] and responses.stirs(control)[at]]
-        if partly and wholly:
-            bone = handles[max(wholly, key=lambda at: (responses.stirs(at) & posed).sum())]
-            if bone not in found.values() and not responses.stirs(control)[body]:
+        partly = [at for at in handles if responses.stirs[control, at] and not whole[at]]
+        wholly = [at for at in handles if whole[at] and responses.stirs[control, at]]
+        if wholly and _at_pivot(responses, control)[partly].any():
+            bone = handles[max(wholly, key=lambda at: (responses.stirs[at] & posed).sum())]
+            if bone not in found.values() and not responses.stirs[control, body]:
                 found[control] = bone
     return found
 
 
-def _twisting_controls(
+def _tweaks(
     rig: ControlRig,
     responses: Responses,
     aims: dict[int, Aim],
     groups: dict[int, list[int]],
     fixed: list[int],
-) -> dict[int, Aim]:
-    """Controls that twist a bone whose other control only swings it, as in some spines.
+) -> dict[int, int]:
+    """Controls that only twist and shift a bone which lags its main control, and that bone.
 
     A limb that spreads its twist over segments is left to do so.
     """
     known = sorted({*aims, *fixed}, key=lambda bone: rig.depth[bone])
     twisters = rig.free & ~rig.solved & (rig.can_turn == [False, True, False]).all(1)
     found = {}
-    for control, bones in groups.items():
-        bone = bones[0]
-        if control in fixed or length(responses.slip(control)[bone]) < ALIKE:
-            continue
-        at_head = length(responses.heads - responses.heads[bone]) < _SAME_PIVOT * responses.size
-        for twister in np.flatnonzero(twisters & at_head & rig.influences[bone]).tolist():
-            twists = length(responses.slip(twister)[bone]) < ALIKE
-            if twists and find_mount(rig, responses, twister, known).exact:
-                found[twister] = Aim((bone,))
+    for control in groups.keys() - fixed:
+        for bone in groups[control]:
+            lag = responses.spin[known, bone] - responses.spin[known, control]
+            for tweak in np.flatnonzero(twisters & _at_pivot(responses, bone)).tolist():
+                twists = responses.stirs[tweak, bone] and length(responses.slip(tweak)[bone]) < ALIKE
+                if twists and length(lag).max() > ALIKE:
+                    if find_mount(rig, responses, tweak, known).exact:
+                        found[tweak] = bone
     return found
+
+
+def _at_pivot(responses: Responses, bone: int) -> Bools:
+    """The bones whose heads are at another's."""
+    return length(responses.heads - responses.heads[bone]) < _SAME_PIVOT * responses.size

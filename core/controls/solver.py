@@ -100,7 +100,7 @@ class _Solution:
         self._places: dict[int, Floats] = {}  # where the controls that are moved must be
         root = int(model.roots[0]) if travel is not None and len(model.roots) else None
         for bone in model.order:
-            self._mount_turns[bone] = self._turns[bone] = model.mounts[bone].turn(self._turns)
+            self._mount_turns[bone] = self._turns[bone] = self._mount_turn(bone)
             if bone in model.shown:
                 self._turns[bone] = self._wanted_turn(model.shown[bone])
             elif bone in model.aims:
@@ -113,6 +113,9 @@ class _Solution:
         for swivel in model.swivels:
             self._place_limb(swivel)
         self._place_all()
+
+    def _mount_turn(self, bone: int) -> Floats:
+        return self._model.mounts[bone].turn(self._turns, self._mount_turns)
 
     def _wanted_turn(self, bone: int) -> Floats:
         return quat.from_matrix(self._wanted[:, bone, :3, :3] @ self._neutral[bone, :3, :3].T)
@@ -192,7 +195,6 @@ class _Solution:
         if limb.pole >= 0:
             place(limb.pole, limb.chain.pole, swivel.pole_position(hip, ankle, direction))
         elif is_twisted(model.rig, limb):
-            base = self._turns.get(limb.base)
-            base = model.mounts[limb.base].turn(self._turns) if base is None else base
+            base = self._turns[limb.base] if limb.base in self._turns else self._mount_turn(limb.base)
             twist = np.outer(swivel.twist(hip, ankle, direction, base), (0, 1, 0))
             self.values.rotations[limb.hip] = quat.from_rotation_vector(twist)

@@ -16,10 +16,12 @@ from .control_rig import ControlRig, Show
 from .ik_limbs import IkLimb
 from .probing import Responses
 
-_REACHES = np.array([0.25, 0.5, 0.7, 0.85, 0.93, 0.97, 0.99, 0.998])  # hip to ankle, in limb lengths
-_TWISTS = np.radians([-150, -100, -50, 0, 50, 100, 150])
-_SQUASHED = 5e-4  # of a limb's length
+_BENDS = np.radians([0, 12, 26, 45, 80, 140])  # of a knee half-way along its limb
+_WELL_BENT = 4  # the first of those at which a knee's direction is beyond doubt
+_TWISTS = np.radians([-135, -70, 0, 70, 135])
+_MISPLACED = 0.004  # limb lengths by which a knee may stand out too little or too much
 _SCALE_TRIALS = 4
+_SCALE_LIMITS = 0.9, 1.2
 _POLE_DISTANCE = 0.6  # limb lengths from the line between hip and ankle
 _NEARLY_STRAIGHT = 0.06  # limb lengths of a knee from that line, below which the thigh steers it
 
@@ -31,9 +33,9 @@ class Swivel:
     limb: IkLimb
     front: Floats  # (3,) a direction across that line, in the neutral pose
     hinge: Floats  # (3,) the knee's axis in the neutral pose
-    settings: Floats  # (settings,) the pole's angles or the twists that were tried
-    angles: Floats  # (reaches, settings) where the knee then pointed
-    scales: Floats  # (reaches,) of the first bone, which keep the limb's length
+    angles: Floats  # (bends,) where the knee points with the pole at `front`, or with no twist
+    twisted: Floats  # (twists,) what each twist adds to that
+    scales: Floats  # (bends,) of the first bone, which keep the limb's length
 
     def knee_direction(self, joints: Floats, thigh_turn: Floats) -> Floats:
         """Where wanted joints (3, frames, 3) point the knee. A straight leg goes by its thigh."""
@@ -45,7 +47,7 @@ class Swivel:
 
     def pole_position(self, hip: Floats, ankle: Floats, direction: Floats) -> Floats:
         """Where the pole goes (frames, 3) to point the knee in a direction."""
-        line, shift = unit(ankle - hip), self._angles_at(hip, ankle)
+        line, shift = unit(ankle - hip), self._at_bend(self.angles, hip, ankle)[:, None]
         out = quat.rotate(quat.from_rotation_vector(-line * shift), unit(_across(direction, line)))
         return (hip + ankle) / 2 + out * _POLE_DISTANCE * self.limb.length
 
@@ -53,21 +55,16 @@ class Swivel:
         """The angles (frames,) about the first bone's Y axis that point the knee in a direction."""
         line, direction = quat.rotate(quat.inverse(base_turn), np.array([ankle - hip, direction]))
         front = quat.rotate(quat.between(_line(self.limb)[None], line), self.front)
-        angles = self._angles_at(hip, ankle)
-        middle = angles[:, len(self.settings) // 2]
-        wanted = middle + _wrapped(_angle(front, direction, unit(line)) - middle)
-        low = np.clip((angles < wanted[:, None]).sum(1) - 1, 0, len(self.settings) - 2)
-        before, after = np.take_along_axis(angles, np.stack([low, low + 1], 1), 1).T
-        share = (wanted - before) / np.maximum(after - before, 0.1)
-        return self.settings[low] + share * np.diff(self.settings)[low]
+        wanted = _angle(front, direction, unit(line)) - self._at_bend(self.angles, hip, ankle)
+        return np.interp(_wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi])
 
     def scale(self, hip: Floats, ankle: Floats) -> Floats:
         """The first bone's scale (frames,)."""
-        return np.interp(length(ankle - hip) / self.limb.length, _REACHES, self.scales)
+        return self._at_bend(self.scales, hip, ankle)
 
-    def _angles_at(self, hip: Floats, ankle: Floats) -> Floats:
-        reach = length(ankle - hip) / self.limb.length
-        return np.stack([np.interp(reach, _REACHES, column) for column in self.angles.T], 1)
+    def _at_bend(self, table: Floats, hip: Floats, ankle: Floats) -> Floats:
+        reach = np.minimum(length(ankle - hip) / self.limb.length, 1)
+        return np.interp(2 * np.arccos(reach), _BENDS, table)
 
 
 def is_twisted(rig: ControlRig, limb: IkLimb) -> bool:
@@ -82,48 +79,62 @@ def measure_swivels(
     """Bend all the limbs at once, by several amounts, and see where their knees point."""
     if not limbs:
         return []
-    twists = _TWISTS if any(is_twisted(rig, limb) for limb in limbs) else np.zeros(1)
     bent = partial(_bent, rig, show, responses, limbs)
-    scales = np.array([_length_keeping_scales(rig, limbs, partial(bent, at, 0)) for at in _REACHES])
-    shown = np.array(
-        [
-            [bent(reach, twist, sizes) for twist in twists]
-            for reach, sizes in zip(_REACHES, scales, strict=True)
-        ]
-    )
-    swivels, middle = [], len(twists) // 2
+    scales, poses = np.ones((len(_BENDS), len(limbs))), []
+    for at, bend in enumerate(_BENDS):
+        start = scales[at - 1] if at > 1 else scales[at]
+        scales[at], pose = _unsquashed(rig, limbs, bend, start, partial(bent, bend, 0))
+        poses.append(pose)
+    shown, well_bent = np.array(poses), poses[_WELL_BENT]
+    twists = _TWISTS * any(is_twisted(rig, limb) for limb in limbs)
+    bend, sizes = _BENDS[_WELL_BENT], scales[_WELL_BENT]
+    twisted = np.array([bent(bend, twist, sizes) if twist else well_bent for twist in twists])
+
+    swivels = []
     for limb, sizes in zip(limbs, scales.T, strict=True):
         line, front = _line(limb), _front(limb)
-        knees = shown[:, :, limb.knee, :3, 3] - limb.joints[0]
-        sample = len(_REACHES) // 2, middle
-        turn = shown[sample][limb.hip, :3, :3] @ responses.neutral[limb.hip, :3, :3].T
-        hinge = unit(cross(line, knees[sample])) @ turn
-        angles = np.unwrap(np.unwrap(_angle(front, knees, line), axis=0), axis=1)
-        tried = slice(None) if is_twisted(rig, limb) else slice(middle, middle + 1)
-        swivels.append(Swivel(limb, front, hinge, twists[tried], angles[:, tried], sizes))
+        turn = well_bent[limb.hip, :3, :3] @ responses.neutral[limb.hip, :3, :3].T
+        knees = _knee_offset(shown, limb)
+        hinge = unit(cross(line, knees[_WELL_BENT]))
+        knees[length(knees) < _NEARLY_STRAIGHT] = knees[_WELL_BENT]
+        added = _angle(unit(knees[_WELL_BENT]), _knee_offset(twisted, limb), line)
+        angles = np.unwrap(_angle(front, knees, line))
+        swivels.append(Swivel(limb, front, hinge @ turn, angles, added, sizes))
     return swivels
 
 
-def _length_keeping_scales(
-    rig: ControlRig, limbs: Sequence[IkLimb], bent: Callable[[Floats], Floats]
-) -> Floats:
-    """The scale of each limb's first bone at which its knee is bent as far as it should be."""
-    scales = np.ones(len(limbs))
-    scalable = np.array([rig.free[limb.hip] and rig.can_scale[limb.hip].all() for limb in limbs])
+def _unsquashed(
+    rig: ControlRig,
+    limbs: Sequence[IkLimb],
+    bend: float,
+    scales: Floats,
+    bent: Callable[[Floats], Floats],
+) -> tuple[Floats, Floats]:
+    """Scales for the limbs' first bones that bend the knees as far as they should, and the pose."""
+    scalable = np.array([limb.chain.stretches and _is_scalable(rig, limb) for limb in limbs])
+    reach = np.cos(bend / 2)
+    thighs = np.array([length(limb.joints[1] - limb.joints[0]) / limb.length for limb in limbs])
+    along = (reach**2 + 2 * thighs - 1) / (2 * reach)
+    wanted = np.sqrt(np.maximum(thighs**2 - along**2, 0))
     for _ in range(_SCALE_TRIALS):
         shown = bent(scales)
-        shares = np.array([_shown_length(shown, limb) for limb in limbs])
-        squashed = scalable & (np.abs(shares - 1) > _SQUASHED)
+        offsets = np.array([length(_knee_offset(shown, limb)) for limb in limbs])
+        squashed = scalable & (np.abs(offsets - wanted) > _MISPLACED)
         if not squashed.any():
             break
-        scales[squashed] /= shares[squashed]
-    return scales
+        # A nearly straight limb's length hardly answers to its scale, so it needs a bolder step.
+        step = (wanted - offsets) * max(2 * np.sin(bend / 2), 0.5)
+        scales = np.clip(scales + step * squashed, *_SCALE_LIMITS)
+    return scales, shown
 
 
-def _shown_length(shown: Floats, limb: IkLimb) -> float:
-    """From hip to knee to target, as a share of the same at rest."""
-    joints = shown[[limb.hip, limb.knee, limb.chain.target], :3, 3]
-    return float(length(np.diff(joints, axis=0)).sum() / length(np.diff(limb.joints, axis=0)).sum())
+def _is_scalable(rig: ControlRig, limb: IkLimb) -> bool:
+    return bool(rig.free[limb.hip] and rig.can_scale[limb.hip].all() and len(limb.chain.bones) == 2)
+
+
+def _knee_offset(shown: Floats, limb: IkLimb) -> Floats:
+    """From the line between hip and ankle to the knee in poses (..., bones, 4, 4), in limb lengths."""
+    return _across(shown[..., limb.knee, :3, 3] - limb.joints[0], _line(limb)) / limb.length
 
 
 def _bent(
@@ -131,7 +142,7 @@ def _bent(
     show: Show,
     responses: Responses,
     limbs: Sequence[IkLimb],
-    reach: float,
+    bend: float,
     twist: float,
     scales: Floats,
 ) -> Floats:
@@ -143,7 +154,7 @@ def _bent(
 
     for limb, scale in zip(limbs, scales, strict=True):
         hip, trial.scale[limb.hip] = limb.joints[0], scale
-        ankle = hip + _line(limb) * reach * limb.length
+        ankle = hip + _line(limb) * np.cos(bend / 2) * limb.length
         step = ankle - responses.heads[limb.chain.target]
         move(limb.goal, step)
         if limb.pole >= 0:

@@ -98,7 +98,7 @@ class _TrialCopy:
             table = transforms.read_all(pose_bones, name, values.shape[1])
             table[self._slots[self._set]] = values[self._set]
             pose_bones.foreach_set(name, table.ravel())
-        self._armature.update_tag()
+        self._armature.update_tag(refresh={"DATA"})
         self._layer.update()
         shown = self._armature.evaluated_get(self._layer.depsgraph).pose.bones
         return compose(*decompose(transforms.read_matrices(shown, "matrix")[self._slots])[:2])
@@ -162,6 +162,7 @@ def _read_rig(
                 _chain(bones, at, each),
                 bone_of(each.target, each.subtarget),
                 bone_of(each.pole_target, each.pole_subtarget),
+                each.use_stretch and any(pose_bones[b].ik_stretch for b in _chain(bones, at, each)),
             )
             for at, each in solvers
         ),
