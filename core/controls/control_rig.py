@@ -29,7 +29,7 @@ class IkChain(NamedTuple):
     """An IK constraint that is switched on and bends two bones or more."""
 
     bones: tuple[int, ...]  # from the root down
-    target: int  # -1 if it is not a bone
+    target: int  # -1 if it is not a bone, or if the constraint is only partly on
     pole: int  # -1 for none
     stretches: bool
 
@@ -67,6 +67,12 @@ class ControlRig:
         """The bones of the IK chains."""
         members = [bone for chain in self.chains for bone in chain.bones]
         return np.isin(np.arange(len(self.free)), members)
+
+    @cached_property
+    def prebent(self) -> Bools:
+        """The bones of IK chains whose present pose tells the solver which way to bend them."""
+        firsts = np.isin(np.arange(len(self.free)), [chain.bones[0] for chain in self.chains])
+        return self.solved & ~(firsts & self.free)
 
     def at_rest(self, *, with_ik: bool = False) -> Trial:
         shape = len(self.free), 3

@@ -28,6 +28,7 @@ class Roles:
     aims: dict[int, Aim]  # by control
     handles: dict[int, int]  # by control: the posed bone that it alone places
     body: int  # the control that places the pelvis and all above it, or -1
+    lost: Bools  # posed bones that follow no control
 
 
 def choose_roles(
@@ -64,7 +65,13 @@ def choose_roles(
         aims[body] = Aim(tuple(trunk) if pelvis in trunk else (pelvis,))
     tweaks = _tweaks(rig, responses, aims, groups, fixed)
     aims |= {control: Aim((bone,)) for control, bone in tweaks.items()}
-    return Roles(aims, handles | tweaks, body)
+    grouped = np.isin(np.arange(len(posed)), [bone for some in groups.values() for bone in some])
+    lost = remaining & ~grouped
+    for bone in np.flatnonzero(lost).tolist():
+        taken = [*aims, *roots, *np.flatnonzero(responses.stirs[:, bone])]
+        if (target := _tracked_control(rig, bone, parents[bone], taken)) >= 0:
+            aims[target], handles[target], lost[bone] = Aim((bone,)), bone, False
+    return Roles(aims, handles | tweaks, body, lost)
 
 
 def _group_by_control(
@@ -153,6 +160,13 @@ def _tweaks(
                     if find_mount(rig, responses, tweak, known).exact:
                         found[tweak] = bone
     return found
+
+
+def _tracked_control(rig: ControlRig, bone: int, parent: int, taken: Sequence[int]) -> int:
+    """The control that a bone points at, as a head may at a target, or -1."""
+    only_this = rig.influences[bone] & ~rig.influences[parent] & (parent >= 0)
+    choices = set(np.flatnonzero(only_this & rig.free & rig.can_move.all(1)).tolist()) - {*taken}
+    return min(choices, key=lambda at: (not rig.marked[at], rig.depth[at]), default=-1)
 
 
 def _at_pivot(responses: Responses, bone: int) -> Bools:

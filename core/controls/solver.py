@@ -78,7 +78,8 @@ class ControlSolver:
         for chain in self.rig.chains:
             if chain.bones[0] not in self.order:
                 turned &= ~np.any([self.responses.swings(bone) for bone in chain.bones], axis=0)
-        return posed & ~turned
+        turned[list(self.roles.handles.values())] = True
+        return posed & (~turned | self.roles.lost)
 
 
 def _body_parents(rig: ControlRig, posed: Bools) -> Floats:

@@ -78,9 +78,9 @@ class _ControlRigKeyer:
             self._solver = solver = ControlSolver(rig, show, posed)
         self.unmoved = solver.unmoved
         self._unlocked = np.stack([rig.can_move, rig.can_turn, rig.can_scale], axis=1)
-        in_play = rig.free & rig.influences[posed].any(0)
+        in_play = rig.free & ~rig.prebent & rig.influences[posed].any(0)
         self._keyed = _disturbed(armature, curves) & in_play[:, None]
-        self._switches = _switches(armature, curves)
+        self._held = _held(armature, curves, {paths[at] for at in np.flatnonzero(rig.prebent)})
         self._root_travels = len(solver.roots) > 0 and any(
             np.ptp(actions.read_keys(curve)[:, 1]) > _TRAVELS * solver.responses.size
             for curve in curves
@@ -104,7 +104,7 @@ class _ControlRigKeyer:
                 continue
             for start, stop in runs(self._unlocked[bone, part]):
                 yield track._replace(values=track.values[:, start:stop], first_index=start)
-        for track in self._switches:
+        for track in self._held:
             yield track._replace(values=track.values.repeat(len(wanted), 0))
 
 
@@ -114,13 +114,17 @@ def _track(bone: str, mode: str, part: int, values: Floats) -> Track:
     return bone_track(bone, transforms.channels_of(mode)[part], values)
 
 
-def _switches(armature: Object, curves: list[FCurve]) -> list[Track]:
-    """One frame of each property that some action keys, such as an IK switch, as it is now."""
+def _held(armature: Object, curves: list[FCurve], prebent: set[str]) -> list[Track]:
+    """One frame, as it is now, of what other actions key and the solved keys rely on.
+
+    That is any property, such as an IK switch, and the bones at the paths `prebent`.
+    """
     tracks = {}
     for curve in curves:
         path, index = key = curve.data_path, curve.array_index
-        is_transform = path.rpartition(".")[2] in transforms.WIDTHS
-        if key in tracks or is_transform or not path.startswith(("pose.bones", '["')):
+        bone, _, name = path.rpartition(".")
+        is_posed = name in transforms.WIDTHS and bone not in prebent
+        if key in tracks or is_posed or not path.startswith(("pose.bones", '["')):
             continue
         try:
             value = float(property_value(armature, key))

@@ -21,6 +21,7 @@ from .reading import location_axes, ordered_bones
 # Constraints that leave a bone to its own channels. IK is accounted for by its chain.
 _LIMITS = ("LIMIT_LOCATION", "LIMIT_ROTATION", "LIMIT_SCALE")
 _PERMISSIVE = (*_LIMITS, "LIMIT_DISTANCE", "FLOOR", "MAINTAIN_VOLUME", "CHILD_OF", "ARMATURE")
+_FULLY_ON = 0.99  # influence
 
 
 def has_mechanism(armature: Object, bones: Bones, posed: Bools) -> bool:
@@ -77,8 +78,7 @@ class _TrialCopy:
         self._bent = rig.at_rest().rotation
         for at in self._set:
             bone = pose_bones[at]
-            if rig.solved[at] and not (rig.free[at] and at in [c.bones[0] for c in rig.chains]):
-                # A pose on a bone of a chain tells the solver which way to bend it.
+            if rig.prebent[at]:
                 self._bent[at] = _rotation(bone)
             bone.rotation_mode = "QUATERNION"
             for limit in [each for each in bone.constraints if each.type in _LIMITS]:
@@ -160,7 +160,7 @@ def _read_rig(
         chains=tuple(
             IkChain(
                 _chain(bones, at, each),
-                bone_of(each.target, each.subtarget),
+                bone_of(each.target, each.subtarget) if each.influence > _FULLY_ON else -1,
                 bone_of(each.pole_target, each.pole_subtarget),
                 each.use_stretch and any(pose_bones[b].ik_stretch for b in _chain(bones, at, each)),
             )

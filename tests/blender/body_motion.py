@@ -40,7 +40,7 @@ def demo_motion(clip="Walk Left Wide", step=1):
 
 def accad_motion(shared, path):
     """As `demo_motion`, for a captured clip."""
-    stand, clip = _bvh(shared / "accad/Male1_A1_Stand.bvh", 1), _bvh(shared / path)
+    stand, clip = _bvh(shared / "data/accad/Male1_A1_Stand.bvh", 1), _bvh(shared / "data" / path)
     left = (stand["thigh.L"] - stand["thigh.R"])[0, :3, 3]
     facing = compose(np.zeros(3), quat.about_z(-np.arctan2(left[1], left[0])))
     return {part: facing @ np.concatenate([stand[part], clip[part]]) for part in ACCAD}
