@@ -173,8 +173,8 @@ def demo_clips() -> list[DemoClip]:
         cycle(0.8, direction=math.pi, name="Walk Back"),
         cycle(RUN_SPEED, name="Run"),
     ]
-    for gait, speed in (("Walk", WALK_SPEED), ("Run", RUN_SPEED)):
-        clips += [start(speed, name=f"{gait} Start"), stop(speed, name=f"{gait} Stop")]
+    for pace, speed in (("Walk", WALK_SPEED), ("Run", RUN_SPEED)):
+        clips += [start(speed, name=f"{pace} Start"), stop(speed, name=f"{pace} Stop")]
     for way, sign in (("Left", 1), ("Right", -1)):
         clips += [
             cycle(WALK_SPEED, sign * 0.6, name=f"Walk {way} Wide"),

@@ -1,5 +1,7 @@
 """Hip, knee and ankle angles over a gait cycle, from joint positions alone, and a BVH reader."""
 
+from itertools import pairwise
+
 import numpy as np
 from motion_matching.core import quat
 
@@ -54,7 +56,7 @@ def leg_cycles(neck, pelvis, hip, knee, ankle, toe):
     strikes, frames = _foot_strikes((ankle - hip) @ forward), np.arange(len(hip))
     cycles = [
         [np.interp(first + PERCENT * (last - first), frames, angle) for angle in angles]
-        for first, last in zip(strikes, strikes[1:], strict=False)
+        for first, last in pairwise(strikes)
     ]
     return np.reshape(cycles, (-1, 3, len(PERCENT)))
 

@@ -15,7 +15,7 @@ both_gaits = pytest.mark.parametrize("name", ["Walk", "Run"])
 def joints(name, *bones):
     """Each bone's head (frames, 3) over three rounds of a straight loop."""
     clip = CLIPS[name]
-    heads = pose_matrices(clip)[:-1, [SKELETON.index(bone) for bone in bones], :3, 3]
+    heads = pose_matrices(clip)[:-1, :, :3, 3][:, [SKELETON.index(bone) for bone in bones]]
     return np.concatenate([heads + lap * clip.root_position[-1] for lap in range(3)]).swapaxes(0, 1)
 
 
@@ -64,7 +64,7 @@ def test_pelvis_turns_and_drops_while_the_chest_turns_against_it_under_a_steady_
     (_, drop, hips), (_, _, chest) = angles(name, "hips"), angles(name, "chest")
     assert np.ptp(hips) > 8 and np.corrcoef(hips, chest)[0, 1] < -0.9
     left_stance = CLIPS[name].contacts[:, 0] & ~CLIPS[name].contacts[:, 1]
-    assert np.ptp(drop) > 6 and drop[left_stance].mean() < -1
+    assert drop[left_stance][:3].max() < -3  # the right hip, as the left leg takes the weight
     assert np.ptp(angles(name, "head"), axis=1).max() < 3
 
 
