@@ -13,6 +13,7 @@ from ..core.errors import MotionMatchingError
 from ..core.takes.report import Report
 from ..scene.clips.builds import ClipInfo
 from ..scene.converting.job import ConversionResult
+from ..scene.retargeting.job import RetargetResult
 from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
     DatabaseInfo,
@@ -58,6 +59,7 @@ from .previewing import (
     start_preview,
     start_preview_job,
 )
+from .retargeting import add_starter_clips, add_starter_clips_job, retarget, retarget_job
 
 # Every function and class imported above is released.
 __all__ = [name for name, value in vars().items() if callable(value) and name[0] != "_"]

@@ -91,14 +91,15 @@ def armatures_of(anchor: Object) -> list[Object]:
     return [owner for owner in (anchor, *anchor.children_recursive) if owner.type == "ARMATURE"]
 
 
-def character_of(anchor: Object) -> Character:
+def character_of(anchor: Object, *, read_only: bool = False) -> Character:
+    """A linked character is refused unless it is `read_only`."""
     checked_settings(anchor)
     name, rigs = anchor.name, armatures_of(anchor)
     for owner in (anchor, *rigs):
         check_linked(owner)
     if not rigs:
         raise MotionMatchingError(f'"{name}" has no armature. Choose an armature or its parent.')
-    if anchor.library:
+    if anchor.library and not read_only:
         raise MotionMatchingError(f'"{name}" is linked and cannot move. Make a library override.')
     armature = rigs[0] if rigs[0] == anchor else max(rigs, key=_importance)
     if armature.mode == "EDIT":

@@ -131,6 +131,12 @@ class MotionMatchingFoot(PropertyGroup):
     bone: _library(StringProperty, "Foot", "The bone whose head is the ankle")
 
 
+class MotionMatchingBodyPart(PropertyGroup):
+    """Its `name` is one of `core.chains.parts.PARTS`."""
+
+    bone: _setting(StringProperty, "Bone", "The bone that starts the part. Empty: there is none")
+
+
 class MotionMatchingMark(PropertyGroup):
     frame: _goal(IntProperty, "Frame", "When the character is on the mark")
     location: _goal(FloatVectorProperty, "Location", "Where the mark is", subtype="TRANSLATION")
@@ -170,6 +176,17 @@ class MotionMatchingSettings(PropertyGroup):
     clips: CollectionProperty(type=MotionMatchingClip, name="Clips", override=_INSERTABLE)
     active_clip: _setting(IntProperty, "Clip", "The selected clip")
     feet: CollectionProperty(type=MotionMatchingFoot, name="Feet", override=_INSERTABLE)
+    body_parts: CollectionProperty(
+        type=MotionMatchingBodyPart, name="Body Parts", override=_INSERTABLE
+    )
+    arm_space: _setting(
+        FloatProperty,
+        "Arm Space",
+        "How much wider retargeted arms hang than the body needs. Below zero they hang closer",
+        min=-0.6,
+        max=1.0,
+        subtype="ANGLE",
+    )
     mirror: _library(EnumProperty, "Mirror", "Use each clip's mirror image too", items=_MIRRORS)
     search_interval: _option(
         FloatProperty,

@@ -67,7 +67,7 @@ def _misproportion(
     if min(upper, lower) <= 1e-3 * max(upper, lower):
         return np.inf
     limb = upper + lower
-    before = length(first - points[0]) / limb - usual.before
-    after = length(points[-2] - last) / limb * (joints[2] < len(points) - 1) - usual.after
+    before = float(length(first - points[0])) / limb - usual.before
+    after = float(length(points[-2] - last)) / limb * (joints[2] < len(points) - 1) - usual.after
     cost = (np.log(lower / upper) / 0.4) ** 2 + 2 * (width < 0.12 * limb)
     return float(cost + (max(before, 0) / 0.25) ** 2 + (max(after, 0) / 0.2) ** 2)

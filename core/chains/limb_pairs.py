@@ -70,7 +70,7 @@ def _arm_score(tree: BodyTree, arms: LimbPair, legs: LimbPair) -> float:
     score += 0.2 * (len(tree.children(arms.fork)) > 2)  # the neck
     score += 0.2 * (arms.fork != legs.fork and bool(tree.ancestry[arms.fork, legs.fork]))
     score += 0.2 * float(dot(unit(apart), np.array([0, -0.7, 0.7])))  # above, or in front
-    return score + _evidence(tree, arms, ARM_WORDS)
+    return float(score + _evidence(tree, arms, ARM_WORDS))
 
 
 def _evidence(tree: BodyTree, pair: LimbPair, words: str) -> float:

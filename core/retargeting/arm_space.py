@@ -10,8 +10,10 @@ from . import turns
 from .motion import BodyMotion
 from .turns import BACK, apply
 
-_ANGLES = np.radians(np.arange(0, 29, 4))  # that are tried
-_SINKING = 0.5  # of an arm's radius, which may go into the body unseen
+_ANGLES = np.radians(np.arange(0, 13, 2))  # that are tried; more would change the performance
+# Of the forearm's radius, kept between the body and the elbow, the forearm, the wrist and the hand.
+# Flesh gives, and an upper arm always touches the body.
+_MARGINS = (-0.3, 0.0, 0.3, 0.3, 0.1)
 _DEPTH_PER_RADIAN = 0.15  # leg lengths: widening that gains less is not worth its angle
 _LOOK_EVERY, _HOLD = 0.1, 0.5  # seconds: between the frames tested, and for which an angle is kept
 
@@ -26,7 +28,7 @@ def needed_widening(motion: BodyMotion, arm: Limb, side: int, rate: float) -> Fl
         return np.zeros(count)
     step = max(round(_LOOK_EVERY * rate), 1)
     seen = motion.pick(slice(None, None, step))
-    points, radii = _arm_points(seen, arm)
+    points, margins = _arm_points(seen, arm)
     shoulder = seen.heads[:, arm.upper[0], None, None]
     swings = turns.about(_outward_axis(seen, arm, side)[:, None], _ANGLES)
     points = shoulder + (points[:, None] - shoulder) @ turns.inverse(swings)  # frames, angles, n
@@ -36,7 +38,7 @@ def needed_widening(motion: BodyMotion, arm: Limb, side: int, rate: float) -> Fl
         support = ((stance.outline(bone) - stance.heads[bone]) @ DIRECTIONS.T).max(0)
         local = (points - seen.heads[:, bone, None, None]) @ seen.turns[:, bone, None]
         outside_by = (local @ DIRECTIONS.T - support).max(-1)
-        depth = np.maximum(depth, ((1 - _SINKING) * radii - outside_by).max(-1))
+        depth = np.maximum(depth, (margins - outside_by).max(-1))
     best = _ANGLES[(depth / stance.leg_length + _DEPTH_PER_RADIAN * _ANGLES).argmin(1)]
     reach = round(_HOLD * rate / step)
     held = blur(around(best, reach).max(-1), reach / 2)
@@ -55,7 +57,7 @@ def _outward_axis(motion: BodyMotion, arm: Limb, side: int) -> Floats:
 
 
 def _arm_points(motion: BodyMotion, arm: Limb) -> tuple[Floats, Floats]:
-    """Points (frames, n, 3) from the elbow to the hand's middle, and the arm's radius at each."""
+    """Points (frames, n, 3) from the elbow to the fingertips, and the margin that each needs."""
     stance, joints = motion.stance, motion.joints(arm)
     elbow, wrist = stance.joints(arm)[1:]
     skin = np.concatenate([stance.outline(bone) for bone in arm.lower]) - elbow
@@ -67,4 +69,4 @@ def _arm_points(motion: BodyMotion, arm: Limb) -> tuple[Floats, Floats]:
         hand = np.concatenate([stance.outline(arm.end), stance.heads[list(arm.bones[-1:])]])
         tips = stance.heads[[digit[-1] for digit in (arm.thumb, *arm.digits[:1]) if digit]]
         points = np.hstack([points, motion.points(arm.end, np.vstack([hand.mean(0), *tips]))])
-    return points, radius * np.where(np.arange(points.shape[1]) < 4, 1.0, 0.5)
+    return points, radius * np.take(_MARGINS, np.arange(points.shape[1]), mode="clip")

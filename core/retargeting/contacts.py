@@ -74,11 +74,12 @@ def footing_of(source: BodyMotion, rate: float, loops: bool) -> Footing:
 
 def _ankle_and_toe(source: BodyMotion, limb: Limb) -> Floats:
     """(frames, 2, 3)"""
-    points = sole_of(source.stance, limb).points
-    bone = min(points, key=lambda each: points[each][:, 1].min(initial=np.inf))
-    toe = source.points(bone, points[bone][points[bone][:, 1].argmin(), None])
     if limb.digits:
         toe = source.heads[:, limb.digits[0][0], None]
+    else:
+        points = sole_of(source.stance, limb).points
+        bone = min(points, key=lambda each: points[each][:, 1].min())
+        toe = source.points(bone, points[bone][points[bone][:, 1].argmin(), None])
     return np.concatenate([source.joints(limb)[:, 2:], toe], axis=1)
 
 

@@ -14,15 +14,22 @@ from .turns import BACK
 # In leg lengths.
 _HEEL, _BALL, _TOE = 0.04, 0.14, 0.05  # behind the ankle, ahead of it, and ahead of the ball
 _BEARING = 0.01  # points this near the lowest share the weight
+_SHARED_SKIN = 0.25  # a usual weight of the foot on the low skin of a shin
 
 
 @dataclass(frozen=True, eq=False)
 class Sole:
     points: dict[int, Floats]  # by bone, (n, 3) in the stance
+    shin: int = -1  # a bone among those, whose skin the `foot` moves a little too
+    foot: int = -1
 
     def track(self, motion: BodyMotion) -> tuple[Floats, Complexes]:
         """The lowest point's height (frames,), and how far the bearing part slides to the next."""
-        points = np.concatenate([motion.points(*each) for each in self.points.items()], axis=1)
+        moved = {bone: motion.points(bone, each) for bone, each in self.points.items()}
+        if self.shin in moved:
+            with_foot = motion.points(self.foot, self.points[self.shin])
+            moved[self.shin] += _SHARED_SKIN * (with_foot - moved[self.shin])
+        points = np.concatenate(list(moved.values()), axis=1)
         lowest = points[..., 2].min(1)
         above = (points[..., 2] - lowest[:, None]) / motion.stance.leg_length
         weights = np.exp(-(above[1:] + above[:-1]) / (2 * _BEARING)) + 1e-30
@@ -34,10 +41,13 @@ def sole_of(stance: Stance, limb: Limb) -> Sole:
     foot = limb.end if limb.end >= 0 else limb.lower[-1]
     ankle, floor, size = stance.joints(limb)[2], stance.sole_height(limb), stance.leg_length
     top = max(ankle[2], floor + _BALL * size)
-    outlines = {bone: stance.outline(bone) for bone in np.flatnonzero(stance.chains.below(foot))}
-    points = {int(bone): each[each[:, 2] <= top] for bone, each in outlines.items() if len(each)}
-    if any(map(len, points.values())):
-        return Sole(points)
+    shin = limb.lower[-1]  # A thick one meets the floor as it leans.
+    outlines = {b: stance.outline(b) for b in (*np.flatnonzero(stance.chains.below(foot)), shin)}
+    points = {
+        int(bone): low for bone, each in outlines.items() if len(low := each[each[:, 2] <= top])
+    }
+    if points:
+        return Sole(points, shin, foot)
     if limb.end < 0 or stance.chains.four_legged:
         points = {
             limb.bones[-1]: np.array([ankle if limb.end < 0 else stance.heads[limb.bones[-1]]])

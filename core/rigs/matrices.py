@@ -29,6 +29,14 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats, Floats]:
     return matrices[..., :3, 3], quat.from_matrix(axes), scale
 
 
+def without_stretch(matrix: Floats) -> Floats:
+    """The nearest matrix (4, 4) that scales evenly. It reflects if the given one does."""
+    left, sizes, right = np.linalg.svd(matrix[:3, :3])
+    even = matrix.copy()
+    even[:3, :3] = left @ right * np.cbrt(sizes.prod())
+    return even
+
+
 def _inverse(matrices: Floats) -> Floats:
     """`np.linalg.inv` for many affine matrices, at a fraction of its cost."""
     columns = matrices[..., :3, :3].swapaxes(-1, -2)

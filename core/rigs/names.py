@@ -1,7 +1,13 @@
-"""Reads activities, gaits and sides from the words in clip and bone names."""
+"""Reads activities, gaits and sides from the words in names, and pairs bones by name."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import product
+
+import numpy as np
+
+from ..arrays import Ints
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
 _OTHER_SIDE = {"l": "r", "r": "l", "left": "right", "right": "left", "左": "右", "右": "左"}
@@ -106,3 +112,23 @@ def on_other_side(bone: str) -> str:
 
 def parse_tags(text: str) -> frozenset[str]:
     return frozenset(text.lower().replace(",", " ").split())
+
+
+def pair_names(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
+    """For each of our bones, the index of theirs or -1, in the spelling that pairs the most."""
+    candidates = product(_spellings(theirs), _spellings(ours))
+    return max((_pair(*names) for names in candidates), key=lambda found: (found >= 0).sum())
+
+
+def _spellings(names: Sequence[str]) -> list[Sequence[str]]:
+    """The names as they are; without namespace, case and punctuation; and without a prefix."""
+    plain = [re.sub(r"[\W_]", "", re.split(r"[:|]", name)[-1]).casefold() for name in names]
+    starts = Counter(name[:end] for name in plain for end in range(1, len(name)))
+    prefix = max((s for s, count in starts.items() if count > len(names) / 2), key=len, default="")
+    return [names, plain, [name.removeprefix(prefix) for name in plain]]
+
+
+def _pair(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
+    their_counts, our_counts = Counter(theirs), Counter(ours)
+    index = {name: bone for bone, name in enumerate(theirs)}
+    return np.array([index[n] if their_counts[n] == our_counts[n] == 1 else -1 for n in ours])

@@ -17,6 +17,9 @@ class Skin:
     points: Floats  # (bones, 26, 3) the outermost vertices that each bone moves, in its own axes
     covered: Bools  # (bones,) it moves any
 
+    def scaled(self, factor: float) -> "Skin":
+        return Skin(factor * self.points, self.covered)
+
     def heights(self, matrices: Floats) -> Floats:
         """Of the points, (..., bones, 26), from all bones' matrices. Infinite for a bare bone."""
         heights = (self.points @ matrices[..., 2, :3, None])[..., 0] + matrices[..., 2, 3:]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...core.rigs.names import pair_names
 from .gltf_file import Gltf
 from .gltf_keys import rest_value, targets
-from .naming import pair_names
 
 FEWEST_JOINTS = 3  # fewer moving nodes are a prop or a camera
 

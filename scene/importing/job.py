@@ -5,25 +5,27 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints
 from ...core.errors import MotionMatchingError, checked_number, listed
 from ...core.jobs import Job, Progress, part
 from ...core.rigs.matrices import POINTING_UP
-from ...core.rigs.retarget import retarget
+from ...core.rigs.retarget import RestPose, retarget
 from .. import actions
-from ..character import frame_rate
+from ..character import character_of, frame_rate
+from ..retargeting.job import retarget_clips
 from . import transaction, writing
 from .files import clip_files, refusal
+from .foreign import foreign_sources, is_a_body
 from .loading import load, needs_bones
 from .naming import clip_name
 from .new_character import make_character
-from .pairing import pair_bones
+from .pairing import have_other_proportions, pair_bones
 from .reading import ImportedFile, main_armature, read_file
 from .units import Unit, choose_unit
 from .up_axis import USUAL, rest_turn, up_axes, upright_turn
@@ -39,7 +41,7 @@ class ImportResult:
     notes: tuple[str, ...]
 
 
-@dataclass
+@dataclass(eq=False)
 class _File:
     source: ImportedFile  # in scene units
     names: list[str]  # of its clips
@@ -183,40 +185,93 @@ def _write(
     kept: _File | None,
     notes: Notes,
 ) -> Job[list[int]]:
-    """Write every clip, and give the actions' session ids."""
-    armature = _armature(armature_id)
-    owner = f'"{kept.source.path.name}"' if kept else f'armature "{armature.name}"'
-    authored_axes = not kept or kept.source.skeleton.authored_axes
-    target = writing.read_target(armature, authored_axes, imported=bool(kept))
-    skeleton = target.skeleton
-    driven = np.zeros(len(skeleton.names), bool)
+    """Write every clip, and give the actions' session ids in the files' order."""
     uses = Counter(name for file in files for name in file.names)
+    for file in files:
+        # A name that several one-clip files share says no more than "Take 001".
+        if len(file.names) == 1 < uses[file.names[0]]:
+            file.names = [file.source.path.stem]
+    authored_axes = not kept or kept.source.skeleton.authored_axes
+    target = writing.read_target(_armature(armature_id), authored_axes, imported=bool(kept))
+    foreign = [file for file in files if _is_foreign(file.source, target.skeleton)]
+    alike = [file for file in files if file not in foreign]
+    share, whole = len(alike) / max(len(files), 1), bool(foreign or not kept)
+    made = yield from part(_copy(changes, alike, armature_id, target, whole, notes), 0, share)
+    made |= yield from part(_retarget(changes, foreign, armature_id, notes), share, 1)
+    return [action for file in files for action in made[file.source.path]]
+
+
+def _is_foreign(file: ImportedFile, target: RestPose) -> bool:
+    """Whether a file has another skeleton, or is a body of another build with the same one."""
+    if not (paired := pair_bones(file.skeleton, target)):
+        return True
+    return have_other_proportions(file.skeleton, target, paired[0]) and is_a_body(file)
+
+
+def _copy(
+    changes: transaction.ImportTransaction,
+    files: list[_File],
+    armature_id: int,
+    target: writing.Target,
+    every_channel: bool,
+    notes: Notes,
+) -> Job[dict[Path, list[int]]]:
+    """Write the clips of files that have the target's skeleton.
+
+    A channel that one action leaves unkeyed keeps the value of the action before it. So all clips
+    key the same channels, and `every_channel` is for an armature that may have other actions.
+    """
+    armature, skeleton = _armature(armature_id), target.skeleton
+    driven = np.zeros(len(skeleton.names), bool)
     clips = []
     for file in files:
         source = file.source
-        pairs, resting = pair_bones(source, skeleton, owner)
+        pairs, resting = cast(tuple[Ints, list[str]], pair_bones(source.skeleton, skeleton))
         driven |= skeleton.descendants()[:, pairs >= 0].any(1)
         if resting:
-            bones = listed(resting).replace("{", "{{").replace("}", "}}")
+            bones = _escaped(listed(resting))
             notes[f"Bones {bones} are not in {{}}, and stay at rest."].append(source.path.name)
-        # A name that several one-clip files share says no more than "Take 001".
-        names = [source.path.stem] if len(file.names) == 1 < uses[file.names[0]] else file.names
-        for name, read in zip(names, source.clips, strict=True):
+        for name, read in zip(file.names, source.clips, strict=True):
             poses, factor = retarget(source.skeleton, read.poses, skeleton, pairs)
-            clips.append(writing.to_clip(name, read.times, poses, armature, target))
+            clips.append((source.path, writing.to_clip(name, read.times, poses, armature, target)))
         if factor != 1:
             notes[f"Scaled {{}} by {factor:.3g} to fit the armature."].append(source.path.name)
 
-    # A channel that one action leaves unkeyed keeps the value of the action before it. So all
-    # clips key the same channels, and every channel if the armature may have other actions.
-    moved, resized = writing.moving_channels(clips, target) if kept else (driven, driven)
-    keyed = (moved & ~skeleton.connected, driven, resized)
-    scene: Any = bpy.context.scene
-    rate = frame_rate(scene)
-    made = []
-    for index, clip in enumerate(clips):
+    moved = resized = driven
+    if not every_channel:
+        moved, resized = writing.moving_channels([clip for _, clip in clips], target)
+    keyed, rate = (moved & ~skeleton.connected, driven, resized), _frame_rate()
+    made = defaultdict(list)
+    for index, (path, clip) in enumerate(clips):
         yield Progress(index / len(clips), f"Writing {clip.name}")
         with changes.adding():
             action = writing.write_clip(clip, _armature(armature_id), target, keyed, rate)
-        made.append(action.session_uid)
+        made[path].append(action.session_uid)
     return made
+
+
+def _retarget(
+    changes: transaction.ImportTransaction, files: list[_File], armature_id: int, notes: Notes
+) -> Job[dict[Path, list[int]]]:
+    made = defaultdict(list)
+    sources = foreign_sources([(file.source, file.names) for file in files], _frame_rate())
+    for index, source in enumerate(sources):
+        job = retarget_clips(source, character_of(_armature(armature_id)))
+        with changes.adding():
+            result = yield from part(job, index / len(sources), (index + 1) / len(sources))
+        for clip, action in zip(source.clips, result.actions, strict=True):
+            made[Path(clip.origin.place)].append(action.session_uid)
+        for note in result.notes:
+            notes[_escaped(note)] = []
+    if files:
+        notes["Retargeted {} from another skeleton."] = [file.source.path.name for file in files]
+    return made
+
+
+def _escaped(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _frame_rate() -> float:
+    scene: Any = bpy.context.scene
+    return frame_rate(scene)

@@ -1,13 +1,7 @@
-"""Derives clip names from the titles of a file's animations, and matches the names of bones."""
+"""Derives clip names from the titles of a file's animations."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import product
-
-import numpy as np
-
-from ...core.arrays import Ints
+from collections.abc import Iterable
 
 _SAYS_NOTHING = re.compile(
     r"(mixamo\.com|(unreal|default)? ?take|(base|anim)? ?layer|(base ?)?anim(ation)?( ?stack)?"
@@ -39,23 +33,3 @@ def is_foreign(title: str, action_names: Iterable[str], others: Iterable[str]) -
 def without_number(name: str) -> str:
     """A name without the ".001" that Blender adds to keep it unique."""
     return re.sub(r"\.\d{3}$", "", name)
-
-
-def pair_names(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
-    """For each of our bones, the index of theirs or -1, in the spelling that pairs the most."""
-    candidates = product(_spellings(theirs), _spellings(ours))
-    return max((_pair(*names) for names in candidates), key=lambda found: (found >= 0).sum())
-
-
-def _spellings(names: Sequence[str]) -> list[Sequence[str]]:
-    """The names as they are; without namespace, case and punctuation; and without a prefix."""
-    plain = [re.sub(r"[\W_]", "", re.split(r"[:|]", name)[-1]).casefold() for name in names]
-    starts = Counter(name[:end] for name in plain for end in range(1, len(name)))
-    prefix = max((s for s, count in starts.items() if count > len(names) / 2), key=len, default="")
-    return [names, plain, [name.removeprefix(prefix) for name in plain]]
-
-
-def _pair(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
-    their_counts, our_counts = Counter(theirs), Counter(ours)
-    index = {name: bone for bone, name in enumerate(theirs)}
-    return np.array([index[n] if their_counts[n] == our_counts[n] == 1 else -1 for n in ours])

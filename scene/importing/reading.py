@@ -13,11 +13,13 @@ from ...core.rigs import retarget
 from ...core.rigs.matrices import absolute, relative
 from ...core.rigs.retarget import RestPose
 from ...core.rigs.rig import compose
+from ...core.rigs.skin import Skin
 from .. import actions, transforms
 from ..channels import ChannelReader
-from ..character import lineage
+from ..character import Character, lineage
 from ..curves import Curve, Key
 from ..rigs.reading import read_bones
+from ..rigs.skin import read_skin
 from ..transforms import world_matrix
 from .files import refusal
 from .loading import GLTF_RATE, Loaded
@@ -42,6 +44,8 @@ class ImportedFile:
     skeleton: RestPose
     clips: tuple[ImportedClip, ...]
     skinned: bool
+    lengths: Floats  # of the bones
+    skin: Skin | None
 
     def turned(self, motion: Floats, rest: Floats) -> "ImportedFile":
         """With the clips and the rest pose each rotated by a matrix (4, 4)."""
@@ -51,7 +55,13 @@ class ImportedFile:
 
     def scaled(self, factor: float) -> "ImportedFile":
         clips = [replace(clip, poses=retarget.scaled(clip.poses, factor)) for clip in self.clips]
-        return replace(self, skeleton=self.skeleton.scaled(factor), clips=tuple(clips))
+        return replace(
+            self,
+            skeleton=self.skeleton.scaled(factor),
+            clips=tuple(clips),
+            lengths=factor * self.lengths,
+            skin=self.skin and self.skin.scaled(factor),
+        )
 
 
 def skins(armature: Object, objects: list[Object]) -> list[Object]:
@@ -118,7 +128,12 @@ def read_file(path: Path, armature: Object, made: list[Any], loaded: Loaded) -> 
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
         times = (frames - frames[0]) / loaded.keyed_rate
         clips.append(ImportedClip(title, times, poses.astype(np.float32)))
-    return ImportedFile(path, skeleton, tuple(clips), bool(skins(armature, objects)))
+    tree, size = read_bones(armature, placement), uniform_scale(placement)
+    skinned = bool(skins(armature, objects))
+    skin = read_skin(Character(armature, armature, ()), tree) if skinned and clips else None
+    return ImportedFile(
+        path, skeleton, tuple(clips), skinned, size * tree.lengths, skin and skin.scaled(size)
+    )
 
 
 Curves = dict[Key, Curve]

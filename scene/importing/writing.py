@@ -9,14 +9,15 @@ from bpy.types import Action, Object
 from ...core.arrays import TINY, Bools, Floats
 from ...core.errors import MotionMatchingError
 from ...core.rigs import retarget
+from ...core.rigs.matrices import without_stretch
 from ...core.rigs.retarget import RestPose
 from .. import actions, transforms
 from ..channels import bone_track, keep_length, write_track
+from ..retargeting.sources import FIRST_FRAME
 from ..rigs.bases import channels_for
 from ..transforms import world_matrix
 from .reading import SAME_TIME, read_skeleton, uniform_scale
 
-FIRST_FRAME = 1
 STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding error
 
 
@@ -49,8 +50,7 @@ def read_target(armature: Object, authored_axes: bool, *, imported: bool) -> Tar
     if not imported:
         if uniform_scale(placement) < 0:
             placement[:3, 0] *= -1
-        left, _, right = np.linalg.svd(placement[:3, :3])
-        placement[:3, :3] = left @ right * size
+        placement = without_stretch(placement)
     skeleton = read_skeleton(armature, placement, authored_axes)
     body = retarget.body_size(skeleton, skeleton.rest[None]) / size
     return Target(skeleton, placement, retarget.NEGLIGIBLE * body)

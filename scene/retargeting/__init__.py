@@ -1,0 +1,1 @@
+"""Reads bodies and their clips, and keys retargeted clips on a character."""

@@ -1,0 +1,103 @@
+"""Clips on their own skeleton, ready to be retargeted: another armature's, or the starter clips."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ...core.arrays import Floats
+from ...core.chains.parts import Parts
+from ...core.demo.clips import demo_clips
+from ...core.demo.skeleton import SKELETON
+from ...core.errors import MotionMatchingError
+from ...core.jobs import Job, Progress
+from ...core.limits import LONGEST_LIBRARY
+from ...core.retargeting.stance import Clip
+from ...core.rigs.bones import Bones
+from ...core.rigs.matrices import absolute, relative
+from ...core.rigs.rig import compose
+from ...core.rigs.skin import Skin
+from ..character import Character, listed_clips
+from ..clips.building import clip_rate
+from ..clips.sampling import sample_clip
+from ..curves import read_curves
+from ..rigs.evaluation import evaluator
+from ..rigs.reading import read_rig
+from ..rigs.skin import read_skin
+from .body_parts import stored_parts
+from .origins import ARMATURE, STARTER, Origin
+
+FIRST_FRAME = 1
+
+
+@dataclass(frozen=True, eq=False)
+class SourceClip:
+    name: str
+    clip: Clip
+    frames: Floats  # on which it is to be keyed
+    frame_rate: float  # of those frames
+    origin: Origin
+    cyclic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    subject: str  # of a message, such as 'File "walk.bvh"'
+    bones: Bones
+    skin: Skin | None
+    clips: Sequence[SourceClip]
+    parts: Parts = field(default_factory=dict)  # that the user has chosen
+
+
+def bare_bones(names: Sequence[str], parents: Floats, rest: Floats, lengths: Floats) -> Bones:
+    """A skeleton with no constraints, whose armature space is character space."""
+    count = len(names)
+    return Bones(
+        tuple(names), parents, rest, lengths, np.ones(count, bool), ((),) * count, np.eye(4)
+    )
+
+
+def armature_source(character: Character, actions: Sequence[Action]) -> Job[Source]:
+    """Some of a character's actions, sampled on their own frames."""
+    armature, settings = character.armature, dict(listed_clips(character))
+    rig, binding = read_rig(character, [read_curves(action, armature) for action in actions])
+    clips = []
+    for index, action in enumerate(actions):
+        yield Progress(index / len(actions), f"Reading {action.name}")
+        curves, rate = (
+            read_curves(action, armature),
+            clip_rate(character, action, settings.get(action)),
+        )
+        start, end = curves.frame_range()
+        _check_length(armature, action, (end - start) / rate)
+        frames, _ = curves.grid(start, end, rate, fine=False)
+        sampled = sample_clip(armature, rig, binding, curves, frames, rate)
+        with evaluator(armature, rig, binding) as evaluate:
+            poses = sampled.matrices(evaluate, np.arange(len(rig.names))).astype(np.float32)
+        origin = Origin(ARMATURE, character.anchor.name_full, action.name_full)
+        clip = Clip(poses, sampled.rate)
+        clips.append(SourceClip(action.name, clip, frames, rate, origin, curves.cyclic))
+    skin, parts = read_skin(character, rig), stored_parts(character, rig)
+    return Source(f'"{armature.name}"', rig, skin, clips, parts)
+
+
+def _check_length(armature: Object, action: Action, seconds: float) -> None:
+    if not seconds <= LONGEST_LIBRARY:
+        raise MotionMatchingError(
+            f'Clip "{action.name}" of "{armature.name}" lasts {seconds / 3600:.1f} hours; the '
+            f"limit is {LONGEST_LIBRARY // 3600}. Give it a shorter frame range."
+        )
+
+
+def starter_source(frame_rate: float, without: Collection[str] = ()) -> Source:
+    """The generated clips, but for those named."""
+    bones = bare_bones(SKELETON.names, SKELETON.parents, SKELETON.rest, SKELETON.lengths)
+    rest, clips = relative(bones.rest, bones.parents), []
+    for each in demo_clips():
+        if each.name not in without:
+            poses = absolute(rest @ compose(each.locations, each.rotations), bones.parents)
+            frames = FIRST_FRAME + np.arange(each.frames) * frame_rate / each.frame_rate
+            clip, origin = Clip(poses, each.frame_rate), Origin(STARTER, "", each.name)
+            clips.append(SourceClip(each.name, clip, frames, frame_rate, origin, each.loop))
+    return Source("The starter library", bones, None, clips)
