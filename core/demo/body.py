@@ -71,7 +71,8 @@ def _leg(suffix: str, socket: Floats, ankle: Floats, knee_yaw: Floats) -> _Turns
 
 def pose(track: RootTrack, posture: Posture) -> tuple[Floats, Floats, Bools]:
     """Pose-bone locations (frames, bones, 3), quaternions (frames, bones, 4) and contacts."""
-    turns, hips = _upper_body(posture), SKELETON.head("hips") + posture["shift"]
+    turns = _upper_body(posture)
+    hips: Floats = SKELETON.head("hips") + posture["shift"]
     ground = GroundTransform(track.position, track.yaw)
     offsets = [SKELETON.head(f"thigh.{suffix}") - SKELETON.head("hips") for suffix, _ in SIDES]
     sockets = np.stack([quat.rotate(turns["hips"], offset) for offset in offsets])

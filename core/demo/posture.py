@@ -98,7 +98,7 @@ def _gait_phase(track: RootTrack) -> tuple[Floats, Floats]:
 
 def _arms(style: Style, phase: Floats, forwards: Floats) -> Posture:
     """Each arm swings against its leg. The elbow follows the shoulder, and the wrist the elbow."""
-    posture = {}
+    posture: Posture = {}
     for suffix, side in SIDES:
         shoulder, elbow, wrist = (
             side * forwards * np.cos(phase - lag) for lag in (_ARM_LAG, _ELBOW_LAG, _WRIST_LAG)

@@ -40,6 +40,8 @@ def footprints(database: Database, take: Take, track: PoseTrack | None) -> Footp
     root, height = (posed or frames).root.pick(frame), (posed or frames).height[frame]
     joints = to_world(legs.joints(legs.pose(poses)), root)[np.arange(len(leg)), leg]
     ankle, way = joints[:, 2].copy(), flat(joints[:, 3] - joints[:, 2])
-    ankle[:, 2] = height + joints[:, 2:, 2].min(1) - legs.soles[leg]
+    # A take may end on a heel strike, with both the ankle and the toe well above the ground.
+    sole = legs.soles[leg] + database.frame_data.soles[rows[frame], leg]
+    ankle[:, 2] = height + joints[:, 2:, 2].min(1) - sole
     way = np.where(np.abs(way) > _SHORTEST_TOE * legs.size, way, FORWARD * turn(root.yaw))
     return Footprints(leg, frame, ankle, way / np.abs(way))

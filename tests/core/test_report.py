@@ -34,10 +34,10 @@ def joints_of(result):
     return world_joints(clips().legs, result.track)
 
 
-def shifted(result, start, stop, metres, legs=slice(None), parts=slice(None)):
-    """The report after some joints have moved sideways between two times, and stayed there."""
+def shifted(result, start, stop, metres, legs=slice(None), parts=slice(None), axis=0):
+    """The report after some joints have moved along an axis between two times, and stayed there."""
     joints, share = joints_of(result), np.interp(result.timing.seconds, [start, stop], [0, 1])
-    joints[:, legs, parts, 0] += metres * share[:, None, None]
+    joints[:, legs, parts, axis] += metres * share[:, None, None]
     return result.remeasured(joints).report
 
 
@@ -109,7 +109,7 @@ def test_a_foot_that_creeps_while_standing_is_warned_of(fps, live):
 
 @EVERY_RATE
 def test_a_body_that_drifts_over_still_feet_is_warned_of(fps):
-    report = shifted(good(fps), 8, 10, 0.3, parts=slice(1))
+    report = shifted(good(fps), 8, 10, 0.3, parts=slice(1), axis=1)  # square to the idle's sway
     assert report.drift_cm == pytest.approx(30, abs=3)
     assert warned(report, "drift while standing", fps) == pytest.approx((9.2, 12), abs=0.3)
     assert f"drift {report.drift_cm:.0f} cm" in report.summary()
@@ -118,11 +118,12 @@ def test_a_body_that_drifts_over_still_feet_is_warned_of(fps):
 @EVERY_RATE
 @pytest.mark.parametrize("live", [None, LIVE], ids=["planned", "live"])
 def test_a_pop_of_the_body_is_a_jolt_on_its_frame(fps, live):
-    report = shifted(good(fps, live=live), 3, 3.001, 0.2)
+    pop = 0.3  # metres; at 12 fps a smaller one is gentler than a walking toe
+    report = shifted(good(fps, live=live), 3, 3.001, pop)
     assert warned(report, "jolt", fps) == pytest.approx((3, 3), abs=0.1)
     # The walk's own acceleration adds to the pop's, or takes from it.
     own = good(fps, live=live).report.jolt_max_m_s2
-    assert own < report.jolt_max_m_s2 == pytest.approx(0.2 * min(fps, 30) ** 2, abs=own)
+    assert own < report.jolt_max_m_s2 == pytest.approx(pop * min(fps, 30) ** 2, abs=own)
     assert f"jolt {report.jolt_max_m_s2:.0f} m/s²" in report.summary()
 
 
