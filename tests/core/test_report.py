@@ -20,7 +20,8 @@ FOOT = slice(2, 4)  # ankle and toe
 
 
 def clips():
-    return demo_database("Idle", "Walk", "Run")
+    # With no start or stop, how far a standing foot slips depends on where in a stride a path ends.
+    return demo_database("Idle", "Walk", "Run", "Walk Start", "Walk Stop", "Run Start", "Run Stop")
 
 
 @cache
