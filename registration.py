@@ -18,21 +18,23 @@ from .operators import (
     feet,
     goals,
     options,
+    retargeting,
 )
 from .operators.live import play
 from .operators.viewport import draw_path, place_marks, previewing
 from .panels import bake as bake_panels
+from .panels import body_parts, menus
 from .panels import character as character_panels
 from .panels import clips as clip_panels
 from .panels import direct as direct_panels
-from .panels import menus
 from .panels.viewport import coverage, overlays, switches
 from .scene import lifecycle, settings, stored_take
 
 _MODULES = (
     *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
-    *(exporting, feet, previewing, draw_path, place_marks),
-    *(menus, character_panels, clip_panels, direct_panels, bake_panels, switches, coverage),
+    *(exporting, feet, retargeting, previewing, draw_path, place_marks),
+    *(menus, character_panels, body_parts, clip_panels, direct_panels, bake_panels),
+    *(switches, coverage),
 )
 # Those modules' Blender classes, in the order in which they are defined.
 _CLASSES: list[Any] = [

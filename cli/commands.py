@@ -1,5 +1,6 @@
 """What each command does."""
 
+import math
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
@@ -9,9 +10,9 @@ import bpy
 from bpy.types import Object
 
 from .. import api
-from ..api.internal import lists, settings_of
+from ..api.internal import lists, retargeting, settings_of
 from ..api.internal.characters import play_action
-from ..core.errors import MotionMatchingError
+from ..core.errors import MotionMatchingError, listed
 from ..core.jobs import Job, in_turn, part
 from ..core.takes.report import figure_texts
 from . import files, results
@@ -43,6 +44,9 @@ def bake(options: Namespace) -> Job[Outcome]:
         )
     if not files.is_blend(options.output):
         files.the_only(anchors, f"A {options.output.suffix} file")
+    for anchor in anchors if options.starter_clips else ():
+        added = yield from part(api.add_starter_clips_job(anchor), _READ, _READ)
+        opened.warnings.extend(added.notes)
     jobs = [_bake_group(group, options) for group in _groups(anchors)]
     groups = yield from part(in_turn(jobs), _READ, _WORKED)
     takes = {anchor: take for group in groups for anchor, take in group.items()}
@@ -175,6 +179,38 @@ def _info_or_refusal(anchor: Object) -> Job[api.DatabaseInfo | MotionMatchingErr
         return error
 
 
+def retarget(options: Namespace) -> Job[Outcome]:
+    files.check_output(options.output, [*options.files, options.to])
+    if blends := list(filter(files.is_blend, options.files)):
+        raise MotionMatchingError(
+            f'"{blends[0]}" cannot give clips. Export them from it, or use Take Clips From.'
+        )
+    alone = Namespace(**vars(options) | {"files": [options.to], "only": [], "unit": None})
+    opened = yield from part(files.open_input(alone), 0, _READ)
+    anchor = files.the_only(opened.anchors, "Retargeting")
+    if options.arm_space is not None:
+        settings_of(anchor).arm_space = math.radians(options.arm_space)
+    job = api.import_clips_job(options.files, anchor, unit=options.unit)
+    result = yield from part(job, _READ, _WORKED)
+    warnings = files.keep_only([anchor], options.only, delete=not files.is_blend(options.to))
+    clips = lists.clip_actions(anchor)
+    added = [action for action in clips if action in result.actions]
+    if files.is_blend(options.output):
+        retargeting.show_a_clip(anchor, added)
+        saving = files.save([anchor], options)
+    else:
+        saving = api.export_clips_job(anchor, options.output, engine=options.engine.upper())
+    path = yield from part(saving, _WORKED, 1)
+    parts = {entry.name: entry.bone for entry in settings_of(anchor).body_parts}
+    character = {"name": anchor.name, "clips": [each.name for each in clips], "body_parts": parts}
+    notes = [*opened.notes, *result.notes]
+    return Outcome(
+        {"outputs": [str(path)], "characters": [character], "notes": notes},
+        [*notes, f"{anchor.name}: added {listed([each.name for each in added])}", f"Wrote {path}"],
+        [*opened.warnings, *warnings],
+    )
+
+
 def convert(options: Namespace) -> Job[Outcome]:
     exports = not files.is_blend(options.output)
     if exports and options.to == "hips":
@@ -220,5 +256,6 @@ COMMANDS: dict[str, Callable[[Namespace], Job[Outcome]]] = {
     "demo": demo,
     "bake": bake,
     "inspect": inspect,
+    "retarget": retarget,
     "convert": convert,
 }

@@ -71,8 +71,7 @@ def open_input(options: Namespace) -> Job[Opened]:
         owner = the_only(anchors, "Clip files") if anchors else None
         imported = yield from api.import_clips_job(clips, owner, unit=options.unit)
         anchors, notes = anchors or [imported.armature], list(imported.notes)
-    if options.only:
-        warnings += _keep_only(anchors, options.only, delete=not blends)
+    warnings += keep_only(anchors, options.only, delete=not blends)
     return Opened(anchors, notes, warnings)
 
 
@@ -149,14 +148,14 @@ def has_goal(anchor: Object) -> bool:
     return not is_driven(settings_of(anchor))
 
 
-def _keep_only(anchors: list[Object], patterns: list[str], *, delete: bool) -> list[str]:
+def keep_only(anchors: list[Object], patterns: list[str], *, delete: bool) -> list[str]:
     """Leave out the clips that match no pattern. Gives warnings."""
 
     def matches(name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in patterns)
 
     names: list[str] = []
-    for anchor in anchors:
+    for anchor in anchors if patterns else ():
         clips = [action.name for action in lists.clip_actions(anchor, omitted=True)]
         if not any(map(matches, clips)):
             raise MotionMatchingError(

@@ -5,6 +5,7 @@ import os
 import tomllib
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,6 +16,8 @@ PROGRAM = "motion-matching"
 FRAME_RATE = 30  # of a new scene
 _FRAME_RATES = (1, 1000)
 _TRAVELS = ("object", "root-bone", "in-place")
+_ARM_SPACES = (-30, 55)  # degrees
+_INPUTS = "BVH, FBX or glTF files or folders of them, or a .blend (its scripts are not run)"
 
 
 class _Parser(ArgumentParser):
@@ -42,6 +45,14 @@ def _frame_rate(text: str) -> float:
     return float(text)
 
 
+def _degrees(text: str) -> float:
+    least, most = _ARM_SPACES
+    with suppress(ValueError):
+        if least <= float(text) <= most:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a number from {least} to {most}")
+
+
 def _path(text: str) -> Path:
     try:
         os.stat(text)
@@ -66,7 +77,7 @@ def _version() -> str:
 def build_parser(program: str = PROGRAM) -> ArgumentParser:
     parser = _Parser(
         prog=program,
-        description="Make a character walk a path with its own clips, and convert root motion.",
+        description="Make a character walk a path, retarget clips, and convert root motion.",
         epilog="Exit status: 0, or 2 with a one-line reason and no output file.",
     )
     parser.add_argument("--version", action="version", version=_version())
@@ -87,15 +98,16 @@ def build_parser(program: str = PROGRAM) -> ArgumentParser:
     add_command("bake", text, "clips/ --course path.json -o walk.glb", _bake)
     text = "show the detected rig, the clips and what they cover"
     add_command("inspect", text, "clips/", _inspect)
+    text = "put clips of any skeleton on a character"
+    add_command("retarget", text, "mocap/ --to hero.glb -o hero-clips.glb", _retarget)
     text = "move the travel of clips between the hips, a root bone and the object"
     add_command("convert", text, "clips/ --to root-bone -o 'game/{clip}.glb'", _convert)
     return parser
 
 
-def _inputs(command: ArgumentParser) -> None:
+def _inputs(command: ArgumentParser, kinds: str = _INPUTS) -> None:
     add = command.add_argument_group("input").add_argument
-    text = "BVH, FBX or glTF files or folders of them, or a .blend (its scripts are not run)"
-    add("files", nargs="+", type=_path, metavar="FILE", help=text)
+    add("files", nargs="+", type=_path, metavar="FILE", help=kinds)
     repeated = partial(add, action="append", default=[])
     text = "keep the clips whose name matches, as in 'Walk*'; may be repeated"
     repeated("--only", type=readable, metavar="PATTERN", help=text)
@@ -130,6 +142,8 @@ def _inspect(command: ArgumentParser) -> None:
 
 def _bake(command: ArgumentParser) -> None:
     _inputs(command)
+    text = "give a humanoid the generated clips"
+    command.add_argument("--starter-clips", action="store_true", help=text)
     text = "A character in a .blend takes its defaults from its own settings."
     add = command.add_argument_group("take", text).add_argument
     text = 'the path, in metres: {"speed": 1.2, "points": [[0, 0, 0], [0, -5, 0]]}'
@@ -144,6 +158,16 @@ def _bake(command: ArgumentParser) -> None:
     add("--push-to-nla", action="store_true", help="put the take on an NLA track")
     text = "drop keys while every joint stays this near, such as 0.002"
     add("--tolerance", type=_positive, metavar="METRES", help=text)
+    _output(command)
+
+
+def _retarget(command: ArgumentParser) -> None:
+    _inputs(command, "BVH, FBX or glTF files or folders of them")
+    add = command.add_argument_group("retargeting").add_argument
+    text = "the FBX, glTF, VRM, BVH or .blend file with the character"
+    add("--to", type=_path, required=True, metavar="CHARACTER", help=text)
+    text = "how much wider the arms hang than the body needs"
+    add("--arm-space", type=_degrees, metavar="DEGREES", help=text)
     _output(command)
 
 

@@ -25,7 +25,7 @@ _UNITS = [
 ]
 
 
-def _analyse_clips(operator: ReportingOperator) -> None:
+def analyse_clips(operator: ReportingOperator) -> None:
     """In the interface, fill in the clip list. If that fails, Build Database is left to say why."""
     if operator.options.is_invoke:
         with suppress(api.MotionMatchingError):
@@ -40,7 +40,7 @@ class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
 
     def perform(self, context: Context) -> str:
         anchor = api.add_demo_character(context.scene)
-        _analyse_clips(self)
+        analyse_clips(self)
         return f'Added "{anchor.name}". Bake it along its path, or drive it'
 
 
@@ -99,7 +99,7 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
         return f"Imported {count} clip{'s' * (count != 1)}, taking a unit as {result.unit:.4g} m"
 
     def succeed(self, context: Context, message: str | None) -> Status:
-        _analyse_clips(self)
+        analyse_clips(self)
         return super().succeed(context, message)
 
 

@@ -100,9 +100,16 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
 
     def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         if not settings.clips:
-            paragraph(context, layout, "Import clip files, or use the actions in this file.")
-            main_button(layout).operator("motion_matching.import_clips", icon="IMPORT")
-            main_button(layout).operator("motion_matching.build_database", icon="ACTION")
+            paragraph(context, layout, "Clips of any skeleton will do.")
+            main_button(layout).operator("motion_matching.add_starter_clips", icon="ARMATURE_DATA")
+            column = layout.column(align=True)
+            column.operator("motion_matching.import_clips", icon="IMPORT")
+            column.operator(
+                "motion_matching.take_clips_from", text="Take Clips From...", icon="PASTEDOWN"
+            )
+            column.operator(
+                "motion_matching.build_database", text="Use Its Own Actions", icon="ACTION"
+            )
             return
         column = layout.column(align=True)
         entry_list(column, settings, "clip", rows=4, maxrows=4)

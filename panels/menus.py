@@ -27,6 +27,10 @@ class MOTION_MATCHING_MT_clips(Menu):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("motion_matching.add_starter_clips", icon="ARMATURE_DATA")
+        layout.operator(
+            "motion_matching.take_clips_from", text="Take Clips From...", icon="PASTEDOWN"
+        )
         layout.operator("motion_matching.find_clips", icon="VIEWZOOM")
         layout.operator("motion_matching.build_database", icon="FILE_REFRESH")
         layout.separator()

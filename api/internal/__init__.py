@@ -5,7 +5,7 @@ Nothing here is released, so it may change. The modules hold the verbs; the name
 
 # ruff: noqa: F401
 
-from ...scene.character import assigned_action, character_of, find_object, frame_rate
+from ...scene.character import armatures_of, assigned_action, character_of, find_object, frame_rate
 from ...scene.converting.job import DESTINATIONS
 from ...scene.events import listen
 from ...scene.export.writing import SUFFIXES as EXPORT_SUFFIXES

@@ -1,6 +1,7 @@
 """Showing a character's body parts, and making its retargeted clips again."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import bpy
 from bpy.types import Action, Object
@@ -8,12 +9,13 @@ from bpy.types import Action, Object
 from ...core.errors import MotionMatchingError, listed
 from ...core.jobs import Job, in_turn
 from ...scene import actions
-from ...scene.character import Character, character_of, clip_settings, frame_rate, listed_clips
+from ...scene.character import Character, character_of, clip_settings, frame_rate
 from ...scene.importing import job as importing
 from ...scene.retargeting import origins, sources
 from ...scene.retargeting.body_parts import store_parts
 from ...scene.retargeting.job import retarget_clips
 from ...scene.retargeting.target import Target
+from ...scene.settings import settings_of
 
 
 def find_body_parts(anchor: Object) -> int:
@@ -25,11 +27,16 @@ def find_body_parts(anchor: Object) -> int:
 
 
 def retargeted_clips(anchor: Object) -> dict[origins.Origin, Action]:
-    clips = [action for action, entry in listed_clips(character_of(anchor)) if entry]
+    clips = [clip.action for clip in settings_of(anchor).clips if clip.action]
     return {origin: action for action in clips if (origin := origins.origin_of(action))}
 
 
-def show_a_clip(anchor: Object, clips: list[Action]) -> None:
+def may_have_clips(armature: Object) -> bool:
+    """A guess that is quick enough for a menu."""
+    return bool(settings_of(armature).clips or armature.animation_data)
+
+
+def show_a_clip(anchor: Object, clips: Sequence[Action]) -> None:
     """Play the first of some clips on a character that plays nothing."""
     armature = character_of(anchor).armature
     if clips and not (actions.active_action(armature) or actions.playing_strips(armature)):

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats, cross, dot, length, unit
 from ..rigs import names
 from . import limb_joints
-from .limb_pairs import LimbPair, find_limb_pairs
+from .limb_pairs import LimbPair, are_arms, find_limb_pairs, lone_limb
 from .parts import ARM, CHEST, HEAD, HIPS, LEG, NO_BONE, SIDES, Parts, limb_parts
 from .tree import BodyTree
 
@@ -14,28 +14,50 @@ _MARKER_WORDS = "end nub leaf top tip"
 
 
 def detect_parts(tree: BodyTree) -> Parts:
-    """The parts that were found. With no pair of legs, there are none."""
+    """The parts that were found. With no pair of legs, that is at most one leg."""
     legs, arms = find_limb_pairs(tree)
     if legs is None:
         return {}
+    if arms is None and are_arms(tree, legs):
+        across = legs.across(tree)
+        left = across * (names.side_of(tree.names[legs.paths[0][0]]) or np.sign(across[0]))
+        return _limb_parts(tree, lone_limb(tree, legs, left), LEG, limb_joints.LEG, left, legs)
     four_legged = arms is not None and stands_on_all_four(
         *(pair.middle(tree, joint) for pair in (legs, arms) for joint in (0, -1))
     )
-    parts: Parts = {}
     left = _left_direction(tree, legs, arms if four_legged else None)
+    arms = arms or lone_limb(tree, legs, left)
+    parts: Parts = {}
     for pair, limb, usual in ((legs, LEG, limb_joints.LEG), (arms, ARM, limb_joints.ARM)):
-        if pair:
-            usual = limb_joints.ANIMAL_LEG if four_legged else usual
-            paths = sorted(pair.paths, key=lambda path: -dot(tree.heads[path].mean(0), left))
-            for side, path, twin in zip(SIDES, paths, paths[::-1], strict=True):
-                joints = limb_joints.find_joints(tree, path, twin, usual)
-                parts.update(zip(limb_parts(side, limb), joints, strict=True))
+        usual = limb_joints.ANIMAL_LEG if four_legged else usual
+        parts |= _limb_parts(tree, pair, limb, usual, left, legs)
     for side in SIDES:
         for limb in (LEG, ARM):
             _adopt_loose_end(tree, parts, limb_parts(side, limb))
     limbs = tree.below(*(path[0] for pair in (legs, arms) if pair for path in pair.paths))
     limbs |= tree.below(*parts.values())
     return parts | _trunk(tree, parts, legs, arms, np.flatnonzero(tree.kept & ~limbs).tolist())
+
+
+def _limb_parts(
+    tree: BodyTree,
+    pair: LimbPair | None,
+    limb: tuple[str, ...],
+    usual: limb_joints.Proportions,
+    left: Floats,
+    central: LimbPair,
+) -> Parts:
+    """Of a pair or a lone limb. The `central` pair shows where the middle line is."""
+    if pair is None:
+        return {}
+    paths = pair.paths
+    first = pair.across(tree) if paths[1:] else pair.middle(tree, 1) - central.middle(tree, 0)
+    sides = SIDES if dot(first, left) > 0 else SIDES[::-1]
+    parts: Parts = {}
+    for side, path, twin in zip(sides, paths, paths[::-1], strict=False):
+        joints = limb_joints.find_joints(tree, path, twin, usual)
+        parts.update(zip(limb_parts(side, limb), joints, strict=True))
+    return parts
 
 
 def stands_on_all_four(hips: Floats, feet: Floats, shoulders: Floats, hands: Floats) -> bool:
@@ -49,7 +71,7 @@ def stands_on_all_four(hips: Floats, feet: Floats, shoulders: Floats, hands: Flo
 def _left_direction(tree: BodyTree, legs: LimbPair, front_legs: LimbPair | None) -> Floats:
     """Towards the body's left, judged by which way its feet and knees point."""
     one, other = legs.paths
-    across = unit(tree.heads[one].mean(0) - tree.heads[other].mean(0))
+    across = legs.across(tree)
     forward = unit(cross(across, legs.middle(tree, 0) - legs.middle(tree, -1)))  # if `one` is left
     if front_legs:
         return across * np.sign(dot(front_legs.middle(tree, 0) - legs.middle(tree, 0), forward))
@@ -93,7 +115,9 @@ def _trunk(
     if arms is None:
         up = hips - legs.middle(tree, -1)
         return {HIPS: pelvis, HEAD: _head(tree, others, tree.heads[pelvis], up, markers)}
-    shoulders = tree.heads[[parts[f"{side}_upper_arm"] for side in SIDES]].mean(0)
+    shoulders = tree.heads[[parts[part] for part in parts if part.endswith(ARM[0])]].mean(0)
+    across = unit(tree.heads[parts["left_thigh"]] - hips)
+    shoulders -= across * dot(shoulders - hips, across) * (len(arms.paths) == 1)
     chest = _chest(tree, arms, hips, shoulders, [pelvis, *others])
     beyond = [bone for bone in others if not tree.ancestry[chest, bone]]
     return {
@@ -148,7 +172,7 @@ def _head(tree: BodyTree, bones: list[int], start: Floats, way: Floats, markers:
     if tree.skin is not None and tree.covered[path].any():
         bulk = np.ptp(tree.skin[path], axis=1).sum(-1) * tree.covered[path]
         scores += bulk / (bulk.max() or 1)
-    scores += 0.1 * np.arange(len(path)).clip(0, 3) + 0.6 * np.array(
+    scores += np.linspace(0, 0.2, len(path)) + 0.6 * np.array(
         [tree.is_named(bone, "head") for bone in path]
     )
     scores[0] -= 0.3  # Most bodies have a neck.

@@ -19,12 +19,19 @@ _OTHER_WORDS = "wing hair ear skirt coat cape cloth ik pole"
 
 @dataclass(frozen=True, eq=False)
 class LimbPair:
-    paths: tuple[list[int], list[int]]  # each from its first bone down
+    paths: tuple[list[int], ...]  # each from its first bone down; one, if its twin is missing
     fork: int  # the bone that both hang from, or -1
     span: float  # the length along which the two are alike
 
     def middle(self, tree: BodyTree, joint: int) -> Floats:
         return tree.heads[[path[joint] for path in self.paths]].mean(0)
+
+    def across(self, tree: BodyTree) -> Floats:
+        """The direction from the second limb to the first, where they part."""
+        gaps = [
+            tree.heads[one] - tree.heads[other] for one, other in zip(*self.paths, strict=False)
+        ]
+        return unit(next((gap for gap in gaps if length(gap) > 0.08 * self.span), gaps[-1]))
 
 
 def find_limb_pairs(tree: BodyTree) -> tuple[LimbPair | None, LimbPair | None]:
@@ -36,6 +43,28 @@ def find_limb_pairs(tree: BodyTree) -> tuple[LimbPair | None, LimbPair | None]:
         choices.append((score, legs, None))
         choices += [(score + _arm_score(tree, arms, legs), legs, arms) for arms in pairs]
     return max(choices, key=lambda choice: choice[0])[1:]
+
+
+def are_arms(tree: BodyTree, pair: LimbPair) -> bool:
+    """Whether a body's only pair spreads sideways, or hangs from the top of a spine."""
+    spread = tree.distance(*(path[-1] for path in pair.paths)) > 1.2 * pair.span
+    spine = tree.lineage(pair.fork)[1:]
+    rise = np.ptp(tree.heads[spine, 2]) if len(spine) > 2 else 0
+    is_named = any(tree.is_named(bone, LEG_WORDS) for bone in pair.paths[0])
+    return bool((spread or 0.25 * pair.span < rise < 0.8 * pair.span) and not is_named)
+
+
+def lone_limb(tree: BodyTree, pair: LimbPair, left: Floats) -> LimbPair | None:
+    """The longest other branch that leaves the middle line to one side."""
+    aside = np.abs(dot(tree.heads - pair.middle(tree, 0), left)) > 0.05 * pair.span
+    free = tree.kept & ~tree.below(*(path[0] for path in pair.paths))
+    firsts = free & aside & ~aside[tree.parents] & (tree.reach > 0.4 * pair.span)
+    if not firsts.any():
+        return None
+    first = int(np.where(firsts, tree.reach, 0).argmax())
+    while (fork := int(tree.parents[first])) >= 0 and len(tree.children(fork)) == 1:
+        first = fork
+    return LimbPair((tree.path(first),), fork, float(tree.reach[first]))
 
 
 def _twins(tree: BodyTree) -> list[LimbPair]:
@@ -78,7 +107,7 @@ def _evidence(tree: BodyTree, pair: LimbPair, words: str) -> float:
     bare = tree.covered.any() and not all(tree.covered[path].any() for path in pair.paths)
     named = any(tree.is_named(bone, words) for bone in bones)
     other = sum(tree.is_named(bone, _OTHER_WORDS) for bone in bones) > len(bones) / 2
-    return 0.2 * named - 0.3 * other - 0.5 * bare
+    return float(0.2 * named - 0.3 * other - 0.5 * bare)
 
 
 def has_digits(tree: BodyTree, bone: int) -> bool:

@@ -10,15 +10,19 @@ from . import turns
 from .motion import BodyMotion
 from .turns import BACK, apply
 
-_ANGLES = np.radians(np.arange(0, 13, 2))  # that are tried; more would change the performance
+# The angles that are tried. Wider ones would change the performance.
+_SHOULDER_ANGLES, _WRIST_ANGLES = np.radians(np.linspace(0, (11.5, 30), 6)).T
 # Of the forearm's radius, kept between the body and the elbow, the forearm, the wrist and the hand.
 # Flesh gives, and an upper arm always touches the body.
 _MARGINS = (-0.3, 0.0, 0.3, 0.3, 0.1)
-_DEPTH_PER_RADIAN = 0.15  # leg lengths: widening that gains less is not worth its angle
+_HAND = 3  # the first of those points that the wrist moves
+_WORTHWHILE = 0.03  # leg lengths that the widest angle must gain
 _LOOK_EVERY, _HOLD = 0.1, 0.5  # seconds: between the frames tested, and for which an angle is kept
 
 
-def needed_widening(motion: BodyMotion, arm: Limb, side: int, rate: float) -> Floats:
+def needed_widening(
+    motion: BodyMotion, arm: Limb, side: int, rate: float, *, at_wrist: bool = False
+) -> Floats:
     """The angle (frames,) that clears the trunk and thighs. `side` is 1 for left, -1 for right."""
     stance, chains, count = motion.stance, motion.stance.chains, len(motion.heads)
     outside = chains.below(*(limb.bones[0] for limb in chains.arms if limb), *chains.neck[:1])
@@ -29,24 +33,31 @@ def needed_widening(motion: BodyMotion, arm: Limb, side: int, rate: float) -> Fl
     step = max(round(_LOOK_EVERY * rate), 1)
     seen = motion.pick(slice(None, None, step))
     points, margins = _arm_points(seen, arm)
-    shoulder = seen.heads[:, arm.upper[0], None, None]
-    swings = turns.about(_outward_axis(seen, arm, side)[:, None], _ANGLES)
-    points = shoulder + (points[:, None] - shoulder) @ turns.inverse(swings)  # frames, angles, n
+    angles, pivot = _SHOULDER_ANGLES, seen.heads[:, arm.upper[0], None, None]
+    if at_wrist:
+        angles, pivot = _WRIST_ANGLES, seen.heads[:, arm.end, None, None]
+        points, margins = points[:, _HAND:], margins[_HAND:]
+    swings = turns.about(_outward_axis(seen, arm, side)[:, None], angles)
+    points = pivot + (points[:, None] - pivot) @ turns.inverse(swings)  # (frames, angles, n, 3)
 
     depth = np.zeros(points.shape[:2])
     for bone in body:
         support = ((stance.outline(bone) - stance.heads[bone]) @ DIRECTIONS.T).max(0)
         local = (points - seen.heads[:, bone, None, None]) @ seen.turns[:, bone, None]
-        outside_by = (local @ DIRECTIONS.T - support).max(-1)
-        depth = np.maximum(depth, (margins - outside_by).max(-1))
-    best = _ANGLES[(depth / stance.leg_length + _DEPTH_PER_RADIAN * _ANGLES).argmin(1)]
+        outside_by = (DIRECTIONS @ local.reshape(-1, 3).T - support[:, None]).max(0)
+        depth = np.maximum(depth, (margins - outside_by.reshape(local.shape[:3])).max(-1))
+    best = angles[(depth / stance.leg_length + _WORTHWHILE * angles / angles[-1]).argmin(1)]
     reach = round(_HOLD * rate / step)
     held = blur(around(best, reach).max(-1), reach / 2)
     return np.interp(np.arange(count), np.arange(0, count, step), held)
 
 
-def widen(motion: BodyMotion, arm: Limb, side: int, angle: Floats) -> None:
-    motion.rotate(arm.upper[0], turns.about(_outward_axis(motion, arm, side), angle))
+def widen(
+    motion: BodyMotion, arm: Limb, side: int, angle: Floats, *, at_wrist: bool = False
+) -> None:
+    if angle.any():
+        bone = arm.end if at_wrist else arm.upper[0]
+        motion.rotate(bone, turns.about(_outward_axis(motion, arm, side), angle))
 
 
 def _outward_axis(motion: BodyMotion, arm: Limb, side: int) -> Floats:

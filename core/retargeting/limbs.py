@@ -92,15 +92,17 @@ def transfer_limb(
     for at, (their_bones, our_bones) in enumerate(segments):
         axes = source.turns[:, list(their_bones)] @ their_axes[at]
         base = turns.swing(axes[:, 0, :, 1], directions[:, at]) @ axes[:, 0]
-        twists = turns.twist_of(inverse(base)[:, None] @ axes)
         if len(their_bones) != len(our_bones):
+            twists = turns.twist_of(inverse(base)[:, None] @ axes)
             last = turns.twist_of(inverse(base) @ end) if at else twists[:, -1]
             known = np.append(_shares(source.stance, theirs, their_bones, at), 1)
             wanted = _shares(target.stance, ours, our_bones, at)
             weights = np.array([np.interp(wanted, known, row) for row in np.eye(len(known))])
             twists = np.column_stack([twists, last]) @ weights
-        twisted = base[:, None] @ turns.about(np.array([0.0, 1, 0]), twists)
-        target.turns[:, list(our_bones)] = twisted @ our_axes[at].T
+            axes = base[:, None] @ turns.about(np.array([0.0, 1, 0]), twists)
+        elif len(our_bones) == 1:
+            axes = base[:, None]
+        target.turns[:, list(our_bones)] = axes @ our_axes[at].T
 
 
 def _shares(stance: Stance, limb: Limb, bones: Chain, segment: int) -> Floats:

@@ -1,7 +1,7 @@
 """Moves clips between two bodies whose bones, rest poses and proportions differ."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .limbs import LimbAxes, limb_axes, transfer_limb
 from .motion import BodyMotion, extended, motion_of, standing
 from .soles import sole_of
 from .stance import Clip, Stance, with_flat_feet
-from .trunk import match_lean, transfer_trunk
+from .trunk import level_hips, match_lean, transfer_trunk
 
 _SAME_SHAPE = 0.005  # leg lengths between the bone lengths of a body and its scaled copy
 _TILTED_FOOT = np.radians(8)  # a bare skeleton's feet may be this far from flat at rest
@@ -114,6 +114,7 @@ class Retargeter:
         transfer_trunk(source, target)
         target.follow(posed)
         match_lean(source, target)
+        level_hips(source, target)
         for at, (theirs, ours, side) in enumerate(self._limbs):
             their_axes, our_axes = self._axes[at]
             transfer_limb(source, theirs, their_axes, target, ours, our_axes)
@@ -145,9 +146,10 @@ class Retargeter:
         return target
 
     def _moves_digits(self, limb: Limb) -> bool:
-        firsts = [bone for digit in (limb.thumb, *limb.digits) for bone in digit[:2]]
+        """Whether most of them ever leave the stance. Some mocap has noise on one or two."""
+        firsts = [digit[0] for digit in (limb.thumb, *limb.digits) if digit]
         held = turns.inverse(self._clips.turns[:, limb.end, None]) @ self._clips.turns[:, firsts]
-        return bool((np.trace(held, axis1=-2, axis2=-1) < 1 + 2 * np.cos(_MOVED)).any())
+        return 2 * int((turns.size_of(held) > _MOVED).any(0).sum()) > len(firsts)
 
     def _carry(self, source: BodyMotion, target: BodyMotion, footing: contacts.Footing) -> None:
         """Moves the target's hips along the source's way, scaled, over a floor at zero."""
@@ -167,18 +169,21 @@ class Retargeter:
         self, source: BodyMotion, target: BodyMotion, rate: float, extra: float
     ) -> None:
         for theirs, ours, side in self._limbs[2:]:
-            angle = np.zeros(len(source.heads))
-            if not (self._copy and self.source.skin):
-                angle = arm_space.needed_widening(target, ours, side, rate)
-                # An arm that the source lays on its own body may lie on the target's too.
-                angle -= np.minimum(angle, arm_space.needed_widening(source, theirs, side, rate))
-            arm_space.widen(target, ours, side, angle + extra)
+            for at_wrist in (False, True)[: 1 + (min(ours.end, theirs.end) >= 0)]:
+                needs = partial(arm_space.needed_widening, side=side, rate=rate, at_wrist=at_wrist)
+                angle = np.zeros(len(source.heads))
+                if not (self._copy and self.source.skin):
+                    # An arm that the source lays on its own body may lie on the target's too.
+                    angle = np.maximum(needs(target, ours) - needs(source, theirs), 0)
+                arm_space.widen(
+                    target, ours, side, angle + extra * (not at_wrist), at_wrist=at_wrist
+                )
 
     def _other_bones(self, named: Mapping[int, int]) -> dict[int, int]:
         """Source bones for those outside the chains that it moves: as named, or by their place."""
         theirs, parents = self.source.order[1:], self.source.chains.parents
         local = turns.inverse(self._clips.turns[:, parents[theirs]]) @ self._clips.turns[:, theirs]
-        moving = (np.trace(local, axis1=-2, axis2=-1) < 1 + 2 * np.cos(_MOVED / 3)).any(0)
+        moving = (turns.size_of(local) > _MOVED / 3).any(0)
         free = [bone for bone in self.target.order if bone not in self._chain_bones]
         pairs = {bone: named[bone] for bone in free if named.get(bone) in theirs}
         if self._copy:

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, length
+from ..arrays import Floats, length, smoothstep
 from . import turns
 from .motion import BodyMotion
 from .stance import Stance
 
 _POSTURE = np.radians(5)  # by which the trunk's lean may differ from the source's
+_WIDE_HIPS = 1.3  # times the source's, for the length of the legs
+_MOST_LEVELLED = np.radians(15)
 
 
 def transfer_trunk(source: BodyMotion, target: BodyMotion) -> None:
@@ -69,3 +71,19 @@ def match_lean(source: BodyMotion, target: BodyMotion) -> None:
     bones = [*chains.hips, *chains.spine, *chains.tail]
     bones += [bone for limb in chains.limbs if limb for bone in limb.girdle]
     target.turns[:, bones] = lean[:, None] @ target.turns[:, bones]
+
+
+def level_hips(source: BodyMotion, target: BodyMotion) -> None:
+    """Rolls a wide pelvis less, since it would lift one hip so far that the other leg crouches."""
+    chains = target.stance.chains
+    theirs, ours = (
+        body.stance.heads[body.stance.chains.legs[0].upper[0], 0] / body.stance.leg_length
+        for body in (source, target)
+    )
+    if chains.four_legged or ours <= _WIDE_HIPS * max(theirs, 0):
+        return
+    pelvis = target.turns[:, chains.pelvis]
+    roll = np.arcsin(pelvis[:, 2, 0].clip(-1, 1)) * (1 - _WIDE_HIPS * theirs / ours)
+    roll = _MOST_LEVELLED * np.tanh(roll / _MOST_LEVELLED) * smoothstep(2 * pelvis[:, 2, 2] - 0.5)
+    bones = [*chains.hips, *(bone for leg in chains.legs for bone in leg.girdle)]
+    target.turns[:, bones] = turns.about(pelvis[..., 1], roll)[:, None] @ target.turns[:, bones]

@@ -30,6 +30,11 @@ def angle_between(a: Floats, b: Floats) -> Floats:
     return np.arctan2(length(cross(a, b)), dot(a, b))
 
 
+def size_of(turns: Floats) -> Floats:
+    """Their angles."""
+    return np.arccos(np.clip((np.trace(turns, axis1=-2, axis2=-1) - 1) / 2, -1, 1))
+
+
 def frame(along: Floats, hinge: Floats) -> Floats:
     """Axes with Y along a direction and X as near to a hinge as that allows."""
     y = unit(along)

@@ -7,7 +7,7 @@ from itertools import compress
 import bpy
 from bpy.types import Action, Object
 
-from ...core.chains.parts import ARM, HEAD, NO_BONE, SIDES, Parts, label
+from ...core.chains.parts import ARM, NO_BONE, SIDES, Parts, label, limb_parts
 from ...core.errors import MotionMatchingError, listed
 from ...core.jobs import Job, Progress
 from ...core.retargeting.retargeter import Retargeter
@@ -61,7 +61,9 @@ def _retargeter(source: Source, target: Target, bone_map: BoneMap) -> Retargeter
     clips = [each.clip for each in source.clips]
 
     def their_stance(chosen: Parts) -> Stance:
-        return find_stance(source.bones, source.skin, lambda: clips, chosen, source.subject)
+        return find_stance(
+            source.bones, source.skin, lambda: source.more_clips() or clips, chosen, source.subject
+        )
 
     theirs, ours, asked = source.parts, stored_parts(target.character, target.bones), None
     if bone_map:
@@ -72,9 +74,20 @@ def _retargeter(source: Source, target: Target, bone_map: BoneMap) -> Retargeter
         asked = corrections(bone_map, *names, (found, target.detected_parts() | ours))
     asked = asked or Corrections({}, {}, {})
     our_stance = target.stance(ours | asked.target)
+    _check_arms(our_stance, ours | asked.target, target.subject)
     pairs = _same_names(source, target) | asked.pairs
     subjects = source.subject, target.subject
     return Retargeter(their_stance(theirs | asked.source), our_stance, clips, pairs, subjects)
+
+
+def _check_arms(stance: Stance, chosen: Parts, subject: str) -> None:
+    """A missed arm would stay as it rests, so only the user can say that there is none."""
+    for side, arm in zip(SIDES, stance.chains.arms, strict=True):
+        if not arm and (part := limb_parts(side, ARM)[0]) not in chosen:
+            raise MotionMatchingError(
+                f"{subject} has no {label(part)} that was found. Use Find Body Parts, and choose "
+                "its bone, or leave it empty if there is none."
+            )
 
 
 def _same_names(source: Source, target: Target) -> dict[int, int]:
@@ -95,11 +108,8 @@ def _notes_on(stance: Stance, keyer: ControlKeyer, subject: str) -> tuple[str, .
     if keyer.unmoved.any():
         stuck = listed(list(compress(names, keyer.unmoved)))
         notes.append(f"No control of {subject} turns {stuck}, so they follow their parents.")
-    notes += [
-        f"No {label(part)} was found on {subject}. Choose it under Body Parts if it has one."
-        for part in (HEAD, *(f"{side}_{ARM[0]}" for side in SIDES))
-        if chains.parts.get(part, NO_BONE) == NO_BONE
-    ]
+    if chains.head == NO_BONE:
+        notes.append(f"No Head was found on {subject}. Choose it under Body Parts if it has one.")
     return tuple(notes)
 
 

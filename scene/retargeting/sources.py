@@ -1,21 +1,23 @@
 """Clips on their own skeleton, ready to be retargeted: another armature's, or the starter clips."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints
 from ...core.chains.parts import Parts
 from ...core.demo.clips import demo_clips
 from ...core.demo.skeleton import SKELETON
 from ...core.errors import MotionMatchingError
-from ...core.jobs import Job, Progress
+from ...core.jobs import Job, Progress, finish
 from ...core.limits import LONGEST_LIBRARY
 from ...core.retargeting.stance import Clip
 from ...core.rigs.bones import Bones
 from ...core.rigs.matrices import absolute, relative
+from ...core.rigs.names import other_activity, words
 from ...core.rigs.rig import compose
 from ...core.rigs.skin import Skin
 from ..character import Character, listed_clips
@@ -29,6 +31,7 @@ from .body_parts import stored_parts
 from .origins import ARMATURE, STARTER, Origin
 
 FIRST_FRAME = 1
+_SURVEYED_CLIPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,10 @@ class Source:
     skin: Skin | None
     clips: Sequence[SourceClip]
     parts: Parts = field(default_factory=dict)  # that the user has chosen
+    more_clips: Callable[[], list[Clip]] = list  # in case its rest pose does not show how it stands
 
 
-def bare_bones(names: Sequence[str], parents: Floats, rest: Floats, lengths: Floats) -> Bones:
+def bare_bones(names: Sequence[str], parents: Ints, rest: Floats, lengths: Floats) -> Bones:
     """A skeleton with no constraints, whose armature space is character space."""
     count = len(names)
     return Bones(
@@ -79,7 +83,20 @@ def armature_source(character: Character, actions: Sequence[Action]) -> Job[Sour
         clip = Clip(poses, sampled.rate)
         clips.append(SourceClip(action.name, clip, frames, rate, origin, curves.cyclic))
     skin, parts = read_skin(character, rig), stored_parts(character, rig)
-    return Source(f'"{armature.name}"', rig, skin, clips, parts)
+    return Source(
+        f'"{armature.name}"', rig, skin, clips, parts, partial(surveyed_clips, character, rig)
+    )
+
+
+def surveyed_clips(character: Character, bones: Bones) -> list[Clip]:
+    """Some of a character's clips, locomotion first, in the character space of `bones`."""
+    actions = [action for action, _ in listed_clips(character)]
+    actions.sort(key=lambda action: bool(other_activity(words(action.name))))
+    if not actions:
+        return []
+    source = finish(armature_source(character, actions[:_SURVEYED_CLIPS]))
+    shift = bones.home @ np.linalg.inv(source.bones.home)
+    return [each.clip._replace(poses=shift @ each.clip.poses) for each in source.clips]
 
 
 def _check_length(armature: Object, action: Action, seconds: float) -> None:

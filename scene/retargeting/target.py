@@ -1,18 +1,13 @@
 """Reads the body that receives retargeted clips."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-
-import numpy as np
+from functools import cached_property, partial
 
 from ...core.chains.detection import detect_parts
 from ...core.chains.parts import Parts
 from ...core.chains.tree import body_tree
 from ...core.errors import MotionMatchingError
-from ...core.jobs import finish
-from ...core.retargeting.stance import Clip, Stance, find_stance
-from ...core.rigs import names
+from ...core.retargeting.stance import Stance, find_stance
 from ...core.rigs.bones import Bones
 from ...core.rigs.matrices import without_stretch
 from ...core.rigs.skin import Skin
@@ -21,9 +16,7 @@ from ..curves import read_curves
 from ..rigs.reading import read_rig
 from ..rigs.skin import read_skin
 from ..transforms import world_matrix
-from .sources import armature_source
-
-_SURVEYED_CLIPS = 12
+from .sources import surveyed_clips
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +44,8 @@ class Target:
         return read_skin(self.character, self.bones)
 
     def stance(self, chosen: Parts) -> Stance:
-        return find_stance(self.bones, self.skin, self._clips, chosen, self.subject)
+        clips = partial(surveyed_clips, self.character, self.bones)
+        return find_stance(self.bones, self.skin, clips, chosen, self.subject)
 
     def detected_parts(self) -> Parts:
         """All that can be found, even of a skeleton that is no whole body."""
@@ -59,12 +53,3 @@ class Target:
             return self.stance({}).chains.parts
         except MotionMatchingError:
             return detect_parts(body_tree(self.bones, self.skin, self.bones.home @ self.bones.rest))
-
-    def _clips(self) -> Sequence[Clip]:
-        actions = [action for action, _ in listed_clips(self.character)]
-        actions.sort(key=lambda action: bool(names.other_activity(names.words(action.name))))
-        if not actions:
-            return []
-        source = finish(armature_source(self.character, actions[:_SURVEYED_CLIPS]))
-        into_ours = self.bones.home @ np.linalg.inv(source.bones.home)
-        return [each.clip._replace(poses=into_ours @ each.clip.poses) for each in source.clips]
