@@ -44,7 +44,7 @@ def posed_parents(parents: Ints, posed: Bools) -> Ints:
 
 
 def ground_travel(bones: Bones, wanted: Floats, pelvis: int) -> Floats:
-    """Armature-space moves (frames, 4, 4) that keep a root bone under the pelvis, facing its way."""
+    """Armature-space moves (frames, 4, 4) that keep a root bone under the pelvis and turn it."""
     away = np.linalg.inv(bones.home)
     moves = bones.home @ wanted[:, pelvis] @ np.linalg.inv(bones.rest[pelvis]) @ away
     turn = quat.about_z(quat.yaw_of(quat.from_matrix(moves[:, :3, :3])))

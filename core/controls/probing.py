@@ -39,7 +39,8 @@ class Responses:
         """The bones that point wherever a control turns them, even if they twist less."""
         along = self.neutral[:, :3, 1]
         asked = length(cross(self.spin[control, control], along))
-        return (length(cross(self.slip(control), along)) < ALIKE * asked) & (asked > ALIKE)
+        points = (length(cross(self.slip(control), along)) < ALIKE * asked) & (asked > ALIKE)
+        return points | (self.stirs[control] & (length(self.slip(control)) < ALIKE))
 
     @cached_property
     def stirs(self) -> Bools:
@@ -60,7 +61,9 @@ def probe(rig: ControlRig, show: Show, posed: Bools, placed: Ints) -> Responses:
     turnable = (rig.free | rig.solved) & axes.any(1) & rig.influences[posed].any(0)
     for batch in _batches(turnable, reach):
         trial = rig.at_rest()
-        trial.rotation[batch] = quat.from_rotation_vector(_TRIAL_TURN * unit(_TRIAL_AXIS * axes[batch]))
+        trial.rotation[batch] = quat.from_rotation_vector(
+            _TRIAL_TURN * unit(_TRIAL_AXIS * axes[batch])
+        )
         shown = show(trial)
         turns = shown[:, :3, :3] @ neutral[:, :3, :3].swapaxes(1, 2)
         vectors = quat.to_rotation_vector(quat.from_matrix(turns)) / _TRIAL_TURN

@@ -57,7 +57,7 @@ def choose_roles(
             aims[control] = _aim(rig, responses, control, bones, parents)
             handles[control] = aims[control].bones[0]
 
-    body = _body_control(rig, responses, posed, pelvis, limbs)
+    body = _body_control(rig, responses, posed, pelvis)
     spreading = _spreading_controls(responses, usable, handles, body, posed)
     aims |= {control: Aim((bone,)) for control, bone in spreading.items()}
     if body >= 0 and body not in aims and body not in roots:
@@ -68,8 +68,7 @@ def choose_roles(
     grouped = np.isin(np.arange(len(posed)), [bone for some in groups.values() for bone in some])
     lost = remaining & ~grouped
     for bone in np.flatnonzero(lost).tolist():
-        taken = [*aims, *roots, *np.flatnonzero(responses.stirs[:, bone])]
-        if (target := _tracked_control(rig, bone, parents[bone], taken)) >= 0:
+        if (target := _tracked_control(rig, responses, posed, bone, parents[bone])) >= 0:
             aims[target], handles[target], lost[bone] = Aim((bone,)), bone, False
     return Roles(aims, handles | tweaks, body, lost)
 
@@ -80,7 +79,7 @@ def _group_by_control(
     """Give each bone to the control that swings it and disturbs the fewest others."""
     ends = rig.bones.ends(responses.neutral)
     swings = np.array([responses.swings(control) for control in controls]).reshape(-1, len(bones))
-    disturbed = {control: (responses.stirs[control] & posed).sum() for control in controls}
+    disturbed = rig.influences[posed].sum(0)
     groups: dict[int, list[int]] = {}
     for bone in np.flatnonzero(bones & swings.any(0)).tolist():
         apart = length(responses.heads - ends[:, bone, None]).min(0) > _SAME_PIVOT * responses.size
@@ -105,11 +104,9 @@ def _aim(
     return Aim((leader,), int(below[0]) if points else -1)
 
 
-def _body_control(
-    rig: ControlRig, responses: Responses, posed: Bools, pelvis: int, limbs: Sequence[IkLimb]
-) -> int:
+def _body_control(rig: ControlRig, responses: Responses, posed: Bools, pelvis: int) -> int:
     """The lowest control that moves the whole trunk, such as a torso or centre of gravity."""
-    trunk = posed & ~rig.influences[:, [limb.goal for limb in limbs]].any(1)
+    trunk = posed & ~rig.influences[:, rig.solved].any(1)
     movers = responses.moves[:, pelvis] & rig.can_move.all(1)
     moved = (responses.moves & trunk).sum(1) * movers
     choices = np.flatnonzero(movers & (moved >= _MOST * moved.max())).tolist()
@@ -154,18 +151,25 @@ def _tweaks(
     for control in groups.keys() - fixed:
         for bone in groups[control]:
             lag = responses.spin[known, bone] - responses.spin[known, control]
+            if length(lag).max() < ALIKE:
+                continue
             for tweak in np.flatnonzero(twisters & _at_pivot(responses, bone)).tolist():
                 twists = responses.stirs[tweak, bone] and length(responses.slip(tweak)[bone]) < ALIKE
-                if twists and length(lag).max() > ALIKE:
-                    if find_mount(rig, responses, tweak, known).exact:
-                        found[tweak] = bone
+                if twists and find_mount(rig, responses, tweak, known).exact:
+                    found[tweak] = bone
     return found
 
 
-def _tracked_control(rig: ControlRig, bone: int, parent: int, taken: Sequence[int]) -> int:
-    """The control that a bone points at, as a head may at a target, or -1."""
-    only_this = rig.influences[bone] & ~rig.influences[parent] & (parent >= 0)
-    choices = set(np.flatnonzero(only_this & rig.free & rig.can_move.all(1)).tolist()) - {*taken}
+def _tracked_control(
+    rig: ControlRig, responses: Responses, posed: Bools, bone: int, parent: int
+) -> int:
+    """The control that a bone points at from afar, as a head may at a target, or -1."""
+    only_this = rig.influences[bone] & ~rig.influences[[parent, *np.flatnonzero(rig.solved)]].any(0)
+    choices = [
+        at
+        for at in np.flatnonzero(only_this & rig.free & rig.can_move.all(1)).tolist()
+        if not ((responses.stirs[at] | _at_pivot(responses, at)) & posed).any()
+    ]
     return min(choices, key=lambda at: (not rig.marked[at], rig.depth[at]), default=-1)
 
 

@@ -22,7 +22,7 @@ _TWISTS = np.radians([-135, -70, 0, 70, 135])
 _MISPLACED = 0.004  # limb lengths by which a knee may stand out too little or too much
 _SCALE_TRIALS = 4
 _SCALE_LIMITS = 0.9, 1.2
-_POLE_DISTANCE = 0.6  # limb lengths from the line between hip and ankle
+_POLE_DISTANCE = 0.3  # limb lengths in front of a straight knee; further out, a pole whips about
 _NEARLY_STRAIGHT = 0.06  # limb lengths of a knee from that line, below which the thigh steers it
 
 
@@ -49,14 +49,18 @@ class Swivel:
         """Where the pole goes (frames, 3) to point the knee in a direction."""
         line, shift = unit(ankle - hip), self._at_bend(self.angles, hip, ankle)[:, None]
         out = quat.rotate(quat.from_rotation_vector(-line * shift), unit(_across(direction, line)))
-        return (hip + ankle) / 2 + out * _POLE_DISTANCE * self.limb.length
+        bent = np.sqrt(np.maximum(self.limb.length**2 - dot(ankle - hip, ankle - hip), 0)) / 2
+        distance = np.hypot(bent, _POLE_DISTANCE * self.limb.length)
+        return (hip + ankle) / 2 + out * distance[:, None]
 
     def twist(self, hip: Floats, ankle: Floats, direction: Floats, base_turn: Floats) -> Floats:
         """The angles (frames,) about the first bone's Y axis that point the knee in a direction."""
         line, direction = quat.rotate(quat.inverse(base_turn), np.array([ankle - hip, direction]))
         front = quat.rotate(quat.between(_line(self.limb)[None], line), self.front)
         wanted = _angle(front, direction, unit(line)) - self._at_bend(self.angles, hip, ankle)
-        return np.interp(_wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi])
+        return np.interp(
+            _wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi]
+        )
 
     def scale(self, hip: Floats, ankle: Floats) -> Floats:
         """The first bone's scale (frames,)."""
@@ -133,7 +137,7 @@ def _is_scalable(rig: ControlRig, limb: IkLimb) -> bool:
 
 
 def _knee_offset(shown: Floats, limb: IkLimb) -> Floats:
-    """From the line between hip and ankle to the knee in poses (..., bones, 4, 4), in limb lengths."""
+    """How far the knee stands out in poses (..., bones, 4, 4), as vectors in limb lengths."""
     return _across(shown[..., limb.knee, :3, 3] - limb.joints[0], _line(limb)) / limb.length
 
 

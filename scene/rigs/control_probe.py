@@ -74,9 +74,14 @@ class _TrialCopy:
         for driver in list(animation.drivers) if animation else ():
             if driver.data_path in switches:
                 animation.drivers.remove(driver)
-        self._set = np.flatnonzero(rig.free | rig.solved)
+        # Locked channels keep their values, since they will get no keys.
+        self._settable = (
+            rig.can_move & rig.free[:, None],
+            ((rig.can_turn.any(1) & rig.free) | rig.solved)[:, None],
+            rig.can_scale & rig.free[:, None],
+        )
         self._bent = rig.at_rest().rotation
-        for at in self._set:
+        for at in np.flatnonzero(rig.free | rig.solved):
             bone = pose_bones[at]
             if rig.prebent[at]:
                 self._bent[at] = _rotation(bone)
@@ -92,11 +97,10 @@ class _TrialCopy:
                 solver.influence = influence * solving
         rotation = quat.multiply(rotation, self._bent) if solving else rotation
         pose_bones = self._armature.pose.bones
-        for name, values in zip(
-            transforms.channels_of("QUATERNION"), (location, rotation, scale), strict=True
-        ):
+        names, parts = transforms.channels_of("QUATERNION"), (location, rotation, scale)
+        for name, values, settable in zip(names, parts, self._settable, strict=True):
             table = transforms.read_all(pose_bones, name, values.shape[1])
-            table[self._slots[self._set]] = values[self._set]
+            table[self._slots] = np.where(settable, values, table[self._slots])
             pose_bones.foreach_set(name, table.ravel())
         self._armature.update_tag(refresh={"DATA"})
         self._layer.update()
@@ -171,7 +175,9 @@ def _read_rig(
 
 def _rotation(bone: Any) -> Floats:
     mode = bone.rotation_mode
-    return transforms.to_quaternion(np.array(getattr(bone, transforms.rotation_channel(mode))), mode)
+    return transforms.to_quaternion(
+        np.array(getattr(bone, transforms.rotation_channel(mode))), mode
+    )
 
 
 def _is_hidden(bone: Any) -> bool:

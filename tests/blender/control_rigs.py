@@ -42,7 +42,7 @@ def build_pole_rig(gaze=False):
     for name, rest in REST.items():
         roll = 0 if name.startswith(("root", "shin")) else random.uniform(-3, 3)
         bones[name] = PARENTS[name], rest @ Matrix.Rotation(roll, 4, "Y"), LENGTHS[name]
-    for upper, lower, end in LIMBS:
+    for _, lower, end in LIMBS:
         bones[f"goal {end}"] = "root", _at(REST[end][:3, 3]), 0.1
         bones[f"pole {end}"] = "root" if end[0] == "f" else "chest", _pole(lower), 0.1
         bones[f"grip {end}"] = f"goal {end}", bones[end][1], 0.05

@@ -58,6 +58,7 @@ def test_rigify_is_keyed_on_the_controls_of_its_present_mode(scene):
     modes = [
         ({"IK_FK": 0.0}, {"foot_ik.L", "thigh_ik.L", "toe_ik.L", "hand_ik.R"}, "thigh_fk.L"),
         ({"pole_vector": True}, {"thigh_ik_target.L", "upper_arm_ik_target.R"}, "thigh_fk.L"),
+        ({"neck_follow": 1.0, "IK_parent": 2}, {"spine_fk.003"}, "thigh_fk.L"),
         ({"IK_FK": 1.0}, {"thigh_fk.L", "toe_fk.L", "hand_fk.R"}, "root"),
     ]
     for switches, used, unused in modes:
@@ -122,11 +123,13 @@ def test_head_that_tracks_a_target_takes_the_target_along():
 
 def test_locked_channels_and_mechanism_get_no_keys():
     rig = layered_rig_in_fk()
-    rig.pose.bones["c_shin.L"].location.x = 1e-4
+    rig.pose.bones["c_body"].lock_scale = True, False, True
+    rig.pose.bones["c_body"].scale.y = 2
     tracks = assert_reached(rig, demo_parts(), demo_motion(step=8))
     assert all(name.startswith("c_") for name in keyed_bones(tracks))
     assert tracks["c_shin.L", "rotation_euler"].values.shape[1] == 1
-    assert ("c_shin.L", "location") not in tracks
+    scale = tracks["c_body", "scale"]
+    assert (scale.first_index, scale.values.shape[1]) == (1, 1)
 
 
 def test_controls_left_in_a_pose_are_keyed_back_to_rest():
