@@ -79,12 +79,14 @@ def _group_by_control(
     """Give each bone to the control that swings it and disturbs the fewest others."""
     ends = rig.bones.ends(responses.neutral)
     swings = np.array([responses.swings(control) for control in controls]).reshape(-1, len(bones))
-    disturbed = rig.influences[posed].sum(0)
+    reached = rig.influences[posed].sum(0)
+    # With IK off, a chain's bones turn as they never would in use.
+    stirred = (responses.stirs & posed & ~rig.influences[:, rig.solved].any(1)).sum(1)
     groups: dict[int, list[int]] = {}
     for bone in np.flatnonzero(bones & swings.any(0)).tolist():
         apart = length(responses.heads - ends[:, bone, None]).min(0) > _SAME_PIVOT * responses.size
         *_, best = min(
-            (disturbed[at], not rig.marked[at], apart[at], rig.depth[at], int(at))
+            (reached[at], stirred[at], not rig.marked[at], apart[at], rig.depth[at], int(at))
             for at in np.array(controls)[swings[:, bone]]
         )
         groups.setdefault(best, []).append(bone)
@@ -154,7 +156,9 @@ def _tweaks(
             if length(lag).max() < ALIKE:
                 continue
             for tweak in np.flatnonzero(twisters & _at_pivot(responses, bone)).tolist():
-                twists = responses.stirs[tweak, bone] and length(responses.slip(tweak)[bone]) < ALIKE
+                twists = (
+                    responses.stirs[tweak, bone] and length(responses.slip(tweak)[bone]) < ALIKE
+                )
                 if twists and find_mount(rig, responses, tweak, known).exact:
                     found[tweak] = bone
     return found

@@ -144,6 +144,7 @@ def rigify_parts(fingers=False):
 
     trunk = ("hips", ("hips", "spine"), "spine", "chest", "neck", "neck", "head")
     row(None, *zip(["spine", *(f"spine.00{at}" for at in range(1, 7))], trunk, strict=True))
+    row("spine", ("pelvis.L", "hips"))
     for upper, lower, end in LIMBS:
         side, is_leg = end[-1], end.startswith("foot")
         split = [(part + suffix, part) for part in (upper, lower) for suffix in ("", ".001")]

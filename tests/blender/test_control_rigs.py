@@ -31,7 +31,7 @@ def assert_reached(rig, parts, motion, untwisted=()):
     shown = played(rig, write(rig, tracks), len(wanted))
     distance, angle = errors(shown, wanted)
     twists = np.array([not name.startswith(untwisted) for name in names])
-    assert not keyer.unmoved.any()
+    assert set(names[keyer.unmoved]) == {"DEF-pelvis.L"} & set(names)  # Rigify gives it no control
     assert distance[posed & (np.char.count(names, "foot") > 0)].max() < 0.003
     assert distance[posed].max() < 0.01
     assert angle[posed & twists].max() < 3
