@@ -129,6 +129,8 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
             for note in info.notes:
                 paragraph(context, layout, f"{note[:1].upper()}{note[1:]}.", "INFO")
         database = database_info(anchor)
+        if not database.fastest_speed if database else len(settings.clips) == 1:
+            main_button(layout).operator("motion_matching.add_starter_clips", icon="ARMATURE_DATA")
         if building.is_outdated(anchor):
             text = "Update Database" if database else "Build Database"
             layout.operator("motion_matching.build_database", text=text, icon="FILE_REFRESH")

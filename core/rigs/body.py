@@ -13,6 +13,7 @@ from .skin import Skin
 
 SURVEY_FRAMES = 12  # of each clip, to find the body
 _STEP = 0.75  # leg lengths: a step, which gives the size of a body whose legs do not bend
+_LONGEST_ARM = 1.15  # leg lengths, from the trunk to the fingertips
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Body:
     leg_length: float  # the unit of every threshold
     pelvis_left: tuple[float, ...] | None  # in the pelvis's axes, where hip joints cannot tell
     raised: tuple[float, ...] = ()  # each planted foot's lowest joint, above the lowest foot's
+    hand_scale: float = 1.0  # shrinks long arms to a human's, so that limits in leg lengths fit
     doubt: str = field(default="", compare=False)  # why the detected feet may be the wrong ones
     next_best: tuple[int, ...] = field(default=(), compare=False)  # the next likeliest foot bones
 
@@ -52,7 +54,7 @@ class Landmarks:
     """Where the body is in each frame of a clip."""
 
     joints: Floats  # (frames, legs, 4, 3): hip, knee, ankle, toe
-    hands: Floats  # (frames, hands, 3)
+    hands: Floats  # (frames, hands, 3) drawn towards the hips by `Body.hand_scale`
     heading: Floats  # (frames,) the yaw of the hips, unwrapped
 
     @property
@@ -77,7 +79,9 @@ def landmarks(body: Body, matrices: Floats) -> Landmarks:
         left = flat(joints[:, :, 0]) @ (np.array(body.sides) - np.mean(body.sides))
     else:
         left = flat(matrices[:, count, :3, :3] @ np.array(body.pelvis_left))
-    return Landmarks(joints, matrices[:, count + 1 :, :3, 3], np.unwrap(np.angle(left)))
+    hands = matrices[:, count + 1 :, :3, 3]
+    hands = hands + (1 - body.hand_scale) * (joints[:, :, 0].mean(1, keepdims=True) - hands)
+    return Landmarks(joints, hands, np.unwrap(np.angle(left)))
 
 
 def survey(rig: Rig, evaluate: Evaluate, sampled: SampledClip) -> Floats:
@@ -129,14 +133,16 @@ def find_body(
     order = _in_pairs(
         np.array(sides), local[hips, 1] + local[[leg.ankle for leg in legs], 1] / 4, bool(feet)
     )
+    hands, arm = _hands(rig, legs, heads, local, size) if len(legs) == 2 else ((), 0.0)
     return Body(
         tuple(legs[index] for index in order),
         tuple(sides[index] for index in order),
         pelvis,
-        _hands(rig, legs, heads, local, size) if len(legs) == 2 else (),
+        hands,
         body.leg_length,
         pelvis_left,
         _raised(marks.feet[:, order], body.leg_length),
+        round(_LONGEST_ARM / max(arm / size, _LONGEST_ARM), 1),
         choice.doubt,
         tuple(ankle % anatomy.bones for ankle in choice.next_best),
     )
@@ -237,8 +243,10 @@ def _rests_backwards(rig: Rig, body: Body) -> bool:
     )
 
 
-def _hands(rig: Rig, legs: list[Leg], heads: Floats, local: Floats, size: float) -> tuple[int, ...]:
-    """On each side, the joint above the legs that is farthest from the trunk along its bones."""
+def _hands(
+    rig: Rig, legs: list[Leg], heads: Floats, local: Floats, size: float
+) -> tuple[tuple[int, ...], float]:
+    """Each side's joint that is farthest from the trunk along its bones, and how far that is."""
     links = np.where(rig.parents >= 0, length(heads[0] - heads[0, rig.parents]), 0)
     upper = rig.visible & ~rig.ancestry[:, [leg.hip for leg in legs]].any(1)
     hands = []
@@ -246,6 +254,6 @@ def _hands(rig: Rig, legs: list[Leg], heads: Floats, local: Floats, size: float)
         outside = upper & (side * local[:, 0] > 0.08 * size)
         reach = (rig.ancestry & outside) @ links * outside
         if reach.max() < 0.4 * size:
-            return ()
+            return (), 0.0
         hands.append(int(reach.argmax()))
-    return tuple(hands)
+    return tuple(hands), float(reach.max())

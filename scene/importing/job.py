@@ -257,8 +257,11 @@ def _retarget(
     sources = foreign_sources([(file.source, file.names) for file in files], _frame_rate())
     for index, source in enumerate(sources):
         job = retarget_clips(source, character_of(_armature(armature_id)))
-        with changes.adding():
-            result = yield from part(job, index / len(sources), (index + 1) / len(sources))
+        try:
+            with changes.adding():
+                result = yield from part(job, index / len(sources), (index + 1) / len(sources))
+        except MotionMatchingError as error:
+            raise _not_retargeted(source.subject, _armature(armature_id), error) from None
         for clip, action in zip(source.clips, result.actions, strict=True):
             made[Path(clip.origin.place)].append(action.session_uid)
         for note in result.notes:
@@ -266,6 +269,14 @@ def _retarget(
     if files:
         notes["Retargeted {} from another skeleton."] = [file.source.path.name for file in files]
     return made
+
+
+def _not_retargeted(file: str, armature: Object, error: Exception) -> MotionMatchingError:
+    text = f'{file} has a different skeleton from "{armature.name}", and cannot be retargeted. '
+    text += str(error)
+    if str(error).startswith(file) and "Body Parts" in text:
+        text += " For that, import the file on its own, and then use Take Clips From."
+    return MotionMatchingError(text)
 
 
 def _escaped(text: str) -> str:

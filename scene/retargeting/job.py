@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import compress
 
 import bpy
 from bpy.types import Action, Object
@@ -96,18 +95,22 @@ def _same_names(source: Source, target: Target) -> dict[int, int]:
 
 
 def _notes_on(stance: Stance, keyer: ControlKeyer, subject: str) -> tuple[str, ...]:
-    """Refuses a rig whose controls cannot move its legs."""
+    """Refuses a rig whose controls cannot move its limbs."""
     names, chains = stance.bones.names, stance.chains
+    needed = (chains.pelvis, *(limb.upper[0] for limb in chains.limbs if limb))
     for part, bone in chains.parts.items():
-        if bone in (chains.pelvis, *(leg.upper[0] for leg in chains.legs)) and keyer.unmoved[bone]:
+        if bone in needed and keyer.unmoved[bone]:
             raise MotionMatchingError(
                 f'No control of {subject} moves its {label(part)}, bone "{names[bone]}". '
-                "Unlock its controls, or choose another bone under Body Parts."
+                "Unlock its controls, and set any IK/FK switch to one end."
             )
     notes = []
-    if keyer.unmoved.any():
-        stuck = listed(list(compress(names, keyer.unmoved)))
-        notes.append(f"No control of {subject} turns {stuck}, so they follow their parents.")
+    if stuck := [
+        names[bone] for bone in chains.parts.values() if bone >= 0 and keyer.unmoved[bone]
+    ]:
+        notes.append(
+            f"No control of {subject} turns {listed(stuck)}, so they follow their parents."
+        )
     if chains.head == NO_BONE:
         notes.append(f"No Head was found on {subject}. Choose it under Body Parts if it has one.")
     return tuple(notes)

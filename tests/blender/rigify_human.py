@@ -49,7 +49,7 @@ def build(scene, *, full=False, root_walk=False):
 
     `full` gives the human with a face and fingers. The scene must be the current one.
     """
-    rig = _generate(full)
+    rig = generate(full)
     names = [name for name in GAITS if root_walk or name != "Walk Root"]
     clips = [_animate(rig, name, GAITS[name]) for name in names]
     actions.assign(rig, clips[0])
@@ -57,7 +57,7 @@ def build(scene, *, full=False, root_walk=False):
     return rig, clips
 
 
-def _generate(full):
+def generate(full):
     addon_utils.enable("rigify", default_set=True)
     try:
         if full:

@@ -172,10 +172,13 @@ def test_formats_with_other_bone_axes_and_travel_on_a_parent_mix(accad, tmp_path
     assert_clips_match(result, expected)
 
 
-def test_a_different_skeleton_is_refused_by_its_bones(shared, accad):
-    with pytest.raises(MotionMatchingError, match=r'different skeleton.*"ToSpine"'):
-        run([accad[0], shared / "data/ozz/arnaud.fbx"])
+def test_a_skeleton_that_cannot_be_retargeted_is_refused_and_leaves_nothing(shared, accad):
+    with pytest.raises(
+        MotionMatchingError, match=r"different skeleton.*has arms where.*front legs"
+    ):
+        run([accad[0], shared / "data/fox/Fox.glb"])
     assert not bpy.data.objects
+    assert not bpy.data.actions
 
 
 def test_a_file_with_only_a_mesh_gives_a_character_without_clips(shared):

@@ -26,8 +26,8 @@ def courses_for(library):
 
 
 @cache
-def tool(shared):
-    spec = importlib.util.spec_from_file_location("measure_take", shared / "tools/measure_take.py")
+def tool(shared, name="measure_take"):
+    spec = importlib.util.spec_from_file_location(name, shared / f"tools/{name}.py")
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])
     return sys.modules[spec.name]
