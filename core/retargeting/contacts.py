@@ -133,6 +133,11 @@ def hold_contacts(target: BodyMotion, footing: Footing, scale: float, rate: floa
     target.heads[..., 2] += (rise - blur(short, _HIPS_EASE * rate))[:, None]
     for at, limb in enumerate(limbs):
         _reach(target, limb, wanted[:, at])
+        # IK has turned the shin, and a thick one may now be in the floor.
+        depth = np.maximum(-sole_of(stance, limb).track(target)[0] - 2 * _SINK * size, 0)
+        if depth.any():
+            depth = fit(depth, 1.0, step_weights=still[:, at] * (_STILL_HOLD * rate) ** 2)
+            _reach(target, limb, wanted[:, at] + np.outer(depth, UP))
 
 
 def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> None:

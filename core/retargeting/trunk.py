@@ -22,6 +22,12 @@ def transfer_trunk(source: BodyMotion, target: BodyMotion) -> None:
     target.turns[:, list(ours.hips)] = source.turns[:, theirs.pelvis, None]
     transfer_chain(source, (theirs.pelvis, *theirs.spine), target, (ours.pelvis, *ours.spine))
     transfer_chain(source, (theirs.pelvis, *theirs.tail), target, (ours.pelvis, *ours.tail))
+    if theirs.tail and ours.tail:  # One is modelled straight out, and another hanging.
+        ways = [
+            np.diff(each.stance.heads[[tail[0], tail[-1]]], axis=0)[0]
+            for each, tail in ((target, ours.tail), (source, theirs.tail))
+        ]
+        target.turns[:, list(ours.tail)] = target.turns[:, list(ours.tail)] @ turns.swing(*ways)
     necks = (
         (chains.chest, *(bone for bone in (*chains.neck, chains.head) if bone >= 0))
         for chains in (theirs, ours)

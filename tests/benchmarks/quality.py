@@ -1,6 +1,7 @@
 """Prints the quality of takes baked from real clips with default settings, as Markdown.
 
 python run.py quality [LIBRARY...]
+python run.py quality retargeting [CHARACTER...]
 """
 
 import os
@@ -17,6 +18,7 @@ TESTS = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("MOTION_MATCHING_SHARED", TESTS.parents[1] / "shared"))
 sys.path.insert(0, str(TESTS / "blender"))
 
+import quality_retargeting  # noqa: E402
 import staging  # noqa: E402
 import yardstick  # noqa: E402
 
@@ -83,12 +85,11 @@ def follow_path(course_name):
         actions.write_curve(owner.animation_data.action, owner, data_path, index, frames, values)
     scene.frame_set(start)
     speed = float(np.linalg.norm(step)) * 30
-    figures = yardstick.measure(SHARED, hero, found.feet, range(start, last + 1), points, speed)
+    figures = yardstick.measure(SHARED, hero, range(start, last + 1), points, speed)
     return figures | {"cuts_per_s": 0}
 
 
 def main(libraries):
-    motion_matching.register()
     rows = [row("Library", "Course", "Method", *COLUMNS), row(*["---"] * (3 + len(COLUMNS)))]
     for library in libraries:
         hero = yardstick.load_library(SHARED, library)
@@ -104,5 +105,9 @@ def main(libraries):
 if __name__ == "__main__":
     if not (SHARED / "data").is_dir():
         sys.exit(f"The real clips are not at {SHARED}. Set MOTION_MATCHING_SHARED.")
-    main(sys.argv[1:] or yardstick.LIBRARIES)
+    motion_matching.register()
+    if sys.argv[1:2] == ["retargeting"]:
+        quality_retargeting.main(SHARED, sys.argv[2:])
+    else:
+        main(sys.argv[1:] or yardstick.LIBRARIES)
     os._exit(0)  # Some bpy wheels hang while they shut down.

@@ -32,6 +32,7 @@ ROWS = {
     "live-one": speed_work.one_live_character,
     "live-hundred": speed_work.hundred_live_characters,
     "bake": speed_work.bake,
+    "retarget": speed_work.retarget,
     "replan": speed_work.replan,
     "build": speed_work.build,
     "rebuild": speed_work.rebuild,

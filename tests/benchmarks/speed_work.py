@@ -8,7 +8,7 @@ from motion_matching.scene import actions
 from motion_matching.scene.clips import building
 from motion_matching.scene.previews import preview
 from speed_measuring import Side, cost_row, faster_row
-from speed_subjects import FPS, SPEED, clips_of, path_through, twin_of, winding_path
+from speed_subjects import FPS, SHARED, SPEED, clips_of, path_through, twin_of, winding_path
 
 _FRAMES = 30  # timed together, so that frames with a search count as often as they occur
 _ROUNDS = 9
@@ -91,6 +91,25 @@ def bake(bench):
         rounds=3,
     )
     yield faster_row(work, own, "`nla.bake` of the same frames", other, 3)
+
+
+def retarget(bench):
+    source = bench.subjects.accad()
+    hero = api.import_clips(SHARED / "data/characters/female.glb")
+    for mesh in hero.children:
+        mesh.hide_viewport = True  # `nla.bake` need not deform the skin
+    clips, made = clips_of(source)[:: bench.size(4, 12)], {}
+
+    def resample():
+        for action in made.values():
+            actions.assign(hero, action)
+            first, last = map(round, action.frame_range)
+            bpy.ops.nla.bake(frame_start=first, frame_end=last, only_selected=False)
+
+    work = f"Retarget {len(clips)} `accad` clips onto `female`"
+    retargeting = Side(lambda: made.update(api.retarget(source, hero, clips)))
+    ours, other = bench.medians(work, retargeting, Side(resample), rounds=3)
+    yield faster_row(work, ours, "`nla.bake` of the same frames", other, 3)
 
 
 def replan(bench):

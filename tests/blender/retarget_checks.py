@@ -6,6 +6,7 @@ import rigify_human
 import yardstick
 from motion_matching import api
 from motion_matching.scene import actions
+from test_take_quality import planned_limits
 
 CHARACTERS = {
     **{name: f"characters/{name}.glb" for name in ("female", "kenney", "makehuman", "bunny")},
@@ -57,3 +58,15 @@ def measure(shared, source, hero, clips, kinds):
         heights.append(skin_points(hero)[:, 2].min(initial=np.inf))
     figures = {"added_slide_pct": 0.0} | tool.figures(*joints)
     return figures | {"skin_cm": 100 * np.abs(np.nan_to_num(heights, posinf=0)).max()}
+
+
+def limits_from(shared, hero, clip, running):
+    """The limits for a take, with those on jolts set by one of the character's own clips."""
+    actions.assign(hero, clip)
+    first, last = map(int, clip.frame_range)
+    tool, limits = yardstick.tool(shared), planned_limits("accad", running)
+    figures = tool.body_figures([yardstick.sample(shared, hero, range(first, last + 1))])
+    actions.assign(hero, None)
+    for name, share in (("jolt_p99_m_s2", 1.25), ("jolt_max_m_s2", 1.5)):
+        limits[name] = 0, max(limits[name][1], share * figures[name])
+    return limits

@@ -90,7 +90,7 @@ def test_a_control_rig_is_keyed_on_its_controls(source):
     hero = control_rigs.build_pole_rig()
     made = api.retarget(source, hero)
     keyed = {actions.bone_part(curve.data_path) for curve in actions.fcurves(made["Walk"], hero)}
-    assert actions.bone_path("shin.L") not in keyed
+    assert {actions.bone_path(f"goal {end}.L") for end in ("foot", "hand")} <= keyed
     theirs = shown(source, bpy.data.actions["Walk"], LIMB_ENDS)
     assert np.abs(shown(hero, made["Walk"], LIMB_ENDS) - theirs).max() < 0.015
 

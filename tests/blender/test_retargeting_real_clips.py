@@ -9,9 +9,9 @@ import yardstick
 from motion_matching import api
 from motion_matching.cli import main
 from motion_matching.scene import actions
-from retarget_checks import add_character, measure, skin_points
+from retarget_checks import add_character, limits_from, measure, skin_points
 from staging import heads
-from test_take_quality import misses, planned_limits
+from test_take_quality import misses
 
 pytestmark = pytest.mark.slow
 
@@ -46,11 +46,12 @@ def added_by_import(path, hero):
 
 def test_a_long_armed_character_keeps_its_runs_and_finishes_a_course(shared):
     hero = add_character(shared, "bunny")
-    api.add_starter_clips(hero)
+    run = api.add_starter_clips(hero)["Run"]
+    limits = limits_from(shared, hero, run, running=True)
     left_out = {clip.name for clip in api.build_database(hero).clips if clip.excluded}
     assert not left_out & {"Run Start", "Run Stop", "Walk Start"}
     figures, report = yardstick.bake_and_measure(shared, hero, yardstick.RUN)
-    assert misses(figures, planned_limits("accad", running=True)) == {}
+    assert misses(figures, limits) == {}
     assert report.warnings == ()
 
 

@@ -43,8 +43,13 @@ def load_course(shared, name):
     return json.loads((shared / "courses" / f"{name}.json").read_text())
 
 
-def measure(shared, hero, feet, frames, points, speed=None):
-    take = tool(shared).sample(hero, feet, frames, 30)
+def sample(shared, hero, frames):
+    info = api.build_database(hero)
+    return tool(shared).sample(hero, info.feet, frames, 30, info.thighs, info.knees)
+
+
+def measure(shared, hero, frames, points, speed=None):
+    take = sample(shared, hero, frames)
     return tool(shared).body_figures([take]) | tool(shared).course_figures(take, points, speed)
 
 
@@ -52,6 +57,6 @@ def bake_and_measure(shared, hero, course_name, **options):
     course = load_course(shared, course_name)
     api.follow_curve(hero, path(course["points"]), speed=course["speed"])
     result = api.bake(hero, **options)
-    frames, feet = range(result.frame_start, result.frame_end + 1), api.build_database(hero).feet
-    figures = measure(shared, hero, feet, frames, course["points"], course["speed"])
+    frames = range(result.frame_start, result.frame_end + 1)
+    figures = measure(shared, hero, frames, course["points"], course["speed"])
     return figures | {"cuts_per_s": result.report.cuts_per_second}, result.report
