@@ -1,1 +1,1 @@
-"""Rigs as arrays: bones, legs, root bones, symmetry, IK and retargeting."""
+"""Rigs as arrays: bones, legs, root bones, symmetry and IK."""

@@ -11,8 +11,8 @@ from ...core.chains.tree import body_tree
 from ...core.retargeting.stance import Clip
 from ...core.rigs.bones import Bones
 from ...core.rigs.matrices import absolute, decompose, relative
-from ...core.rigs.retarget import SAME_SIZE
 from ...core.rigs.rig import compose
+from ...core.rigs.same_skeleton import SAME_SIZE
 from ..retargeting.origins import FILE, Origin
 from ..retargeting.sources import FIRST_FRAME, Source, SourceClip, bare_bones
 from .reading import SAME_TIME, ImportedClip, ImportedFile

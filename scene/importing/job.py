@@ -15,7 +15,7 @@ from ...core.arrays import Floats, Ints
 from ...core.errors import MotionMatchingError, checked_number, listed
 from ...core.jobs import Job, Progress, part
 from ...core.rigs.matrices import POINTING_UP
-from ...core.rigs.retarget import RestPose, retarget
+from ...core.rigs.same_skeleton import RestPose, transfer
 from .. import actions
 from ..character import character_of, frame_rate
 from ..retargeting.job import retarget_clips
@@ -95,7 +95,7 @@ def _import(
         file = _read(changes, path, unit if path in unitless else None, bones, notes)
         files.append(file)
         spare: _File | None = file
-        if existing is None and (kept is None or _character_rank(file) > _character_rank(kept)):
+        if existing is None and (kept is None or _is_likelier_character(file.source, kept.source)):
             kept, spare = file, kept
         if spare:
             transaction.remove(spare.made)
@@ -138,8 +138,11 @@ def _armature(session_id: int) -> Any:
     return found[0]
 
 
-def _character_rank(file: _File) -> tuple[bool, int]:
-    return file.source.skinned, len(file.source.skeleton.names)
+def _is_likelier_character(file: ImportedFile, than: ImportedFile) -> bool:
+    """A skin wins. Of two bodies with skins, one that brings no motion was given for its looks."""
+    if file.skinned and than.skinned and not pair_bones(file.skeleton, than.skeleton):
+        return than.moves and not file.moves
+    return (file.skinned, len(file.skeleton.names)) > (than.skinned, len(than.skeleton.names))
 
 
 def _read(
@@ -232,7 +235,7 @@ def _copy(
             bones = _escaped(listed(resting))
             notes[f"Bones {bones} are not in {{}}, and stay at rest."].append(source.path.name)
         for name, read in zip(file.names, source.clips, strict=True):
-            poses, factor = retarget(source.skeleton, read.poses, skeleton, pairs)
+            poses, factor = transfer(source.skeleton, read.poses, skeleton, pairs)
             clips.append((source.path, writing.to_clip(name, read.times, poses, armature, target)))
         if factor != 1:
             notes[f"Scaled {{}} by {factor:.3g} to fit the armature."].append(source.path.name)

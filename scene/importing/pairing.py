@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Bools, Ints, length
 from ...core.rigs.names import pair_names
-from ...core.rigs.retarget import RestPose, body_size
+from ...core.rigs.same_skeleton import RestPose, body_size
 
 END_BONE_REACH = 0.1  # of the body's size: a finger or toe, which a rig may do without
 _OTHER_BUILD = 0.1  # by this share, a long bone differs in a body of other proportions

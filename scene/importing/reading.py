@@ -9,10 +9,10 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import TINY, Floats
-from ...core.rigs import retarget
+from ...core.rigs import same_skeleton
 from ...core.rigs.matrices import absolute, relative
-from ...core.rigs.retarget import RestPose
 from ...core.rigs.rig import compose
+from ...core.rigs.same_skeleton import RestPose
 from ...core.rigs.skin import Skin
 from .. import actions, transforms
 from ..channels import ChannelReader
@@ -26,6 +26,7 @@ from .loading import GLTF_RATE, Loaded
 from .naming import is_foreign, without_number
 
 SAME_TIME = 0.01  # frames: keys this close are one key
+_POSE_LENGTH = 0.2  # seconds: a shorter clip only holds a pose
 HIDDEN_SCALE = 1e-4  # stands for zero, with which games hide a prop, and keeps a bone's axes
 
 
@@ -33,7 +34,7 @@ HIDDEN_SCALE = 1e-4  # stands for zero, with which games hide a prop, and keeps 
 class ImportedClip:
     title: str  # what the file calls it
     times: Floats  # (frames,) seconds from its start
-    poses: Floats  # (frames, bones, 4, 4) as `core.rigs.retarget` takes them
+    poses: Floats  # (frames, bones, 4, 4) as `core.rigs.same_skeleton` takes them
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class ImportedFile:
     lengths: Floats  # of the bones
     skin: Skin | None
 
+    @property
+    def moves(self) -> bool:
+        return any(clip.times[-1] > _POSE_LENGTH for clip in self.clips)
+
     def turned(self, motion: Floats, rest: Floats) -> "ImportedFile":
         """With the clips and the rest pose each rotated by a matrix (4, 4)."""
         clips = [replace(clip, poses=motion.astype(np.float32) @ clip.poses) for clip in self.clips]
@@ -54,7 +59,9 @@ class ImportedFile:
         return replace(self, skeleton=skeleton, clips=tuple(clips))
 
     def scaled(self, factor: float) -> "ImportedFile":
-        clips = [replace(clip, poses=retarget.scaled(clip.poses, factor)) for clip in self.clips]
+        clips = [
+            replace(clip, poses=same_skeleton.scaled(clip.poses, factor)) for clip in self.clips
+        ]
         return replace(
             self,
             skeleton=self.skeleton.scaled(factor),

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...core.rigs.retarget import body_size
+from ...core.rigs.same_skeleton import body_size
 from .files import refusal, stated_unit
 from .reading import ImportedFile
 

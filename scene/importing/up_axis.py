@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import quat
 from ...core.arrays import Bools, Floats, Ints, length, unit
-from ...core.rigs.retarget import RestPose, body_size
+from ...core.rigs.same_skeleton import RestPose, body_size
 from .reading import ImportedFile
 
 # The file's axes, as they point once it has been read with Y up.

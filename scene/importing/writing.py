@@ -8,9 +8,9 @@ from bpy.types import Action, Object
 
 from ...core.arrays import TINY, Bools, Floats
 from ...core.errors import MotionMatchingError
-from ...core.rigs import retarget
+from ...core.rigs import same_skeleton
 from ...core.rigs.matrices import without_stretch
-from ...core.rigs.retarget import RestPose
+from ...core.rigs.same_skeleton import RestPose
 from .. import actions, transforms
 from ..channels import bone_track, keep_length, write_track
 from ..retargeting.sources import FIRST_FRAME
@@ -52,8 +52,8 @@ def read_target(armature: Object, authored_axes: bool, *, imported: bool) -> Tar
             placement[:3, 0] *= -1
         placement = without_stretch(placement)
     skeleton = read_skeleton(armature, placement, authored_axes)
-    body = retarget.body_size(skeleton, skeleton.rest[None]) / size
-    return Target(skeleton, placement, retarget.NEGLIGIBLE * body)
+    body = same_skeleton.body_size(skeleton, skeleton.rest[None]) / size
+    return Target(skeleton, placement, same_skeleton.NEGLIGIBLE * body)
 
 
 def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Target) -> Clip:

@@ -11,7 +11,7 @@ from ...core.arrays import Bools, Floats, runs
 from ...core.controls.following import ground_travel, posed_parents, with_followers
 from ...core.controls.solver import ControlSolver
 from ...core.rigs.bones import Bones
-from ...core.rigs.retarget import NEGLIGIBLE
+from ...core.rigs.same_skeleton import NEGLIGIBLE
 from .. import actions, transforms
 from ..channels import Track, bone_track
 from ..character import Character

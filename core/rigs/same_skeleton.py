@@ -73,7 +73,7 @@ def body_size(skeleton: RestPose, poses: Floats) -> float:
     return float(np.median([length(frame[:, None] - frame).max() for frame in joints]))
 
 
-def retarget(
+def transfer(
     source: RestPose, poses: Floats, target: RestPose, pairs: Ints
 ) -> tuple[Floats, float]:
     """The target's poses (frames, bones, 4, 4), and the factor by which travel was scaled.
