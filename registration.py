@@ -15,6 +15,7 @@ from .operators import (
     conversion,
     crowds,
     exporting,
+    features,
     feet,
     goals,
     options,
@@ -31,7 +32,7 @@ from .scene import lifecycle, settings, stored_take
 
 _MODULES = (
     *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
-    *(exporting, feet, previewing, draw_path, place_marks),
+    *(exporting, features, feet, previewing, draw_path, place_marks),
     *(menus, character_panels, clip_panels, direct_panels, bake_panels, switches, coverage),
 )
 # Those modules' Blender classes, in the order in which they are defined.

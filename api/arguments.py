@@ -115,6 +115,15 @@ def bone(character: Character, name: str, role: str) -> str:
     return name
 
 
+def bones(character: Character, names: Any, role: str, plural: str) -> list[str]:
+    """Bone names, each given once. None is no bones."""
+    chosen = several(() if names is None else names, plural)
+    for name in chosen:
+        if chosen.count(bone(character, name, role)) > 1:
+            raise MotionMatchingError(f'The {role} "{name}" is given twice. Name each {role} once.')
+    return chosen
+
+
 def tag_text(tags: str | Iterable[str]) -> str:
     words = several(tags, "tags")
     if not all(isinstance(word, str) for word in words):

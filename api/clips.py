@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ..core.clips.features import GROUPS, MotionMatchingWeights
+from ..core.clips.features import GROUPS, MotionMatchingWeights, checked_times
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, at_once, finish
 from ..core.live.steering import PREDICTION_HALFLIFE, SEARCH_INTERVAL
@@ -31,6 +31,9 @@ class MotionMatchingDescriptor:
     prediction_halflife: float = PREDICTION_HALFLIFE
     weights: MotionMatchingWeights = field(default_factory=MotionMatchingWeights)
     mirror: bool | None = None  # None: where the rig and its style of moving are symmetric
+    feature_bones: Sequence[str] = ()  # matched besides the feet and the hips, such as hands
+    # Seconds from now at which the trajectory is matched; the past is negative. None: 1/3, 2/3, 1
+    horizons: Sequence[float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,10 +116,11 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
     interval = checked_number(descriptor.search_interval, "search interval")
     halflife = checked_number(descriptor.prediction_halflife, "prediction halflife", positive=True)
     weights = descriptor.weights.checked()
-    feet = arguments.several(() if descriptor.feet is None else descriptor.feet, "feet")
-    for name in feet:
-        if feet.count(arguments.bone(character, name, "foot")) > 1:
-            raise MotionMatchingError(f'The foot "{name}" is given twice. Name each foot once.')
+    feet = arguments.bones(character, descriptor.feet, "foot", "feet")
+    bones = arguments.bones(character, descriptor.feature_bones, "feature bone", "feature bones")
+    horizons: Sequence[float] = ()
+    if descriptor.horizons is not None:
+        horizons = checked_times(arguments.several(descriptor.horizons, "horizons"))
     chosen = None
     if descriptor.actions is not None:
         chosen = list(map(arguments.an_action, arguments.several(descriptor.actions, "actions")))
@@ -136,9 +140,14 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
         if clip.use == "OFF" and clip.action in (chosen or ()):
             clip.use = "AUTO"
         clip.omitted = chosen is not None and clip.action not in chosen
-    settings.feet.clear()
-    for name in feet:
-        settings.feet.add().bone = name
+    for entries, key, values in (
+        (settings.feet, "bone", feet),
+        (settings.feature_bones, "bone", bones),
+        (settings.horizons, "seconds", horizons),
+    ):
+        entries.clear()
+        for value in values:
+            setattr(entries.add(), key, value)
     settings.search_interval, settings.prediction_halflife = interval, halflife
     settings.mirror = _three_ways(descriptor.mirror)
     for name, weight in zip(GROUPS, weights, strict=True):

@@ -9,8 +9,9 @@ from bpy.types import Context, Object, UILayout
 from ..api.internal import lists
 from ..api.internal.lists import clip_info, is_in_use, is_refused
 from ..api.internal.live import Play
-from ..core.clips.features import GROUPS
+from ..core.clips.features import BONE_GROUPS, GROUPS
 from ..operators.characters import import_notes
+from ..scene.character import character_of
 from ..scene.clips import building
 from .base import (
     CharacterPanel,
@@ -181,4 +182,25 @@ class MOTION_MATCHING_PT_matching(Popover):
         column = layout.column(align=True)
         column.use_property_split = False
         column.label(text="Weights")
-        draw_props(column, settings, *GROUPS)
+        used = [name for name in GROUPS if settings.feature_bones or name not in BONE_GROUPS]
+        draw_props(column, settings, *used)
+        _draw_features(layout, anchor, settings)
+
+
+def _draw_features(layout: UILayout, anchor: Object, settings: Any) -> None:
+    bones, column = character_of(anchor).armature.data, layout.column(align=True)
+    column.label(text="Extra Bones")
+    for index, entry in enumerate(settings.feature_bones):
+        row = column.row(align=True)
+        row.prop_search(entry, "bone", bones, "bones", text="")
+        row.operator("motion_matching.remove_feature_bone", text="", icon="X").index = index
+    column.operator("motion_matching.add_feature_bone", text="Add Bone")
+
+    column = layout.column(align=True)
+    column.label(text="Horizons" if settings.horizons else "Horizons: 0.33, 0.67 and 1 s")
+    for index, entry in enumerate(settings.horizons):
+        row = column.row(align=True)
+        row.prop(entry, "seconds", text="")
+        row.operator("motion_matching.remove_horizon", text="", icon="X").index = index
+    text = "Add Horizon" if settings.horizons else "Choose Horizons"
+    column.operator("motion_matching.add_horizon", text=text)

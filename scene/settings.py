@@ -15,6 +15,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
+from ..core.clips.features import FARTHEST_TIME
 from .revisions import touch, touch_goal, touch_library
 
 FORMAT = 1  # of settings and takes in a .blend
@@ -131,6 +132,22 @@ class MotionMatchingFoot(PropertyGroup):
     bone: _library(StringProperty, "Foot", "The bone whose head is the ankle")
 
 
+class MotionMatchingFeatureBone(PropertyGroup):
+    bone: _library(StringProperty, "Bone", "A bone whose head is matched, besides the feet")
+
+
+class MotionMatchingHorizon(PropertyGroup):
+    seconds: _library(
+        FloatProperty,
+        "Horizon",
+        "When the trajectory is matched, from now. The past is negative",
+        default=1.0,
+        min=-FARTHEST_TIME,
+        max=FARTHEST_TIME,
+        unit="TIME_ABSOLUTE",
+    )
+
+
 class MotionMatchingMark(PropertyGroup):
     frame: _goal(IntProperty, "Frame", "When the character is on the mark")
     location: _goal(FloatVectorProperty, "Location", "Where the mark is", subtype="TRANSLATION")
@@ -192,6 +209,12 @@ class MotionMatchingSettings(PropertyGroup):
     foot_position: _weight("Foot Position", 0.75, "the place of the feet")
     foot_velocity: _weight("Foot Velocity", 1.0, "the motion of the feet")
     hip_velocity: _weight("Hip Velocity", 1.0, "the motion of the hips")
+    feature_bones: CollectionProperty(
+        type=MotionMatchingFeatureBone, name="Extra Bones", override=_INSERTABLE
+    )
+    horizons: CollectionProperty(type=MotionMatchingHorizon, name="Horizons", override=_INSERTABLE)
+    bone_position: _weight("Bone Position", 1.0, "the place of the extra bones")
+    bone_velocity: _weight("Bone Velocity", 0.5, "the motion of the extra bones")
     trajectory_position: _weight("Future Position", 1.0, "the way ahead")
     trajectory_facing: _weight("Future Facing", 1.25, "the facing ahead")
 

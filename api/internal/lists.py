@@ -1,4 +1,4 @@
-"""Editing the lists in a character's settings: clips, feet, marks and tag ranges."""
+"""Editing the lists in a character's settings: clips, feet, features, marks and tag ranges."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
+from ...core.clips.features import FARTHEST_TIME, MOST_TIMES
+from ...core.clips.frame_data import HORIZONS
 from ...core.errors import MotionMatchingError
 from ...scene import revisions
 from ...scene.character import character_of, clip_settings, fitting_actions, listed_clips
@@ -16,6 +18,7 @@ from .. import arguments
 from ..clips import describe, list_clips
 
 _SELECTIONS = {"clips": "active_clip", "marks": "active_mark", "tag_ranges": "active_tag_range"}
+_OF_THE_LIBRARY = ("clips", "feet", "feature_bones", "horizons")
 
 
 def selected(anchor: Object, name: str) -> Any:
@@ -46,7 +49,7 @@ def remove(anchor: Object, name: str, index: int | None = None) -> None:
         action.use_fake_user = True  # the list may have been its only user
     if name in _SELECTIONS:
         setattr(settings, _SELECTIONS[name], max(0, min(index, len(entries) - 1)))
-    (revisions.touch_library if name in ("clips", "feet") else revisions.touch_goal)(settings)
+    (revisions.touch_library if name in _OF_THE_LIBRARY else revisions.touch_goal)(settings)
 
 
 def add_clip(anchor: Object, action: Action) -> None:
@@ -102,6 +105,24 @@ def add_foot(anchor: Object) -> None:
     detected = describe(build).feet if build else ("", "")
     for name in ("",) if feet else detected:
         feet.add().bone = name
+
+
+def add_feature_bone(anchor: Object) -> None:
+    settings_of(anchor).feature_bones.add()
+
+
+def add_horizon(anchor: Object) -> None:
+    """Add a horizon that is not taken, the past first, or to an empty list the default ones."""
+    horizons = settings_of(anchor).horizons
+    if len(horizons) >= MOST_TIMES:
+        raise MotionMatchingError(f"There are {MOST_TIMES} horizons already. Remove one first.")
+    step = HORIZONS[0]
+    taken = {round(entry.seconds / step) for entry in horizons}
+    farthest = round(FARTHEST_TIME / step)
+    steps = -1, *range(1, farthest + 1), *range(-2, -farthest, -1)
+    free = step * next(each for each in steps if each not in taken)
+    for seconds in [free] if horizons else HORIZONS:
+        horizons.add().seconds = seconds
 
 
 def listed_clip(anchor: Object, index: int) -> Any:

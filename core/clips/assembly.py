@@ -19,8 +19,9 @@ from .classification import classify_clips, standing_rows
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
-from .frame_data import FrameData, measure_frames
+from .frame_data import HORIZONS, FrameData, measure_frames
 from .library import Clip, ClipId, Variant, pack_library
+from .row_features import row_features
 from .standing import standing_pose
 from .verdicts import ClipClassification, ClipOptions
 
@@ -68,10 +69,13 @@ def assemble(
     sources: Sequence[DatabaseClip],
     weights: MotionMatchingWeights,
     mirror: bool | None,
+    feature_bones: tuple[int, ...] = (),
+    times: Sequence[float] = tuple(HORIZONS),
 ) -> Assembly:
     """Classifies the clips, and builds a database from those that are locomotion.
 
     With `mirror` None, clips are mirrored if both the rig and its style of moving are symmetric.
+    The last two arguments are those of the `FeatureSchema`.
     """
     rig, body, proxy = skeleton.rig, skeleton.body, skeleton.proxy
     assert body and proxy
@@ -133,7 +137,8 @@ def assemble(
     if not any(_can_stand(entry, skeleton.size) for entry in entries):
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
         rows += entries[-1].clip.rows
-    database = _database(entries, poses[:rows], legs, weights)
+    schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
+    database = _database(skeleton, entries, poses[:rows], legs, schema, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
 
 
@@ -249,8 +254,14 @@ def _standing_entry(
 
 
 def _database(
-    entries: Sequence[_Entry], poses: Floats, legs: Legs, weights: MotionMatchingWeights
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    poses: Floats,
+    legs: Legs,
+    schema: FeatureSchema,
+    weights: MotionMatchingWeights,
 ) -> Database:
+    library = pack_library(legs.layout, [entry.clip for entry in entries], poses)
     frame_data = FrameData(
         *(
             np.concatenate([getattr(entry.frame_data, part.name) for entry in entries])
@@ -258,11 +269,10 @@ def _database(
         )
     )
     usable = np.concatenate([entry.classification.usable for entry in entries])
-    schema = FeatureSchema(len(legs.soles))
-    raw = schema.extract(frame_data)
+    raw = row_features(schema, skeleton, library, frame_data)
     scaling = find_scaling(schema, raw, usable, weights, legs.size)
     return Database(
-        pack_library(legs.layout, [entry.clip for entry in entries], poses),
+        library,
         legs,
         frame_data,
         schema,

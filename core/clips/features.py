@@ -1,17 +1,21 @@
 """The feature vector that frames are matched on: its layout, its values and their scaling."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from numbers import Real
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints
 from ..errors import MotionMatchingError, checked_number
-from ..ground import FORWARD, TICK_RATE, GroundTransform, turn
-from .frame_data import HORIZONS, FrameData
+from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, turn
+from .frame_data import HORIZONS
 
+FARTHEST_TIME = 3.0  # seconds into the past or the future at which a trajectory can be matched
+MOST_TIMES = 12
 _HEAVIEST = 1000  # far larger weights overflow the search
 _LEAST_SHARE = 0.5  # of its group's deviation, for a dimension that barely varies
 _STEERING_HORIZON = 2 / 3  # seconds
@@ -24,6 +28,8 @@ class MotionMatchingWeights:
     foot_position: float = 0.75
     foot_velocity: float = 1.0
     hip_velocity: float = 1.0
+    bone_position: float = 1.0  # this and the next are for the extra feature bones
+    bone_velocity: float = 0.5
     trajectory_position: float = 1.0
     trajectory_facing: float = 1.25
 
@@ -32,12 +38,36 @@ class MotionMatchingWeights:
         weights = tuple(checked_number(getattr(self, name), f"weight {name}") for name in GROUPS)
         if max(weights) > _HEAVIEST:
             raise MotionMatchingError(f"A weight is {max(weights):g}. Keep them below {_HEAVIEST}.")
-        if not any(weights):
-            raise MotionMatchingError("Every weight is zero. Raise at least one.")
+        if not any(getattr(self, name) for name in GROUPS if name not in BONE_GROUPS):
+            raise MotionMatchingError(
+                "Every weight is zero for the feet, hips and trajectory. Raise at least one."
+            )
         return weights
 
 
 GROUPS = tuple(group.name for group in fields(MotionMatchingWeights))
+BONE_GROUPS = ("bone_position", "bone_velocity")
+
+
+def checked_times(horizons: Iterable[float]) -> tuple[float, ...]:
+    """The user's horizons in order, each on its nearest tick. Raises if they cannot be matched."""
+    ticks: list[int] = []
+    for seconds in horizons:
+        if not (isinstance(seconds, Real) and TICK / 2 < abs(seconds) <= FARTHEST_TIME):
+            raise MotionMatchingError(
+                f"A horizon is {round(seconds, 3) if isinstance(seconds, float) else seconds!r}. "
+                f"Give {TICK:.2f} to {FARTHEST_TIME:g} seconds, negative for the past."
+            )
+        if (tick := round(seconds * TICK_RATE)) in ticks:
+            raise MotionMatchingError(
+                f"Two horizons fall on {tick * TICK:.2f} s. Keep them 1/{TICK_RATE} s apart."
+            )
+        ticks.append(tick)
+    if max(ticks, default=0) <= 0:
+        raise MotionMatchingError("No horizon is in the future. Add one above zero, such as 0.66.")
+    if len(ticks) > MOST_TIMES:
+        raise MotionMatchingError(f"There are {len(ticks)} horizons. Give at most {MOST_TIMES}.")
+    return tuple(tick / TICK_RATE for tick in sorted(ticks))
 
 
 class _Group(NamedTuple):
@@ -50,21 +80,29 @@ class _Group(NamedTuple):
 class FeatureSchema:
     """Names the columns of a feature vector: the pose's groups, then the trajectory's.
 
-    Two legs and three horizons make 27 columns.
+    Two legs, three times and no extra bones make 27 columns.
     """
 
     legs: int
-    horizons: Floats = field(default_factory=HORIZONS.copy)  # seconds ahead, as in `FrameData`
+    # Seconds from now, ascending, at which the trajectory is matched. The past is negative.
+    times: Floats = field(default_factory=HORIZONS.copy)
+    bones: tuple[int, ...] = ()  # matched besides the feet and the hips
+
+    # Seconds ahead, as in `FrameData`. Steering looks at these, whichever times are matched.
+    horizons: ClassVar[Floats] = HORIZONS
 
     @cached_property
     def _groups(self) -> dict[str, _Group]:
-        return {
+        groups = {
             "foot_position": _Group(3 * self.legs, 0.05),
             "foot_velocity": _Group(3 * self.legs, 0.3),
             "hip_velocity": _Group(3, 0.2),
-            "trajectory_position": _Group(2 * len(self.horizons), 0.15),
-            "trajectory_facing": _Group(2 * len(self.horizons), 0.25, has_length=False),
+            "bone_position": _Group(3 * len(self.bones), 0.05),
+            "bone_velocity": _Group(3 * len(self.bones), 0.3),
+            "trajectory_position": _Group(2 * len(self.times), 0.15),
+            "trajectory_facing": _Group(2 * len(self.times), 0.25, has_length=False),
         }
+        return {name: group for name, group in groups.items() if group.width}
 
     @cached_property
     def groups(self) -> dict[str, slice]:
@@ -88,6 +126,14 @@ class FeatureSchema:
         return slice(self.pose.stop, self.width)
 
     @cached_property
+    def ticks(self) -> Ints:
+        return np.rint(self.times * TICK_RATE).astype(int)
+
+    @cached_property
+    def matches_horizons(self) -> bool:
+        return np.array_equal(self.times, self.horizons)
+
+    @cached_property
     def horizon_ticks(self) -> Ints:
         return np.rint(self.horizons * TICK_RATE).astype(int)
 
@@ -97,22 +143,16 @@ class FeatureSchema:
         return int(np.abs(self.horizons - _STEERING_HORIZON).argmin())
 
     def at_horizons(self, track: GroundTransform, ticks: Ints | int) -> GroundTransform:
-        """Where a track (ticks,) is at the horizons of some ticks: (..., horizons). Ends hold."""
-        return track.pick(np.add.outer(ticks, self.horizon_ticks).clip(0, len(track.yaw) - 1))
-
-    def extract(self, frame_data: FrameData) -> Floats:
-        """Every row's features (rows, width), before scaling."""
-        pose = _pose(frame_data.feet, frame_data.foot_velocity, frame_data.centre_velocity)
-        trajectory = _trajectory(frame_data.future, frame_data.future_yaw)
-        return np.concatenate([pose, trajectory], axis=1, dtype=np.float32)
+        """Where a track (ticks,) is at the matched times of some ticks: (..., times). Ends hold."""
+        return track.pick(np.add.outer(ticks, self.ticks).clip(0, len(track.yaw) - 1))
 
 
-def _pose(feet: Floats, foot_velocity: Floats, hip_velocity: Floats) -> Floats:
-    parts = feet, foot_velocity, hip_velocity
-    return np.concatenate([part.reshape(len(feet), -1) for part in parts], axis=1)
+def pose_columns(*groups: Floats) -> Floats:
+    """Pose features (n, columns), from each group's values (n, ...) in the order of `GROUPS`."""
+    return np.concatenate([part.reshape(len(part), part[0].size) for part in groups], axis=1)
 
 
-def _trajectory(position: Complexes, yaw: Floats) -> Floats:
+def trajectory_columns(position: Complexes, yaw: Floats) -> Floats:
     return np.concatenate([position, FORWARD * turn(yaw)], axis=1, dtype=complex).view(float)
 
 
@@ -127,16 +167,16 @@ class Scaling:
     def __call__(self, raw: Floats, columns: slice = slice(None)) -> Floats:
         return ((raw - self.mean[columns]) * self.factor[columns]).astype(np.float32)
 
-    def pose(self, feet: Floats, foot_velocity: Floats, hip_velocity: Floats) -> Floats:
-        """Scaled pose features, from (n, legs, 3), (n, legs, 3) and (n, 3) in character space.
+    def pose(self, *groups: Floats) -> Floats:
+        """Scaled pose features, from what `pose_columns` takes, in character space.
 
         The velocities include the root's travel.
         """
-        return self(_pose(feet, foot_velocity, hip_velocity), self.schema.pose)
+        return self(pose_columns(*groups), self.schema.pose)
 
     def trajectory(self, position: Complexes, yaw: Floats) -> Floats:
-        """Scaled trajectory features, from the root (n, horizons) in character space."""
-        return self(_trajectory(position, yaw), self.schema.trajectory)
+        """Scaled trajectory features, from the root (n, times) in character space."""
+        return self(trajectory_columns(position, yaw), self.schema.trajectory)
 
 
 def find_scaling(
@@ -152,4 +192,8 @@ def find_scaling(
         factor[columns] = weight_of[name] / np.maximum(deviation[columns], least)
         if name.startswith("foot"):  # Many feet count as two, or the pose would outweigh any goal.
             factor[columns] *= np.sqrt(min(1, 2 / schema.legs))
+        elif name in BONE_GROUPS:
+            factor[columns] *= np.sqrt(min(1, 2 / len(schema.bones)))
+        elif name.startswith("trajectory"):  # Its say is the same however often it is sampled.
+            factor[columns] *= np.sqrt(len(HORIZONS) / (schema.times > 0).sum())
     return Scaling(schema, rows.mean(0, dtype=float).astype(np.float32), factor)

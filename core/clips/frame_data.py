@@ -11,7 +11,7 @@ from ..smoothing import blur
 from . import contacts, glitches
 from .stance_phases import whole_stances
 
-HORIZONS = np.array([1, 2, 3]) / 3  # seconds ahead at which the trajectory is matched
+HORIZONS = np.array([1, 2, 3]) / 3  # seconds ahead that steering looks at, and by default matching
 
 
 @dataclass(frozen=True, eq=False)

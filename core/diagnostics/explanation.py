@@ -6,12 +6,13 @@ import numpy as np
 
 from ..arrays import Floats
 from ..clips.database import Database
+from ..clips.row_features import row_trajectories
 from ..ground import TICK, GroundTransform, wrapped
 from ..takes.take import Playback
 
 
 class Explanation(NamedTuple):
-    wanted: GroundTransform  # (horizons,) in the world
+    wanted: GroundTransform  # (times,) in the world
     matched: GroundTransform  # where the playing clip would go by itself
     costs: dict[str, float]  # by group: the pose's at the last cut, and the trajectory's now
 
@@ -19,10 +20,12 @@ class Explanation(NamedTuple):
 def explain(
     database: Database, frames: Playback, tick: int, wanted: GroundTransform
 ) -> Explanation:
-    """Compares what plays on a take's tick with the trajectory (horizons,) wanted in the world."""
+    """Compares what plays on a take's tick with the trajectory (times,) wanted in the world."""
     library, frame_data, root = database.library, database.frame_data, frames.root.pick(tick)
     row = library.row(frames.clip[tick], frames.time[tick])
-    matched = root.then(GroundTransform(frame_data.future[row], frame_data.future_yaw[row]))
+    clip = frames.clip[tick]
+    in_clip = row_trajectories(database.schema, library, frame_data, slice(clip, clip + 1))
+    matched = root.then(in_clip.pick(row - library.starts[clip]))
 
     local = root.towards(wanted)
     asked = database.scaling.trajectory(local.position[None], wrapped(local.yaw)[None])[0]

@@ -12,6 +12,7 @@ from ..clips.search import Query
 from ..ground import TICK, GroundTransform, limited, turn, wrapped
 from ..routes.route import TURN_RATE
 from ..takes.take import Playback
+from .root_history import RootHistory
 from .trajectories import DesiredTrajectory
 
 _CLEARLY_BETTER = 0.9  # of the playing row's cost
@@ -49,11 +50,15 @@ class Matcher:
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
+        ticks = database.schema.ticks
+        self.past = RootHistory(count, ticks[ticks < 0]) if ticks[0] < 0 else None
+        # (n, times) in character space. None where the desired trajectory's horizons are matched.
+        self.wanted: GroundTransform | None = None
 
     def _starting_row(self, tags: Tags) -> int:
         """The allowed row that best stands still, preferring one that can play on for long."""
         database, rows = self.database, self.database.entries(tags)
-        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.horizons))))
+        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.times))))
         cost = np.square(database.trajectory_features[rows] - still).sum(1) + database.bias[rows]
         return int(rows[np.argmin(cost - 0.1 * np.minimum(database.runway[rows], 3))])
 
@@ -73,7 +78,10 @@ class Matcher:
         any_held = bool(desired.held.any())
         if any_held:
             give = self.database.facing_yield(future[:, horizon] * turn(-turned[:, horizon]))
-            turned = turned + (give * (desired.held & (desired.goal != 0)))[:, None]
+            give = (give * (desired.held & (desired.goal != 0)))[:, None]
+            turned = turned + give
+            if self.wanted:
+                self.wanted.yaw[:] += give * (self.database.schema.times > 0)
         row, cut = self._choose(desired, future, turned, tags, interval)
         motion = self._steered(
             row,
@@ -90,6 +98,8 @@ class Matcher:
         )
         self.motion = motion + self.offset
 
+        if self.past:
+            self.past.add(GroundTransform(self.motion[:, 0] * TICK, self.motion[:, 1].real * TICK))
         self.velocity = self.motion[:, 0] * heading
         self.position = self.position + self.velocity * TICK
         self.yaw = self.yaw + self.motion[:, 1].real * TICK
@@ -190,7 +200,8 @@ class Matcher:
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
-        features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
+        wanted = self.wanted.pick(characters) if self.wanted else (future, yaw)
+        features[:, database.schema.trajectory] = database.scaling.trajectory(*wanted)
         self.query[characters] = features
         unmet, moves = self.unmet[characters], goal != 0
         turns = np.abs(yaw[:, -1]) > 0.4

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..clips.database import Database, Tags
-from ..ground import GroundTransform, limited, raised
+from ..ground import GroundTransform, limited, raised, turn, wrapped
 from ..routes.route import Route, Terrain
 from ..takes.take import Playback
 from .matcher import Matcher
-from .trajectories import Follower, predict
+from .trajectories import DesiredTrajectory, Follower, predict
 
 SEARCH_INTERVAL, PREDICTION_HALFLIFE = 0.1, 0.25  # seconds
 _CLIMB = 0.25  # share of its gap to the ground that a root closes on each tick
@@ -80,5 +80,32 @@ class Steering:
                 ground = terrain(raised(matcher.position[[index]], height[index]))[0]
                 height[index] += _CLIMB * (ground - height[index])
         assert desired
+        if not matcher.database.schema.matches_horizons:
+            matcher.wanted = self._at_matched_times(desired)
         self.desired, self.velocity, matcher.height = desired, desired.velocity, height
         return matcher.step(desired, tags, self.interval)
+
+    def _at_matched_times(self, desired: DesiredTrajectory) -> GroundTransform:
+        """The trajectories (n, times) at the schema's own times, in character space."""
+        matcher, schema, on_route = self.matcher, self.matcher.database.schema, self.followers
+        ahead, yaw = schema.times > 0, matcher.yaw[:, None]
+        predicted = predict(
+            schema.times[ahead],
+            self.velocity,
+            yaw[:, 0],
+            desired.goal,
+            self.goal_yaw,
+            self.halflife,
+        )
+        position, turned = predicted.future, predicted.future_yaw - yaw
+        if self.follower:
+            route = self.follower.ahead(np.append(0, schema.ticks[ahead]))
+            # A character that waits near enough to its route is not sent the rest of the way.
+            goes = desired.future[on_route].any(1)[:, None]
+            position[on_route] = (route.position[:, 1:] - matcher.position[on_route, None]) * goes
+            gap = wrapped(route.yaw[:, :1] - yaw[on_route]) + route.yaw[:, 1:] - route.yaw[:, :1]
+            turned[on_route] = gap * (goes | desired.held[on_route, None])
+        future = GroundTransform(position * turn(-yaw), turned)
+        if not matcher.past:
+            return future
+        return GroundTransform(*map(np.hstack, zip(matcher.past.past(), future, strict=True)))

@@ -95,6 +95,11 @@ class Follower:
     def tag_index(self) -> Ints:
         return self._tags[self._rows]
 
+    def ahead(self, ticks: Ints) -> GroundTransform:
+        """Where the routes are (n, ticks), in the world, some ticks after their clocks."""
+        rows = np.minimum(self._rows[:, None] + ticks, (self._starts + self._last)[:, None])
+        return GroundTransform(self._position[rows], self._yaw[rows])
+
     def step(self, root: GroundTransform, size: float) -> DesiredTrajectory:
         """Advances the clocks by a tick, and returns the trajectories from world roots (n,)."""
         rows = self._rows[:, None] + self._ahead

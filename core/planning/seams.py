@@ -26,11 +26,13 @@ class Seam(NamedTuple):
     planted: Bools  # (legs,)
 
 
-def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool) -> Seam:
+def seam_from(
+    database: Database, body: Landmarks, bones: Floats, floor: float, *, first: bool
+) -> Seam:
     """A seam, from the other animation's body in the world on each tick from the seam outwards.
 
-    `floor` is the expected height of the ground, which planted feet can overrule. `first` says that
-    the take starts at this seam.
+    `bones` (ticks, bones, 3) are its feature bones. `floor` is the expected height of the ground,
+    which planted feet can overrule. `first` says that the take starts at this seam.
     """
     size, soles = database.size, float(database.legs.soles.mean())
     hips = flat(body.centre)
@@ -41,8 +43,12 @@ def seam_from(database: Database, body: Landmarks, floor: float, *, first: bool)
     place = body.place.pick(slice(1))
     points = np.concatenate([body.feet[:2, :, 0], body.centre[:2, None]], axis=1)
     local = to_character(points, place.pick([0, 0])) - [0, 0, floor + soles]
-    velocity = (local[:1] - local[1:]) * (TICK_RATE if first else -TICK_RATE)
-    features = database.scaling.pose(local[:1, :-1], velocity[:, :-1], velocity[:, -1])[0]
+    extra = to_character(bones[:2], place.pick([0, 0])) - [0, 0, floor]
+    rate = TICK_RATE if first else -TICK_RATE
+    velocity, extra_velocity = ((each[:1] - each[1:]) * rate for each in (local, extra))
+    features = database.scaling.pose(
+        local[:1, :-1], velocity[:, :-1], velocity[:, -1], extra[:1], extra_velocity
+    )[0]
     return Seam(place.pick(0), complex(hips[0] - hips[2]) / 2, floor, features, planted[0].any(-1))
 
 

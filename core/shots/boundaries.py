@@ -50,13 +50,13 @@ def boundary_with(
     """`floor` is the expected height of the ground, and `earlier` the take that is animated."""
     body, root = skeleton.body, earlier.root(animation.frames) if earlier else None
     assert body
-    marks = landmarks(
-        body, animation.placement[:, None] @ skeleton.evaluate(animation.channels, body.bones)
-    )
+    bones = np.array([*body.bones, *database.schema.bones])
+    world = animation.placement[:, None] @ skeleton.evaluate(animation.channels, bones)
+    marks, extra = landmarks(body, world[:, : len(body.bones)]), world[:, len(body.bones) :, :3, 3]
     if root and abs(flat(marks.centre[0]) - root[0].position[0]) > _STRAYED * database.size:
         root = None
     before = animation.comes_first
-    seam = seam_from(database, marks, float(root[1][0]) if root else floor, first=before)
+    seam = seam_from(database, marks, extra, float(root[1][0]) if root else floor, first=before)
     if root:
         track = root[0]
         seam = seam._replace(step=complex(track.position[0] - track.position[1]))

@@ -85,10 +85,13 @@ def prints(shown: ShownTake, size: float) -> list[Shape]:
 
 def trajectories(shown: ShownTake, tick: int, why: Explanation, size: float) -> list[Shape]:
     track, sketch = _track(shown), []
-    heights = track[np.minimum(tick + 10 * np.arange(1, 4), len(track) - 1), 2]
+    assert shown.database
+    ticks = shown.database.schema.ticks
+    heights = track[np.clip(tick + ticks, 0, len(track) - 1), 2]
     for future, colour, scale in ((why.matched, MATCHED, 0.13), (why.wanted, PREDICTED, 0.09)):
         places = raised(future.position, heights)
-        sketch.append(shapes.line(np.concatenate([track[[tick]], places]), colour, 2))
+        line = np.insert(places, (ticks < 0).sum(), track[tick], axis=0)
+        sketch.append(shapes.line(line, colour, 2))
         ways = FORWARD * turn(future.yaw) * scale * size
         sketch.append(shapes.filled(ARROWHEAD, places, ways, colour))
     return sketch

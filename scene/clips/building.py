@@ -11,12 +11,14 @@ from bpy.types import Action, Object
 
 from ...core.clips.analysis import AnalysedClip
 from ...core.clips.assembly import DatabaseClip, assemble
-from ...core.clips.features import GROUPS, MotionMatchingWeights
+from ...core.clips.features import GROUPS, MotionMatchingWeights, checked_times
+from ...core.clips.frame_data import HORIZONS
 from ...core.clips.verdicts import ClipOptions
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
 from ...core.live.root_motion import root_motion_library
 from ...core.rigs import names
+from ...core.rigs.rig import Rig
 from .. import revisions
 from ..actions import FRAME_RATE_KEY
 from ..character import Character, chosen_feet, frame_rate, listed_clips
@@ -71,7 +73,9 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
         for _, clip in clips
     ]
     weights = MotionMatchingWeights(**{name: getattr(settings, name) for name in GROUPS})
+    features = _feature_bones(character, cache.rig), _matched_times(character)
     inputs = (*curves, *options, *off.items(), *_rig_settings(character), weights, settings.mirror)
+    inputs += features
     build = cache.builds.get(inputs)
     if not isinstance(build, MatchingBuild):
         with evaluator(character.armature, cache.rig, cache.binding) as evaluate:
@@ -79,7 +83,7 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
             uids = [key.uid for key in curves]
             sources = list(map(DatabaseClip, uids, analysed, surveys, options))
             with blaming_assumed_feet(skeleton):
-                assembly = assemble(skeleton, sources, weights, decided(settings.mirror))
+                assembly = assemble(skeleton, sources, weights, decided(settings.mirror), *features)
         infos = {
             uid: replace(
                 _info(clip),
@@ -167,6 +171,20 @@ def clip_rate(character: Character, action: Action, clip: Any) -> float:
 
 def _rig_settings(character: Character) -> tuple[tuple[str, ...], str]:
     return chosen_feet(character), character.settings.root_bone
+
+
+def _feature_bones(character: Character, rig: Rig) -> tuple[int, ...]:
+    chosen = dict.fromkeys(entry.bone for entry in character.settings.feature_bones if entry.bone)
+    for name in chosen:
+        if name not in rig.names:
+            raise MotionMatchingError(
+                f'"{character.armature.name}" has no bone "{name}". Choose another feature bone.'
+            )
+    return tuple(map(rig.names.index, chosen))
+
+
+def _matched_times(character: Character) -> tuple[float, ...]:
+    return checked_times([entry.seconds for entry in character.settings.horizons] or HORIZONS)
 
 
 def _fingerprints(keys: Iterable[ClipKey]) -> dict[int, int]:

@@ -136,6 +136,8 @@ def _live(player: MatchedGroup, index: int) -> ShownTake:
     if len(take.seconds) > 1:  # A prediction is made from where the root stood before its tick.
         future = take.frames.position[-2] + steering.desired.future[index]
         desired = GroundTransform(future, steering.desired.future_yaw[index])
+        if wanted := steering.matcher.wanted:
+            desired = take.frames.root.pick(-2).then(wanted.pick(index))
     route = steering.routes().get(index, (None,))[0]
     names = tuple(clip.name for clip in database.library.clips)
     return ShownTake("Live", take, names, database, route=route, desired=desired)

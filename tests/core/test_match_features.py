@@ -57,14 +57,14 @@ def test_every_frame_at_30_hz_has_27_features(database):
 def test_the_schema_names_the_columns(database):
     schema = database.schema
     groups = FOOT_POSITION, FOOT_VELOCITY, HIP_VELOCITY, FUTURE_POSITION, FUTURE_FACING
-    assert schema.groups == dict(zip(GROUPS, groups, strict=True))
+    assert schema.groups == dict(zip(GROUPS[:3] + GROUPS[-2:], groups, strict=True))
     assert (schema.pose, schema.trajectory, schema.width) == (slice(0, 15), slice(15, 27), 27)
 
 
 def test_more_legs_and_fewer_horizons_move_the_trajectorys_columns():
     schema = FeatureSchema(4, np.array([0.6, 1.2]))
     assert (schema.pose, schema.trajectory, schema.width) == (slice(0, 27), slice(27, 35), 35)
-    assert (schema.horizon_ticks.tolist(), schema.steering_horizon) == ([18, 36], 0)
+    assert schema.ticks.tolist() == [18, 36]
 
 
 def test_the_first_features_are_the_left_ankle_then_the_right(database):
