@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ..core.clips.features import GROUPS, MotionMatchingWeights, checked_times
+from ..core.clips.leaning import MOST_AMOUNT
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, at_once, finish
 from ..core.live.steering import PREDICTION_HALFLIFE, SEARCH_INTERVAL
@@ -34,6 +35,7 @@ class MotionMatchingDescriptor:
     feature_bones: Sequence[str] = ()  # matched besides the feet and the hips, such as hands
     # Seconds from now at which the trajectory is matched; the past is negative. None: 1/3, 2/3, 1
     horizons: Sequence[float] | None = None
+    lean: float = 1.0  # scales the lean into turns and changes of speed, and the head's lead
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +117,8 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
             raise MotionMatchingError(f"{value!r} is not a {kind.__name__}. Give one.")
     interval = checked_number(descriptor.search_interval, "search interval")
     halflife = checked_number(descriptor.prediction_halflife, "prediction halflife", positive=True)
+    if (lean := checked_number(descriptor.lean, "lean")) > MOST_AMOUNT:
+        raise MotionMatchingError(f"The lean is {lean:g}. Give a number from 0 to {MOST_AMOUNT:g}.")
     weights = descriptor.weights.checked()
     feet = arguments.bones(character, descriptor.feet, "foot", "feet")
     bones = arguments.bones(character, descriptor.feature_bones, "feature bone", "feature bones")
@@ -149,7 +153,7 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
         for value in values:
             setattr(entries.add(), key, value)
     settings.search_interval, settings.prediction_halflife = interval, halflife
-    settings.mirror = _three_ways(descriptor.mirror)
+    settings.mirror, settings.lean = _three_ways(descriptor.mirror), lean
     for name, weight in zip(GROUPS, weights, strict=True):
         setattr(settings, name, weight)
 

@@ -8,7 +8,7 @@ _HALVING = 1.6783469900166605  # (1 + x) * exp(-x) = 1/2
 
 
 def decay(
-    offset: Floats, velocity: Floats, halflife: float, seconds: Floats | float
+    offset: Floats, velocity: Floats, halflife: Floats | float, seconds: Floats | float
 ) -> tuple[Floats, Floats]:
     """An offset and its velocity after a time on a critically damped spring to zero."""
     stiffness = _HALVING / halflife

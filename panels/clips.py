@@ -175,10 +175,11 @@ class MOTION_MATCHING_PT_import_notes(CharacterPanel):
 
 class MOTION_MATCHING_PT_matching(Popover):
     bl_label = "Matching"
-    bl_description = "Mirroring, and what counts when frames are compared"
+    bl_description = "Mirroring, leaning, and what counts when frames are compared"
 
     def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.prop(settings, "mirror")
+        layout.prop(settings, "lean", slider=True)
         column = layout.column(align=True)
         column.use_property_split = False
         column.label(text="Weights")

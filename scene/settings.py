@@ -16,6 +16,7 @@ from bpy.props import (
 from bpy.types import Action, Object, PropertyGroup
 
 from ..core.clips.features import FARTHEST_TIME
+from ..core.clips.leaning import MOST_AMOUNT
 from .revisions import touch, touch_goal, touch_library
 
 FORMAT = 1  # of settings and takes in a .blend
@@ -205,6 +206,15 @@ class MotionMatchingSettings(PropertyGroup):
         min=0.001,
         soft_max=1,
         unit="TIME_ABSOLUTE",
+    )
+    lean: _option(
+        FloatProperty,
+        "Lean",
+        "How far the body leans into turns and with changes of speed, and the head leads a turn, "
+        "where the clips do not. One is natural",
+        default=1.0,
+        min=0,
+        max=MOST_AMOUNT,
     )
     foot_position: _weight("Foot Position", 0.75, "the place of the feet")
     foot_velocity: _weight("Foot Velocity", 1.0, "the motion of the feet")

@@ -6,11 +6,11 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Floats, length
+from ..chains.skeleton import Skeleton
 from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks, survey
 from ..rigs.layout import extremes
 from ..rigs.rig import Channels, SampledClip
-from ..rigs.skeleton import Skeleton
 from ..smoothing import resample
 from . import contacts, loops, roots
 from .frame_data import FrameData, measure_frames

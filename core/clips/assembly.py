@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, length
+from ..chains.skeleton import Skeleton
 from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.layout import Layout, find_layout
 from ..rigs.leg_ik import Legs, find_hinges
-from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
 from .classification import classify_clips, standing_rows
@@ -23,6 +23,7 @@ from .frame_data import HORIZONS, FrameData, measure_frames
 from .library import Clip, ClipId, Variant, pack_library
 from .row_features import row_features
 from .standing import standing_pose
+from .trunk import Trunk, find_trunk_controls
 from .verdicts import ClipClassification, ClipOptions
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
@@ -106,10 +107,12 @@ def assemble(
         symmetry, mirroring = None, "the clips favour one side"
 
     lifts = find_lifts(skeleton, clips[walks[0]].tracks.pick(slice(1)))
+    trunk = find_trunk_controls(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     layout = find_layout(
         [clips[index].ranges for index in kept],
         proxy_tracks(skeleton),
         np.flatnonzero(lifts.any(1)),
+        trunk.controls if trunk else np.zeros(0, int),
         symmetry.tracks if symmetry else None,
     )
     if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, clips[walks[0]]):
@@ -138,7 +141,7 @@ def assemble(
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
         rows += entries[-1].clip.rows
     schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
-    database = _database(skeleton, entries, poses[:rows], legs, schema, weights)
+    database = _database(skeleton, entries, poses[:rows], legs, trunk, schema, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
 
 
@@ -258,6 +261,7 @@ def _database(
     entries: Sequence[_Entry],
     poses: Floats,
     legs: Legs,
+    trunk: Trunk | None,
     schema: FeatureSchema,
     weights: MotionMatchingWeights,
 ) -> Database:
@@ -274,6 +278,7 @@ def _database(
     return Database(
         library,
         legs,
+        trunk,
         frame_data,
         schema,
         scaling(raw),

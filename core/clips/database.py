@@ -14,8 +14,10 @@ from .activities import MOVING
 from .classification import standing_rows
 from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
+from .leaning import clip_leans
 from .library import Library
 from .search import Index
+from .trunk import Trunk
 
 TAIL = 0.3  # seconds before a clip runs out in which no cut may land
 RETIME = (0.7, 1.3)  # the slowest and fastest that a clip is played
@@ -50,6 +52,7 @@ class Database:
 
     library: Library
     legs: Legs
+    trunk: Trunk | None
     frame_data: FrameData
     schema: FeatureSchema
     features: Floats  # (rows, schema.width), scaled
@@ -108,6 +111,10 @@ class Database:
     def planted(self) -> Floats:
         """(rows, legs): 1 where any part of a foot is planted."""
         return np.maximum(self.frame_data.contacts[..., 0], self.frame_data.contacts[..., 1])
+
+    @cached_property
+    def leans(self) -> Complexes:
+        return clip_leans(self.library, self.frame_data, self.size)
 
     def _seconds_until(self, flags: Bools) -> Floats:
         """Seconds to the next flagged row of the same clip; infinite if there is none."""

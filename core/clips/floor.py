@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..chains.skeleton import Skeleton
 from ..ground import GroundTransform
 from ..rigs.carriers import Carriers, carry, find_carriers
 from ..rigs.rig import Channels
 from ..rigs.root_bones import find_trunk
-from ..rigs.skeleton import Skeleton
 from .frame_data import FrameData
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length
+from ..chains.skeleton import Skeleton
 from ..ground import GroundTransform, raised, turn
 from ..rigs.body import Landmarks
 from ..rigs.carriers import carry, find_carriers
 from ..rigs.rig import Channels, SampledClip
 from ..rigs.root_bones import find_trunk
-from ..rigs.skeleton import Skeleton
 from . import roots
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..chains.skeleton import Skeleton
 from ..ground import GroundTransform, to_world, turn
-from ..rigs.skeleton import Skeleton
 from .features import FeatureSchema, pose_columns, trajectory_columns
 from .frame_data import FrameData, continued
 from .library import Library

@@ -4,11 +4,11 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Floats, length
+from ..chains.skeleton import Skeleton
 from ..ground import flat
 from ..rigs.carriers import carry
 from ..rigs.leg_ik import Legs
 from ..rigs.rig import Channels, compose, transform
-from ..rigs.skeleton import Skeleton
 from .floor import body_carriers
 
 _STEEPEST_LEAN = 0.8  # radians: a trunk that leans more is a bird's, and belongs so

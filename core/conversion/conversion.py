@@ -6,10 +6,10 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, Ints, length
+from ..chains.skeleton import Skeleton
 from ..clips.roots import ground_track
 from ..rigs.carriers import Carriers, carry, find_carriers, place_carriers
 from ..rigs.rig import Channels, Evaluate, Rig, SampledClip
-from ..rigs.skeleton import Skeleton
 
 _EXACT = 1e-4  # leg lengths
 _PASSES = 3  # a hinged head is right only once the torso is

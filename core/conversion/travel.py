@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, length, unit
+from ..chains.skeleton import Skeleton
 from ..clips import contacts, roots
 from ..ground import GroundTransform, to_character, turn, wrapped
 from ..rigs import names
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.rig import SampledClip, rigid
 from ..rigs.root_bones import find_root_bones
-from ..rigs.skeleton import Skeleton
 from ..smoothing import blur
 
 # Lengths are in leg lengths.

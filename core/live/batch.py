@@ -10,22 +10,28 @@ from ..ground import TICK, TICK_RATE, GroundTransform, wrapped
 from ..takes.take import Playback, Take, recorded
 from .foot_lock import FootLock
 from .inertialization import Inertializer
+from .lean import Lean
 from .steering import Steering
 
 
 class CharacterBatch:
-    """Steers and poses n characters, and keeps their playback on every tick in `history`."""
+    """Steers and poses n characters, and keeps their playback on every tick in `history`.
+
+    Between ticks, callers may set `lean` (n,), which scales each character's lean.
+    """
 
     def __init__(self, steering: Steering, foot_lock: bool) -> None:
         database, count = steering.matcher.database, len(steering.goal)
         self.steering, self.database, self.seconds = steering, database, 0.0
         self._blend = Inertializer(database.library, count)
+        self._lean, self.lean = Lean(database, count), np.ones(count)
         self._lock = FootLock(database, count) if foot_lock else None
         self.history = [steering.matcher.playback()]
         self._poses = self._previous = self._pose(self.history[0])
 
     def _pose(self, now: Playback) -> Floats:
         poses = self._blend.step(now, TICK)
+        self._lean.step(poses, now, self.lean)
         if self._lock:
             self._lock.step(poses, now, list(self.steering.terrains.items()))
         return poses

@@ -12,6 +12,7 @@ from ..takes.pose_track import PoseTrack
 from ..takes.take import Take
 from .foot_lock import FootLock
 from .inertialization import Inertializer
+from .lean import Lean
 
 _PROGRESS_TICKS = 256
 
@@ -26,6 +27,17 @@ def inertialized(library: Library, take: Take) -> Job[PoseTrack]:
             yield Progress(tick / count, "Posing")
         poses[tick] = blend.step(played.pick(slice(tick, tick + 1)), float(seconds))[0]
     return PoseTrack(take.seconds, poses, played.root, played.height, np.zeros((count, 0, 2)))
+
+
+def leaned_live(database: Database, take: Take, track: PoseTrack, amount: float) -> Job[PoseTrack]:
+    """The track with the live lean applied."""
+    lean, poses = Lean(database, 1), track.poses.copy()
+    for tick in range(len(poses)):
+        if tick % _PROGRESS_TICKS == 0:
+            yield Progress(tick / len(poses), "Leaning")
+        now = slice(tick, tick + 1)
+        lean.step(poses[now], take.frames.pick(now), amount)
+    return replace(track, poses=poses)
 
 
 def lock_feet(

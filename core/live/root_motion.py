@@ -52,7 +52,7 @@ def root_motion_library(
     mocap seldom ends in its first pose, and the seam is blended away.
     """
     none = np.zeros(0, int)
-    layout = find_layout([clip.ranges for clip in analysed], none, none, None)
+    layout = find_layout([clip.ranges for clip in analysed], none, none, none, None)
     clips = [
         Clip(
             ClipId(key),

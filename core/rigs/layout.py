@@ -89,10 +89,13 @@ def extremes(tracks: Channels) -> Channels:
 
 
 def find_layout(
-    ranges: Sequence[Channels], leading: Ints, lifted: Ints, partners: Ints | None
+    ranges: Sequence[Channels], leading: Ints, lifted: Ints, turned: Ints, partners: Ints | None
 ) -> Layout:
-    """The layout for clips with these `extremes`. `leading` tracks and the locations of `lifted`
-    ones are kept even if still, and so are the mirror partners of all that is kept."""
+    """The layout for clips with these `extremes`.
+
+    `leading` tracks, the locations of `lifted` ones and the rotations of `turned` ones are kept
+    even if still, and so are the mirror partners of all that is kept.
+    """
     joined = Channels(*(np.concatenate(values) for values in zip(*ranges, strict=True)))
 
     def kept(values: Floats, first: Ints, also: Ints) -> Ints:
@@ -107,7 +110,7 @@ def find_layout(
     none = leading[:0]
     constants = joined.pick(slice(1))
     return Layout(
-        kept(joined.rotation, leading, none),
+        kept(joined.rotation, leading, turned),
         kept(joined.location, leading, lifted),
         kept(joined.scale, none, none),
         constants._replace(rotation=quat.normalize(constants.rotation)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats
+from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat
@@ -13,7 +14,6 @@ from ..rigs.body import landmarks
 from ..rigs.leg_ik import Legs
 from ..rigs.rig import Channels
 from ..rigs.root_transfer import find_roots, transfer_travel
-from ..rigs.skeleton import Skeleton
 from ..takes.pose_track import PoseTrack
 from ..takes.take import Take
 from .earlier_take import EarlierTake

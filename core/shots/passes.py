@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..ends import Ends
 from ..jobs import Job, Progress, part
-from ..live.replay import inertialized, lock_feet
+from ..live.replay import inertialized, leaned_live, lock_feet
 from ..planning.seam_blending import blend_into_seams
 from ..planning.seams import Seam
-from ..rigs.skeleton import Skeleton
 from ..takes.foot_planting import plant_feet
+from ..takes.lean import leaned
 from ..takes.pose_track import PoseTrack, blended
 from ..takes.take import Take
 from .boundaries import seam_poses
@@ -27,6 +28,17 @@ class PassContext:
 
 
 PosePass = Callable[[PoseTrack, PassContext], Job[PoseTrack]]
+
+
+def lean(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
+    """Lean into turns and with changes of speed, head first. A live take leans as it did in play."""
+    database, take, amount = context.database, context.take, context.shot.lean
+    if not amount:
+        return track
+    if not take.planned:
+        return (yield from leaned_live(database, take, track, amount))
+    yield Progress(0.0, "Leaning")
+    return leaned(database, take, track, amount)
 
 
 def join_existing_animation(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
@@ -53,8 +65,9 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
     return plant_feet(database.legs, track, shot.terrain, planted)
 
 
-# In the order in which they run. The feet come last, since any other pass may move them.
-PASSES: tuple[PosePass, ...] = (join_existing_animation, keep_feet_planted)
+# In the order in which they run. Existing animation has a lean of its own, so it is joined after
+# that. The feet come last, since any other pass may move them.
+PASSES: tuple[PosePass, ...] = (lean, join_existing_animation, keep_feet_planted)
 
 
 def pose(context: PassContext) -> Job[PoseTrack]:

@@ -78,6 +78,7 @@ class Shot:
     foot_lock: bool = True
     unit: float = 1.0  # metres in a scene unit, for messages and the report
     earlier: EarlierTake | None = None  # the take of which this shot replaces some frames
+    lean: float = 1.0  # scales the lean into turns and changes of speed, and the head's lead
 
     @property
     def animated(self) -> list[Travel | Replay]:

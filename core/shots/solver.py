@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..clips.library import Library
 from ..ends import Ends
@@ -17,7 +18,6 @@ from ..planning import laps
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
 from ..rigs.leg_ik import Legs
-from ..rigs.skeleton import Skeleton
 from ..routes.ground_checks import ground_notices
 from ..routes.mark_checks import missed_marks
 from ..routes.route import Route

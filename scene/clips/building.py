@@ -104,6 +104,7 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
             _fingerprints(curves),
             skeleton.body,
             assembly.mirroring,
+            skeleton.chains,
         )
         cache.keep(inputs, build)
     uid = character.anchor.session_uid

@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 import numpy as np
 from bpy.types import Action
 
+from ...core.chains.chains import Chains
+from ...core.chains.skeleton import Skeleton
 from ...core.clips.database import Database
 from ...core.clips.library import ClipId, Library
 from ...core.errors import MotionMatchingError
@@ -16,7 +18,6 @@ from ...core.live.root_motion import RootMotionLibrary
 from ...core.rigs.body import Body
 from ...core.rigs.rig import Evaluate, Rig
 from ...core.rigs.root_bones import find_trunk
-from ...core.rigs.skeleton import Skeleton
 from ..rigs.binding import Binding
 from ..transforms import channels_of
 
@@ -112,13 +113,20 @@ class Build(Generic[Clips]):
 class MatchingBuild(Build[Database]):
     body: Body
     not_mirrored: str  # the reason; empty where the clips are mirrored
+    chains: Chains | None
 
     @property
     def database(self) -> Database:
         return self.clips
 
     def skeleton(self, evaluate: Evaluate) -> Skeleton:
-        return Skeleton(self.rig, evaluate, self.body, self.database.legs.proxy)
+        return Skeleton(self.rig, evaluate, self.body, self.database.legs.proxy, chains=self.chains)
+
+    @cached_property
+    def moved_paths(self) -> set[str]:
+        """Those that the clips change, and those that leaning does."""
+        trunk = self.database.trunk
+        return super().moved_paths | self._paths(trunk.controls if trunk else (), [1])
 
 
 class RootMotionBuild(Build[RootMotionLibrary]):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.chains.skeleton import Skeleton, chains_of, with_body
 from ...core.clips.analysis import AnalysedClip, analyse
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
@@ -16,7 +17,6 @@ from ...core.rigs import names
 from ...core.rigs.body import survey
 from ...core.rigs.proxy import Proxy, build_proxy
 from ...core.rigs.rig import Evaluate, Rig, SampledClip
-from ...core.rigs.skeleton import Skeleton, with_body
 from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
@@ -126,13 +126,16 @@ class RigCache:
         root = character.settings.root_bone
         if (body, root, rig.home.tobytes()) != self._analysed_for:
             self._analysed, self._proxy = {}, None
+        chains = None
         if body and self.matching:
+            chains = chains_of(rig, body, np.concatenate(surveys), skin)
             pose = locomotion[0][0].channels.pick(slice(1))
             proxy = build_proxy(rig, body, evaluate, pose, np.concatenate(surveys))
             if not (self._proxy and np.array_equal(proxy.controls, self._proxy.controls)):
                 self._analysed, self._proxy = {}, proxy
         self._analysed_for = body, root, rig.home.tobytes()
-        return Skeleton(rig, evaluate, body, self._proxy, rig.names.index(root) if root else None)
+        chosen_root = rig.names.index(root) if root else None
+        return Skeleton(rig, evaluate, body, self._proxy, chosen_root, chains)
 
 
 @contextmanager

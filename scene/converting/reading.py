@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from bpy.types import Action
 
+from ...core.chains.skeleton import with_body
 from ...core.clips.roots import ground_track
 from ...core.conversion.travel import ConversionSkeleton
 from ...core.errors import MotionMatchingError
@@ -13,7 +14,6 @@ from ...core.jobs import Job, Progress
 from ...core.rigs import names
 from ...core.rigs.body import SURVEY_FRAMES, survey
 from ...core.rigs.rig import rigid
-from ...core.rigs.skeleton import with_body
 from ..character import Character, chosen_feet, frame_rate, listed_clips
 from ..clips.sampling import sample_clip
 from ..curves import read_curves

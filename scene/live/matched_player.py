@@ -73,6 +73,7 @@ class MatchedGroup:
                 self._driver.waits[index] = character.settings.crowd_delay
         self.steering.stagger(self._driver.waits)
         self.batch = CharacterBatch(self.steering, self.foot_lock)
+        self.batch.lean[:] = [character.settings.lean for character in characters]
 
         self.targets = PoseTargets(characters, build)
         for group in others:
@@ -160,6 +161,8 @@ class MatchedGroup:
             for index in changed:
                 self._goal_states[index] = states[index]
         self._configure(present)
+        for index, character in present.items():
+            self.batch.lean[index] = character.settings.lean
 
     def change(self, index: int, action: Action, time: float) -> None:
         self.steering.matcher.jump(index, self.build.clip_index(action), time)

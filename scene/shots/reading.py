@@ -154,7 +154,8 @@ class ShotReader:
             else None
         )
         unit = character.scene.unit_settings.scale_length
-        return Shot(character.anchor.name, (segment,), terrain, options.foot_lock, unit)
+        name, lean = character.anchor.name, character.settings.lean
+        return Shot(name, (segment,), terrain, options.foot_lock, unit, lean=lean)
 
 
 def _frame_range(character: Character, options: TakeOptions) -> FrameRange:

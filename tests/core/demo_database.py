@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from motion_matching.core.chains.skeleton import Skeleton, chains_of
 from motion_matching.core.clips.analysis import analyse
 from motion_matching.core.clips.assembly import DatabaseClip, assemble
 from motion_matching.core.clips.features import MotionMatchingWeights
@@ -20,7 +21,6 @@ from motion_matching.core.rigs.character_space import to_character_space
 from motion_matching.core.rigs.matrices import absolute, relative
 from motion_matching.core.rigs.proxy import build_proxy
 from motion_matching.core.rigs.rig import Channels, Rig, SampledClip, compose
-from motion_matching.core.rigs.skeleton import Skeleton
 from motion_matching.core.shots.frame_range import FrameRange
 from motion_matching.core.shots.goals import RouteGoal
 from motion_matching.core.shots.shot import Shot, Travel
@@ -68,7 +68,7 @@ def analysed(clips, *, matching=True):
     rig = replace(RIG, home=to_character_space(RIG, body, surveys))
     pose, seen = sampled[0].channels.pick(slice(1)), np.concatenate(surveys)
     proxy = build_proxy(rig, body, rig.evaluate, pose, seen) if matching else None
-    skeleton = Skeleton(rig, rig.evaluate, body, proxy)
+    skeleton = Skeleton(rig, rig.evaluate, body, proxy, chains=chains_of(rig, body, seen))
     placed = [replace(clip, placement=rig.home @ clip.placement) for clip in sampled]
     analyses = [analyse(skeleton, clip) for clip in placed]
     return skeleton, list(map(DatabaseClip, range(len(analyses)), analyses, surveys))

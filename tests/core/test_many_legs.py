@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from creatures import SPEED, creature
+from motion_matching.core.chains.skeleton import Skeleton, with_body
 from motion_matching.core.clips.analysis import analyse
 from motion_matching.core.clips.assembly import DatabaseClip, assemble
 from motion_matching.core.clips.database import NO_TAGS
@@ -17,7 +18,6 @@ from motion_matching.core.live.batch import CharacterBatch
 from motion_matching.core.live.steering import Steering
 from motion_matching.core.planning.planner import plan
 from motion_matching.core.rigs.proxy import build_proxy
-from motion_matching.core.rigs.skeleton import Skeleton, with_body
 from motion_matching.core.routes import paths
 from motion_matching.core.takes.foot_planting import plant_feet
 from motion_matching.core.takes.pose_track import blended

@@ -1,4 +1,4 @@
-"""A rig together with its body: legs, size, root bones and hips."""
+"""A rig together with its body: legs, size, root bones, hips and chains."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .body import Body, find_body
-from .character_space import to_character_space
-from .proxy import Proxy
-from .rig import Evaluate, Rig
-from .root_bones import find_hips, find_root_bones
-from .skin import Skin
+from ..errors import MotionMatchingError
+from ..rigs.body import Body, find_body, landmarks
+from ..rigs.character_space import to_character_space
+from ..rigs.proxy import Proxy
+from ..rigs.rig import Evaluate, Rig
+from ..rigs.root_bones import find_hips, find_root_bones
+from ..rigs.skin import Skin
+from .chains import Chains, find_chains
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Skeleton:
     body: Body | None = None
     proxy: Proxy | None = None
     root_bone: int | None = None  # the user's choice
+    chains: Chains | None = None  # for matching, where the skeleton has a body's parts
 
     @property
     def size(self) -> float:
@@ -49,3 +52,14 @@ def with_body(
     body = find_body(rig, surveys, feet, skin, guess)
     move = to_character_space(rig, body, surveys) if body else np.eye(4)
     return replace(rig, home=move @ rig.home), body
+
+
+def chains_of(rig: Rig, body: Body, survey: Floats, skin: Skin | None = None) -> Chains | None:
+    """The chains in the most upright of some poses (frames, bones, 4, 4), or None for no body."""
+    marks = landmarks(body, survey[:, body.bones])
+    frame = (marks.centre[:, 2] - marks.feet[..., 2].max((1, 2))).argmax()
+    place = marks.place.pick(frame).inverse().matrix(-marks.feet[frame, ..., 2].min())
+    try:
+        return find_chains(rig, skin, pose=place @ survey[frame])
+    except MotionMatchingError:
+        return None

@@ -1,0 +1,123 @@
+"""Tilts a body and turns its chest and head in pose rows, with the feet kept on the floor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import quat
+from ..arrays import Bools, Complexes, Floats, Ints, cross, length
+from ..chains.skeleton import Skeleton
+from ..ground import raised
+from ..rigs.leg_ik import Legs
+from ..rigs.rig import Channels
+from ..rigs.turning import TRIAL_TURN, BoneTurner, Trials, bone_turner, try_turns
+from .floor import body_carriers
+
+_ASTRAY = 0.3  # of a point's move in a rigid turn, by which a point that follows may miss it
+_UNMOVED = 1e-3  # leg lengths in a trial turn
+
+
+@dataclass(frozen=True, eq=False)
+class Trunk:
+    """The controls of the hips, the chest and the head."""
+
+    turner: BoneTurner  # of those three bones
+    body: int  # the node that tilts the hips, or -1
+    loose_hands: Ints  # the nodes of IK controls that it leaves behind
+    carried_nodes: Ints  # the proxy's topmost sampled nodes that it takes along
+    carried_feet: Bools  # (legs,) it takes the foot along, unlike one on an IK control
+
+    @property
+    def controls(self) -> Ints:
+        """All that `bend` may rotate."""
+        return np.append(self.turner.turned, self.turner.controls[self.loose_hands])
+
+    def bend(self, legs: Legs, poses: Floats, tilt: Complexes, chest: Floats, head: Floats) -> None:
+        """Changes poses (n, width) in place.
+
+        `tilt` (n,) is the way that the whole body tips, times the angle. It tips about its hips,
+        so they keep to their path. `chest` and `head` (n, 3) are rotation vectors on top of that.
+        All are in character space.
+        """
+        layout, turn = legs.layout, raised(1j * tilt * (self.body >= 0))
+        matrices = self.turner.pose(layout, poses)
+        if turn.any():
+            pivot = matrices[:, self.body, :3, 3]
+            self._place_legs(legs, poses, turn, pivot)
+            if len(self.loose_hands):
+                self.turner.swing(layout, poses, matrices, self.loose_hands, turn, pivot)
+        self.turner.turn(layout, poses, matrices, np.stack([turn, turn + chest, turn + head], 1))
+
+    def _place_legs(self, legs: Legs, poses: Floats, turn: Floats, pivot: Floats) -> None:
+        """Readies the legs for a turn of the hips: the feet swing out, but stay level and as high."""
+        matrices, rotation = legs.pose(poses), quat.from_rotation_vector(turn)
+        joints, axes = legs.joints(matrices), quat.to_matrix(rotation)
+        ankles = (joints[:, :, 2] - pivot[:, None]) @ axes.swapaxes(1, 2) + pivot[:, None]
+        # The body sinks as far as the turn would lift its feet, so that the knees stay as bent.
+        drop = (ankles - joints[:, :, 2])[..., 2].mean(1)
+        ankles[..., 2] = joints[:, :, 2, 2]
+        legs.lower_pelvis(poses, matrices, drop)
+        pivot = (pivot - raised(0j * drop, drop))[:, None]
+        carried = self.carried_feet[:, None]
+        targets = np.where(carried, (ankles - pivot) @ axes + pivot, ankles)
+        level = np.where(carried, quat.inverse(rotation)[:, None], quat.IDENTITY)
+        legs.place_feet(poses, matrices, targets, level)
+        if len(nodes := self.carried_nodes):
+            locations, rotations = legs.layout.locations(poses), legs.layout.rotations(poses)
+            locations[:, nodes] = (locations[:, nodes] - pivot) @ axes.swapaxes(1, 2) + pivot
+            rotations[:, nodes] = quat.multiply(rotation[:, None], rotations[:, nodes])
+
+
+def find_trunk_controls(skeleton: Skeleton, pose: Channels) -> Trunk | None:
+    """From one frame of a clip. None where no keyed control turns the hips, chest or head."""
+    rig, body, proxy, chains = skeleton.rig, skeleton.body, skeleton.proxy, skeleton.chains
+    assert body and proxy
+    pelvis = chains.pelvis if chains else body.pelvis
+    if pelvis < 0:
+        return None
+    chest = chains.chest if chains else pelvis
+    head = chains.head if chains and chains.head >= 0 else chest
+    pose, carriers = body_carriers(skeleton, pose)
+    moves_trunk = rig.influences[[pelvis, chest, head]].any(0)[rig.controls]
+    moves_legs = rig.influences[body.leg_bones.ravel()].any(0)[rig.controls]
+    hands = carriers.controls[carriers.travels]
+    hands = hands[~(moves_trunk | moves_legs)[hands]]
+    trials = try_turns(rig, skeleton.evaluate, pose, np.append(np.flatnonzero(moves_trunk), hands))
+
+    still = length(trials.moves) < _UNMOVED * skeleton.size
+    keyed, rigidly = rig.keyed[trials.controls], _carried(skeleton, trials)
+    above_legs = keyed & still[:, body.leg_bones.ravel()].all(1)
+    # Of the controls that turn the hips, the nearest one that takes the chest along.
+    hips = body.leg_bones[:, 0]
+    pivots = trials.start[rig.controls[trials.controls], :3, 3]
+    cost = length(pivots - trials.start[hips, :3, 3].mean(0)) + skeleton.size * ~rigidly[:, chest]
+    tilts = keyed & rigidly[:, hips].all(1) & (trials.answers[:, pelvis] > 0.9) & (len(hips) == 2)
+    tilts &= cost == cost.min(initial=np.inf, where=tilts)
+    tilts &= np.cumsum(tilts) == 1
+    tilts &= (proxy.turners.max(1) >= 0).all()
+    if not (tilts.any() or (above_legs & trials.answers[:, [chest, head]].any(1)).any()):
+        return None
+
+    loose = np.isin(trials.controls, hands) & tilts.any()
+    allowed = np.stack([tilts, above_legs, above_legs], 1)
+    turner = bone_turner(rig, trials, (pelvis, chest, head), allowed, loose)
+    if not len(turner.turned):
+        return None
+    carried = ~still[tilts].all(0) | (trials.answers[tilts] > 0.9).any(0)
+    sampled_tops = (proxy.parents < 0) & (proxy.controls < 0)
+    feet = np.where(proxy.movers >= 0, proxy.bones[proxy.movers], body.leg_bones[:, 2])
+    return Trunk(
+        turner,
+        max(np.flatnonzero(np.isin(turner.controls, trials.controls[tilts])), default=-1),
+        np.flatnonzero(np.isin(turner.controls, trials.controls[loose])),
+        np.flatnonzero(sampled_tops & carried[proxy.bones]),
+        carried[feet],
+    )
+
+
+def _carried(skeleton: Skeleton, trials: Trials) -> Bools:
+    """(controls, bones): the bone's head goes round the control's as if fixed to it."""
+    heads = trials.start[:, :3, 3]
+    pivots = heads[skeleton.rig.controls[trials.controls]]
+    expected = cross(TRIAL_TURN, heads - pivots[:, None])
+    return length(trials.moves - expected) < _ASTRAY * length(expected)
