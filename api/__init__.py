@@ -13,6 +13,7 @@ from ..core.errors import MotionMatchingError
 from ..core.takes.report import Report
 from ..scene.clips.builds import ClipInfo
 from ..scene.converting.job import ConversionResult
+from ..scene.retargeting.job import RetargetResult
 from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
     DatabaseInfo,
@@ -38,7 +39,7 @@ from .directing import (
     set_ground,
     set_tags,
 )
-from .exporting import export_take, export_take_job
+from .exporting import export_clips, export_clips_job, export_take, export_take_job
 from .playing import (
     change_animation,
     is_motion_matching_enabled,
@@ -58,6 +59,7 @@ from .previewing import (
     start_preview,
     start_preview_job,
 )
+from .retargeting import add_starter_clips, add_starter_clips_job, retarget, retarget_job
 
 # Every function and class imported above is released.
 __all__ = [name for name, value in vars().items() if callable(value) and name[0] != "_"]
