@@ -4,21 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import spring
-from ..arrays import Bools, Complexes, Floats, Ints, clamp
+from .. import quat, spring
+from ..arrays import Bools, Complexes, Floats, Ints, clamp, smoothstep
 from ..clips.database import Database
-from ..ground import TICK, TICK_RATE, flat, limited, raised, turn
+from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
-from ..takes.foot_planting import DEEPEST_DROP
+from ..takes.foot_planting import DEEPEST_DROP, MOST_TWIST
 from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
-from ..takes.shuffle_steps import STEP_ARC, STEP_TICKS, STRAIN
+from ..takes.knees import LiveKnees
 from ..takes.stance import weight_bearing
+from ..takes.steps import STEPPING, slowness
 from ..takes.take import Playback
+from .stepping import Stepper
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
+_UNTWISTING = 0.25  # share of its twist that it loses on each tick
 # Leg lengths from its clip's place beyond which a locked foot is dragged: one of two, or of many.
 _FARTHEST = (0.25, 0.35)
+_FARTHEST_SLOW = 0.4  # the same under a slow body, whose strides are shorter than its clip's
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _DEEPEST_SOLE = 0.003  # leg lengths under the floor
 _TOE_DOWN = 0.014  # leg lengths above the floor
@@ -27,115 +31,226 @@ _TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the fee
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
 _SWING_WIDTH = 1.4  # times the opposite foot's inward offset
+_STANDS_FOR = 0.25  # seconds ahead for which a clip that stands keeps all its feet down
+# Under a slow body, a foot that moves at this many leg lengths a second clears the floor by this.
+_CLEARING_SPEED, _CLEARANCE = 0.5, 0.045
+_STICKING = 0.03  # leg lengths above the floor, below which that foot is held back
 
 
 class FootLock:
-    """The feet of n characters. Arrays are (n, legs), or (n, legs, 2) for ankles and toes."""
+    """The feet of n characters. Arrays are (n, legs), or (n, legs, 2) for ankles and toes.
+
+    A foot is locked, or swings as its clip has it, or takes a step that the `Stepper` adds.
+    """
 
     def __init__(self, database: Database, count: int) -> None:
         self.database = database
         feet = count, len(database.legs.soles)
         self.contacts: Bools = np.zeros((*feet, 2), bool)  # planted until the next tick
         self._points: Complexes = np.zeros((*feet, 2), complex)  # the clip's, in the world
+        self._way: Complexes = np.zeros(feet, complex)  # from the clip's ankle to its toe
         self._lowest: Floats = np.full((*feet, 2), np.inf)  # each point's recent lowest height
         self._ground: Floats = np.zeros((*feet, 2))  # the height under each point, from the root
         self._down: Bools = np.zeros(feet, bool)
         self._locked: Bools = np.zeros(feet, bool)
         self._offset, self._velocity = np.zeros((2, *feet), complex)  # from the clip, in the world
+        self._ankles, self._ankle_move = np.zeros((2, *feet), complex)  # as last shown
         self._stance_slip: Complexes = np.zeros(feet, complex)  # cancelled in the last stance
+        self._twist: Floats = np.zeros(feet)  # about the vertical, from the clip's foot
         self._rise: Floats = np.zeros(feet)  # above the clip's foot
-        self._step_left: Ints = np.zeros(feet, int)  # ticks of a shuffle step
+        self._clear: Floats = np.zeros(feet)  # above the floor
         self._pelvis_drop: Floats = np.zeros(count)
+        self._root: GroundTransform | None = None
+        self._move = GroundTransform(np.zeros(count, complex), np.zeros(count))
+        self._stepper, self._knees = Stepper(database.legs, count), LiveKnees()
 
     def step(
         self, poses: Floats, now: Playback, terrains: Sequence[tuple[int, Terrain]] = ()
     ) -> None:
         """Changes one tick's poses (n, width) in place. `terrains` are by character index."""
-        legs, frame_data = self.database.legs, self.database.frame_data
+        database, legs, frame_data = self.database, self.database.legs, self.database.frame_data
         matrices = legs.pose(poses)
         joints, heading = legs.joints(matrices), turn(now.yaw)[:, None]
         heights = joints[:, :, 2:, 2]
-        row = self.database.library.locate(now.clip, now.time).astype(int)
-
+        row = database.library.locate(now.clip, now.time).astype(int)
         points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
-        slip, bears_weight = self._track_pivots(points, heights)
-        self._start_shuffle(frame_data.still[row])
-        self._update_offsets(bears_weight & (self._step_left == 0), slip, heading)
+        last_move = self._follow_root(now.root, points)
+        speed = np.minimum(np.abs(self._move.position) * TICK_RATE, database.speed[row])
+        slow = slowness(speed / legs.size)[:, None]
+
+        self._untwist(points)
+        slip, locked = self._track_pivots(points, heights, slow > STEPPING)
         deepest = np.full(len(poses), DEEPEST_DROP[0] * legs.size)
         for index, terrain in terrains:
-            places = self._points[index] + self._offset[index, :, None]
+            places = points[index] + self._offset[index, :, None]
             ground = terrain(raised(places.ravel(), now.height[index]))
             self._ground[index] = ground.reshape(-1, 2) - now.height[index]
             deepest[index] = DEEPEST_DROP[1] * legs.size
-        self._update_heights(heights, frame_data.contacts[row] > 0.5, frame_data.soles[row])
+        depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
+        depth, contacts = depths.max(2), frame_data.contacts[row] > 0.5
 
-        lift = self._rise + STEP_ARC[self._step_left] * legs.size
-        targets = joints[:, :, 2] + raised(self._offset * heading.conj(), lift)
-        gap = clamp((overreach(joints, targets) * self._locked).max(1), 0.0, deepest)
-        gap -= self._pelvis_drop
+        stands = self._stands(now, contacts)
+        locked |= stands[:, None] & self._down
+        offset, velocity = self._offsets(locked, slip, heading, slow)
+        rise = self._rises(locked, depth, contacts, frame_data.soles[row])
+        if slow.any():
+            self._clear_floor(slow * ~locked, slip, depth, offset, velocity, rise)
+        if stands.any() or self._stepper.ticks_left.any():
+            stepping = self._take_steps(now, row, stands, last_move, depth, offset, velocity, rise)
+            locked, contacts = locked & ~stepping, contacts & (self._stepper.ticks_left == 0)[..., None]
+            locked |= stepping & (self._stepper.ticks_left == 0)
+            self._stance_slip *= ~stands[:, None]
+        self._offset, self._velocity, self._rise, self._locked = offset, velocity, rise, locked
+        ankles = points[..., 0] + offset
+        self._ankles, self._ankle_move, self._clear = ankles, ankles - self._ankles, rise - depth
+        # The foot rolls on its heel until the toe is really down.
+        contacts[..., 1] &= (rise - depths[..., 1] < _TOE_DOWN * legs.size) | ~contacts[..., 0]
+        self.contacts = contacts
+
+        targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
+        gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
         self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
         legs.lower_pelvis(poses, matrices, self._pelvis_drop)
-        legs.place_feet(poses, matrices, targets)
+        calm = None if legs.many else self._knees.calm
+        legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)
 
-    def _track_pivots(self, points: Complexes, heights: Floats) -> tuple[Complexes, Bools]:
-        """How far the clip has moved each planted foot's pivot, and which feet bear weight."""
+    def _follow_root(self, root: GroundTransform, points: Complexes) -> GroundTransform:
+        """Measures the root's move on this tick, and returns its move on the tick before."""
+        before, last_move = self._root or root, self._move
+        move = root.position - before.position
+        jumped = (np.abs(move) > _TELEPORT * self.database.size) | (self._root is None)
+        self._root = root
+        self._move = GroundTransform(move * ~jumped, (root.yaw - before.yaw) * ~jumped)
+        if jumped.any():
+            self._points[jumped] = points[jumped]
+            self._ankles[jumped] = (points[..., 0] + self._offset)[jumped]
+        return last_move
+
+    def _stands(self, now: Playback, contacts: Bools) -> Bools:
+        """(n,) whose clip has every foot down and keeps them so: it will take no step."""
+        stands = contacts.any(2).all(1)
+        if stands.any():
+            for ahead in (_STANDS_FOR / 2, _STANDS_FOR):
+                row = self.database.library.row(now.clip, now.time + ahead)
+                stands &= self.database.planted[row].all(1)
+        return stands
+
+    def _untwist(self, points: Complexes) -> None:
+        """Stops flat feet from turning with the root, and turns the toes in `points` to match."""
+        way = points[..., 1] - points[..., 0]
+        spin, self._way = np.angle(way * self._way.conj()), way
+        held = clamp(self._twist - spin * self.contacts.all(2), -MOST_TWIST, MOST_TWIST)
+        free = ~self._locked & (self._stepper.ticks_left == 0)
+        self._twist = np.where(free, self._twist * (1 - _UNTWISTING), held)
+        points[..., 1] = points[..., 0] + way * turn(self._twist)
+
+    def _track_pivots(
+        self, points: Complexes, heights: Floats, slow: Bools
+    ) -> tuple[Complexes, Bools]:
+        """How far the clip has moved each foot's pivot, and which feet bear weight."""
         legs = self.database.legs
         heights = heights + (self._rise - self._ground.max(2))[..., None]
         self._lowest = np.minimum(self._lowest + _LOWEST_DRIFT * legs.size, heights)
-        moves, above, on_toe = points - self._points, heights - self._lowest, self.contacts[..., 1]
+        moves, above = points - self._points, heights - self._lowest
+        touches = self.contacts[..., 0] | self.contacts[..., 1]
+        on_toe = np.where(touches, self.contacts[..., 1], above[..., 1] < above[..., 0])
         self._points = points
         slip = np.where(on_toe, moves[..., 1], moves[..., 0])
-        down = (self.contacts[..., 0] | on_toe) & (np.abs(slip) < _TELEPORT * legs.size)
-        # One of many feet only brushes the floor as it lands.
-        slack = np.where(self._down & down & legs.many, np.inf, 0.0)
+        down = touches & (np.abs(slip) < _TELEPORT * legs.size)
+        # One of many feet only brushes the floor as it lands, and so does a slow body's.
+        slack = np.where(down & (self._down if legs.many else self._locked & slow), np.inf, 0.0)
         self._down, pivot_height = down, np.where(on_toe, above[..., 1], above[..., 0])
         bearing = weight_bearing(legs, slip, pivot_height, down, slack)
-        return slip * down, down & (bearing > 0.5)
+        return slip, down & (bearing > 0.5)
 
-    def _start_shuffle(self, standing: Bools) -> None:
-        """Lets each standing character (n,) step its most displaced foot back under it."""
-        strain = np.abs(self._offset)
-        starts = standing & ~self._step_left.any(1) & (strain.max(1) >= STRAIN * self.database.size)
-        self._step_left = np.maximum(self._step_left - 1, 0)
-        self._step_left[starts, strain[starts].argmax(1)] = STEP_TICKS
+    def _farthest(self, slow: Floats | float) -> Floats | float:
+        legs = self.database.legs
+        return (_FARTHEST[legs.many] + slow * (_FARTHEST_SLOW - _FARTHEST[legs.many])) * legs.size
 
-    def _update_offsets(self, locked: Bools, slip: Complexes, heading: Complexes) -> None:
-        """Cancels the slip of locked feet, and lets the others spring back towards their clip."""
+    def _offsets(
+        self, locked: Bools, slip: Complexes, heading: Complexes, slow: Floats
+    ) -> tuple[Complexes, Complexes]:
+        """Offsets and their velocities that cancel the slip of locked feet, and let the others
+        spring back towards their clip."""
         legs, to_character = self.database.legs, heading.conj()
-        farthest = _FARTHEST[legs.many] * legs.size
         # A swinging foot goes round the opposite one. It also lands ahead by half of its last
         # stance's slip, so that a stretched stride is shared between the step's front and back.
         inward = legs.sides * (self._offset * to_character).real.take(legs.opposite, 1)
         aside = _SWING_WIDTH * legs.sides * np.maximum(inward, 0.0)
-        goal = (aside + 1j * limited(0.5 * self._stance_slip, 0.3 * farthest).imag) * heading
+        ahead = limited(0.5 * self._stance_slip, 0.3 * self._farthest(0.0)).imag
+        goal = (aside + 1j * ahead) * heading
         gap, velocity = spring.decay(self._offset - goal, self._velocity, _RELEASE_HALFLIFE, TICK)
+        farthest = np.maximum(self._farthest(slow), np.abs(self._offset))
         held = limited(self._offset - slip, farthest)
         self._stance_slip = np.where(
-            locked,
-            self._stance_slip * self._locked + slip * to_character,
-            self._stance_slip * (self._step_left == 0),
+            locked, self._stance_slip * self._locked + slip * to_character, self._stance_slip
         )
-        self._velocity = np.where(locked, (held - self._offset) * TICK_RATE, velocity)
-        self._offset, self._locked = np.where(locked, held, goal + gap), locked
+        velocity = np.where(locked, (held - self._offset) * TICK_RATE, velocity)
+        return np.where(locked, held, goal + gap), velocity
 
-    def _update_heights(self, heights: Floats, contacts: Bools, clip_soles: Floats) -> None:
-        """Settles locked feet on the ground, keeps the rest above it, and updates `contacts`.
+    def _rises(self, locked: Bools, depth: Floats, contacts: Bools, clip_soles: Floats) -> Floats:
+        """Rises that settle locked feet on the ground, and keep the rest above it.
 
-        The arguments are the clip's: heights of ankles and toes, its contacts, and its soles.
+        The arguments are the clip's: how deep each foot is in the ground, its contacts and soles.
         """
         legs = self.database.legs
-        depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
-        depth = depths.max(2)
         swing, roll = self._ground.max(2) + SWING_LIFT * legs.size, clip_soles
         if legs.many:  # A front paw's last joint stands higher than a hind one's, with no roll.
             roll = np.maximum(clip_soles - (legs.soles - legs.soles.min()), 0.0)
             clear = np.maximum(swing, depth + PAW_CLEARANCE * legs.size)
             swing = np.where(contacts.any(2), swing, clear)
-        wanted = np.where(self._locked, depth + roll * _KEPT_ROLL, swing)
+        wanted = np.where(locked, depth + roll * _KEPT_ROLL, swing)
         settled = self._rise + _SETTLING * (np.maximum(wanted, depth) - self._rise)
-        self._rise = np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
-        # The foot rolls on its heel until the toe is really down.
-        contacts[..., 1] &= (self._rise - depths[..., 1] < _TOE_DOWN * legs.size) | ~contacts[
-            ..., 0
-        ]
-        self.contacts = contacts
+        return np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
+
+    def _clear_floor(
+        self,
+        share: Floats,
+        slip: Complexes,
+        depth: Floats,
+        offset: Complexes,
+        velocity: Complexes,
+        rise: Floats,
+    ) -> None:
+        """Lifts feet that their clips would scuff along, and holds them back until they are up."""
+        size = self.database.size
+        move = offset - self._offset + slip
+        wanted = _CLEARANCE * size * smoothstep(np.abs(move) * TICK_RATE / (_CLEARING_SPEED * size))
+        lifted = depth + self._clear + _SETTLING * (wanted - self._clear)
+        rise += share * np.maximum(lifted - rise, 0.0)
+        held = move * share * (1 - smoothstep((rise - depth) / (_STICKING * size)))
+        offset -= held
+        velocity -= held * (TICK_RATE / 2)
+
+    def _take_steps(
+        self,
+        now: Playback,
+        row: Ints,
+        stands: Bools,
+        last_move: GroundTransform,
+        depth: Floats,
+        offset: Complexes,
+        velocity: Complexes,
+        rise: Floats,
+    ) -> Bools:
+        """Puts the feet that step where the stepper has them, and returns which those are."""
+        legs, stepper, ankles = self.database.legs, self._stepper, self._ankles
+        stance = flat(self.database.frame_data.feet[row])
+        footholds, turned = stepper.footholds(stance, now.root, self._move, last_move)
+        gap, twist = footholds - ankles, turned - self._twist
+        dragged = self._locked & (np.abs(offset) > 0.95 * self._farthest(1.0))
+        stepper.start(stands, self._locked, dragged, gap, twist, self._ankle_move)
+        stepping = stepper.ticks_left > 0
+        if not stepping.any():
+            return stepping
+        apart = ankles - ankles.take(legs.opposite, 1)
+        move, height, share = stepper.advance(stands, gap, apart, turn(now.yaw)[:, None])
+        stepped = ankles + move - self._points[..., 0]
+        # A foot that was high in its swing comes down to the step's arc.
+        height = np.maximum(height, self._clear * (1 - share) ** 2)
+        np.copyto(velocity, (stepped - self._offset) * TICK_RATE, where=stepping)
+        np.copyto(offset, stepped, where=stepping)
+        np.copyto(rise, depth + height, where=stepping)
+        self._twist += stepping * share * twist
+        self._points[..., 1] = self._points[..., 0] + self._way * turn(self._twist)
+        return stepping

@@ -6,13 +6,14 @@ from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
 from ..clips.database import CRAB, Database, split_speed_change
 from ..ground import TICK, TICK_RATE, GroundTransform, flat, turn, wrapped
 from ..routes.route import Route
-from ..smoothing import blur, fit
+from ..smoothing import around, blur, fit
 from ..takes.crossfade import Crossfade
 
 # Seconds over which an error is spread: the longer, the more the clip's own motion survives.
 _ALONG, _ACROSS, _TURNING = 0.45, 0.09, 0.2
 _STANDING = 400.0  # how much more a standing root resists correction
-_PINNED = 1e7
+_PINNED = 1e9
+_MARK_EASE = 4  # ticks over which the velocity may change as the root is held to a mark
 
 
 def fit_root(
@@ -31,13 +32,7 @@ def fit_root(
     pins[[0, -1, *(mark.tick for mark in route.marks)]] = _PINNED
 
     distance = np.concatenate([[0], np.cumsum(np.abs(np.diff(route.position)))])
-    along = fit(
-        distance,
-        pins,
-        steps=np.abs(steps),
-        step_weights=firmness * (_ALONG * TICK_RATE) ** 2,
-        stiffness=30.0,
-    )
+    along = _fit_through(route, distance, pins, np.abs(steps), firmness * _ALONG**2, 30.0)
     along = np.maximum.accumulate(clamp(along, 0, distance[-1]))
     line = np.interp(along, distance, route.position)
 
@@ -56,15 +51,23 @@ def fit_root(
         target[mark.tick] = mark.position - turn(yaw[mark.tick]) * centre[mark.tick]
     target += _eased_to_pins(target, under_hips, pins > 1)
     clip_steps = turn((yaw[1:] + yaw[:-1]) / 2) * steps
-    position = fit(
-        target,
-        pins,
-        steps=clip_steps,
-        step_weights=firmness * (_ACROSS * TICK_RATE) ** 2,
-        stiffness=10.0,
-    )
+    position = _fit_through(route, target, pins, clip_steps, firmness * _ACROSS**2, 10.0)
     height = np.interp(along, distance, route.height) if distance[-1] else route.height
     return GroundTransform(position - position[0] + line[0], yaw), height
+
+
+def _fit_through(
+    route: Route, wanted: Floats, pins: Floats, steps: Floats, spread: Floats, stiffness: float
+) -> Floats:
+    """A curve (ticks,) near `wanted` that keeps the clips' `steps`, with no kink on a mark.
+
+    `spread` (ticks - 1,) is the square of the seconds over which an error is spread.
+    """
+    weights, on_mark = spread * TICK_RATE**2, np.zeros(len(route), bool)
+    on_mark[[mark.tick for mark in route.marks]] = True
+    near = around(on_mark, 2 * _MARK_EASE).any(-1)[1:-1]
+    bend = stiffness + near * around(weights, _MARK_EASE).max(-1)[1:] * _MARK_EASE**2
+    return fit(wanted, pins, steps=steps, step_weights=weights, stiffness=bend)
 
 
 def _eased_to_pins(target: Complexes, line: Complexes, pinned: Bools) -> Complexes:
@@ -96,8 +99,6 @@ def _fit_yaw(
     wanted += _eased_to_pins(wanted, target, pinned)
     # A standing body may be turned only as far as the route itself turns.
     firmness = 1 + (firmness - 1) * (1 - smoothstep(np.abs(np.diff(route.yaw)) * TICK_RATE / 0.1))
-    weights = firmness * (_TURNING * TICK_RATE) ** 2
-    yaw = fit(
-        wanted, np.where(pinned, _PINNED, 1.0), steps=turns, step_weights=weights, stiffness=30.0
-    )
+    pins = np.where(pinned, _PINNED, 1.0)
+    yaw = _fit_through(route, wanted, pins, turns, firmness * _TURNING**2, 30.0)
     return yaw - yaw[0] + route.yaw[0]

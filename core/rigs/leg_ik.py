@@ -1,5 +1,6 @@
 """Moves feet to targets by changing a pose's channels: two-bone IK, or an IK foot control."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,10 @@ _EASING = 0.012  # of full reach, over which it slows into that limit
 _EASY_REACH = 0.985  # of full reach, beyond which the pelvis should sink instead
 _MOST_HOVER = 0.04  # leg lengths
 _SOFT_KNEE = 0.22  # radians of bend below which a knee answers more slowly, so it never snaps
+
+# From knees' angles as posed and as their targets need them, in radians, to the angles to show.
+# The feet make up the difference in height, not along the ground.
+KneeFilter = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +67,21 @@ class Legs:
         matrices[..., 2, 3] -= drop[:, None]
 
     def place_feet(
-        self, poses: Floats, matrices: Floats, ankles: Floats, turns: Floats | None = None
+        self,
+        poses: Floats,
+        matrices: Floats,
+        ankles: Floats,
+        turns: Floats | None = None,
+        calm: KneeFilter | None = None,
     ) -> None:
         """Changes the poses in place, so that the ankles reach targets (n, legs, 3).
 
         The feet keep their orientation, or are rotated by `turns` (n, legs, 4). Targets, turns and
-        the poses' `matrices` are in character space.
+        the poses' `matrices` are in character space. `calm` may smooth the knees over time.
         """
         proxy, axes = self.proxy, matrices[..., :3, :3]
         hinges = dot(axes.take(proxy.joints[:, 1], 1), self.hinges[:, None])
-        swing, bend, reached = two_bone_ik(self.joints(matrices), hinges, ankles, self.size)
+        swing, bend, reached = two_bone_ik(self.joints(matrices), hinges, ankles, self.size, calm)
         for leg in (proxy.movers >= 0).nonzero()[0]:
             turn = quat.IDENTITY if turns is None else turns[:, leg]
             self._move_control(poses, matrices, leg, reached[:, leg], turn)
@@ -99,7 +109,7 @@ class Legs:
 
 
 def two_bone_ik(
-    joints: Floats, hinge: Floats, target: Floats, size: float
+    joints: Floats, hinge: Floats, target: Floats, size: float, calm: KneeFilter | None = None
 ) -> tuple[Floats, Floats, Floats]:
     """The rotations (..., 4) of thigh and knee, and the point (..., 3) that the ankle reaches.
 
@@ -118,7 +128,10 @@ def two_bone_ik(
 
     distance = _soft_limit(length(aim), np.sqrt(np.abs(base + 2 * cosine)), full_reach, size)
     angle = np.arccos(clamp((distance * distance - base) / (2 * radius), -0.97, 1.0))
-    change = np.hypot(angle, _SOFT_KNEE) - np.hypot(np.arctan2(sine, cosine), _SOFT_KNEE)
+    posed = np.arctan2(sine, cosine)
+    change = np.hypot(angle, _SOFT_KNEE) - np.hypot(posed, _SOFT_KNEE)
+    if calm:
+        change = calm(posed, posed + change) - posed
     change = (change * has_knee)[..., None]
     bend = np.concatenate([np.cos(change / 2), hinge * np.sin(change / 2)], -1)
     leg = thigh + axial + radial * np.cos(change) + tangent * np.sin(change)

@@ -132,17 +132,22 @@ class _Pacer:
         weighted = steps * np.maximum(pace / caps, 1)
         return stops, np.append(np.cumsum(weighted[::-1])[::-1], 0)
 
-    def to_mark(self, tick: int, station: float, *, final: bool) -> bool:
+    def stand_on(self, ticks: int) -> None:
+        """Stays where it is, so that the easing of a start does not reach back into a hold."""
+        for _ in range(ticks):
+            self._advance(0.0, self.distance[-1])
+
+    def to_mark(self, tick: int, station: float, *, stops: bool) -> bool:
         """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
         distance, walk = self.distance, self.speeds.walk
         span, time = station - distance[-1], tick - len(distance) + 1
         # With time to spare it walks at an easy pace and waits, rather than creeping.
-        waits = final or span < 0.5 * walk * time * TICK
+        waits = stops or span < 0.5 * walk * time * TICK
         due = tick - (self.lead if waits else 0)
-        stops, weighted = self._lengths_left(station, (due - len(distance) + 1) * TICK)
+        places, weighted = self._lengths_left(station, (due - len(distance) + 1) * TICK)
         while distance[-1] < station and (len(distance) <= tick or waits):
             left = max(due - len(distance) + 1, 1) * TICK
-            pace = float(np.interp(distance[-1], stops, weighted)) / left
+            pace = float(np.interp(distance[-1], places, weighted)) / left
             self._advance(max(pace, 0.7 * walk * waits), station)
         falls_short = station - distance[-1] > ON_MARK * self.size
         late = falls_short or len(distance) - 1 > due + self.lead / 2
@@ -195,11 +200,15 @@ def route_along(
     ease = ease_ticks(top_speed, size)
     pacer = _Pacer(path, speeds, size, lead=int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2)
     ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < ON_MARK * size
-    met = [
-        (mark, station)
-        for mark, station in zip(marks, stations.tolist(), strict=True)
-        if pacer.to_mark(mark.tick, station, final=ends_on_mark and mark is marks[-1])
-    ]
+    # Two marks in one place are a hold: the character is at rest on both.
+    stays = np.diff(stations, append=path.distance[-1] if ends_on_mark else np.inf) < ON_MARK * size
+    met = []
+    for index, (mark, station) in enumerate(zip(marks, stations.tolist(), strict=True)):
+        if pacer.to_mark(mark.tick, station, stops=stays[index]):
+            met.append((mark, station))
+        if index and stays[index - 1] and not stays[index]:
+            spare = marks[index + 1].tick - mark.tick if mark is not marks[-1] else np.inf
+            pacer.stand_on(int(min(pacer.lead, spare / 3)))
     if not ends_on_mark:
         pacer.to_end(asked)
     along = _on_time(coming_to_rest(pacer.distance, ease), [(m.tick, s) for m, s in met])
