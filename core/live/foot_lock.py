@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import quat, spring
-from ..arrays import Bools, Complexes, Floats, Ints, clamp, smoothstep
+from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
 from ..clips.database import Database
 from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
@@ -16,13 +16,14 @@ from ..takes.knees import LiveKnees
 from ..takes.stance import weight_bearing
 from ..takes.steps import STEPPING, slowness
 from ..takes.take import Playback
-from .stepping import Stepper
+from .stepping import Feet, Stepper, Steps
 
 _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
 _UNTWISTING = 0.25  # share of its twist that it loses on each tick
 # Leg lengths from its clip's place beyond which a locked foot is dragged: one of two, or of many.
 _FARTHEST = (0.25, 0.35)
 _FARTHEST_SLOW = 0.4  # the same under a slow body, whose strides are shorter than its clip's
+_DRAGGED = 0.95  # share of that limit at which it steps at once
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _DEEPEST_SOLE = 0.003  # leg lengths under the floor
 _TOE_DOWN = 0.014  # leg lengths above the floor
@@ -31,7 +32,6 @@ _TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the fee
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
 _SWING_WIDTH = 1.4  # times the opposite foot's inward offset
-_STANDS_FOR = 0.25  # seconds ahead for which a clip that stands keeps all its feet down
 # Under a slow body, a foot that moves at this many leg lengths a second clears the floor by this.
 _CLEARING_SPEED, _CLEARANCE = 0.5, 0.045
 _STICKING = 0.03  # leg lengths above the floor, below which that foot is held back
@@ -62,7 +62,7 @@ class FootLock:
         self._pelvis_drop: Floats = np.zeros(count)
         self._root: GroundTransform | None = None
         self._move = GroundTransform(np.zeros(count, complex), np.zeros(count))
-        self._stepper, self._knees = Stepper(database.legs, count), LiveKnees()
+        self._stepper, self._knees = Stepper(database, count), LiveKnees()
 
     def step(
         self, poses: Floats, now: Playback, terrains: Sequence[tuple[int, Terrain]] = ()
@@ -89,18 +89,18 @@ class FootLock:
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
         depth, contacts = depths.max(2), frame_data.contacts[row] > 0.5
 
-        stands = self._stands(now, contacts)
-        locked |= stands[:, None] & self._down
-        offset, velocity = self._offsets(locked, slip, heading, slow)
-        rise = self._rises(locked, depth, contacts, frame_data.soles[row])
-        if slow.any():
-            self._clear_floor(slow * ~locked, slip, depth, offset, velocity, rise)
-        if stands.any() or self._stepper.ticks_left.any():
-            stepping = self._take_steps(now, row, stands, last_move, depth, offset, velocity, rise)
-            locked, contacts = locked & ~stepping, contacts & (self._stepper.ticks_left == 0)[..., None]
-            locked |= stepping & (self._stepper.ticks_left == 0)
-            self._stance_slip *= ~stands[:, None]
-        self._offset, self._velocity, self._rise, self._locked = offset, velocity, rise, locked
+        shown = Feet(self._ankles, self._ankle_move, self._twist, self._clear, self._locked)
+        offset = self._offset
+        self._update_offsets(locked, slip, heading, slow)
+        self._update_rises(depth, contacts, frame_data.soles[row])
+        if slow.any() or self._stepper.ticks_left.any():
+            self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
+            dragged = locked & (np.abs(self._offset) > _DRAGGED * self._farthest(slow))
+            moves = last_move, self._move
+            if steps := self._stepper.step(now, moves, shown, slow > STEPPING, dragged):
+                self._take(steps, offset, depth)
+                contacts &= (self._stepper.ticks_left == 0)[..., None]
+        offset, rise, locked = self._offset, self._rise, self._locked
         ankles = points[..., 0] + offset
         self._ankles, self._ankle_move, self._clear = ankles, ankles - self._ankles, rise - depth
         # The foot rolls on its heel until the toe is really down.
@@ -126,15 +126,6 @@ class FootLock:
             self._ankles[jumped] = (points[..., 0] + self._offset)[jumped]
         return last_move
 
-    def _stands(self, now: Playback, contacts: Bools) -> Bools:
-        """(n,) whose clip has every foot down and keeps them so: it will take no step."""
-        stands = contacts.any(2).all(1)
-        if stands.any():
-            for ahead in (_STANDS_FOR / 2, _STANDS_FOR):
-                row = self.database.library.row(now.clip, now.time + ahead)
-                stands &= self.database.planted[row].all(1)
-        return stands
-
     def _untwist(self, points: Complexes) -> None:
         """Stops flat feet from turning with the root, and turns the toes in `points` to match."""
         way = points[..., 1] - points[..., 0]
@@ -157,8 +148,8 @@ class FootLock:
         self._points = points
         slip = np.where(on_toe, moves[..., 1], moves[..., 0])
         down = touches & (np.abs(slip) < _TELEPORT * legs.size)
-        # One of many feet only brushes the floor as it lands, and so does a slow body's.
-        slack = np.where(down & (self._down if legs.many else self._locked & slow), np.inf, 0.0)
+        # One of many feet only brushes the floor as it lands. A slow body's never does: it steps.
+        slack = np.where(down & (slow | (self._down & legs.many)), np.inf, 0.0)
         self._down, pivot_height = down, np.where(on_toe, above[..., 1], above[..., 0])
         bearing = weight_bearing(legs, slip, pivot_height, down, slack)
         return slip, down & (bearing > 0.5)
@@ -167,11 +158,10 @@ class FootLock:
         legs = self.database.legs
         return (_FARTHEST[legs.many] + slow * (_FARTHEST_SLOW - _FARTHEST[legs.many])) * legs.size
 
-    def _offsets(
+    def _update_offsets(
         self, locked: Bools, slip: Complexes, heading: Complexes, slow: Floats
-    ) -> tuple[Complexes, Complexes]:
-        """Offsets and their velocities that cancel the slip of locked feet, and let the others
-        spring back towards their clip."""
+    ) -> None:
+        """Cancels the slip of locked feet, and lets the others spring back towards their clip."""
         legs, to_character = self.database.legs, heading.conj()
         # A swinging foot goes round the opposite one. It also lands ahead by half of its last
         # stance's slip, so that a stretched stride is shared between the step's front and back.
@@ -185,11 +175,11 @@ class FootLock:
         self._stance_slip = np.where(
             locked, self._stance_slip * self._locked + slip * to_character, self._stance_slip
         )
-        velocity = np.where(locked, (held - self._offset) * TICK_RATE, velocity)
-        return np.where(locked, held, goal + gap), velocity
+        self._velocity = np.where(locked, (held - self._offset) * TICK_RATE, velocity)
+        self._offset, self._locked = np.where(locked, held, goal + gap), locked
 
-    def _rises(self, locked: Bools, depth: Floats, contacts: Bools, clip_soles: Floats) -> Floats:
-        """Rises that settle locked feet on the ground, and keep the rest above it.
+    def _update_rises(self, depth: Floats, contacts: Bools, clip_soles: Floats) -> None:
+        """Settles locked feet on the ground, and keeps the rest above it.
 
         The arguments are the clip's: how deep each foot is in the ground, its contacts and soles.
         """
@@ -199,58 +189,27 @@ class FootLock:
             roll = np.maximum(clip_soles - (legs.soles - legs.soles.min()), 0.0)
             clear = np.maximum(swing, depth + PAW_CLEARANCE * legs.size)
             swing = np.where(contacts.any(2), swing, clear)
-        wanted = np.where(locked, depth + roll * _KEPT_ROLL, swing)
+        wanted = np.where(self._locked, depth + roll * _KEPT_ROLL, swing)
         settled = self._rise + _SETTLING * (np.maximum(wanted, depth) - self._rise)
-        return np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
+        self._rise = np.maximum(settled, depth - _DEEPEST_SOLE * legs.size)
 
-    def _clear_floor(
-        self,
-        share: Floats,
-        slip: Complexes,
-        depth: Floats,
-        offset: Complexes,
-        velocity: Complexes,
-        rise: Floats,
-    ) -> None:
+    def _clear_floor(self, share: Floats, move: Complexes, depth: Floats) -> None:
         """Lifts feet that their clips would scuff along, and holds them back until they are up."""
         size = self.database.size
-        move = offset - self._offset + slip
         wanted = _CLEARANCE * size * smoothstep(np.abs(move) * TICK_RATE / (_CLEARING_SPEED * size))
         lifted = depth + self._clear + _SETTLING * (wanted - self._clear)
-        rise += share * np.maximum(lifted - rise, 0.0)
-        held = move * share * (1 - smoothstep((rise - depth) / (_STICKING * size)))
-        offset -= held
-        velocity -= held * (TICK_RATE / 2)
+        self._rise += share * np.maximum(lifted - self._rise, 0.0)
+        held = move * share * (1 - smoothstep((self._rise - depth) / (_STICKING * size)))
+        self._offset -= held
+        self._velocity -= held * (TICK_RATE / 2)
 
-    def _take_steps(
-        self,
-        now: Playback,
-        row: Ints,
-        stands: Bools,
-        last_move: GroundTransform,
-        depth: Floats,
-        offset: Complexes,
-        velocity: Complexes,
-        rise: Floats,
-    ) -> Bools:
-        """Puts the feet that step where the stepper has them, and returns which those are."""
-        legs, stepper, ankles = self.database.legs, self._stepper, self._ankles
-        stance = flat(self.database.frame_data.feet[row])
-        footholds, turned = stepper.footholds(stance, now.root, self._move, last_move)
-        gap, twist = footholds - ankles, turned - self._twist
-        dragged = self._locked & (np.abs(offset) > 0.95 * self._farthest(1.0))
-        stepper.start(stands, self._locked, dragged, gap, twist, self._ankle_move)
-        stepping = stepper.ticks_left > 0
-        if not stepping.any():
-            return stepping
-        apart = ankles - ankles.take(legs.opposite, 1)
-        move, height, share = stepper.advance(stands, gap, apart, turn(now.yaw)[:, None])
-        stepped = ankles + move - self._points[..., 0]
-        # A foot that was high in its swing comes down to the step's arc.
-        height = np.maximum(height, self._clear * (1 - share) ** 2)
-        np.copyto(velocity, (stepped - self._offset) * TICK_RATE, where=stepping)
-        np.copyto(offset, stepped, where=stepping)
-        np.copyto(rise, depth + height, where=stepping)
-        self._twist += stepping * share * twist
+    def _take(self, steps: Steps, last_offset: Complexes, depth: Floats) -> None:
+        """Puts the feet that step where the stepper has them."""
+        stepping, offset = steps.stepping, steps.ankles - self._points[..., 0]
+        self._velocity = np.where(stepping, (offset - last_offset) * TICK_RATE, self._velocity)
+        self._offset = np.where(stepping, offset, self._offset)
+        self._rise = np.where(stepping, depth + steps.clearance, self._rise)
+        self._twist = np.where(stepping, steps.twist, self._twist)
+        self._locked = np.where(stepping, steps.lands, self._locked)
+        self._stance_slip *= ~stepping
         self._points[..., 1] = self._points[..., 0] + self._way * turn(self._twist)
-        return stepping

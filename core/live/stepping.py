@@ -1,94 +1,167 @@
-"""The steps that live characters take while their clips stand: closing steps, and those of a turn.
+"""The steps of live characters that start, stop or turn in a way that their clips do not.
+
+While a clip stands, a strained foot steps back under the body. While it walks, a foot that is far
+from the clip's goes straight to its next foothold, and lands when the clip's does.
 
 Arrays are (n, legs) for n characters, and places are in the world.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints
-from ..ground import GroundTransform, limited, turn
-from ..rigs.leg_ik import Legs
+from ..arrays import Bools, Complexes, Floats, Ints, smoothstep
+from ..clips.database import Database
+from ..ground import TICK, GroundTransform, flat, limited, turn
 from ..takes.steps import STEP_TICKS, TURN_STRAIN
 from ..takes.swings import room_to_pass, step_height
+from ..takes.take import Playback
 
-# Strains are in leg lengths, between a foot and the foothold that it would step to.
-_STRAIN = 0.11  # at which a planted foot steps
-_AIR_STRAIN = 0.05  # at which a foot in the air goes on to the foothold, rather than landing
-_AIR_TICKS = 7  # that it has for that
-_CUT_SHORT = 3  # ticks left to a step once its clip sets off
-_LEAD = 3  # ticks after landing for which a foothold is right, so that it is ahead of the body
-_FARTHEST_LEAD, _WIDEST_LEAD = 0.45, 0.7  # leg lengths and radians by which it may be ahead
+# Strains are in leg lengths.
+_STRAIN = 0.11  # from its foothold, at which a planted foot steps there
+_AIR_STRAIN = 0.05  # the same for a foot in the air, which would otherwise land where it is
+_OFF_CLIP = 0.1  # from its clip's foot, at which a swing is taken over
+_AIR_TICKS = 7  # that a foot in the air is given to reach a new foothold
+_FULL_STEP = 1.2  # leg lengths that a foot swings in a walk
+_CUT_SHORT = 3  # ticks left to a step once its clip lifts another foot
+_FORESIGHT = np.arange(30) * TICK  # the times ahead at which a clip's contacts are read
+_STANDS_FOR = 8  # ticks for which a clip that stands keeps all its feet down
+_LEAD = 4  # ticks after landing for which a foothold is right, so that it is ahead of the body
+_WIDEST_LEAD = 0.7  # radians by which a foot may be turned ahead of the body
+_FASTEST_GAIN = 0.003  # leg lengths a tick squared that a body is expected to go on speeding up by
+
+
+class Feet(NamedTuple):
+    """The feet as they were last shown."""
+
+    ankles: Complexes
+    move: Complexes  # on that tick
+    twist: Floats  # radians from the clip's foot
+    clearance: Floats  # above the floor
+    locked: Bools
+
+
+class Steps(NamedTuple):
+    """Where the feet that are `stepping` go on this tick."""
+
+    stepping: Bools
+    lands: Bools  # it is the step's last tick
+    ankles: Complexes
+    twist: Floats
+    clearance: Floats
 
 
 class Stepper:
     """Chooses which feet step and to which footholds, and moves them there."""
 
-    def __init__(self, legs: Legs, count: int) -> None:
-        self.legs, feet = legs, (count, len(legs.soles))
+    def __init__(self, database: Database, count: int) -> None:
+        self.database, feet = database, (count, len(database.legs.soles))
         self.ticks_left: Ints = np.zeros(feet, int)
+        self._ticks_done: Ints = np.zeros(feet, int)
         self._length: Floats = np.zeros(feet)  # in leg lengths
         self._velocity: Complexes = np.zeros(feet, complex)  # a tick
 
-    def footholds(
-        self, stance: Complexes, root: GroundTransform, move: GroundTransform, last: GroundTransform
-    ) -> tuple[Complexes, Floats]:
-        """Where each ankle should land, and how far the body will have turned by then.
-
-        `stance` are the clip's ankles in character space. `move` (n,) is the root's on this tick,
-        and `last` on the one before: if it is slowing down, it is taken to go on doing so.
-        """
-        ticks = np.where(self.ticks_left, self.ticks_left, STEP_TICKS) + _LEAD
-
-        def ahead(now: Complexes, before: Complexes) -> Complexes:
-            kept = np.minimum(np.abs(now) / (np.abs(before) + 1e-12), 0.999)[:, None]
-            return now[:, None] * kept * (1 - kept**ticks) / (1 - kept)
-
-        travel = limited(ahead(move.position, last.position), _FARTHEST_LEAD * self.legs.size)
-        turned = limited(ahead(move.yaw, last.yaw), _WIDEST_LEAD)
-        return root.position[:, None] + travel + stance * turn(root.yaw[:, None] + turned), turned
-
-    def start(
+    def step(
         self,
-        stands: Bools,
-        planted: Bools,
+        now: Playback,
+        moves: tuple[GroundTransform, GroundTransform],
+        feet: Feet,
+        slow: Bools,
         dragged: Bools,
-        gap: Complexes,
-        twist: Floats,
-        velocity: Complexes,
-    ) -> None:
-        """Starts at most one step for each character whose clip `stands` (n,).
+    ) -> Steps | None:
+        """One tick, or None if no foot steps.
 
-        `gap` and `twist` are from each foot to its foothold, and `velocity` is its last move.
+        `moves` are the roots' on the tick before and on this one. Only characters that are `slow`
+        (n, 1) start a step, and a foot that is `dragged` does not wait for the other to land.
         """
-        legs, free = self.legs, self.ticks_left == 0
-        distance = np.abs(gap) / legs.size
-        strain = distance + TURN_STRAIN * np.abs(twist)
-        supported = planted.take(legs.opposite, 1)
-        supported &= 2 * (planted.sum(1, keepdims=True) - 1) >= planted.shape[1]
-        ready = np.where(planted, (supported | dragged) & (strain > _STRAIN), strain > _AIR_STRAIN)
-        # A foot in the air goes first, but one of each pair must land where it is.
-        ready &= free & stands[:, None] & (free.take(legs.opposite, 1) | dragged)
-        who = ready.any(1).nonzero()[0]
-        if len(who):
-            foot = who, ((strain + ~planted) * ready)[who].argmax(1)
-            self.ticks_left[foot] = np.where(planted[foot], STEP_TICKS, _AIR_TICKS)
-            self._length[foot], self._velocity[foot] = distance[foot], velocity[foot]
+        database, size, heading = self.database, self.database.size, turn(now.yaw)[:, None]
+        times = now.time[:, None] + now.rate[:, None] * _FORESIGHT
+        rows = database.library.locate(now.clip[:, None], times).astype(int)
+        planted = database.planted[rows] > 0.5
+        lands_in = planted.argmax(1)
+        swung, stands = lands_in > 0, planted[:, :_STANDS_FOR].all((1, 2))[:, None]
+        under_way = self.ticks_left > 0
+        ticks = np.where(swung, lands_in + 1, np.where(under_way, self.ticks_left, STEP_TICKS))
+        landing = np.take_along_axis(rows, lands_in, 1)
+        footholds, turned = self._footholds(now, moves, landing, ticks)
+        gap, twist = footholds - feet.ankles, turned - feet.twist
 
-    def advance(
-        self, stands: Bools, gap: Complexes, apart: Complexes, heading: Complexes
-    ) -> tuple[Complexes, Floats, Floats]:
-        """Each stepping foot's move on this tick, its height after it, and the share of the step's
-        remaining time that the tick is. `apart` is from the opposite foot to it."""
-        legs, velocity, sets_off = self.legs, self._velocity, ~stands[:, None]
-        left = np.where(sets_off, np.minimum(self.ticks_left, _CUT_SHORT), self.ticks_left)
-        share = 1 / np.maximum(left, 1)
-        # Until it is half-way, it also aims to pass the opposite foot.
-        aside = room_to_pass(legs, (apart + gap / 2) * heading.conj(), legs.sides)
-        gap = gap + 2 * aside * heading * (2 * left > STEP_TICKS)
-        gap = np.where(sets_off, velocity * left / 2, gap)
+        in_clip = now.position[:, None] + heading * flat(database.frame_data.feet[rows[:, 0]])
+        strays = np.abs(in_clip - feet.ankles - feet.move) > _OFF_CLIP * size
+        strain = np.abs(gap) / size + TURN_STRAIN * np.abs(twist)
+        starts = self._most_strained(strain * stands, feet.locked, dragged)
+        starts = (starts | (strays & (lands_in > _CUT_SHORT))) & slow & ~under_way
+        stepping = starts | under_way
+        if not stepping.any():
+            return None
+        self._ticks_done = np.where(starts, ~feet.locked * _CUT_SHORT, self._ticks_done) + 1
+        self._length = np.where(starts, np.abs(gap) / size, self._length)
+        self._velocity = np.where(starts, feet.move, self._velocity)
+
+        # A cut may have moved the foothold, or taken away the time to reach it.
+        out_of_reach = np.abs(gap - self._velocity * ticks / 2) > _AIR_STRAIN * size * ticks / 2
+        ticks = np.where(starts & stands & ~feet.locked, _AIR_TICKS, ticks)
+        ticks = np.where(out_of_reach & (stands | swung), np.maximum(ticks, _CUT_SHORT + 1), ticks)
+        hurried = ~stands & ~swung
+        ticks = np.where(hurried, np.minimum(ticks, _CUT_SHORT), ticks)
+        gap = np.where(hurried, self._velocity * ticks / 2, gap)
+        self.ticks_left = (ticks - 1) * stepping
+        ankles, clearance = self._advance(feet, gap, ticks, heading)
+        clearance = np.maximum(clearance, self._clip_clearance(rows[:, 0], landing))
+        return Steps(stepping, ticks == 1, ankles, feet.twist + twist / ticks, clearance)
+
+    def _clip_clearance(self, row: Ints, landing: Ints) -> Floats:
+        """How high the clips have each foot, lowered for a step that is shorter than theirs."""
+        soles = self.database.frame_data.soles
+        high, low = soles[row], soles[landing, np.arange(landing.shape[1])]
+        high = high - np.maximum(high - low, 0) * np.maximum(1 - self._length / _FULL_STEP, 0)
+        return high * smoothstep(self._ticks_done / _AIR_TICKS)
+
+    def _footholds(
+        self, now: Playback, moves: tuple[GroundTransform, GroundTransform], rows: Ints, ticks: Ints
+    ) -> tuple[Complexes, Floats]:
+        """Where each ankle should land, `ticks` from now and on `rows`, and with how much twist."""
+        frame_data, (last, move) = self.database.frame_data, moves
+        span, lead = ticks - 1 + _LEAD, _LEAD * TICK * now.rate[:, None]
+        gain = np.abs(move.position) - np.abs(last.position)
+        gain = np.clip(gain, 0, _FASTEST_GAIN * self.database.size) * turn(np.angle(move.position))
+        travel = _coasting(move.position, last.position, span) + gain[:, None] * span**2 / 3
+        heading = turn(now.yaw[:, None] + _coasting(move.yaw, last.yaw, ticks - 1))
+        twist = _coasting(move.yaw, last.yaw, span) - _coasting(move.yaw, last.yaw, ticks - 1)
+        twist = limited(twist - frame_data.turn_rate[rows] * lead, _WIDEST_LEAD)
+        stance = flat(frame_data.feet[rows, np.arange(rows.shape[1])])
+        stance = stance * turn(twist) - frame_data.velocity[rows] * lead
+        return now.position[:, None] + travel + stance * heading, twist
+
+    def _most_strained(self, strain: Floats, locked: Bools, dragged: Bools) -> Bools:
+        """At most one foot of each character: that which most needs a step, and can take one."""
+        opposite, free = self.database.legs.opposite, self.ticks_left == 0
+        supported = locked.take(opposite, 1)
+        supported &= 2 * (locked.sum(1, keepdims=True) - 1) >= len(opposite)
+        ready = np.where(locked, (supported | dragged) & (strain > _STRAIN), strain > _AIR_STRAIN)
+        # A foot in the air goes first, but one of each pair must land where it is.
+        ready &= free & (free.take(opposite, 1) | dragged)
+        return ready & (((strain + ~locked) * ready).argmax(1)[:, None] == np.arange(len(opposite)))
+
+    def _advance(
+        self, feet: Feet, gap: Complexes, ticks: Ints, heading: Complexes
+    ) -> tuple[Complexes, Floats]:
+        """The ankles and clearances a tick on, for feet that have `ticks` to close a `gap`."""
+        legs, velocity, share = self.database.legs, self._velocity, 1 / ticks
+        phase = self._ticks_done / (self._ticks_done + ticks - 1)
+        # Until it is half-way, a foot also aims to pass the opposite one.
+        apart = feet.ankles - feet.ankles.take(legs.opposite, 1) + gap / 2
+        aside = room_to_pass(legs, apart * heading.conj(), legs.sides)
+        gap = gap + 2 * aside * heading * (phase < 0.5)
         # The cubic from its place and velocity to rest on the foothold.
         move = gap * share**2 * (3 - 2 * share) + velocity * (1 - share) ** 2
         self._velocity = (1 - share) * (6 * gap * share**2 + velocity * (1 - 3 * share))
-        self.ticks_left = np.maximum(left - 1, 0)
-        height = step_height(self.ticks_left / STEP_TICKS, self._length) * legs.size
-        return move, height, share
+        # A foot that was high in its swing comes down to the step's arc.
+        arc = step_height(phase, self._length) * legs.size
+        return feet.ankles + move, np.maximum(arc, feet.clearance * (1 - share) ** 2)
+
+
+def _coasting(move: Complexes, last_move: Complexes, ticks: Ints) -> Complexes:
+    """How far a root (n,) goes or turns in some ticks, if it goes on slowing down as it is."""
+    kept = np.minimum(np.abs(move) / (np.abs(last_move) + 1e-12), 0.999)[:, None]
+    return move[:, None] * kept * (1 - kept**ticks) / (1 - kept)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
 from ..clips.database import CRAB, Database, split_speed_change
-from ..ground import TICK, TICK_RATE, GroundTransform, flat, turn, wrapped
+from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, flat, turn, wrapped
 from ..routes.route import Route
 from ..smoothing import around, blur, fit
 from ..takes.crossfade import Crossfade
@@ -87,7 +87,9 @@ def _fit_yaw(
 ) -> Floats:
     """The root's yaw (ticks,): such that the clip travels along `line`, or standing, as asked."""
     crab = np.angle(blur(np.gradient(line) * (velocity * turn(route.yaw)).conj(), 2))
-    slack = CRAB * blur(route.held * 1.0, 6)
+    # Through a reversal the route itself faces away from its travel, and the feet step round.
+    pivots = np.abs(np.angle(route.velocity * (FORWARD * turn(route.yaw)).conj())) * ~route.held
+    slack = CRAB * blur(route.held * 1.0, 6) + blur(pivots * (np.abs(route.velocity) > 0), 2)
     target = route.yaw + moving * (crab - clamp(crab, -slack, slack))
     pinned = np.zeros(len(route), bool)
     wanted = target.copy()

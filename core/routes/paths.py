@@ -12,17 +12,18 @@ from ..ground import TICK, TICK_RATE, distances, flat, raised
 from ..notices import Notice
 from ..smoothing import blur
 from .mark_checks import ON_MARK
-from .route import Mark, Route, check_length, route_through
+from .reversals import find_reversals
+from .route import PIVOT_RATE, Mark, Route, check_length, route_through
 
 REST = 0.6  # seconds that a take runs on after its character arrives
 _SPACING = 0.04  # leg lengths between a path's samples
 _CORNER = 0.1  # leg lengths: the blur that rounds a sharp corner
 _CORNERING = 8.0  # leg lengths a second squared, sideways
-_CORNER_TURN_RATE = 3.2  # radians a second
 _BRAKING = 2.5  # leg lengths a second squared
 _NEAR_END = 0.5  # leg lengths from a path's end within which a mark on it takes the end with it
 _WELL_BELOW = 0.7  # of the speed asked for
 _PACES = 48  # tried on the way to a mark
+_BRISK = 1.5  # times the walk: a mark that needs more leaves no time to pause at a reversal
 _HURRY = 1.25  # times the fastest clip's speed
 
 
@@ -110,12 +111,20 @@ class _Pacer:
         self.length = float(path.distance[-1])
         self.distance, self.asked = [0.0] * lead, [0.0] * lead
         self.notices: list[Notice] = []
+        self._reversals = find_reversals(path.position, path.distance, size)  # still to come
 
     def _advance(self, speed: float, end: float) -> None:
         here = self.distance[-1]
         cap = self._caps[int(here / self.length * (len(self._caps) - 1))]
         self.asked.append(speed)
         self.distance.append(min(end, here + min(speed and max(speed, self.slowest), cap) * TICK))
+        if self._reversals and self.distance[-1] > self._reversals[0].distance:
+            self.distance[-1], pause = self._reversals.pop(0)
+            self.stand_on(pause)
+
+    def _pauses_before(self, station: float) -> int:
+        """The ticks to be spent at reversals on the way to a distance."""
+        return sum(ticks for distance, ticks in self._reversals if distance < station)
 
     def _lengths_left(self, station: float, seconds: float) -> tuple[Floats, Floats]:
         """Distances along the path up to a mark's, and the weighted length left from each.
@@ -133,9 +142,8 @@ class _Pacer:
         return stops, np.append(np.cumsum(weighted[::-1])[::-1], 0)
 
     def stand_on(self, ticks: int) -> None:
-        """Stays where it is, so that the easing of a start does not reach back into a hold."""
-        for _ in range(ticks):
-            self._advance(0.0, self.distance[-1])
+        self.distance += self.distance[-1:] * ticks
+        self.asked += self.asked[-1:] * ticks
 
     def to_mark(self, tick: int, station: float, *, stops: bool) -> bool:
         """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
@@ -144,9 +152,12 @@ class _Pacer:
         # With time to spare it walks at an easy pace and waits, rather than creeping.
         waits = stops or span < 0.5 * walk * time * TICK
         due = tick - (self.lead if waits else 0)
-        places, weighted = self._lengths_left(station, (due - len(distance) + 1) * TICK)
+        if span > _BRISK * walk * (due - len(distance) - self._pauses_before(station)) * TICK:
+            self._reversals = [each for each in self._reversals if each.distance >= station]
+        seconds = (due - len(distance) + 1 - self._pauses_before(station)) * TICK
+        places, weighted = self._lengths_left(station, seconds)
         while distance[-1] < station and (len(distance) <= tick or waits):
-            left = max(due - len(distance) + 1, 1) * TICK
+            left = max(due - len(distance) + 1 - self._pauses_before(station), 1) * TICK
             pace = float(np.interp(distance[-1], places, weighted)) / left
             self._advance(max(pace, 0.7 * walk * waits), station)
         falls_short = station - distance[-1] > ON_MARK * self.size
@@ -201,12 +212,14 @@ def route_along(
     pacer = _Pacer(path, speeds, size, lead=int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2)
     ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < ON_MARK * size
     # Two marks in one place are a hold: the character is at rest on both.
-    stays = np.diff(stations, append=path.distance[-1] if ends_on_mark else np.inf) < ON_MARK * size
+    gaps, times = np.diff(stations), np.diff([mark.tick for mark in marks]) * TICK
+    stays = np.append(gaps < np.minimum(ON_MARK * size, 0.2 * speeds.walk * times), ends_on_mark)
     met = []
     for index, (mark, station) in enumerate(zip(marks, stations.tolist(), strict=True)):
         if pacer.to_mark(mark.tick, station, stops=stays[index]):
             met.append((mark, station))
         if index and stays[index - 1] and not stays[index]:
+            # The easing of the start must not reach back into the hold.
             spare = marks[index + 1].tick - mark.tick if mark is not marks[-1] else np.inf
             pacer.stand_on(int(min(pacer.lead, spare / 3)))
     if not ends_on_mark:
@@ -232,7 +245,7 @@ def _corner_speeds(path: Path, walk: float, size: float) -> Floats:
     bends = np.angle(steps[1:] * steps[:-1].conj())
     spacing = path.distance[-1] / len(steps)
     curvature = blur(np.abs(np.pad(bends, 1, "edge")), 0.15 / _SPACING) / spacing + 1e-9 / size
-    caps = np.minimum(np.sqrt(_CORNERING * size / curvature), _CORNER_TURN_RATE / curvature)
+    caps = np.minimum(np.sqrt(_CORNERING * size / curvature), PIVOT_RATE / curvature)
     energy, slope = np.maximum(caps, 0.35 * walk) ** 2, 2 * _BRAKING * size * path.distance
     after = np.minimum.accumulate(energy - slope) + slope
     before = np.minimum.accumulate((energy + slope)[::-1])[::-1] - slope

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints, smoothstep
+from ..arrays import Bools, Complexes, Floats, Ints, clamp, smoothstep
 from ..clips.database import NO_TAGS, Tags
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, raised, wrapped, yaw_towards
@@ -17,6 +17,8 @@ from ..notices import Notice
 from ..smoothing import blur, fit, resample
 
 TURN_RATE = 2.6  # radians a second: the fastest that a body is turned without a clip for it
+PIVOT_RATE = 3.2  # the same for a route, in a sharp corner or a reversal
+_SPREADINGS = 6  # passes that spread a faster turn over time
 _MARK_LEAD = 1.0  # seconds over which a character turns to a mark's facing
 
 # Heights of the ground under points (n, 3); a point's own height says which storey is meant.
@@ -119,13 +121,25 @@ def route_through(
     ticks = np.arange(len(position))
     yaw = np.full(len(position), start_yaw or 0.0)
     if len(moving):
-        yaw = blur(np.interp(ticks, moving, np.unwrap(yaw_towards(steps[moving]))), 1.5)
+        yaw = np.interp(ticks, moving, np.unwrap(yaw_towards(steps[moving])))
+        yaw = blur(_unhurried(yaw), 1.5)
         if start_yaw is not None:
             gap = wrapped(yaw[0] - start_yaw)
             span = TICK_RATE * (0.3 + abs(gap) / TURN_RATE)
             begin = max(0, moving[0] - span / 3)
             yaw += start_yaw + gap - yaw[0] - gap * (1 - smoothstep((ticks - begin) / span))
     return Route(position, height, yaw, ticks < 0, np.zeros(len(position), int))
+
+
+def _unhurried(yaw: Floats) -> Floats:
+    """Yaws, one a tick, whose sudden turns are spread over the time before and after them."""
+    turns, most = np.diff(yaw), PIVOT_RATE * TICK
+    for _ in range(_SPREADINGS):
+        excess = turns - clamp(turns, -most, most)
+        if not excess.any():
+            break
+        turns += blur(excess, 0.2 * TICK_RATE) - excess
+    return yaw[0] + np.append(0, np.cumsum(turns))
 
 
 def facing(route: Route, yaw: Floats) -> Route:
