@@ -22,8 +22,7 @@ _RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
 _UNTWISTING = 0.25  # share of its twist that it loses on each tick
 # Leg lengths from its clip's place beyond which a locked foot is dragged: one of two, or of many.
 _FARTHEST = (0.25, 0.35)
-_FARTHEST_SLOW = 0.4  # the same under a slow body, whose strides are shorter than its clip's
-_DRAGGED = 0.95  # share of that limit at which it steps at once
+_UNDER_HIP = 0.5  # leg lengths from its hip within which a slow body's foot is not, even so
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _DEEPEST_SOLE = 0.003  # leg lengths under the floor
 _TOE_DOWN = 0.014  # leg lengths above the floor
@@ -31,6 +30,7 @@ _LOWEST_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest 
 _TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the feet go with it
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
+_BRAKING_TICKS = 5  # a body that slows down counts as being as slow as it will be by then
 _SWING_WIDTH = 1.4  # times the opposite foot's inward offset
 # Under a slow body, a foot that moves at this many leg lengths a second clears the floor by this.
 _CLEARING_SPEED, _CLEARANCE = 0.5, 0.045
@@ -75,8 +75,9 @@ class FootLock:
         row = database.library.locate(now.clip, now.time).astype(int)
         points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
         last_move = self._follow_root(now.root, points)
-        speed = np.minimum(np.abs(self._move.position) * TICK_RATE, database.speed[row])
-        slow = slowness(speed / legs.size)[:, None]
+        move = np.abs(self._move.position)
+        move -= _BRAKING_TICKS * np.maximum(np.abs(last_move.position) - move, 0.0)
+        slow = slowness(np.minimum(move * TICK_RATE, database.speed[row]) / legs.size)[:, None]
 
         self._untwist(points)
         slip, locked = self._track_pivots(points, heights, slow > STEPPING)
@@ -91,11 +92,11 @@ class FootLock:
 
         shown = Feet(self._ankles, self._ankle_move, self._twist, self._clear, self._locked)
         offset = self._offset
-        self._update_offsets(locked, slip, heading, slow)
+        under_hip = flat(joints[:, :, 0] - joints[:, :, 2]) * heading
+        dragged = self._update_offsets(locked, slip, heading, under_hip, slow > STEPPING)
         self._update_rises(depth, contacts, frame_data.soles[row])
         if slow.any() or self._stepper.ticks_left.any():
             self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
-            dragged = locked & (np.abs(self._offset) > _DRAGGED * self._farthest(slow))
             moves = last_move, self._move
             if steps := self._stepper.step(now, moves, shown, slow > STEPPING, dragged):
                 self._take(steps, offset, depth)
@@ -154,29 +155,32 @@ class FootLock:
         bearing = weight_bearing(legs, slip, pivot_height, down, slack)
         return slip, down & (bearing > 0.5)
 
-    def _farthest(self, slow: Floats | float) -> Floats | float:
-        legs = self.database.legs
-        return (_FARTHEST[legs.many] + slow * (_FARTHEST_SLOW - _FARTHEST[legs.many])) * legs.size
-
     def _update_offsets(
-        self, locked: Bools, slip: Complexes, heading: Complexes, slow: Floats
-    ) -> None:
-        """Cancels the slip of locked feet, and lets the others spring back towards their clip."""
+        self, locked: Bools, slip: Complexes, heading: Complexes, under_hip: Complexes, slow: Bools
+    ) -> Bools:
+        """Cancels the slip of locked feet, and lets the others spring back towards their clip.
+
+        `under_hip` is the offset that would put a foot there. Returns the feet that are dragged.
+        """
         legs, to_character = self.database.legs, heading.conj()
+        farthest = _FARTHEST[legs.many] * legs.size
         # A swinging foot goes round the opposite one. It also lands ahead by half of its last
         # stance's slip, so that a stretched stride is shared between the step's front and back.
         inward = legs.sides * (self._offset * to_character).real.take(legs.opposite, 1)
         aside = _SWING_WIDTH * legs.sides * np.maximum(inward, 0.0)
-        ahead = limited(0.5 * self._stance_slip, 0.3 * self._farthest(0.0)).imag
+        ahead = limited(0.5 * self._stance_slip, 0.3 * farthest).imag
         goal = (aside + 1j * ahead) * heading
         gap, velocity = spring.decay(self._offset - goal, self._velocity, _RELEASE_HALFLIFE, TICK)
-        farthest = np.maximum(self._farthest(slow), np.abs(self._offset))
-        held = limited(self._offset - slip, farthest)
+        still = self._offset - slip
+        near = slow & (np.abs(still - under_hip) < _UNDER_HIP * legs.size)
+        dragged = locked & ~near & (np.abs(still) > np.maximum(farthest, np.abs(self._offset)))
+        held = np.where(dragged, limited(still, np.maximum(farthest, np.abs(self._offset))), still)
         self._stance_slip = np.where(
             locked, self._stance_slip * self._locked + slip * to_character, self._stance_slip
         )
         self._velocity = np.where(locked, (held - self._offset) * TICK_RATE, velocity)
         self._offset, self._locked = np.where(locked, held, goal + gap), locked
+        return dragged
 
     def _update_rises(self, depth: Floats, contacts: Bools, clip_soles: Floats) -> None:
         """Settles locked feet on the ground, and keeps the rest above it.

@@ -23,7 +23,8 @@ _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose count
 # The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _STEERING = 3.5  # a second
-_STANDING_TURN_RATE = 1.2  # radians a second
+_STANDING_TURN_RATE = (2.4, 1.2)  # radians a second, on two legs and on many
+_STEERING_GAIN = 14.0  # radians a second squared
 _PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
 _HELD_PULL = 0.55  # the same under a held facing, where turning cannot help
 _RETIMING = 0.2  # share of the way to a new rate and stride on each tick
@@ -47,6 +48,7 @@ class Matcher:
         self.velocity, self.searched_goal = np.zeros((2, count), complex)
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
+        self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
 
@@ -164,10 +166,13 @@ class Matcher:
                 desired.held, wrapped(turned - frame_data.future_yaw[row, horizon]), error
             )
             pull = np.where(desired.held, _HELD_PULL, _PULL)
-        limit = _STANDING_TURN_RATE + (TURN_RATE - _STANDING_TURN_RATE) * moving
+        on_the_spot = _STANDING_TURN_RATE[self.database.legs.many]
+        limit = on_the_spot + (TURN_RATE - on_the_spot) * moving
+        change = clamp(_STEERING * error, -limit, limit) - self._steer
+        self._steer += clamp(change, -_STEERING_GAIN * TICK, _STEERING_GAIN * TICK)
         travel = frame_data.velocity[row] * (self.rate * self.stride)
         travel += limited(velocity - travel, pull * self.database.speed[row])
-        turn_rate = frame_data.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
+        turn_rate = frame_data.turn_rate[row] * self.rate + self._steer
         stands = desired.goal == 0
         if stands.any():
             travel -= limited(travel, _HOLD * size * stands)

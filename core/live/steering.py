@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..clips.database import Database, Tags
 from ..ground import GroundTransform, limited, raised
 from ..routes.route import Route, Terrain
 from ..takes.take import Playback
+from .arrival import Arrival
 from .matcher import Matcher
 from .trajectories import Follower, predict
 
@@ -20,7 +21,8 @@ class Steering:
     """Turns n characters' goals into playback.
 
     Between ticks, callers set `goal` (world velocities), `goal_yaw` (NaN faces the way of travel),
-    `tags`, `terrains`, and the search `interval` and prediction `halflife` in seconds.
+    `rest_at` (the point to stop on, or NaN), `tags`, `terrains`, and the search `interval` and
+    prediction `halflife` in seconds.
     """
 
     def __init__(
@@ -29,6 +31,8 @@ class Steering:
         count = len(height)
         self.matcher = Matcher(database, root, height, tags)
         self.goal, self.goal_yaw = np.zeros(count, complex), np.full(count, np.nan)
+        self.rest_at = np.full(count, np.nan, complex)
+        self._arrival = Arrival(count, database.size)
         self.tags = list(tags)
         self.interval = np.full(count, SEARCH_INTERVAL)
         self.halflife = np.full(count, PREDICTION_HALFLIFE)
@@ -57,17 +61,17 @@ class Steering:
     def tick(self) -> Playback:
         """Advances every character by one tick."""
         matcher, follower, on_route = self.matcher, self.follower, self.followers
-        desired = None
+        desired, pivots = None, not matcher.database.legs.many  # An animal turns as it walks.
         if len(on_route) < len(self.goal):
             goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
             horizons = matcher.database.schema.horizons
             desired = predict(
-                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife
+                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife, pivots
             )
         height, tags = matcher.height.copy(), self.tags
         if follower:
             root = GroundTransform(matcher.position[on_route], matcher.yaw[on_route])
-            followed = follower.step(root, matcher.database.size)
+            followed = follower.step(root, matcher.database.size, pivots)
             for whole, part in zip(desired or (), followed, strict=False):
                 whole[on_route] = part
             desired, height[on_route], tags = desired or followed, follower.height, list(tags)
@@ -81,4 +85,13 @@ class Steering:
                 height[index] += _CLIMB * (ground - height[index])
         assert desired
         self.desired, self.velocity, matcher.height = desired, desired.velocity, height
+        self._arrive(desired.goal == 0)
         return matcher.step(desired, tags, self.interval)
+
+    def _arrive(self, stopping: Bools) -> None:
+        matcher, points = self.matcher, self.rest_at.copy()
+        if self.follower:
+            points[self.followers] = self.follower.rest_at
+        if self._arrival.moving or (stopping & (points == points)).any():
+            gap = np.where(stopping, points - matcher.position, np.nan)
+            matcher.position = matcher.position + self._arrival.move(gap, matcher.velocity)

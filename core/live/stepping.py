@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, smoothstep
 from ..clips.database import Database
-from ..ground import TICK, GroundTransform, flat, limited, turn
+from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, turn
 from ..takes.steps import STEP_TICKS, TURN_STRAIN
 from ..takes.swings import room_to_pass, step_height
 from ..takes.take import Playback
@@ -21,12 +21,14 @@ from ..takes.take import Playback
 _STRAIN = 0.11  # from its foothold, at which a planted foot steps there
 _AIR_STRAIN = 0.05  # the same for a foot in the air, which would otherwise land where it is
 _OFF_CLIP = 0.1  # from its clip's foot, at which a swing is taken over
+_SHORT_STRIDE = 0.7  # of its clip's, below which it is too
 _AIR_TICKS = 7  # that a foot in the air is given to reach a new foothold
 _FULL_STEP = 1.2  # leg lengths that a foot swings in a walk
 _CUT_SHORT = 3  # ticks left to a step once its clip lifts another foot
 _FORESIGHT = np.arange(30) * TICK  # the times ahead at which a clip's contacts are read
 _STANDS_FOR = 8  # ticks for which a clip that stands keeps all its feet down
-_LEAD = 4  # ticks after landing for which a foothold is right, so that it is ahead of the body
+# A foothold is right for the middle of its stance: this many ticks after landing, standing or not.
+_LEAD = np.array([4, 8])
 _WIDEST_LEAD = 0.7  # radians by which a foot may be turned ahead of the body
 _FASTEST_GAIN = 0.003  # leg lengths a tick squared that a body is expected to go on speeding up by
 
@@ -83,11 +85,13 @@ class Stepper:
         under_way = self.ticks_left > 0
         ticks = np.where(swung, lands_in + 1, np.where(under_way, self.ticks_left, STEP_TICKS))
         landing = np.take_along_axis(rows, lands_in, 1)
-        footholds, turned = self._footholds(now, moves, landing, ticks)
+        footholds, turned = self._footholds(now, moves, landing, ticks, _LEAD[swung * 1])
         gap, twist = footholds - feet.ankles, turned - feet.twist
 
         in_clip = now.position[:, None] + heading * flat(database.frame_data.feet[rows[:, 0]])
         strays = np.abs(in_clip - feet.ankles - feet.move) > _OFF_CLIP * size
+        pace = np.abs(moves[1].position) * TICK_RATE / now.rate
+        strays |= (pace < _SHORT_STRIDE * database.speed[rows[:, 0]])[:, None]
         strain = np.abs(gap) / size + TURN_STRAIN * np.abs(twist)
         starts = self._most_strained(strain * stands, feet.locked, dragged)
         starts = (starts | (strays & (lands_in > _CUT_SHORT))) & slow & ~under_way
@@ -118,19 +122,19 @@ class Stepper:
         return high * smoothstep(self._ticks_done / _AIR_TICKS)
 
     def _footholds(
-        self, now: Playback, moves: tuple[GroundTransform, GroundTransform], rows: Ints, ticks: Ints
+        self, now: Playback, moves: tuple[GroundTransform, GroundTransform], rows: Ints, ticks: Ints, lead: Ints
     ) -> tuple[Complexes, Floats]:
         """Where each ankle should land, `ticks` from now and on `rows`, and with how much twist."""
         frame_data, (last, move) = self.database.frame_data, moves
-        span, lead = ticks - 1 + _LEAD, _LEAD * TICK * now.rate[:, None]
+        span, seconds = ticks - 1 + lead, lead * TICK * now.rate[:, None]
         gain = np.abs(move.position) - np.abs(last.position)
         gain = np.clip(gain, 0, _FASTEST_GAIN * self.database.size) * turn(np.angle(move.position))
         travel = _coasting(move.position, last.position, span) + gain[:, None] * span**2 / 3
         heading = turn(now.yaw[:, None] + _coasting(move.yaw, last.yaw, ticks - 1))
         twist = _coasting(move.yaw, last.yaw, span) - _coasting(move.yaw, last.yaw, ticks - 1)
-        twist = limited(twist - frame_data.turn_rate[rows] * lead, _WIDEST_LEAD)
+        twist = limited(twist - frame_data.turn_rate[rows] * seconds, _WIDEST_LEAD)
         stance = flat(frame_data.feet[rows, np.arange(rows.shape[1])])
-        stance = stance * turn(twist) - frame_data.velocity[rows] * lead
+        stance = stance * turn(twist) - frame_data.velocity[rows] * seconds
         return now.position[:, None] + travel + stance * heading, twist
 
     def _most_strained(self, strain: Floats, locked: Bools, dragged: Bools) -> Bools:

@@ -13,6 +13,8 @@ from ..routes.route import TURN_RATE, Route
 
 _CATCH_UP = 2.5  # a second: how fast a gap to the route is meant to close
 _NEAR_ENOUGH = 0.35  # leg lengths
+_PIVOT = 1.4  # radians still to turn, beyond which a body turns on the spot
+_PIVOT_TRAVEL = 0.5  # leg lengths a second: a route that is slower while it turns that far pivots
 _CRAB = 0.25  # radians by which travel may lead the turning body
 
 
@@ -23,7 +25,7 @@ class DesiredTrajectory(NamedTuple):
     velocity: Complexes  # the velocity that it should have now
     future: Complexes  # (n, horizons) from where its root is
     future_yaw: Floats
-    held: Bools  # a facing was asked for, apart from the way of travel
+    held: Bools  # the facing counts, apart from the way of travel: it was asked for, or is a pivot
 
 
 def predict(
@@ -33,11 +35,13 @@ def predict(
     goal: Complexes,
     goal_yaw: Floats,
     halflife: Floats,
+    pivots: bool = True,
 ) -> DesiredTrajectory:
     """Lags a simulated velocity behind its goal. A NaN `goal_yaw` faces the way of travel.
 
     With a facing, the velocity lags as a vector, which strafes and backs up. Without one only the
     speed does, and the way follows the turning body, so no turn is asked for that no clip has.
+    A body that `pivots` brakes for a goal behind it, until it has turned most of the way.
     """
     held, speed, goal_speed = goal_yaw == goal_yaw, np.abs(velocity), np.abs(goal)
     aim = np.where(held, goal_yaw, np.where(goal_speed > 0, yaw_towards(goal), yaw))
@@ -48,20 +52,25 @@ def predict(
     between += clamp(gap - between, -_CRAB, _CRAB)
     ways = FORWARD * turn(yaw[:, None] + between) * (0.7 + 0.3 * np.cos(gap - between))
     lengths = spring.lag_distance(speed[:, None], goal_speed[:, None], lag, times)
+    braking = (np.abs(gap) - _PIVOT) / TURN_RATE * (pivots & ~held)[:, None]  # seconds
+    brakes = braking[:, 0] > 0
+    if brakes.any():
+        for sign, start in ((-1, 0.0), (1, np.maximum(braking, 0.0))):
+            since = np.maximum(times - start, 0.0)
+            lengths += sign * spring.lag_distance(0 * lag, goal_speed[:, None], lag, since)
     turning = np.cumsum((lengths[:, 1:] - lengths[:, :-1]) * ways, axis=1)
     strafing = spring.lag_distance(velocity[:, None], goal[:, None], lag, horizons)
     straight = held | (goal_speed == 0)
     left = spring.remaining(halflife, TICK)
     way = FORWARD * turn(yaw + clamp(gap[:, 0], -_CRAB, _CRAB))
-    now = np.where(
-        straight, goal + (velocity - goal) * left, (goal_speed + (speed - goal_speed) * left) * way
-    )
+    pace = goal_speed * ~brakes
+    now = np.where(straight, goal + (velocity - goal) * left, (pace + (speed - pace) * left) * way)
     return DesiredTrajectory(
-        goal,
+        goal * ~brakes,
         now,
         np.where(straight[:, None], strafing, turning),
         yaw[:, None] + turned[:, 1:],
-        held,
+        held | brakes,
     )
 
 
@@ -72,6 +81,7 @@ class Follower:
         self._schema, self._ahead = schema, np.append(0, schema.horizon_ticks)
         padded = [route.lasting(len(route) + self._ahead[-1] + 2) for route in routes]
         self.routes, self.clock = routes, clock
+        self.rest_at = np.full(len(routes), np.nan, complex)  # where each is about to wait, or NaN
         self._last = np.array([len(route) - 1 for route in routes])
         self._starts = np.cumsum([0] + [len(route) for route in padded[:-1]])
         self._position, self._velocity, self._yaw, self._held, self._height, self._tags = (
@@ -95,7 +105,7 @@ class Follower:
     def tag_index(self) -> Ints:
         return self._tags[self._rows]
 
-    def step(self, root: GroundTransform, size: float) -> DesiredTrajectory:
+    def step(self, root: GroundTransform, size: float, pivots: bool = True) -> DesiredTrajectory:
         """Advances the clocks by a tick, and returns the trajectories from world roots (n,)."""
         rows = self._rows[:, None] + self._ahead
         velocity = self._velocity[rows]
@@ -114,4 +124,9 @@ class Follower:
         future[waits], yaw[waits & ~held] = 0, root.yaw[waits & ~held, None]
         mean_velocity = (future / self._schema.horizons)[:, self._schema.steering_horizon]
         goal = np.where(np.abs(future[:, -1]) > 0.2 * size, mean_velocity, 0)
+        self.rest_at = np.where(np.abs(velocity[:, -1]) < 0.01 * size, places[:, -1], np.nan)
+        if pivots:
+            turns = np.abs(yaw[:, 1 + self._schema.steering_horizon] - root.yaw) > _PIVOT / 2
+            turns &= np.abs(mean_velocity) < _PIVOT_TRAVEL * size
+            goal, held = goal * (held | ~turns), held | turns
         return DesiredTrajectory(goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], held)

@@ -14,7 +14,7 @@ from ..runtime.state import CharacterRuntime, Drive
 
 _BRAKING = 0.6  # seconds from a place at which a character starts to slow down
 _ARRIVED = 0.12  # leg lengths from a place
-_COASTING = 0.35  # seconds of travel that a stop takes
+_COASTING = 0.3  # seconds of travel that a stop takes
 _KEEPING_UP = 1.2  # times a moving target's speed
 _STANDING = Drive()
 
@@ -42,6 +42,8 @@ class Driver:
             steering.way_left[index] = np.inf
             if drive.place is not None:
                 self._approach(index, drive.place, abs(drive.velocity))
+            else:
+                steering.rest_at[index] = np.nan
         if self.chasers:
             self.waits -= seconds
             steering.targets = np.array(list(self._places.values()), complex)
@@ -51,7 +53,12 @@ class Driver:
         steering, matcher = self._steering, self._steering.matcher
         gap, size = place - matcher.position[index], matcher.database.size
         near = _ARRIVED * size + _COASTING * abs(matcher.velocity[index])
-        self._walking[index] = abs(gap) > near + SETS_OFF * size * (not self._walking[index])
+        walked = self._walking[index]
+        self._walking[index] = abs(gap) > near + SETS_OFF * size * (not walked)
+        if index not in self.chasers:
+            steering.rest_at[index] = place
+        elif walked:  # A target that creeps on does not draw a standing character after it.
+            steering.rest_at[index] = np.nan if steering.in_crowd[index] else place
         steering.goal[index] = limited(gap / _BRAKING, speed) * self._walking[index]
         steering.way_left[index] = abs(gap)
 
