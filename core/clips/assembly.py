@@ -1,7 +1,7 @@
 """Joins analysed clips into a database: one layout, one floor, mirror images, an idle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +16,13 @@ from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
 from .classification import classify_clips, standing_rows
+from .cycle_blending import CycleBlender, blend_rows, can_blend
+from .cycles import find_cycles
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
 from .frame_data import FrameData, measure_frames
+from .gaits import PACES, Blend, Gait, plan_blends
 from .library import Clip, ClipId, Variant, pack_library
 from .standing import standing_pose
 from .verdicts import ClipClassification, ClipOptions
@@ -114,7 +117,8 @@ def assemble(
     layout.locations(lift)[0] = lifts[layout.moved]
     entries = [_entry(sources[index], classifications[index]) for index in kept]
     clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
-    rows = sum(entry.clip.rows for entry in entries)
+    blends = plan_blends(_gaits(entries, skeleton.size)) if can_blend(skeleton) else []
+    rows = sum(entry.clip.rows for entry in entries) + sum(map(blend_rows, blends))
     poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
     start = 0
     for index, entry in zip(kept, entries, strict=True):
@@ -126,7 +130,10 @@ def assemble(
                 layout, clip_poses
             )
         start += len(clip_poses)
-    legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
+    legs = _legs(skeleton, layout, poses[:start], entries, lift[0], clearance, symmetry)
+    entries += _blend_entries(skeleton, entries, blends, poses[:rows], legs)
+    if symmetry and blends:
+        poses[rows + start : 2 * rows] = symmetry.mirror(layout, poses[start:rows])
     if symmetry:
         entries += [_mirrored(entry, symmetry) for entry in entries]
     rows = sum(entry.clip.rows for entry in entries)
@@ -210,6 +217,49 @@ def _legs(
     return Legs(proxy, layout, skeleton.size, hinges, lift, clearance + soles - soles.min())
 
 
+def _gaits(entries: Sequence[_Entry], size: float) -> list[Gait]:
+    return [
+        Gait(cycle, index, entry.clip.loops, Tags(entry.classification.tags), entry.bias)
+        for index, entry in enumerate(entries)
+        if entry.classification.speed
+        for cycle in find_cycles(entry.clip, entry.frame_data, entry.classification.usable, size)
+    ]
+
+
+def _blend_entries(
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    blends: Sequence[Blend],
+    poses: Floats,
+    legs: Legs,
+) -> list[_Entry]:
+    """A looping clip for each blend. Their poses fill the rows that follow the entries'."""
+    if not blends:
+        return []
+    *clip_poses, free = np.split(poses, np.cumsum([entry.clip.rows for entry in entries]))
+    clips = [(rows, entry.frame_data) for rows, entry in zip(clip_poses, entries, strict=True)]
+    cycles = CycleBlender(skeleton, legs, clips)(blends)
+    free[:] = np.concatenate([cycle.poses for cycle in cycles])
+    made = []
+    for blend, cycle in zip(blends, cycles, strict=True):
+        source, rows = entries[blend.source.clip], len(cycle.poses)
+        velocity, none = blend.velocity * legs.size, np.zeros(rows)
+        points = Landmarks(cycle.joints, np.zeros((rows, 0, 3)), cycle.heading)
+        root = GroundTransform(velocity * np.linspace(0, blend.duration, rows), none)
+        frame_data = measure_frames(points, root, none > 0, blend.duration, legs.size, True)
+        clip_id = source.clip.id._replace(percent=blend.percent)
+        tags = source.classification.tags - PACES | {"run" if blend.source.runs else "walk"}
+        made.append(
+            _Entry(
+                Clip(clip_id, clip_id.name(source.clip.name), blend.duration, True, rows),
+                replace(frame_data, contacts=cycle.contacts),
+                ClipClassification(none == 0, abs(velocity), tags, source.classification.special),
+                source.bias,
+            )
+        )
+    return made
+
+
 def _can_stand(entry: _Entry, size: float) -> bool:
     rows = entry.classification.usable & standing_rows(entry.frame_data, size)
     return not entry.classification.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
@@ -226,7 +276,7 @@ def _standing_entry(
     """A still clip for a library with no idle: made from the slowest one, at row `end`."""
     layout = legs.layout
     slowest = min(
-        range(len(entries)),
+        (index for index, entry in enumerate(entries) if not entry.clip.id.percent),
         key=lambda i: (bool(entries[i].classification.special), entries[i].classification.speed),
     )
     source = entries[slowest]
@@ -260,7 +310,8 @@ def _database(
     usable = np.concatenate([entry.classification.usable for entry in entries])
     schema = FeatureSchema(len(legs.soles))
     raw = schema.extract(frame_data)
-    scaling = find_scaling(schema, raw, usable, weights, legs.size)
+    captured = np.concatenate([np.full(each.clip.rows, not each.clip.id.percent) for each in entries])
+    scaling = find_scaling(schema, raw, usable & captured, weights, legs.size)
     return Database(
         pack_library(legs.layout, [entry.clip for entry in entries], poses),
         legs,

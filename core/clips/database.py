@@ -38,6 +38,7 @@ class Speeds(NamedTuple):
     run: float
     fastest: float
     unit: float = 1.0  # metres in a scene unit, for messages
+    slowest_blend: float = np.inf
 
     def text(self, speed: float) -> str:
         metres = speed * self.unit
@@ -87,6 +88,11 @@ class Database:
     @cached_property
     def speed(self) -> Floats:
         return np.abs(self.frame_data.velocity)
+
+    @cached_property
+    def blended(self) -> Bools:
+        """The rows of the cycles that were blended for speeds that no clip has."""
+        return np.array([clip.percent > 0 for clip in self.library.ids])[self.clip]
 
     @cached_property
     def in_gait(self) -> Bools:
@@ -208,6 +214,8 @@ class Database:
     def _measure_speeds(self, tags: Tags) -> Speeds:
         speed, frame_data = self.speed, self.frame_data
         rows = self.allowed(tags) & self.in_gait
+        slowest_blend = float(speed[rows & self.blended].min(initial=np.inf))
+        rows &= ~self.blended
         if not rows.any():
             return Speeds(0.0, 0.0, 0.0, 0.0)
         slowest, fastest = np.percentile(speed[rows], [3, 99])
@@ -218,9 +226,8 @@ class Database:
         walks = pace[pace < 1.8 * pace[len(pace) // 10]]
         runs = pace[len(walks) :] if len(walks) < len(pace) else walks
         runs = runs[runs < 1.4 * runs[len(runs) // 5]]
-        return Speeds(
-            float(slowest), float(np.median(walks)), float(np.median(runs)), float(fastest)
-        )
+        walk, run = float(np.median(walks)), float(np.median(runs))
+        return Speeds(float(slowest), walk, run, float(fastest), slowest_blend=slowest_blend)
 
 
 def split_speed_change(

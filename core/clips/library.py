@@ -26,6 +26,12 @@ class ClipId(NamedTuple):
 
     source: int  # whatever the caller knows its action by
     variant: Variant = Variant.PLAIN
+    percent: int = 0  # of its source's speed, for a cycle that is blended from it
+
+    def name(self, source_name: str) -> str:
+        """What the user knows the clip by."""
+        name = f"{source_name} at {self.percent}%" if self.percent else source_name
+        return name if self.variant == Variant.PLAIN else f"{name} ({self.variant.name.lower()})"
 
 
 class Clip(NamedTuple):
