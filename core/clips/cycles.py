@@ -12,9 +12,9 @@ from .activities import MOVING
 from .frame_data import FrameData
 from .library import Clip
 
-_STRAIGHT = 0.15  # radians a second
-_STEADY = 0.2  # of a stride's speed, by which that may vary
-_OPEN = 0.2  # leg lengths between a foot's place at the two ends of a stride
+_STRAIGHT = 0.2  # radians a second
+_STEADY = 0.25  # of a stride's speed, by which that may vary
+_OPEN = 0.3  # leg lengths between a foot's place at the two ends of a stride
 _CRABWISE = 0.25  # radians between a captured stride's way and straight ahead or back
 _DURATIONS = (0.3, 4.0)  # seconds
 _DUTIES = (0.04, 0.85)
@@ -60,7 +60,7 @@ def find_cycles(clip: Clip, frame_data: FrameData, usable: Bools, size: float) -
         if start >= span or not (_DURATIONS[0] < duration < _DURATIONS[1] and good[inside].all()):
             continue
         mean = complex(velocity[inside].mean())
-        spread = float(np.abs(velocity[inside] - mean).max()) * 2 / (abs(mean) + 1e-9)
+        spread = float(np.ptp(speed[inside])) / (abs(mean) + 1e-9)
         if spread > _STEADY or abs(frame_data.turn_rate[rows[inside]].mean()) > _STRAIGHT:
             continue
         gap = float(length(feet[stop] - feet[start]).max())

@@ -23,6 +23,9 @@ STRIDE = (0.45, 1.15)  # the shortest and longest that its steps are made
 CRAB = 0.45  # radians that a body may face away from the way its clip travels
 _DIRECTIONS = 48
 _FEWEST_ROWS = 8  # that go in a direction, for the library to be said to go that way
+_CALM = 0.25  # leg lengths a second, added to speeds so that those near rest have a modest ratio
+_SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely starts or stops
+_LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -137,9 +140,26 @@ class Database:
         dislike = _BIAS_COST * (self.preference.max() - self.preference)
         return (dislike[self.clip] + fidget).astype(np.float32)
 
+    def pace(self, speed: Floats) -> Floats:
+        """Speeds on a scale where equal gaps take equal stretching of a clip."""
+        return np.log(speed / self.size + _CALM)
+
+    @cached_property
+    def _pace_ahead(self) -> Floats:
+        horizon = self.schema.steering_horizon
+        return self.pace(np.abs(self.frame_data.future[:, horizon]) / self.schema.horizons[horizon])
+
+    @cached_property
+    def unsteadiness(self) -> Floats:
+        """0 to 1: how far a row is part of a start or a stop, rather than of a steady gait."""
+        last = self.pace(np.abs(self.frame_data.future[:, -1]) / self.schema.horizons[-1])
+        return np.minimum(np.abs(last - self.pace(self.speed)) / _SPEED_CHANGE, 1) ** 2
+
     @cached_property
     def penalties(self) -> Floats:
-        """(rows, 2), 0 to 1: how badly a row serves a goal to move, and a goal to stand."""
+        """(rows, 6): how badly a row serves goals to move, to stand and to keep a speed, 0 to 1;
+        then the square of its pace, its pace and 1, from which `pace_weights` make a squared gap.
+        """
         stops_soon = (
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
         )
@@ -150,7 +170,10 @@ class Database:
         # A clip that stands only briefly would have to be cut into again and again.
         lasting = np.minimum(self._seconds_until(~self.stands), self.runway)
         restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
-        return np.stack([idleness, restlessness], axis=1).astype(np.float32)
+        brevity = np.maximum(self.unsteadiness, 1 - self.runway / _LASTING)
+        pace = self._pace_ahead
+        columns = idleness, restlessness, brevity, pace * pace, pace, np.ones_like(pace)
+        return np.stack(columns, axis=1).astype(np.float32)
 
     @cached_property
     def _facing_yields(self) -> Floats:
@@ -234,7 +257,7 @@ def split_speed_change(
     wanted_speed: Floats, clip_speed: Floats, size: float
 ) -> tuple[Floats, Floats]:
     """The playback rate and the stride factor that together bring a clip to a wanted speed."""
-    calm = 0.25 * size
+    calm = _CALM * size
     ratio = (wanted_speed + calm) / (clip_speed + calm)
     rate = clamp(np.sqrt(ratio), *RETIME)
     return rate, clamp(wanted_speed / (clip_speed * rate + 1e-6 * size), *STRIDE)

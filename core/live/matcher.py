@@ -22,6 +22,9 @@ _RUNNING_OUT = 0.1  # seconds of a clip left when a cut is forced
 _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose counts half
 # The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
+_OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
+_BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
+_STEADY = 0.25  # the change of pace ahead at which a goal no longer does
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = 1.2  # radians a second
 _PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
@@ -176,6 +179,24 @@ class Matcher:
         motion[:, 0], motion[:, 1] = travel, turn_rate
         return motion
 
+    def _penalty_weights(
+        self, unmet: Floats, goal: Complexes, future: Complexes, yaw: Floats
+    ) -> Floats:
+        """(n, penalties): what each of `Database.penalties` costs under these goals.
+
+        The features alone would keep a walk playing under a goal to run: they are scaled by the
+        whole library's spread of speeds, and the pose's favour whatever plays already.
+        """
+        schema, moves = self.database.schema, goal != 0
+        paces = self.database.pace(np.abs(future / schema.horizons))
+        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
+        weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
+        weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
+        steady = moves * np.maximum(1 - np.abs(paces[:, -1] - paces[:, 0]) / _STEADY, 0)
+        weights[:, 2] = _BRIEF * steady
+        weights[:, 3:] = (_OFF_PACE * steady)[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
+        return weights
+
     def _search(
         self,
         characters: Ints,
@@ -192,11 +213,8 @@ class Matcher:
         features = database.features[row]
         features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
         self.query[characters] = features
-        unmet, moves = self.unmet[characters], goal != 0
-        turns = np.abs(yaw[:, -1]) > 0.4
-        penalty_weights = np.stack([moves, ~moves & ~turns], axis=1) * (
-            _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
-        )
+        unmet = self.unmet[characters]
+        penalty_weights = self._penalty_weights(unmet, goal, future, yaw)
         query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
         best, tag_sets = np.empty_like(row), set(tags)
         for required in tag_sets:

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
 from ..clips.database import Database, split_speed_change
-from ..ground import TICK, GroundTransform, turn, wrapped
+from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
 from ..jobs import Job, Progress
 from ..routes.route import Route
-from ..smoothing import blur
+from ..smoothing import around, blur
 
 STEP = 4  # ticks
 _BEAM = 220
@@ -29,6 +29,10 @@ _CUT_POSE = 0.9
 _CUT_CONTACT = 0.5
 _ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
 _RETIMING = 3.0
+_OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
+_EASY_STRETCH = 0.1  # ...this one
+_START_OR_STOP = 1.0  # playing one at a steady speed
+_STEADY = 0.2  # the change of pace within half a second at which a speed is no longer steady
 _LUNGING = 40.0  # a speed that even the longest stride falls short of
 _LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
 _BIAS = 0.15
@@ -80,6 +84,10 @@ class _StepTargets:
         self.turns = np.diff(self.yaw) * STEP / np.diff(ticks)
         # Turns an error into its parts along the way of travel and across it, in leg lengths.
         self.to_way = turn(-np.angle(self.velocity)) / database.size
+        pace = database.pace(np.abs(route.velocity))
+        change = np.ptp(around(pace, TICK_RATE // 2)[middles], axis=-1)
+        self.pace, self.steady = pace[middles], np.maximum(1 - change / _STEADY, 0)
+        self.steady *= np.abs(self.velocity) > _TOO_FAST_TO_SHUFFLE * database.size
         self.tags = route.tag_index[middles]
         self.tag_costs = [_WRONG_TAGS * ~database.allowed(tags) for tags in route.tag_sets]
 
@@ -153,6 +161,10 @@ def _play_step(
     stretched = np.log(rate * stride) * np.minimum(clip_speed / size, 1)
     cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
     cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
+    if steady := targets.steady[step]:
+        gap = np.abs(database.pace(clip_speed) - targets.pace[step])
+        off_pace = _OFF_PACE * np.maximum(gap - _EASY_STRETCH, 0) ** 2
+        cost += steady * (off_pace + _START_OR_STOP * database.unsteadiness[middle])
     shortfall = (
         abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
     )
