@@ -23,6 +23,7 @@ TRAVEL_KEY = "motion_matching_travel"  # a custom property on a take's action
 class MotionMatchingTakeClip(PropertyGroup):
     action: PointerProperty(type=Action, name="Action")
     variant: IntProperty(name="Variant", description="0 plain, 1 mirrored, 2 its mean pose")
+    percent: IntProperty(name="Percent", description="Of its speed, if blended from it; else 0")
 
 
 class MotionMatchingTake(PropertyGroup):
@@ -83,10 +84,8 @@ def store(action: Action, take: Take, report: Report) -> None:
     used, clip = np.unique(frames.clip, return_inverse=True)
     for index in used:
         entry = stored.clips.add()
-        entry.action, entry.variant = (
-            sources.get(take.clips[index].source),
-            int(take.clips[index].variant),
-        )
+        source, entry.variant, entry.percent = map(int, take.clips[index])
+        entry.action = sources.get(source)
     columns = {
         "seconds": take.seconds,
         "clip": clip,
@@ -131,7 +130,9 @@ def load_take(action: Action) -> Take | None:
         data["clip"], data["time"], data["rate"], cut, position, data["yaw"], data["height"]
     )
     clips = tuple(
-        ClipId(entry.action.session_uid if entry.action else 0, Variant(entry.variant))
+        ClipId(
+            entry.action.session_uid if entry.action else 0, Variant(entry.variant), entry.percent
+        )
         for entry in stored.clips
     )
     path = data["path_x"] + 1j * data["path_y"] if "path_x" in data else None

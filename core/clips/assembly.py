@@ -1,7 +1,7 @@
 """Joins analysed clips into a database: one layout, one floor, mirror images, an idle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -117,9 +117,11 @@ def assemble(
     layout.locations(lift)[0] = lifts[layout.moved]
     entries = [_entry(sources[index], classifications[index]) for index in kept]
     clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
-    blends = plan_blends(_gaits(entries, skeleton.size)) if can_blend(skeleton) else []
-    rows = sum(entry.clip.rows for entry in entries) + sum(map(blend_rows, blends))
-    poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
+    mirrored = [_mirrored(entry, symmetry) for entry in entries] if symmetry else []
+    blends = plan_blends(_gaits(entries + mirrored, skeleton.size)) if can_blend(skeleton) else []
+    rows = sum(entry.clip.rows for entry in entries)
+    spare = sum(map(blend_rows, blends)) + TICK_RATE + 1
+    poses = np.empty((rows * (2 if symmetry else 1) + spare, lift.shape[1]), np.float32)
     start = 0
     for index, entry in zip(kept, entries, strict=True):
         clip_poses = poses[start : start + entry.clip.rows]
@@ -130,16 +132,13 @@ def assemble(
                 layout, clip_poses
             )
         start += len(clip_poses)
-    legs = _legs(skeleton, layout, poses[:start], entries, lift[0], clearance, symmetry)
-    entries += _blend_entries(skeleton, entries, blends, poses[:rows], legs)
-    if symmetry and blends:
-        poses[rows + start : 2 * rows] = symmetry.mirror(layout, poses[start:rows])
-    if symmetry:
-        entries += [_mirrored(entry, symmetry) for entry in entries]
+    legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
+    entries += mirrored
     rows = sum(entry.clip.rows for entry in entries)
     if not any(_can_stand(entry, skeleton.size) for entry in entries):
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
-        rows += entries[-1].clip.rows
+    entries += _blend_entries(skeleton, entries, blends, poses, legs)
+    rows = sum(entry.clip.rows for entry in entries)
     database = _database(entries, poses[:rows], legs, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
 
@@ -218,10 +217,11 @@ def _legs(
 
 
 def _gaits(entries: Sequence[_Entry], size: float) -> list[Gait]:
+    """The cycles to blend from. Only a loop goes sideways, so only its mirror image adds a way."""
     return [
         Gait(cycle, index, entry.clip.loops, Tags(entry.classification.tags), entry.bias)
         for index, entry in enumerate(entries)
-        if entry.classification.speed
+        if entry.classification.speed and (entry.clip.loops or not entry.clip.id.variant)
         for cycle in find_cycles(entry.clip, entry.frame_data, entry.classification.usable, size)
     ]
 
@@ -239,20 +239,23 @@ def _blend_entries(
     *clip_poses, free = np.split(poses, np.cumsum([entry.clip.rows for entry in entries]))
     clips = [(rows, entry.frame_data) for rows, entry in zip(clip_poses, entries, strict=True)]
     cycles = CycleBlender(skeleton, legs, clips)(blends)
-    free[:] = np.concatenate([cycle.poses for cycle in cycles])
+    free[: sum(map(blend_rows, blends))] = np.concatenate([cycle.poses for cycle in cycles])
+    names = {entry.clip.id.source: entry.clip.name for entry in reversed(entries)}
     made = []
     for blend, cycle in zip(blends, cycles, strict=True):
         source, rows = entries[blend.source.clip], len(cycle.poses)
         velocity, none = blend.velocity * legs.size, np.zeros(rows)
         points = Landmarks(cycle.joints, np.zeros((rows, 0, 3)), cycle.heading)
         root = GroundTransform(velocity * np.linspace(0, blend.duration, rows), none)
-        frame_data = measure_frames(points, root, none > 0, blend.duration, legs.size, True)
+        frame_data = measure_frames(
+            points, root, none > 0, blend.duration, legs.size, True, planted=cycle.contacts > 0
+        )
         clip_id = source.clip.id._replace(percent=blend.percent)
         tags = source.classification.tags - PACES | {"run" if blend.source.runs else "walk"}
         made.append(
             _Entry(
-                Clip(clip_id, clip_id.name(source.clip.name), blend.duration, True, rows),
-                replace(frame_data, contacts=cycle.contacts),
+                Clip(clip_id, clip_id.name(names[clip_id.source]), blend.duration, True, rows),
+                frame_data,
                 ClipClassification(none == 0, abs(velocity), tags, source.classification.special),
                 source.bias,
             )
@@ -276,7 +279,7 @@ def _standing_entry(
     """A still clip for a library with no idle: made from the slowest one, at row `end`."""
     layout = legs.layout
     slowest = min(
-        (index for index, entry in enumerate(entries) if not entry.clip.id.percent),
+        range(len(entries)),
         key=lambda i: (bool(entries[i].classification.special), entries[i].classification.speed),
     )
     source = entries[slowest]
@@ -310,7 +313,9 @@ def _database(
     usable = np.concatenate([entry.classification.usable for entry in entries])
     schema = FeatureSchema(len(legs.soles))
     raw = schema.extract(frame_data)
-    captured = np.concatenate([np.full(each.clip.rows, not each.clip.id.percent) for each in entries])
+    captured = np.concatenate(
+        [np.full(each.clip.rows, not each.clip.id.percent) for each in entries]
+    )
     scaling = find_scaling(schema, raw, usable & captured, weights, legs.size)
     return Database(
         pack_library(legs.layout, [entry.clip for entry in entries], poses),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, smoothstep
 from ..ground import TICK_RATE, flat, raised
 from ..rigs.leg_ik import Legs, overreach
 from ..rigs.skeleton import Skeleton
@@ -22,6 +22,9 @@ from .frame_data import FrameData
 from .gaits import Blend, Gait
 
 _LONGEST_RUN_DUTY = 0.36  # a slow run still leaves the ground
+_CLEARANCE = 0.06  # leg lengths under a swinging foot that a shorter step keeps
+_LIFTING = 0.1  # of the swing, at each end
+_LANDING = 1  # rows
 _IK_PASSES = 3  # a nearly straight knee answers softly
 
 
@@ -63,7 +66,8 @@ class CycleBlender:
     ) -> None:
         self._legs, self._clips = legs, clips
         self._leg_columns = _leg_columns(skeleton, legs)
-        self._closed: dict[int, _Samples] = {}
+        self._closed: dict[int, _Samples] = {}  # this and the next by the id of a gait
+        self._means: dict[int, _Samples] = {}
 
     def __call__(self, blends: Sequence[Blend]) -> list[BlendedCycle]:
         legs = self._legs
@@ -76,7 +80,9 @@ class CycleBlender:
         joints = legs.joints(matrices)
         drop = joints[:, :, 0, 2].mean(1) - whole.hips
         joints[..., 2] -= drop[:, None, None]
-        short = (np.maximum(overreach(joints, whole.ankles), 0) * contacts.max(2)).max(1)
+        # A leg reaches farthest just before it lands and just after it lifts.
+        near_floor = around(contacts.max(2), _LANDING).max(-1)
+        short = (np.maximum(overreach(joints, whole.ankles), 0) * near_floor).max(1)
         drop += np.concatenate([_envelope(part) for part in np.split(short, edges)])
         legs.lower_pelvis(poses, matrices, drop)
         for _ in range(_IK_PASSES):
@@ -100,7 +106,9 @@ class CycleBlender:
         if source.runs:
             duty = np.abs(_mix(travels[0], travels[1], share)) / blend.stride
             duty = np.minimum(duty, np.maximum(cycle.duty, _LONGEST_RUN_DUTY))
-        middle = _mix(*((each.mid_stance - each.mid_stance[0]) % 1 for each in (cycle, other)), share)
+        middle = _mix(
+            *((each.mid_stance - each.mid_stance[0]) % 1 for each in (cycle, other)), share
+        )
         since_landing = (phase[:, None] - middle + duty / 2) % 1
 
         steps = _in_step(cycle, since_landing, duty)
@@ -110,7 +118,8 @@ class CycleBlender:
             if blend.other.runs != source.runs:  # A walk rises in mid-stance, just as a run sinks.
                 second = second._replace(hips=second.hips.mean(keepdims=True))
         else:
-            second = self._mean(source)
+            second = self._means.get(id(source)) or self._mean(source)
+            self._means[id(source)] = second
         poses = np.broadcast_to(second.poses, first.poses.shape)
         poses = poses * self._legs.layout.signs(poses, first.poses)
         second = second._replace(poses=poses)
@@ -121,8 +130,11 @@ class CycleBlender:
         centre = (ground * down).sum(0) / np.maximum(down.sum(0), 1)
         ground = centre + (ground - centre) * blend.velocity * blend.duration * duty / travel
         height = mix.ankles[..., 2]
-        if not source.runs:  # A short step must clear the floor as well as a long one.
-            height = height + np.maximum(first.clearance - mix.clearance, 0) * ~down
+        if not source.runs:  # A short step must still clear the floor.
+            enough = _CLEARANCE * self._legs.size
+            lost = enough * np.tanh(first.clearance / enough) * max(share, 0) * (not blend.other)
+            swing = np.maximum(since_landing - duty, 0) / (1 - duty)
+            height = height + lost * smoothstep(np.minimum(swing, 1 - swing) / _LIFTING)
         half_row = 0.5 / len(phase)
         between = (since_landing + half_row) % 1
         rows = cycle.rows[(_in_step(cycle, between, duty) % 1 * (len(cycle.rows) - 1)).astype(int)]

@@ -78,11 +78,12 @@ def measure_frames(
     loops: bool,
     foot_heights: tuple[float, ...] = (),
     jitter: float = 0.0,
+    planted: Bools | None = None,
 ) -> FrameData:
     """A clip's frame data, from its body in character space and its root in its world (rows,).
 
     `foot_heights` is `Body.raised`: how far each planted foot stands above the lowest.
-    `jitter` is what the clip had before it was filtered.
+    `jitter` is what the clip had before it was filtered. `planted` gives contacts already known.
     """
     count = len(root.yaw)
     rate = (count - 1) / duration
@@ -102,8 +103,9 @@ def measure_frames(
     def local_velocity(points: Floats) -> Floats:
         return to_character(rates(points)[middle], GroundTransform(0 * root.position, root.yaw))
 
-    planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size, jitter)
-    planted = whole_stances(planted, feet, rates(track.position), rate, size)[middle]
+    if planted is None:
+        planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size, jitter)
+        planted = whole_stances(planted, feet, rates(track.position), rate, size)[middle]
     floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
     lowered = np.array([0, 0, 1]) * floor[:, None]
     here = root.pick((slice(None), None))

@@ -25,6 +25,7 @@ _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
+_STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = 1.2  # radians a second
 _PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
@@ -47,6 +48,7 @@ class Matcher:
         self.rate, self.stride = np.ones((2, count))
         self.since_cut, self.since_search = np.full((2, count), np.inf)
         self.unmet = np.zeros(count)  # seconds for which the velocity has missed its goal
+        self.strained = np.zeros(count, bool)  # a loop is being stretched far from its own speed
         self.velocity, self.searched_goal = np.zeros((2, count), complex)
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
@@ -112,6 +114,7 @@ class Matcher:
         row = database.library.row(self.clip, self.time)
         goal_speed = np.abs(desired.goal)
         unmet = np.abs(self.velocity - desired.goal) > 0.25 * goal_speed + 0.03 * size
+        unmet |= self.strained
         self.unmet = np.minimum(self.unmet + TICK, 3) * unmet
         sharp = np.abs(desired.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
         forced = database.runway[row] < _RUNNING_OUT
@@ -157,6 +160,8 @@ class Matcher:
         clip_future = frame_data.future[row, horizon]
         reach, clip_reach = np.abs(wanted), np.abs(clip_future)
         rate, stride = split_speed_change(reach / seconds, clip_reach / seconds, size)
+        strained = np.abs(rate - 1) > _STRAIN
+        self.strained = strained & self.database.library.loops[self.clip] & (desired.goal != 0)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
         moving = np.minimum(np.minimum(reach, clip_reach) / (0.25 * size), 1)

@@ -18,6 +18,7 @@ from ..smoothing import around, blur
 
 STEP = 4  # ticks
 _BEAM = 220
+_RESTING_STATES = 8  # kept besides, where the route is about to wait
 _MOVING_ENTRIES, _STANDING_ENTRIES = 200, 24
 _MOST_CANDIDATES = 24_000  # rows ranked on each step; a larger library is thinned to this
 _SHORTEST_PLAY = 2  # steps between cuts
@@ -88,6 +89,8 @@ class _StepTargets:
         change = np.ptp(around(pace, TICK_RATE // 2)[middles], axis=-1)
         self.pace, self.steady = pace[middles], np.maximum(1 - change / _STEADY, 0)
         self.steady *= np.abs(self.velocity) > _TOO_FAST_TO_SHUFFLE * database.size
+        waiting = np.abs(route.velocity) < _WAITING * database.size
+        self.waits = around(waiting, TICK_RATE // 2)[middles].any(-1)
         self.tags = route.tag_index[middles]
         self.tag_costs = [_WRONG_TAGS * ~database.allowed(tags) for tags in route.tag_sets]
 
@@ -126,7 +129,10 @@ def choose(
         order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
         # States on one row have one future, unless one of them may not cut yet.
         kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
-        keep = order[np.sort(np.unique(kinds, return_index=True)[1])[:_BEAM]]
+        keep = order[np.sort(np.unique(kinds, return_index=True)[1])]
+        # The rows of a slow walk are all alike too, and would leave no room to come to rest.
+        resting = keep[_BEAM:][database.stands[rows[keep[_BEAM:]]]]
+        keep = np.concatenate([keep[:_BEAM], resting[: _RESTING_STATES * targets.waits[step]]])
         step_choices = Choice(
             states.clip[keep], states.time[keep], rate[keep], states.age[keep] == 0
         )

@@ -71,7 +71,9 @@ def path_between(points: Floats, size: float) -> Path:
 
 def reachable(speeds: Speeds) -> tuple[float, float]:
     """The slowest and fastest that a library's gaits can be stretched to."""
-    return min(speeds.slowest, speeds.slowest_blend) * RETIME[0] * STRIDE[0], speeds.fastest * _HURRY
+    return min(speeds.slowest, speeds.slowest_blend) * RETIME[0] * STRIDE[
+        0
+    ], speeds.fastest * _HURRY
 
 
 def speed_notices(asked: Floats, speeds: Speeds) -> list[Notice]:

@@ -22,6 +22,7 @@ from ..routes.ground_checks import ground_notices
 from ..routes.mark_checks import missed_marks
 from ..routes.route import Route
 from ..takes.expectation import Expectation, expectation_of
+from ..takes.gait_checks import gait_notices
 from ..takes.pose_track import PoseTrack
 from ..takes.report import Report, Timing, measured, report_on, spans_of
 from ..takes.splicing import appended, spliced_spans, spliced_take
@@ -136,7 +137,7 @@ def _solved(
     end = shot.frames.frame_after(take.seconds[-1]) if end is None else end
     timing = Timing(start, end, fps)
     if database:
-        take = _checked(shot, take, route, database.size)
+        take = _checked(shot, take, route, database)
     track = track.at(timing.seconds, library.layout, smooth=take.planned)
     report = report_on(library, take, timing, spans_of(take.notices, timing))
     solved = SolvedTake(take, report, timing, track, route)
@@ -154,11 +155,12 @@ def _solved(
     return replace(solved, take=take, report=report, expected=expected)
 
 
-def _checked(shot: Shot, take: Take, route: Route | None, size: float) -> Take:
-    """The take with its route's path, and notices of ground it cannot walk and marks it misses."""
-    played, path = take.frames, take.path
+def _checked(shot: Shot, take: Take, route: Route | None, database: Database) -> Take:
+    """The take with its route's path, and notices of its ground, its gaits and marks it misses."""
+    played, path, size = take.frames, take.path, database.size
     points = raised(played.position, played.height)
     notices = ground_notices(points, take.seconds, shot.terrain, size, shot.unit)
+    notices += gait_notices(database, take)
     if route:
         notices += missed_marks(played.position, route, size, shot.unit)
         # A live take may outlast its route, or end before it.

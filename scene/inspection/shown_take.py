@@ -10,7 +10,6 @@ from bpy.types import Action, Object
 
 from ...core.arrays import Floats
 from ...core.clips.database import Database
-from ...core.clips.library import Variant
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, GroundTransform, raised
 from ...core.routes.route import Route
@@ -150,11 +149,7 @@ def _baked(anchor: Object, action: Action) -> ShownTake | None:
         names = tuple(clip.name for clip in build.library.clips)
         return ShownTake("Take", counted, names, build.database, report)
     known = {each.session_uid: each.name for each in bpy.data.actions}
-    names = tuple(
-        known.get(clip.source, "A deleted clip")
-        + ("" if clip.variant == Variant.PLAIN else f" ({clip.variant.name.lower()})")
-        for clip in take.clips
-    )
+    names = tuple(clip.name(known.get(clip.source, "A deleted clip")) for clip in take.clips)
     return ShownTake("Take", take, names, None, report)
 
 
