@@ -204,7 +204,7 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
     if build.not_mirrored not in ("", "switched off"):
         warnings.append(f"The clips are not mirrored: {build.not_mirrored}.")
     return DatabaseInfo(
-        frames=len(database.features),
+        frames=int((~database.blended).sum()),
         features=database.features.shape[1],
         feet=tuple(names[leg.ankle] for leg in body.legs),
         toes=tuple(names[leg.toe] if leg.toe != leg.ankle else "" for leg in body.legs),

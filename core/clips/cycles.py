@@ -1,4 +1,4 @@
-"""Finds the strides of a biped's clip that are straight and steady enough to be played as cycles."""
+"""Finds the strides of a biped's clip that are straight and steady enough to play as cycles."""
 
 from collections.abc import Iterator
 from itertools import pairwise

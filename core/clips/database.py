@@ -26,6 +26,8 @@ _FEWEST_ROWS = 8  # that go in a direction, for the library to be said to go tha
 _CALM = 0.25  # leg lengths a second, added to speeds so that those near rest have a modest ratio
 _SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely starts or stops
 _LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
+_TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
+_BLEND_COST = 0.4  # so that a clip goes before a blend that fits no better
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -135,14 +137,24 @@ class Database:
 
     @cached_property
     def bias(self) -> Floats:
-        """A cost added to each row, for its clip's low preference or for fidgeting as it stands."""
+        """A cost added to each row, for low preference, being blended, or fidgeting as it stands."""
         fidget = _FIDGET_COST * self.frame_data.fidget / self.size * self.stands
         dislike = _BIAS_COST * (self.preference.max() - self.preference)
-        return (dislike[self.clip] + fidget).astype(np.float32)
+        return (dislike[self.clip] + _BLEND_COST * self.blended + fidget).astype(np.float32)
 
     def pace(self, speed: Floats) -> Floats:
         """Speeds on a scale where equal gaps take equal stretching of a clip."""
         return np.log(speed / self.size + _CALM)
+
+    def can_sustain(self, pace: Floats) -> Floats:
+        """From 1 where a steady gait can go as slowly as this, to 0 where starts and stops must."""
+        near, far = _TOO_SLOW
+        return clamp((pace - self._slowest_pace + far) / (far - near), 0, 1)
+
+    @cached_property
+    def _slowest_pace(self) -> float:
+        speeds = self.speeds()
+        return float(self.pace(np.array(min(speeds.walk, speeds.slowest_blend))))
 
     @cached_property
     def _pace_ahead(self) -> Floats:

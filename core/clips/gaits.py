@@ -4,6 +4,7 @@ Lengths are in leg lengths and speeds in leg lengths a second, so a giant's gait
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -123,7 +124,7 @@ def _fill(
         return
     first, last = sources[0], sources[-1]
     yield from (_blend(first, below, speed) for speed in _speeds(slowest, first.cycle.speed))
-    for slower, faster in zip(sources, sources[1:], strict=False):
+    for slower, faster in pairwise(sources):
         for speed in _speeds(slower.cycle.speed, faster.cycle.speed)[1:]:
             nearer = speed * speed < slower.cycle.speed * faster.cycle.speed
             yield _blend(slower, faster, speed) if nearer else _blend(faster, slower, speed)

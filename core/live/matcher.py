@@ -197,9 +197,12 @@ class Matcher:
         pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
         weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
-        steady = moves * np.maximum(1 - np.abs(paces[:, -1] - paces[:, 0]) / _STEADY, 0)
-        weights[:, 2] = _BRIEF * steady
-        weights[:, 3:] = (_OFF_PACE * steady)[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
+        travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
+        weights[:, 2] = _BRIEF * travels * np.maximum(1 - np.abs(change) / _STEADY, 0) * (1 + unmet)
+        # Setting off, it aims for the speed that it will have, not for each one on the way.
+        pace = np.maximum(pace, paces[:, -1])
+        off_pace = _OFF_PACE * travels * clamp(1 + change / _STEADY, 0, 1)
+        weights[:, 3:] = off_pace[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
         return weights
 
     def _search(

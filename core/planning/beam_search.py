@@ -89,6 +89,7 @@ class _StepTargets:
         change = np.ptp(around(pace, TICK_RATE // 2)[middles], axis=-1)
         self.pace, self.steady = pace[middles], np.maximum(1 - change / _STEADY, 0)
         self.steady *= np.abs(self.velocity) > _TOO_FAST_TO_SHUFFLE * database.size
+        self.steady *= database.can_sustain(self.pace)
         waiting = np.abs(route.velocity) < _WAITING * database.size
         self.waits = around(waiting, TICK_RATE // 2)[middles].any(-1)
         self.tags = route.tag_index[middles]

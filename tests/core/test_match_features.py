@@ -39,8 +39,8 @@ def pairs(values):
 
 
 def search(database, features):
-    count = len(features)
-    return database.index(NO_TAGS).best(Query(features, np.ones(count), np.zeros((count, 2))))
+    unweighted = np.zeros((len(features), database.penalties.shape[1]))
+    return database.index(NO_TAGS).best(Query(features, np.ones(len(features)), unweighted))
 
 
 def ankles(clip):
@@ -49,8 +49,8 @@ def ankles(clip):
 
 
 def test_every_frame_at_30_hz_has_27_features(database):
-    assert database.features.shape == (IDLE.frames + WALK.frames, 27)
-    assert np.bincount(database.clip).tolist() == [IDLE.frames, WALK.frames]
+    assert database.features.shape == (len(database.clip), 27)
+    assert np.bincount(database.clip[~database.blended]).tolist() == [IDLE.frames, WALK.frames]
     assert_allclose(database.time[database.clip == 1], np.arange(WALK.frames) / 30)
 
 
@@ -156,4 +156,5 @@ def test_a_stored_frames_features_return_it_or_an_identical_twin():
 def test_a_query_that_is_only_like_a_clip_lands_in_it(database, clip):
     like = stored(database, clip) * 0.9
     like += np.random.default_rng(2).normal(0, 0.02, like.shape)
-    assert (database.clip[search(database, database.scaling(like))] == clip).all()
+    found = database.clip[search(database, database.scaling(like))]
+    assert {database.library.ids[index].source for index in found} == {clip}
