@@ -27,7 +27,7 @@ _CALM = 0.25  # leg lengths a second, added to speeds so that those near rest ha
 _SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely starts or stops
 _LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
 _TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
-_BLEND_COST = 0.4  # so that a clip goes before a blend that fits no better
+_BLENDED = 0.08  # a blend's unsteadiness, so that a clip which fits as well goes before it
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -137,10 +137,10 @@ class Database:
 
     @cached_property
     def bias(self) -> Floats:
-        """A cost added to each row, for low preference, being blended, or fidgeting as it stands."""
+        """A cost added to each row, for its clip's low preference or for fidgeting as it stands."""
         fidget = _FIDGET_COST * self.frame_data.fidget / self.size * self.stands
         dislike = _BIAS_COST * (self.preference.max() - self.preference)
-        return (dislike[self.clip] + _BLEND_COST * self.blended + fidget).astype(np.float32)
+        return (dislike[self.clip] + fidget).astype(np.float32)
 
     def pace(self, speed: Floats) -> Floats:
         """Speeds on a scale where equal gaps take equal stretching of a clip."""
@@ -165,7 +165,8 @@ class Database:
     def unsteadiness(self) -> Floats:
         """0 to 1: how far a row is part of a start or a stop, rather than of a steady gait."""
         last = self.pace(np.abs(self.frame_data.future[:, -1]) / self.schema.horizons[-1])
-        return np.minimum(np.abs(last - self.pace(self.speed)) / _SPEED_CHANGE, 1) ** 2
+        change = np.minimum(np.abs(last - self.pace(self.speed)) / _SPEED_CHANGE, 1)
+        return np.where(self.blended, _BLENDED, change**2)
 
     @cached_property
     def penalties(self) -> Floats:
