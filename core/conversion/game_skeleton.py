@@ -1,17 +1,21 @@
 """Turns any rig's evaluated motion into a game skeleton: one root over the deforming bones."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats
+from ..ground import GroundTransform, wrapped
 from ..rigs.bones import SAME_PLACE
 from ..rigs.matrices import decompose
 from ..rigs.rig import compose
 from .game_rest import game_rest
 from .game_root import root_track
 from .node_animation import NodeAnimation
+
+_ASKEW = np.pi / 4  # radians; a stance or a strafe can turn the hips by less
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,15 @@ class GameSkeleton:
     bone_of_node: dict[int, int]
 
 
-def game_skeleton(motion: NodeAnimation) -> GameSkeleton:
-    """The bones to export. Which they are, how they hang and how they rest depends on no clip."""
+def game_skeleton(motion: NodeAnimation, clips: Sequence[slice] = (slice(None),)) -> GameSkeleton:
+    """The bones to export. Which they are, how they hang and how they rest depends on no clip.
+
+    `clips` divide the motion's frames. The root's track is found for each by itself.
+    """
     rest, size = game_rest(motion), motion.size
-    root = root_track(motion, rest)
+    root = np.concatenate(
+        [root_track(replace(motion, posed=motion.posed[frames]), rest) for frames in clips]
+    )
     kept = motion.deforms & (motion.weighted | ~motion.roots)  # the new root replaces the rig's
     kept[motion.hips] = True
     nodes, parents, bone_of_node = _hierarchy(motion, kept, size)
@@ -45,6 +54,20 @@ def game_skeleton(motion: NodeAnimation) -> GameSkeleton:
         from_world=from_world,
         bone_of_node=bone_of_node,
     )
+
+
+def levelled_and_facing_forward(skeleton: GameSkeleton, clips: Sequence[slice]) -> GameSkeleton:
+    """All clips moved together, so that most start with the root at height 0, facing forward.
+
+    They are turned only if most face well away, as where the object's axes are not the body's.
+    """
+    starts = skeleton.deformation[[frames.start for frames in clips], 0]
+    height = np.sort(starts[:, 2, 3])[(len(clips) - 1) // 2]
+    yaws = np.arctan2(starts[:, 1, 0], starts[:, 0, 0])
+    usual = yaws[np.abs(wrapped(yaws[:, None] - yaws)).sum(1).argmin()]
+    askew = abs(usual) > _ASKEW and np.median(np.abs(wrapped(yaws - usual))) < _ASKEW
+    move = GroundTransform(np.array(0j), np.array(-usual if askew else 0.0)).matrix(-height)
+    return replace(skeleton, deformation=move @ skeleton.deformation)
 
 
 def _unscaled(matrices: Floats) -> Floats:
