@@ -78,7 +78,9 @@ def lay_on(bones, parts, motion):
     wanted, moves = np.tile(bones.rest, (len(hips) - 1, 1, 1, 1)), {}
     for name, (parent, part) in parts.items():
         if isinstance(part, float):
-            curl = np.outer(part * np.sin(np.arange(len(wanted)) / 5) ** 2, bones.rest[index[name], :3, 0])
+            curl = np.outer(
+                part * np.sin(np.arange(len(wanted)) / 5) ** 2, bones.rest[index[name], :3, 0]
+            )
             turn = quat.multiply(moves[parent], quat.from_rotation_vector(curl))
         elif isinstance(part, tuple):
             turn = quat.normalize(turns[part[0]] + quat.nearest(turns[part[1]], turns[part[0]]))
