@@ -16,10 +16,13 @@ from ..rigs.leg_ik import Legs, find_hinges
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
 from .classification import classify_clips, standing_rows
+from .cycle_blending import CycleBlender, blend_rows, can_blend
+from .cycles import find_cycles
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
 from .frame_data import HORIZONS, FrameData, measure_frames
+from .gaits import PACES, Blend, Gait, plan_blends
 from .library import Clip, ClipId, Variant, pack_library
 from .row_features import row_features
 from .standing import standing_pose
@@ -121,8 +124,11 @@ def assemble(
     layout.locations(lift)[0] = lifts[layout.moved]
     entries = [_entry(sources[index], classifications[index]) for index in kept]
     clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
+    mirrored = [_mirrored(entry, symmetry) for entry in entries] if symmetry else []
+    blends = plan_blends(_gaits(entries + mirrored, skeleton.size)) if can_blend(skeleton) else []
     rows = sum(entry.clip.rows for entry in entries)
-    poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
+    spare = sum(map(blend_rows, blends)) + TICK_RATE + 1
+    poses = np.empty((rows * (2 if symmetry else 1) + spare, lift.shape[1]), np.float32)
     start = 0
     for index, entry in zip(kept, entries, strict=True):
         clip_poses = poses[start : start + entry.clip.rows]
@@ -134,12 +140,12 @@ def assemble(
             )
         start += len(clip_poses)
     legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
-    if symmetry:
-        entries += [_mirrored(entry, symmetry) for entry in entries]
+    entries += mirrored
     rows = sum(entry.clip.rows for entry in entries)
     if not any(_can_stand(entry, skeleton.size) for entry in entries):
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
-        rows += entries[-1].clip.rows
+    entries += _blend_entries(skeleton, entries, blends, poses, legs)
+    rows = sum(entry.clip.rows for entry in entries)
     schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
     database = _database(skeleton, entries, poses[:rows], legs, trunk, schema, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
@@ -218,6 +224,53 @@ def _legs(
     return Legs(proxy, layout, skeleton.size, hinges, lift, clearance + soles - soles.min())
 
 
+def _gaits(entries: Sequence[_Entry], size: float) -> list[Gait]:
+    """The cycles to blend from. Only a loop goes sideways, so only its mirror image adds a way."""
+    return [
+        Gait(cycle, index, entry.clip.loops, Tags(entry.classification.tags), entry.bias)
+        for index, entry in enumerate(entries)
+        if entry.classification.speed and (entry.clip.loops or not entry.clip.id.variant)
+        for cycle in find_cycles(entry.clip, entry.frame_data, entry.classification.usable, size)
+    ]
+
+
+def _blend_entries(
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    blends: Sequence[Blend],
+    poses: Floats,
+    legs: Legs,
+) -> list[_Entry]:
+    """A looping clip for each blend. Their poses fill the rows that follow the entries'."""
+    if not blends:
+        return []
+    *clip_poses, free = np.split(poses, np.cumsum([entry.clip.rows for entry in entries]))
+    clips = [(rows, entry.frame_data) for rows, entry in zip(clip_poses, entries, strict=True)]
+    cycles = CycleBlender(skeleton, legs, clips)(blends)
+    free[: sum(map(blend_rows, blends))] = np.concatenate([cycle.poses for cycle in cycles])
+    names = {entry.clip.id.source: entry.clip.name for entry in reversed(entries)}
+    made = []
+    for blend, cycle in zip(blends, cycles, strict=True):
+        source, rows = entries[blend.source.clip], len(cycle.poses)
+        velocity, none = blend.velocity * legs.size, np.zeros(rows)
+        points = Landmarks(cycle.joints, np.zeros((rows, 0, 3)), cycle.heading)
+        root = GroundTransform(velocity * np.linspace(0, blend.duration, rows), none)
+        frame_data = measure_frames(
+            points, root, none > 0, blend.duration, legs.size, True, planted=cycle.contacts > 0
+        )
+        clip_id = source.clip.id._replace(percent=blend.percent)
+        tags = source.classification.tags - PACES | {"run" if blend.source.runs else "walk"}
+        made.append(
+            _Entry(
+                Clip(clip_id, clip_id.name(names[clip_id.source]), blend.duration, True, rows),
+                frame_data,
+                ClipClassification(none == 0, abs(velocity), tags, source.classification.special),
+                source.bias,
+            )
+        )
+    return made
+
+
 def _can_stand(entry: _Entry, size: float) -> bool:
     rows = entry.classification.usable & standing_rows(entry.frame_data, size)
     return not entry.classification.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
@@ -274,7 +327,10 @@ def _database(
     )
     usable = np.concatenate([entry.classification.usable for entry in entries])
     raw = row_features(schema, skeleton, library, frame_data)
-    scaling = find_scaling(schema, raw, usable, weights, legs.size)
+    captured = np.concatenate(
+        [np.full(each.clip.rows, not each.clip.id.percent) for each in entries]
+    )
+    scaling = find_scaling(schema, raw, usable & captured, weights, legs.size)
     return Database(
         library,
         legs,

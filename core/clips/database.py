@@ -25,6 +25,11 @@ STRIDE = (0.45, 1.15)  # the shortest and longest that its steps are made
 CRAB = 0.45  # radians that a body may face away from the way its clip travels
 _DIRECTIONS = 48
 _FEWEST_ROWS = 8  # that go in a direction, for the library to be said to go that way
+_CALM = 0.25  # leg lengths a second, added to speeds so that those near rest have a modest ratio
+_SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely starts or stops
+_LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
+_TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
+_BLENDED = 0.08  # a blend's unsteadiness, so that a clip which fits as well goes before it
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -40,6 +45,7 @@ class Speeds(NamedTuple):
     run: float
     fastest: float
     unit: float = 1.0  # metres in a scene unit, for messages
+    slowest_blend: float = np.inf
 
     def text(self, speed: float) -> str:
         metres = speed * self.unit
@@ -92,6 +98,11 @@ class Database:
         return np.abs(self.frame_data.velocity)
 
     @cached_property
+    def blended(self) -> Bools:
+        """The rows of the cycles that were blended for speeds that no clip has."""
+        return np.array([clip.percent > 0 for clip in self.library.ids])[self.clip]
+
+    @cached_property
     def in_gait(self) -> Bools:
         """The rows that travel, in clips that do. A step within an idle or a turn is no gait."""
         return self.travels[self.clip] & (self.speed > MOVING * self.size)
@@ -138,9 +149,37 @@ class Database:
         dislike = _BIAS_COST * (self.preference.max() - self.preference)
         return (dislike[self.clip] + fidget).astype(np.float32)
 
+    def pace(self, speed: Floats) -> Floats:
+        """Speeds on a scale where equal gaps take equal stretching of a clip."""
+        return np.log(speed / self.size + _CALM)
+
+    def can_sustain(self, pace: Floats) -> Floats:
+        """From 1 where a steady gait can go as slowly as this, to 0 where starts and stops must."""
+        near, far = _TOO_SLOW
+        return clamp((pace - self._slowest_pace + far) / (far - near), 0, 1)
+
+    @cached_property
+    def _slowest_pace(self) -> float:
+        speeds = self.speeds()
+        return float(self.pace(np.array(min(speeds.walk, speeds.slowest_blend))))
+
+    @cached_property
+    def _pace_ahead(self) -> Floats:
+        horizon = self.schema.steering_horizon
+        return self.pace(np.abs(self.frame_data.future[:, horizon]) / self.schema.horizons[horizon])
+
+    @cached_property
+    def unsteadiness(self) -> Floats:
+        """0 to 1: how far a row is part of a start or a stop, rather than of a steady gait."""
+        last = self.pace(np.abs(self.frame_data.future[:, -1]) / self.schema.horizons[-1])
+        change = np.minimum(np.abs(last - self.pace(self.speed)) / _SPEED_CHANGE, 1)
+        return np.where(self.blended, _BLENDED, change**2)
+
     @cached_property
     def penalties(self) -> Floats:
-        """(rows, 2), 0 to 1: how badly a row serves a goal to move, and a goal to stand."""
+        """(rows, 6): how badly a row serves goals to move, to stand and to keep a speed, 0 to 1;
+        then the square of its pace, its pace and 1, from which `pace_weights` make a squared gap.
+        """
         stops_soon = (
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
         )
@@ -151,7 +190,10 @@ class Database:
         # A clip that stands only briefly would have to be cut into again and again.
         lasting = np.minimum(self._seconds_until(~self.stands), self.runway)
         restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
-        return np.stack([idleness, restlessness], axis=1).astype(np.float32)
+        brevity = np.maximum(self.unsteadiness, 1 - self.runway / _LASTING)
+        pace = self._pace_ahead
+        columns = idleness, restlessness, brevity, pace * pace, pace, np.ones_like(pace)
+        return np.stack(columns, axis=1).astype(np.float32)
 
     @cached_property
     def _facing_yields(self) -> Floats:
@@ -215,6 +257,8 @@ class Database:
     def _measure_speeds(self, tags: Tags) -> Speeds:
         speed, frame_data = self.speed, self.frame_data
         rows = self.allowed(tags) & self.in_gait
+        slowest_blend = float(speed[rows & self.blended].min(initial=np.inf))
+        rows &= ~self.blended
         if not rows.any():
             return Speeds(0.0, 0.0, 0.0, 0.0)
         slowest, fastest = np.percentile(speed[rows], [3, 99])
@@ -225,16 +269,15 @@ class Database:
         walks = pace[pace < 1.8 * pace[len(pace) // 10]]
         runs = pace[len(walks) :] if len(walks) < len(pace) else walks
         runs = runs[runs < 1.4 * runs[len(runs) // 5]]
-        return Speeds(
-            float(slowest), float(np.median(walks)), float(np.median(runs)), float(fastest)
-        )
+        walk, run = float(np.median(walks)), float(np.median(runs))
+        return Speeds(float(slowest), walk, run, float(fastest), slowest_blend=slowest_blend)
 
 
 def split_speed_change(
     wanted_speed: Floats, clip_speed: Floats, size: float
 ) -> tuple[Floats, Floats]:
     """The playback rate and the stride factor that together bring a clip to a wanted speed."""
-    calm = 0.25 * size
+    calm = _CALM * size
     ratio = (wanted_speed + calm) / (clip_speed + calm)
     rate = clamp(np.sqrt(ratio), *RETIME)
     return rate, clamp(wanted_speed / (clip_speed * rate + 1e-6 * size), *STRIDE)

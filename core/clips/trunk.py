@@ -49,7 +49,7 @@ class Trunk:
         self.turner.turn(layout, poses, matrices, np.stack([turn, turn + chest, turn + head], 1))
 
     def _place_legs(self, legs: Legs, poses: Floats, turn: Floats, pivot: Floats) -> None:
-        """Readies the legs for a turn of the hips: the feet swing out, but stay level and as high."""
+        """Readies the legs for a turn of the hips: the feet swing out, level and as high."""
         matrices, rotation = legs.pose(poses), quat.from_rotation_vector(turn)
         joints, axes = legs.joints(matrices), quat.to_matrix(rotation)
         ankles = (joints[:, :, 2] - pivot[:, None]) @ axes.swapaxes(1, 2) + pivot[:, None]

@@ -23,8 +23,13 @@ _RUNNING_OUT = 0.1  # seconds of a clip left when a cut is forced
 _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose counts half
 # The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
+_OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
+_BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
+_STEADY = 0.25  # the change of pace ahead at which a goal no longer does
+_STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
 _STEERING = 3.5  # a second
-_STANDING_TURN_RATE = 1.2  # radians a second
+_STANDING_TURN_RATE = (2.4, 1.2)  # radians a second, on two legs and on many
+_STEERING_GAIN = 14.0  # radians a second squared
 _PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
 _HELD_PULL = 0.55  # the same under a held facing, where turning cannot help
 _RETIMING = 0.2  # share of the way to a new rate and stride on each tick
@@ -45,9 +50,11 @@ class Matcher:
         self.rate, self.stride = np.ones((2, count))
         self.since_cut, self.since_search = np.full((2, count), np.inf)
         self.unmet = np.zeros(count)  # seconds for which the velocity has missed its goal
+        self.strained = np.zeros(count, bool)  # a loop is being stretched far from its own speed
         self.velocity, self.searched_goal = np.zeros((2, count), complex)
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
+        self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
         ticks = database.schema.ticks
@@ -119,6 +126,7 @@ class Matcher:
         row = database.library.row(self.clip, self.time)
         goal_speed = np.abs(desired.goal)
         unmet = np.abs(self.velocity - desired.goal) > 0.25 * goal_speed + 0.03 * size
+        unmet |= self.strained
         self.unmet = np.minimum(self.unmet + TICK, 3) * unmet
         sharp = np.abs(desired.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
         forced = database.runway[row] < _RUNNING_OUT
@@ -164,6 +172,8 @@ class Matcher:
         clip_future = frame_data.future[row, horizon]
         reach, clip_reach = np.abs(wanted), np.abs(clip_future)
         rate, stride = split_speed_change(reach / seconds, clip_reach / seconds, size)
+        strained = np.abs(rate - 1) > _STRAIN
+        self.strained = strained & self.database.library.loops[self.clip] & (desired.goal != 0)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
         moving = np.minimum(np.minimum(reach, clip_reach) / (0.25 * size), 1)
@@ -174,10 +184,13 @@ class Matcher:
                 desired.held, wrapped(turned - frame_data.future_yaw[row, horizon]), error
             )
             pull = np.where(desired.held, _HELD_PULL, _PULL)
-        limit = _STANDING_TURN_RATE + (TURN_RATE - _STANDING_TURN_RATE) * moving
+        on_the_spot = _STANDING_TURN_RATE[self.database.legs.many]
+        limit = on_the_spot + (TURN_RATE - on_the_spot) * moving
+        change = clamp(_STEERING * error, -limit, limit) - self._steer
+        self._steer += clamp(change, -_STEERING_GAIN * TICK, _STEERING_GAIN * TICK)
         travel = frame_data.velocity[row] * (self.rate * self.stride)
         travel += limited(velocity - travel, pull * self.database.speed[row])
-        turn_rate = frame_data.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
+        turn_rate = frame_data.turn_rate[row] * self.rate + self._steer
         stands = desired.goal == 0
         if stands.any():
             travel -= limited(travel, _HOLD * size * stands)
@@ -185,6 +198,27 @@ class Matcher:
         motion = np.empty_like(self.motion)
         motion[:, 0], motion[:, 1] = travel, turn_rate
         return motion
+
+    def _penalty_weights(
+        self, unmet: Floats, goal: Complexes, future: Complexes, yaw: Floats
+    ) -> Floats:
+        """(n, penalties): what each of `Database.penalties` costs under these goals.
+
+        The features alone would keep a walk playing under a goal to run: they are scaled by the
+        whole library's spread of speeds, and the pose's favour whatever plays already.
+        """
+        schema, moves = self.database.schema, goal != 0
+        paces = self.database.pace(np.abs(future / schema.horizons))
+        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
+        weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
+        weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
+        travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
+        weights[:, 2] = _BRIEF * travels * np.maximum(1 - np.abs(change) / _STEADY, 0) * (1 + unmet)
+        # Setting off, it aims for the speed that it will have, not for each one on the way.
+        pace = np.maximum(pace, paces[:, -1])
+        off_pace = _OFF_PACE * travels * clamp(1 + change / _STEADY, 0, 1)
+        weights[:, 3:] = off_pace[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
+        return weights
 
     def _search(
         self,
@@ -203,11 +237,8 @@ class Matcher:
         wanted = self.wanted.pick(characters) if self.wanted else (future, yaw)
         features[:, database.schema.trajectory] = database.scaling.trajectory(*wanted)
         self.query[characters] = features
-        unmet, moves = self.unmet[characters], goal != 0
-        turns = np.abs(yaw[:, -1]) > 0.4
-        penalty_weights = np.stack([moves, ~moves & ~turns], axis=1) * (
-            _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
-        )
+        unmet = self.unmet[characters]
+        penalty_weights = self._penalty_weights(unmet, goal, future, yaw)
         query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
         best, tag_sets = np.empty_like(row), set(tags)
         for required in tag_sets:

@@ -31,7 +31,7 @@ PosePass = Callable[[PoseTrack, PassContext], Job[PoseTrack]]
 
 
 def lean(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
-    """Lean into turns and with changes of speed, head first. A live take leans as it did in play."""
+    """Lean into turns and with changes of speed, head first. A live take leans as in play."""
     database, take, amount = context.database, context.take, context.shot.lean
     if not amount:
         return track
