@@ -68,21 +68,25 @@ def lean_poses(
     across: Complexes,
     along: Complexes,
     lead: Floats,
-    amount: Floats | float,
+    amount: Floats,
 ) -> None:
     """Leans poses (n, width) in place, into a turn and with a change of speed, and turns the head
-    and the chest ahead of the hips by a `lead` (n,) in radians. `amount` scales all three."""
+    and the chest ahead of the hips by a `lead` (n,) in radians.
+
+    `across` (n, 1 + legs) is the body's lean and then each leg's. `amount` (n,) scales everything.
+    """
     if legs.many:  # Four feet keep their balance without, and the front ones hold the chest.
-        across = along = 0 * across
-    tilt, pitch = (amount * _angle(_beyond_wobble(lean)) for lean in (across, _PITCH * along))
+        across, along = 0 * across, 0 * along
+    leans = np.concatenate([_PITCH * along[:, None], across], axis=1)
+    angles = amount[:, None] * _angle(_beyond_wobble(leans))
     lead = amount * _MOST_LEAD * np.tanh(_beyond_wobble(lead) / _MOST_LEAD)
-    rows = ((tilt != 0) | (pitch != 0) | (lead != 0)).nonzero()[0]
+    rows = (angles.any(1) | (lead != 0)).nonzero()[0]
     if not len(rows):
         return
-    tilt, pitch, lead, changed = tilt[rows], pitch[rows], lead[rows], poses[rows]
+    pitch, tilts, lead, changed = angles[rows, 0], angles[rows, 1:], lead[rows], poses[rows]
     chest = raised(1j * pitch, _CHEST_LEAD * lead)
-    head = raised(1j * (pitch - _HEAD_UPRIGHT * (pitch + tilt)), lead)
-    trunk.bend(legs, changed, tilt, chest, head)
+    head = raised(1j * (pitch - _HEAD_UPRIGHT * (pitch + tilts[:, 0])), lead)
+    trunk.bend(legs, changed, tilts, chest, head)
     poses[rows] = changed
 
 

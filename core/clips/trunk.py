@@ -8,7 +8,7 @@ from .. import quat
 from ..arrays import Bools, Complexes, Floats, Ints, cross, length
 from ..chains.skeleton import Skeleton
 from ..ground import raised
-from ..rigs.leg_ik import Legs
+from ..rigs.leg_ik import Legs, overreach
 from ..rigs.rig import Channels
 from ..rigs.turning import TRIAL_TURN, BoneTurner, Trials, bone_turner, try_turns
 from .floor import body_carriers
@@ -32,30 +32,34 @@ class Trunk:
         """All that `bend` may rotate."""
         return np.append(self.turner.turned, self.turner.controls[self.loose_hands])
 
-    def bend(self, legs: Legs, poses: Floats, tilt: Complexes, chest: Floats, head: Floats) -> None:
+    def bend(self, legs: Legs, poses: Floats, tilts: Complexes, chest: Floats, head: Floats) -> None:
         """Changes poses (n, width) in place.
 
-        `tilt` (n,) is the way that the whole body tips, times the angle. It tips about its hips,
-        so they keep to their path. `chest` and `head` (n, 3) are rotation vectors on top of that.
-        All are in character space.
+        `tilts` (n, 1 + legs) are the way that the body and then each leg tips, times the angle.
+        They tip about the hips, which so keep to their path. `chest` and `head` (n, 3) are rotation
+        vectors on top of the body's tilt. All are in character space.
         """
-        layout, turn = legs.layout, raised(1j * tilt * (self.body >= 0))
-        matrices = self.turner.pose(layout, poses)
-        if turn.any():
+        layout, turns = legs.layout, raised(1j * tilts * (self.body >= 0))
+        matrices, turn = self.turner.pose(layout, poses), turns[:, 0]
+        if turns.any():
             pivot = matrices[:, self.body, :3, 3]
-            self._place_legs(legs, poses, turn, pivot)
+            self._place_legs(legs, poses, turns, pivot)
             if len(self.loose_hands):
                 self.turner.swing(layout, poses, matrices, self.loose_hands, turn, pivot)
         self.turner.turn(layout, poses, matrices, np.stack([turn, turn + chest, turn + head], 1))
 
-    def _place_legs(self, legs: Legs, poses: Floats, turn: Floats, pivot: Floats) -> None:
+    def _place_legs(self, legs: Legs, poses: Floats, turns: Floats, pivot: Floats) -> None:
         """Readies the legs for a turn of the hips: the feet swing out, level and as high."""
-        matrices, rotation = legs.pose(poses), quat.from_rotation_vector(turn)
-        joints, axes = legs.joints(matrices), quat.to_matrix(rotation)
-        ankles = (joints[:, :, 2] - pivot[:, None]) @ axes.swapaxes(1, 2) + pivot[:, None]
+        matrices, tilts = legs.pose(poses), quat.from_rotation_vector(turns)
+        joints, rotation, axes = legs.joints(matrices), tilts[:, 0], quat.to_matrix(tilts[:, 0])
+        ankles = quat.rotate(tilts[:, 1:], joints[:, :, 2] - pivot[:, None]) + pivot[:, None]
         # The body sinks as far as the turn would lift its feet, so that the knees stay as bent.
         drop = (ankles - joints[:, :, 2])[..., 2].mean(1)
         ankles[..., 2] = joints[:, :, 2, 2]
+        # The outer hip rises, and its leg must still reach.
+        hips = joints[:, :, 0] - pivot[:, None]
+        targets = ankles - (hips @ axes.swapaxes(1, 2) - hips)
+        drop = np.maximum(drop, (overreach(joints, targets) - overreach(joints, joints[:, :, 2]).clip(0)).max(1))
         legs.lower_pelvis(poses, matrices, drop)
         pivot = (pivot - raised(0j * drop, drop))[:, None]
         carried = self.carried_feet[:, None]

@@ -76,9 +76,7 @@ class ControlRig:
 
     def at_rest(self, *, with_ik: bool = False) -> Trial:
         shape = len(self.free), 3
-        return Trial(
-            np.zeros(shape), np.tile(quat.IDENTITY, (shape[0], 1)), np.ones(shape), with_ik
-        )
+        return Trial(np.zeros(shape), np.tile(quat.IDENTITY, (shape[0], 1)), np.ones(shape), with_ik)
 
     def within_locks(self, bone: int, rotation: Floats) -> Floats:
         """The nearest quaternions (frames, 4) that a bone's rotation locks allow."""

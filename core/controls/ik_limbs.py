@@ -43,9 +43,7 @@ def _limb(rig: ControlRig, responses: Responses, posed: Bools, chain: IkChain) -
     along = np.cumsum(length(np.diff([*heads[list(chain.bones)], ankle], axis=0)))
     knee = chain.bones[1 + int(np.abs(along[:-1] - along[-1] / 2).argmin())]
     at_ankle = posed & (length(heads - ankle) < _AT_JOINT * along[-1])
-    thighs = np.flatnonzero(
-        posed & responses.swings(hip) & _between(heads, heads[hip], heads[knee])
-    )
+    thighs = np.flatnonzero(posed & responses.swings(hip) & _between(heads, heads[hip], heads[knee]))
     shins = np.flatnonzero(posed & responses.swings(knee) & _between(heads, heads[knee], ankle))
     goal = _mover(rig, responses, chain, chain.target)
     if not (len(thighs) and len(shins)) or goal < 0:

@@ -33,9 +33,7 @@ class Mount(NamedTuple):
             return turn
         control, share = self.copied
         local = quat.multiply(quat.inverse(mount_turns[control]), turns[control])
-        return quat.multiply(
-            turn, quat.from_rotation_vector(share * quat.to_rotation_vector(local))
-        )
+        return quat.multiply(turn, quat.from_rotation_vector(share * quat.to_rotation_vector(local)))
 
 
 def blend(turns: Sequence[Floats], shares: Sequence[float]) -> Floats:

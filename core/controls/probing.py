@@ -60,9 +60,7 @@ def probe(rig: ControlRig, show: Show, posed: Bools, placed: Ints) -> Responses:
     turnable = (rig.free | rig.solved) & axes.any(1) & rig.influences[posed].any(0)
     for batch in _batches(turnable, reach):
         trial = rig.at_rest()
-        trial.rotation[batch] = quat.from_rotation_vector(
-            _TRIAL_TURN * unit(_TRIAL_AXIS * axes[batch])
-        )
+        trial.rotation[batch] = quat.from_rotation_vector(_TRIAL_TURN * unit(_TRIAL_AXIS * axes[batch]))
         shown = show(trial)
         turns = shown[:, :3, :3] @ neutral[:, :3, :3].swapaxes(1, 2)
         vectors = quat.to_rotation_vector(quat.from_matrix(turns)) / _TRIAL_TURN

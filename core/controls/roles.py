@@ -155,9 +155,7 @@ def _tweaks(
         for bone in groups[control]:
             lag = responses.spin[known, bone] - responses.spin[known, control]
             for tweak in np.flatnonzero(twisters & _at_pivot(responses, bone)).tolist():
-                twists = (
-                    responses.stirs[tweak, bone] and length(responses.slip(tweak)[bone]) < ALIKE
-                )
+                twists = responses.stirs[tweak, bone] and length(responses.slip(tweak)[bone]) < ALIKE
                 if twists and length(lag).max() > ALIKE:
                     if find_mount(rig, responses, tweak, known).exact:
                         found[tweak] = bone

@@ -123,9 +123,7 @@ class _Solution:
 
     def _wanted_point(self, bone: int, point: Floats) -> Floats:
         """Where a point of the neutral pose goes if it is fixed to a posed bone."""
-        return transform(
-            self._wanted[:, bone], transform(np.linalg.inv(self._neutral[bone]), point)
-        )
+        return transform(self._wanted[:, bone], transform(np.linalg.inv(self._neutral[bone]), point))
 
     def _aimed(self, control: int, aim: Aim) -> Floats:
         turn = blend([self._wanted_turn(bone) for bone in aim.bones], [1.0] * len(aim.bones))
@@ -198,8 +196,6 @@ class _Solution:
         if limb.pole >= 0:
             place(limb.pole, limb.chain.pole, swivel.pole_position(hip, ankle, direction))
         elif is_twisted(model.rig, limb):
-            base = (
-                self._turns[limb.base] if limb.base in self._turns else self._mount_turn(limb.base)
-            )
+            base = self._turns[limb.base] if limb.base in self._turns else self._mount_turn(limb.base)
             twist = np.outer(swivel.twist(hip, ankle, direction, base), (0, 1, 0))
             self.values.rotations[limb.hip] = quat.from_rotation_vector(twist)

@@ -56,9 +56,7 @@ class Swivel:
         line, direction = quat.rotate(quat.inverse(base_turn), np.array([ankle - hip, direction]))
         front = quat.rotate(quat.between(_line(self.limb)[None], line), self.front)
         wanted = _angle(front, direction, unit(line)) - self._at_bend(self.angles, hip, ankle)
-        return np.interp(
-            _wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi]
-        )
+        return np.interp(_wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi])
 
     def scale(self, hip: Floats, ankle: Floats) -> Floats:
         """The first bone's scale (frames,)."""

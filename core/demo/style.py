@@ -26,9 +26,7 @@ class Style:
         # The foot's roll: the most degrees that the toes are up at first, and the heel at last.
         self.heel_strike = at(19.0, 19.0, 19.0, 19.0, 10.0, 9.0, 4.0)
         self.push_off = at(60.0, 60.0, 60.0, 60.0, 46.0, 42.0, 50.0)
-        self.peel = at(
-            2.5, 2.5, 3.1, 3.0, 1.5, 1.0, 1.0
-        )  # the power of time that the heel rises by
+        self.peel = at(2.5, 2.5, 3.1, 3.0, 1.5, 1.0, 1.0)  # the power of time that the heel rises by
 
         # The swing, in degrees beyond what joins one stance to the next.
         self.knee_fold = at(38.0, 50.0, 61.0, 64.0, 90.0, 118.0, 130.0)
@@ -37,9 +35,7 @@ class Style:
         self.toes_up = at(10.0, 6.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
         # The pelvis
-        self.height = at(
-            0.993, 0.98, 0.963, 0.958, 0.945, 0.925, 0.91
-        )  # leg lengths over the ankle
+        self.height = at(0.993, 0.98, 0.963, 0.958, 0.945, 0.925, 0.91)  # leg lengths over the ankle
         # Metres up in mid-stance: a walker vaults, a runner sinks.
         self.bob = at(0.0, 0.009, 0.015, 0.02, -0.028, -0.033, -0.03)
         # Metres towards the standing foot.

@@ -36,7 +36,7 @@ def leaned_live(database: Database, take: Take, track: PoseTrack, amount: float)
         if tick % _PROGRESS_TICKS == 0:
             yield Progress(tick / len(poses), "Leaning")
         now = slice(tick, tick + 1)
-        lean.step(poses[now], take.frames.pick(now), amount)
+        lean.step(poses[now], take.frames.pick(now), np.array([amount]))
     return replace(track, poses=poses)
 
 

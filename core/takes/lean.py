@@ -29,6 +29,7 @@ def leaned(database: Database, take: Take, track: PoseTrack, amount: float) -> P
 
     ahead = np.minimum(np.arange(ticks) + database.schema.horizon_ticks[LEAD_HORIZON], ticks - 1)
     lead = root.yaw[ahead] - root.yaw - fade.blend(database.frame_data.future_yaw[:, LEAD_HORIZON])
-    poses = track.poses.copy()
-    lean_poses(database.trunk, database.legs, poses, across, along, blur(lead, _SMOOTHING), amount)
+    poses, lead, legs = track.poses.copy(), blur(lead, _SMOOTHING), database.legs
+    across = np.repeat(across[:, None], 1 + len(legs.soles), axis=1)
+    lean_poses(database.trunk, legs, poses, across, along, lead, np.full(ticks, amount))
     return replace(track, poses=poses)

@@ -130,9 +130,7 @@ def _held(armature: Object, curves: list[FCurve], prebent: set[str]) -> list[Tra
             value = float(property_value(armature, key))
         except (ValueError, IndexError, TypeError):  # another rig's, or not a number
             continue
-        tracks[key] = Track(
-            path, np.array([[value]]), curve.group.name if curve.group else "", index
-        )
+        tracks[key] = Track(path, np.array([[value]]), curve.group.name if curve.group else "", index)
     return list(tracks.values())
 
 

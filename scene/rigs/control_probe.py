@@ -171,9 +171,7 @@ def _read_rig(
 
 def _rotation(bone: Any) -> Floats:
     mode = bone.rotation_mode
-    return transforms.to_quaternion(
-        np.array(getattr(bone, transforms.rotation_channel(mode))), mode
-    )
+    return transforms.to_quaternion(np.array(getattr(bone, transforms.rotation_channel(mode))), mode)
 
 
 def _is_hidden(bone: Any) -> bool:
