@@ -30,6 +30,7 @@ _SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely start
 _LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
 _TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
 _BLENDED = 0.08  # a blend's unsteadiness, so that a clip which fits as well goes before it
+_IDLE_SHARE = 0.8  # of its rows that stand, for a clip to be an idle
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -143,6 +144,18 @@ class Database:
         return self._seconds_until(stops)
 
     @cached_property
+    def standing_time(self) -> Floats:
+        """Seconds for which each row can play on standing."""
+        return np.minimum(self._seconds_until(~self.stands), self.runway)
+
+    @cached_property
+    def idles(self) -> Bools:
+        """The rows of the clips that do little but stand."""
+        starts, rows = self.library.starts, self.library.spans + 1
+        mostly = np.add.reduceat(self.stands, starts, dtype=int) > _IDLE_SHARE * rows
+        return (mostly & ~self.travels)[self.clip]
+
+    @cached_property
     def bias(self) -> Floats:
         """A cost added to each row, for its clip's low preference or for fidgeting as it stands."""
         fidget = _FIDGET_COST * self.frame_data.fidget / self.size * self.stands
@@ -188,8 +201,7 @@ class Database:
             np.minimum(self._seconds_until(self.stands) / 1.5, 1), ~stops_soon
         )
         # A clip that stands only briefly would have to be cut into again and again.
-        lasting = np.minimum(self._seconds_until(~self.stands), self.runway)
-        restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
+        restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(self.standing_time / 2.5, 1)))
         brevity = np.maximum(self.unsteadiness, 1 - self.runway / _LASTING)
         pace = self._pace_ahead
         columns = idleness, restlessness, brevity, pace * pace, pace, np.ones_like(pace)

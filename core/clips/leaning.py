@@ -19,10 +19,11 @@ STEEPEST = 0.6  # a lean that no acceleration goes beyond
 _GRAVITY = 9.81  # metres a second squared
 _LIFE_SIZE = (0.25, 2.5)  # scene units: a leg that is not this long is not modelled in metres...
 _HUMAN_LEG = 0.85  # ...and is taken for one of this many metres
-_UNDER_WAY = 1.2  # leg lengths a second, below which a body turns by stepping, and hardly tips
+# Leg lengths a second, between which the legs begin to lean too. A walker turns by stepping round.
+_TIPPING = (1.6, 2.4)
 _SLIGHT = 0.01  # a lean, or a lead in radians, that is only the wobble of a root
 _TELLING = 0.02  # the lean that a clip must need, to show how far it leans
-_PITCH = 0.6  # of the lean for a change of speed that the chest makes; the steps do the rest
+_PITCH = 0.6  # of any other lean, as for a change of speed, that the chest makes
 _HEAD_UPRIGHT = 0.5  # of a lean that the head undoes
 _CHEST_LEAD = 0.35  # of the head's lead
 _MOST_LEAD = 0.8  # radians
@@ -34,11 +35,11 @@ def gravity(size: float) -> float:
 
 
 def sideways(lean: Complexes, velocity: Complexes, size: float) -> Complexes:
-    """The part of a lean that is across the way of travel."""
-    squared = np.abs(velocity) ** 2
-    return (
-        1j * velocity * (lean * velocity.conj()).imag / np.hypot(squared, (_UNDER_WAY * size) ** 2)
-    )
+    """The part of a lean that tips the whole body: that across the way of a run."""
+    speed = np.abs(velocity)
+    way = velocity / (speed + 1e-9 * size)
+    share = smoothstep((speed / size - _TIPPING[0]) / (_TIPPING[1] - _TIPPING[0]))
+    return 1j * way * (lean * way.conj()).imag * share
 
 
 def clip_leans(library: Library, frame_data: FrameData, size: float) -> Complexes:

@@ -32,7 +32,9 @@ class Trunk:
         """All that `bend` may rotate."""
         return np.append(self.turner.turned, self.turner.controls[self.loose_hands])
 
-    def bend(self, legs: Legs, poses: Floats, tilts: Complexes, chest: Floats, head: Floats) -> None:
+    def bend(
+        self, legs: Legs, poses: Floats, tilts: Complexes, chest: Floats, head: Floats
+    ) -> None:
         """Changes poses (n, width) in place.
 
         `tilts` (n, 1 + legs) are the way that the body and then each leg tips, times the angle.
@@ -41,11 +43,12 @@ class Trunk:
         """
         layout, turns = legs.layout, raised(1j * tilts * (self.body >= 0))
         matrices, turn = self.turner.pose(layout, poses), turns[:, 0]
-        if turns.any():
-            pivot = matrices[:, self.body, :3, 3]
-            self._place_legs(legs, poses, turns, pivot)
-            if len(self.loose_hands):
-                self.turner.swing(layout, poses, matrices, self.loose_hands, turn, pivot)
+        if len(rows := turns.any((1, 2)).nonzero()[0]):
+            tipped, pivot = poses[rows], matrices[rows, self.body, :3, 3]
+            self._place_legs(legs, tipped, turns[rows], pivot)
+            if len(hands := self.loose_hands):
+                self.turner.swing(layout, tipped, matrices[rows], hands, turn[rows], pivot)
+            poses[rows] = tipped
         self.turner.turn(layout, poses, matrices, np.stack([turn, turn + chest, turn + head], 1))
 
     def _place_legs(self, legs: Legs, poses: Floats, turns: Floats, pivot: Floats) -> None:
@@ -59,7 +62,9 @@ class Trunk:
         # The outer hip rises, and its leg must still reach.
         hips = joints[:, :, 0] - pivot[:, None]
         targets = ankles - (hips @ axes.swapaxes(1, 2) - hips)
-        drop = np.maximum(drop, (overreach(joints, targets) - overreach(joints, joints[:, :, 2]).clip(0)).max(1))
+        drop = np.maximum(
+            drop, (overreach(joints, targets) - overreach(joints, joints[:, :, 2]).clip(0)).max(1)
+        )
         legs.lower_pelvis(poses, matrices, drop)
         pivot = (pivot - raised(0j * drop, drop))[:, None]
         carried = self.carried_feet[:, None]

@@ -91,7 +91,11 @@ class CrowdSteering(Steering):
 
 
 def play_routes(
-    database: Database, routes: Sequence[Route], intervals: Floats, halflives: Floats
+    database: Database,
+    routes: Sequence[Route],
+    names: Sequence[str],
+    intervals: Floats,
+    halflives: Floats,
 ) -> Job[list[Take]]:
     """The live matcher's takes of a crowd's routes, which are of one length."""
     position, yaw, height = (
@@ -100,6 +104,7 @@ def play_routes(
     )
     tags = [route.tag_sets[route.tag_index[0]] for route in routes]
     steering = CrowdSteering(database, GroundTransform(position, yaw), height, tags)
+    steering.matcher.vary_idles(names, tags)
     steering.interval[:], steering.halflife[:], steering.in_crowd[:] = intervals, halflives, True
     steering.follow({index: (route, 0.0) for index, route in enumerate(routes)})
     history = [steering.matcher.playback()]

@@ -12,6 +12,7 @@ from ..clips.search import Query
 from ..ground import TICK, GroundTransform, limited, turn, wrapped
 from ..routes.route import TURN_RATE
 from ..takes.take import Playback
+from .idling import Idling
 from .root_history import RootHistory
 from .trajectories import DesiredTrajectory
 
@@ -27,6 +28,7 @@ _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row'
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
 _STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
+_TURNING = 0.4  # radians to turn by, beyond which a goal to stand is no goal to idle
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = (2.4, 1.2)  # radians a second, on two legs and on many
 _STEERING_GAIN = 14.0  # radians a second squared
@@ -61,6 +63,14 @@ class Matcher:
         self.past = RootHistory(count, ticks[ticks < 0]) if ticks[0] < 0 else None
         # (n, times) in character space. None where the desired trajectory's horizons are matched.
         self.wanted: GroundTransform | None = None
+        self._idling: Idling | None = None
+
+    def vary_idles(self, names: Sequence[str], tags: Sequence[Tags]) -> None:
+        """Gives each character a way of idling, drawn from its name. Call it before any step."""
+        database, self._idling = self.database, Idling(self.database, names)
+        rows = database.library.row(self.clip, self.time)
+        rows = np.array(list(map(self._idling.entry, range(len(rows)), rows, tags)))
+        self.clip, self.time = database.clip[rows], database.time[rows]
 
     def _starting_row(self, tags: Tags) -> int:
         """The allowed row that best stands still, preferring one that can play on for long."""
@@ -72,6 +82,12 @@ class Matcher:
     def jump(self, index: int, clip: int, time: float) -> None:
         """Cut to a time in a clip on the next tick, whatever a search would say."""
         self._jumps[index] = clip, time
+
+    def carry_on(self, index: int, velocity: complex, turn_rate: float) -> None:
+        """Has a root ease out of another motion, in character space, from the next tick on."""
+        self.motion[index] = velocity, turn_rate
+        self.velocity[index] = velocity * turn(self.yaw[index])
+        self.jump(index, self.clip[index], self.time[index])
 
     def playback(self, cut: Bools | None = None) -> Playback:
         cut = np.zeros(len(self.clip), bool) if cut is None else cut
@@ -134,10 +150,16 @@ class Matcher:
         due = (forced | sharp | rested).nonzero()[0]
         cut = np.zeros(len(row), bool)
         if len(due):
-            due_tags = [tags[index] for index in due]
+            due_tags, must = [tags[index] for index in due], forced[due]
             winners = self._search(
-                due, row[due], desired.goal[due], future[due], turned[due], due_tags, forced[due]
+                due, row[due], desired.goal[due], future[due], turned[due], due_tags, must
             )
+            rests = (goal_speed[due] == 0) & (np.abs(turned[due, -1]) <= _TURNING)
+            if self._idling and rests.any():
+                idle = due[rests]
+                winners[rests] = self._idling.choose(
+                    idle, row[idle], winners[rests], tags, must[rests]
+                )
             cut[due] = winners != row[due]
             row[due] = winners
             self.clip = np.where(cut, database.clip[row], self.clip)
@@ -151,6 +173,8 @@ class Matcher:
             row = database.library.row(self.clip, self.time)
         self.since_cut += TICK
         self.since_search += TICK
+        if self._idling:
+            self._idling.seconds += TICK
         return row, cut
 
     def _steered(
@@ -174,6 +198,8 @@ class Matcher:
         rate, stride = split_speed_change(reach / seconds, clip_reach / seconds, size)
         strained = np.abs(rate - 1) > _STRAIN
         self.strained = strained & self.database.library.loops[self.clip] & (desired.goal != 0)
+        if self._idling:
+            rate = rate * self._idling.tempo(row)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
         moving = np.minimum(np.minimum(reach, clip_reach) / (0.25 * size), 1)
@@ -210,7 +236,7 @@ class Matcher:
         schema, moves = self.database.schema, goal != 0
         paces = self.database.pace(np.abs(future / schema.horizons))
         pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
-        weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
+        weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= _TURNING)
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
         weights[:, 2] = _BRIEF * travels * np.maximum(1 - np.abs(change) / _STEADY, 0) * (1 + unmet)
@@ -230,7 +256,10 @@ class Matcher:
         tags: list[Tags],
         forced: Bools,
     ) -> Ints:
-        """The row that each of `characters` should play: the best one, or the playing `row`."""
+        """The row that each of `characters` should play: the best one, or the playing `row`.
+
+        It also marks in `forced` those whose tags forbid the playing row.
+        """
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]

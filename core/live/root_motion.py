@@ -94,7 +94,11 @@ class RootMotionPlayer:
         """Jumps to a time in any clip. The root keeps its place, and its velocity eases over."""
         motion = self._clip_motion() + self._offset
         self.clip, self.time, self._cut = clip, time, True
-        self._offset, self._easing = motion - self._clip_motion(), _EASED
+        self.carry_on(*motion)
+
+    def carry_on(self, velocity: complex, turn_rate: complex) -> None:
+        """Has the root ease out of another motion, in its own heading, into the clip's."""
+        self._offset, self._easing = np.array([velocity, turn_rate]) - self._clip_motion(), _EASED
 
     def _advance(self, seconds: float) -> None:
         move = np.array(self.clips.move(self.clip, self.time, self.time + seconds))

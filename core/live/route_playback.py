@@ -14,12 +14,21 @@ _OVERTIME = 20  # seconds that a live take may lag behind its route
 
 
 def play_route(
-    database: Database, route: Route, interval: float, halflife: float, ticks: int | None = None
+    database: Database,
+    route: Route,
+    interval: float,
+    halflife: float,
+    ticks: int | None = None,
+    name: str = "",
 ) -> Job[Take]:
-    """The live matcher's take of a route: for some ticks, or until it stands at the end."""
+    """The live matcher's take of a route: for some ticks, or until it stands at the end.
+
+    `name` is the character's, which decides how it idles.
+    """
     start = GroundTransform(route.position[:1], route.yaw[:1])
     tags = route.tag_sets[route.tag_index[0]] if route.tag_sets else NO_TAGS
     steering = Steering(database, start, route.height[:1], [tags])
+    steering.matcher.vary_idles([name], [tags])
     steering.interval[:], steering.halflife[:] = interval, halflife
     steering.follow({0: (route, 0.0)})
     assert steering.follower

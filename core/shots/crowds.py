@@ -69,7 +69,8 @@ def match_live(members: Sequence[Member]) -> Job[list[Shot]]:
             groups[member.database][index] = member.travel.live
     for done, (database, group) in enumerate(groups.items()):
         routes = [members[index].route() for index in group]
-        job = play_routes(database, routes, *np.transpose(list(group.values())))
+        names = [shots[index].name for index in group]
+        job = play_routes(database, routes, names, *np.transpose(list(group.values())))
         takes = yield from part(job, done / len(groups), (done + 1) / len(groups))
         for index, take, route in zip(group, takes, routes, strict=True):
             shots[index] = shots[index].with_segments(Replay(shots[index].frames, take, route))

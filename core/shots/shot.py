@@ -72,7 +72,7 @@ Segment = Travel | Replay | ExistingAnimation
 class Shot:
     """Segments in the order of time. Each starts on the frame on which the one before it ends."""
 
-    name: str  # the character's, for messages
+    name: str  # the character's, for messages and to vary its idles
     segments: tuple[Segment, ...]
     terrain: Terrain | None = None  # None is a level floor
     foot_lock: bool = True

@@ -15,6 +15,7 @@ from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
 from ..live.route_playback import play_route
 from ..planning import laps
+from ..planning.idling import with_varied_idles
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
 from ..rigs.leg_ik import Legs
@@ -114,11 +115,13 @@ def _choose(
     seams = boundaries.map(lambda boundary: boundary.seam)
     route = route_of(shot, segment, database, seams)
     if segment.live:
-        return (yield from play_route(database, route, *segment.live, segment.frames.ticks)), route
+        job = play_route(database, route, *segment.live, segment.frames.ticks, shot.name)
+        return (yield from job), route
     if route.closed:
         return (yield from laps.plan_laps(database, route)), route
     features = seams.map(lambda seam: seam.features)
     take = yield from plan(database, route, features.first, features.last)
+    take = with_varied_idles(database, take, route, seams, shot.name)
     if seams.sides():
         take = on_known_roots(match_phase(database, take, seams), boundaries)
     return take, route

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from bpy.types import Action
 
+from ...core.clips.library import ClipId
 from ...core.crowds.crowd_steering import CrowdSteering
 from ...core.crowds.separation import Obstacle
 from ...core.ground import TICK, GroundTransform, Place
@@ -16,7 +17,7 @@ from ...core.planning.seams import Seam
 from ...core.rigs.names import parse_tags
 from ...core.takes.take import Take
 from .. import revisions
-from ..character import Character
+from ..character import Character, exists
 from ..clips.builds import MatchingBuild
 from ..rigs.placement import place_of
 from ..runtime.recording import Recording
@@ -25,7 +26,7 @@ from ..settings import chases_target
 from ..shots.punch_in import Takeover, takeover
 from ..shots.reading import ShotReader
 from .driving import Driver
-from .pose_targets import PoseTargets
+from .pose_targets import Handover, PoseTargets
 from .routing import RouteUser, Start, live_routes
 
 
@@ -42,10 +43,12 @@ class MatchedGroup:
         build: MatchingBuild,
         earlier: dict[CharacterRuntime, Recording],
         others: list[MatchedGroup],
+        handovers: dict[CharacterRuntime, Handover],
     ) -> None:
         """`earlier` holds what those characters have played whose library was just rebuilt.
 
-        `others` are the scene's other groups, which members of a crowd steer round.
+        `others` are the scene's other groups, which members of a crowd steer round. `handovers`
+        are for the characters that root motion played until now.
         """
         self.build, self.database = build, build.database
         self.runtimes = [runtime_of(character.anchor) for character in characters]
@@ -54,12 +57,13 @@ class MatchedGroup:
         self._goal_states = [_goal_state(character) for character in characters]
 
         # Whatever can fail comes before anything is suspended.
+        under_way = earlier.keys() | handovers.keys()
         takeovers = {
             index: found
             for index, character in enumerate(characters)
-            if self.runtimes[index] not in earlier and (found := takeover(character, build))
+            if self.runtimes[index] not in under_way and (found := takeover(character, build))
         }
-        self.steering = self._steering_for(characters, takeovers)
+        self.steering = self._steering_for(characters, takeovers, under_way)
         self._driver = Driver(self.steering, self.runtimes)
         self._configure(dict(enumerate(characters)))
         for index, (runtime, character) in enumerate(zip(self.runtimes, characters, strict=True)):
@@ -69,6 +73,8 @@ class MatchedGroup:
             runtime.punch_in = takeovers[index].punch_in if index in takeovers else None
             if index in takeovers:
                 self._pick_up(index, takeovers[index].seam)
+            elif runtime in handovers:
+                self._take_over(index, handovers[runtime])
             elif character.settings.in_crowd:
                 self._driver.waits[index] = character.settings.crowd_delay
         self.steering.stagger(self._driver.waits)
@@ -80,15 +86,22 @@ class MatchedGroup:
             group._others.append(self)
         for index, runtime in enumerate(self.runtimes):
             runtime.recording = partial(self.recording, index)
+            if runtime in handovers:
+                self.targets.blend_from(index, handovers[runtime])
+        if handovers.keys() & self.runtimes:
+            self.targets.show(*self.batch.advance(0.0), 0.0)
 
     def _steering_for(
-        self, characters: Sequence[Character], takeovers: dict[int, Takeover]
+        self,
+        characters: Sequence[Character],
+        takeovers: dict[int, Takeover],
+        under_way: set[CharacterRuntime],
     ) -> CrowdSteering:
-        rig, binding, earlier = self.build.rig, self.build.binding, self._earlier
+        rig, binding = self.build.rig, self.build.binding
         places = [place_of(character, rig, binding) for character in characters]
         for index, (_, seam) in takeovers.items():
             places[index] = Place(seam.place, seam.floor)
-        starts = [Start.RESUME if each in earlier else Start.AT_START for each in self.runtimes]
+        starts = [Start.RESUME if each in under_way else Start.AT_START for each in self.runtimes]
         users = dict(enumerate(map(RouteUser, characters, places, starts)))
         routes = live_routes(users, self.build, self._ways_of_others())
         for index, (route, _) in routes.items():
@@ -98,6 +111,7 @@ class MatchedGroup:
         position, yaw, height = map(np.array, zip(*((*root, z) for root, z in places), strict=True))
         tags = [parse_tags(character.settings.tags) for character in characters]
         steering = CrowdSteering(self.database, GroundTransform(position, yaw), height, tags)
+        steering.matcher.vary_idles([character.anchor.name for character in characters], tags)
         steering.follow(routes)
         return steering
 
@@ -113,6 +127,14 @@ class MatchedGroup:
         if same and len(take.seconds) > 1:
             matcher.clip[index], matcher.time[index] = same.frames.clip[-1], same.frames.time[-1]
             self.steering.velocity[index] = np.diff(take.frames.position[-2:])[0] / TICK
+
+    def _take_over(self, index: int, handover: Handover) -> None:
+        """Start at root motion's velocity, and in its clip if the database has that."""
+        matcher, ids, cue = self.steering.matcher, self.database.library.ids, handover.cue
+        if cue and exists(cue.action) and (clip := ClipId(cue.action.session_uid)) in ids:
+            matcher.clip[index], matcher.time[index] = ids.index(clip), cue.time
+        matcher.carry_on(index, handover.shown.velocity, handover.shown.turn_rate)
+        self.steering.velocity[index] = matcher.velocity[index]
 
     def _pick_up(self, index: int, seam: Seam) -> None:
         """Start in the pose that is nearest to another animation's, at its velocity."""
@@ -140,6 +162,9 @@ class MatchedGroup:
     def recording(self, index: int) -> Recording:
         played = Recording(self.build, self.batch.take(index), self.batch.seconds)
         return played.after(self._earlier.get(self.runtimes[index]))
+
+    def handover(self, index: int) -> Handover | None:
+        return self.targets.handover(index)
 
     def update(self) -> None:
         """Take up changed settings."""
@@ -173,4 +198,4 @@ class MatchedGroup:
         self._driver.drive(seconds)
         self._others = [group for group in self._others if any(group.targets.characters)]
         self.steering.company = [group.steering.matcher for group in self._others]
-        self.targets.show(*self.batch.advance(seconds))
+        self.targets.show(*self.batch.advance(seconds), seconds)

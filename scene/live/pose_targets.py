@@ -1,6 +1,7 @@
 """The objects that a live player poses, and what the user does to them meanwhile."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Action, Object
@@ -9,6 +10,8 @@ from mathutils import Matrix
 from ...core import quat
 from ...core.arrays import Floats
 from ...core.ground import GroundTransform, Place, flat, wrapped
+from ...core.live.handover import HandoverBlend, Shown
+from ...core.rigs.rig import Channels
 from .. import transforms
 from ..character import Character, exists
 from ..clips.builds import AnyBuild
@@ -16,7 +19,23 @@ from ..rigs.binding import remember_home
 from ..rigs.placement import Placement, place_of, placement_of, send_armature_home
 from ..rigs.posing import PoseWriter
 from ..runtime import adoption
-from ..runtime.state import runtime_of
+from ..runtime.state import Cue, runtime_of
+
+_FASTEST = 30.0  # leg lengths a second: a root that seems faster was moved by hand
+
+
+class Handover(NamedTuple):
+    """What a player leaves for the next, when root motion and matching take over from each other."""
+
+    shown: Shown
+    paths: Sequence[str]  # of the bones that the channels are for
+    cue: Cue | None = None  # what root motion was playing
+
+
+class _Frame(NamedTuple):
+    channels: Channels
+    root: GroundTransform
+    seconds: float  # since the frame before
 
 
 class PoseTargets:
@@ -42,12 +61,39 @@ class PoseTargets:
         self._structures = [_structure(character) for character in characters]
         self._shown = [character.anchor.matrix_basis.copy() for character in characters]
         self._yaw = np.array([place.root.yaw for place in self.start])
+        self._frames: list[_Frame] = []  # the last two that were shown
+        self._blends: dict[int, HandoverBlend] = {}
 
     def present(self) -> list[tuple[int, Character]]:
         return [(index, character) for index, character in enumerate(self.characters) if character]
 
-    def show(self, poses: Floats, root: GroundTransform, height: Floats) -> None:
+    def handover(self, index: int) -> Handover | None:
+        """None until a character has played for a while."""
+        if len(self._frames) < 2:
+            return None
+        before, now = self._frames
+        pairs = zip(before.channels.pick(index), now.channels.pick(index), strict=True)
+        step = before.root.pick(index).towards(now.root.pick(index))
+        if abs(step.position) > _FASTEST * self.build.size * now.seconds:
+            step = GroundTransform(0 * step.position, 0 * step.yaw)
+        motion = complex(step.position) / now.seconds, float(step.yaw) / now.seconds
+        shown = Shown(Channels(*map(np.stack, pairs)), now.seconds, *motion)
+        return Handover(shown, self.build.binding.paths)
+
+    def blend_from(self, index: int, handover: Handover) -> None:
+        """Ease a character out of another player's pose. The next `show` must take no time."""
+        paths = np.array(handover.paths), np.array(self.build.binding.paths)
+        _, old, new = np.intersect1d(*paths, return_indices=True)
+        self._blends[index] = HandoverBlend(handover.shown, old, new)
+
+    def show(self, poses: Floats, root: GroundTransform, height: Floats, seconds: float) -> None:
+        """`seconds` have passed since the poses that were last shown."""
         channels = self.build.library.layout.unpack(poses, len(self.build.rig.controls))
+        for index, blend in self._blends.items():
+            blend.step(channels, index, seconds)
+        self._blends = {index: each for index, each in self._blends.items() if not each.is_over}
+        if seconds > 0 or not self._frames:
+            self._frames = [*self._frames[-1:], _Frame(channels, root, seconds)]
         self._writer.write([each.armature if each else None for each in self.characters], channels)
         for index, part, writer in self._parts:
             if self.characters[index]:

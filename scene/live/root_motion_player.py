@@ -10,7 +10,7 @@ from ..character import Character
 from ..clips.builds import RootMotionBuild
 from ..runtime.recording import Recording
 from ..runtime.state import Cue, runtime_of
-from .pose_targets import PoseTargets
+from .pose_targets import Handover, PoseTargets
 
 
 class RootMotionSolo:
@@ -31,6 +31,15 @@ class RootMotionSolo:
     def cue(self) -> Cue:
         """What is playing now."""
         return Cue(self._action, self._player.time)
+
+    def handover(self, index: int) -> Handover | None:
+        handover = self.targets.handover(index)
+        return handover and handover._replace(cue=self.cue)
+
+    def take_over(self, handover: Handover) -> None:
+        """Blend from what matching showed. Call it before any step."""
+        self.targets.blend_from(0, handover)
+        self._player.carry_on(handover.shown.velocity, handover.shown.turn_rate)
 
     def recording(self, _index: int = 0) -> Recording:
         history = self._history or [self._player.step(0.0)]
@@ -54,4 +63,4 @@ class RootMotionSolo:
             self._history.append(self._player.step(seconds))
             self._seconds.append(self._seconds[-1] + seconds)
             self._poses = self._blend.step(self._history[-1], seconds)
-        self.targets.show(self._poses, self._history[-1].root, self._history[-1].height)
+        self.targets.show(self._poses, self._history[-1].root, self._history[-1].height, seconds)

@@ -30,6 +30,7 @@ from ..settings import settings_of
 from ..stored_take import is_take
 from .clip_watch import ClipWatch
 from .matched_player import MatchedGroup
+from .pose_targets import Handover
 from .root_motion_player import RootMotionSolo
 
 LivePlayer = MatchedGroup | RootMotionSolo
@@ -160,6 +161,7 @@ class LiveSession:
 
         altered = {Slot(each, index) for each in self.players for index in each.targets.altered()}
         earlier: dict[CharacterRuntime, Recording] = {}
+        handovers: dict[CharacterRuntime, Handover] = {}
         for runtime, slot in slots.items():
             intact = runtime in characters and slot not in altered
             if intact and _still_fits(slot, characters[runtime], builds[runtime]):
@@ -168,11 +170,13 @@ class LiveSession:
             recording = self._vacate(runtime, slot)
             if type(builds.get(runtime)) is type(recording.build):
                 earlier[runtime] = recording
+            elif intact and (handover := slot.player.handover(slot.index)):
+                handovers[runtime] = handover
         self._take_over(characters)
 
         for player in self.players:
             player.update()
-        self._add_players(builds, earlier)
+        self._add_players(builds, earlier, handovers)
         self._revisions = {
             runtime: revisions.library_revisions[runtime.uid] for runtime in characters
         }
@@ -221,7 +225,10 @@ class LiveSession:
         return Cue(assigned, 0.0) if assigned else None
 
     def _add_players(
-        self, builds: dict[CharacterRuntime, AnyBuild], earlier: dict[CharacterRuntime, Recording]
+        self,
+        builds: dict[CharacterRuntime, AnyBuild],
+        earlier: dict[CharacterRuntime, Recording],
+        handovers: dict[CharacterRuntime, Handover],
     ) -> None:
         groups: dict[tuple[MatchingBuild, bool], list[Character]] = defaultdict(list)
         for runtime, build in builds.items():
@@ -235,11 +242,14 @@ class LiveSession:
             if runtime.cue and runtime not in earlier:
                 cue, runtime.cue = runtime.cue, None
             assert cue
-            self.players.append(RootMotionSolo(character, build, cue, earlier.get(runtime)))
-            self.players[-1].step(0.0)
+            solo = RootMotionSolo(character, build, cue, earlier.get(runtime))
+            self.players.append(solo)
+            if runtime in handovers:
+                solo.take_over(handovers[runtime])
+            solo.step(0.0)
         for (build, _), members in groups.items():
             others = [player for player in self.players if isinstance(player, MatchedGroup)]
-            self.players.append(MatchedGroup(members, build, earlier, others))
+            self.players.append(MatchedGroup(members, build, earlier, others, handovers))
 
     def _vacate(self, runtime: CharacterRuntime, slot: Slot) -> Recording:
         """Take a character from its player, and keep what it played."""
