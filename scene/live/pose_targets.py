@@ -25,7 +25,7 @@ _FASTEST = 30.0  # leg lengths a second: a root that seems faster was moved by h
 
 
 class Handover(NamedTuple):
-    """What a player leaves for the next, when root motion and matching take over from each other."""
+    """What root motion leaves for matching when it is switched, or the other way round."""
 
     shown: Shown
     paths: Sequence[str]  # of the bones that the channels are for
