@@ -95,6 +95,8 @@ class FootLock:
         under_hip = flat(joints[:, :, 0] - joints[:, :, 2]) * heading
         dragged = self._update_offsets(locked, slip, heading, under_hip, slow > STEPPING)
         self._update_rises(depth, contacts, frame_data.soles[row])
+        # A heel touches the floor while its ankle is still well above it.
+        depth = np.maximum(depth, self._stepper.flat_ankles + self._ground[..., 0] - heights[..., 0])
         if slow.any() or self._stepper.ticks_left.any():
             self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
             moves = last_move, self._move

@@ -26,6 +26,7 @@ _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row'
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
 _STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
+_TREADING = 0.5  # of its gait's speed, below which a character asked to stand must do so at once
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = (2.4, 1.2)  # radians a second, on two legs and on many
 _STEERING_GAIN = 14.0  # radians a second squared
@@ -54,6 +55,7 @@ class Matcher:
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
+        self._widest_turn = np.abs(database.frame_data.future_yaw[~database.in_gait]).max(0, initial=0)
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
 
@@ -62,6 +64,7 @@ class Matcher:
         database, rows = self.database, self.database.entries(tags)
         still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.horizons))))
         cost = np.square(database.trajectory_features[rows] - still).sum(1) + database.bias[rows]
+        cost += _PENALTY_WEIGHTS[1] * ~database.stands[rows]
         return int(rows[np.argmin(cost - 0.1 * np.minimum(database.runway[rows], 3))])
 
     def jump(self, index: int, clip: int, time: float) -> None:
@@ -118,6 +121,8 @@ class Matcher:
         unmet = np.abs(self.velocity - desired.goal) > 0.25 * goal_speed + 0.03 * size
         unmet |= self.strained
         self.unmet = np.minimum(self.unmet + TICK, 3) * unmet
+        treads = (goal_speed == 0) & (np.abs(self.velocity) < _TREADING * database.speed[row])
+        self.unmet[treads & database.in_gait[row]] = 3
         sharp = np.abs(desired.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
         forced = database.runway[row] < _RUNNING_OUT
         rested = (self.since_cut > _SHORTEST_PLAY) & (self.since_search > interval - 1e-6)
@@ -189,9 +194,7 @@ class Matcher:
         motion[:, 0], motion[:, 1] = travel, turn_rate
         return motion
 
-    def _penalty_weights(
-        self, unmet: Floats, goal: Complexes, future: Complexes, yaw: Floats
-    ) -> Floats:
+    def _penalty_weights(self, unmet: Floats, goal: Complexes, future: Complexes) -> Floats:
         """(n, penalties): what each of `Database.penalties` costs under these goals.
 
         The features alone would keep a walk playing under a goal to run: they are scaled by the
@@ -200,7 +203,7 @@ class Matcher:
         schema, moves = self.database.schema, goal != 0
         paces = self.database.pace(np.abs(future / schema.horizons))
         pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
-        weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
+        weights[:, 0], weights[:, 1] = moves, ~moves
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
         weights[:, 2] = _BRIEF * travels * np.maximum(1 - np.abs(change) / _STEADY, 0) * (1 + unmet)
@@ -224,10 +227,12 @@ class Matcher:
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
+        # A turn on the spot that no clip has is stepped, rather than sought in a gait's wobbles.
+        yaw = np.where(goal[:, None] == 0, clamp(yaw, -self._widest_turn, self._widest_turn), yaw)
         features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
         self.query[characters] = features
         unmet = self.unmet[characters]
-        penalty_weights = self._penalty_weights(unmet, goal, future, yaw)
+        penalty_weights = self._penalty_weights(unmet, goal, future)
         query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
         best, tag_sets = np.empty_like(row), set(tags)
         for required in tag_sets:

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Bools, Complexes, Floats, Ints, smoothstep
 from ..clips.database import Database
 from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, turn
-from ..takes.steps import STEP_TICKS, TURN_STRAIN
+from ..takes.steps import SHORTEST_STANCE, STEP_TICKS, TURN_STRAIN
 from ..takes.swings import room_to_pass, step_height
 from ..takes.take import Playback
 
@@ -23,6 +23,7 @@ _AIR_STRAIN = 0.05  # the same for a foot in the air, which would otherwise land
 _OFF_CLIP = 0.1  # from its clip's foot, at which a swing is taken over
 _SHORT_STRIDE = 0.7  # of its clip's, below which it is too
 _AIR_TICKS = 7  # that a foot in the air is given to reach a new foothold
+_AGILITY = 0.008  # leg lengths that a foot can change its landing by, for each tick left squared
 _FULL_STEP = 1.2  # leg lengths that a foot swings in a walk
 _CUT_SHORT = 3  # ticks left to a step once its clip lifts another foot
 _FORESIGHT = np.arange(30) * TICK  # the times ahead at which a clip's contacts are read
@@ -59,7 +60,9 @@ class Stepper:
     def __init__(self, database: Database, count: int) -> None:
         self.database, feet = database, (count, len(database.legs.soles))
         self.ticks_left: Ints = np.zeros(feet, int)
+        self.flat_ankles = _flat_ankles(database)
         self._ticks_done: Ints = np.zeros(feet, int)
+        self._ticks_down: Ints = np.zeros(feet, int)
         self._length: Floats = np.zeros(feet)  # in leg lengths
         self._velocity: Complexes = np.zeros(feet, complex)  # a tick
 
@@ -93,6 +96,7 @@ class Stepper:
         pace = np.abs(moves[1].position) * TICK_RATE / now.rate
         strays |= (pace < _SHORT_STRIDE * database.speed[rows[:, 0]])[:, None]
         strain = np.abs(gap) / size + TURN_STRAIN * np.abs(twist)
+        self._ticks_down = (self._ticks_down + 1) * feet.locked
         starts = self._most_strained(strain * stands, feet.locked, dragged)
         starts = (starts | (strays & (lands_in > _CUT_SHORT))) & slow & ~under_way
         stepping = starts | under_way
@@ -102,24 +106,26 @@ class Stepper:
         self._length = np.where(starts, np.abs(gap) / size, self._length)
         self._velocity = np.where(starts, feet.move, self._velocity)
 
-        # A cut may have moved the foothold, or taken away the time to reach it.
-        out_of_reach = np.abs(gap - self._velocity * ticks / 2) > _AIR_STRAIN * size * ticks / 2
-        ticks = np.where(starts & stands & ~feet.locked, _AIR_TICKS, ticks)
-        ticks = np.where(out_of_reach & (stands | swung), np.maximum(ticks, _CUT_SHORT + 1), ticks)
+        # A cut may have moved the foothold too far for the time that is left.
+        out_of_reach = np.abs(gap - self._velocity * ticks / 2) > _AGILITY * size * ticks**2
+        again = out_of_reach & stands & now.cut[:, None] & (ticks < _AIR_TICKS)
+        ticks = np.where(again | (starts & stands & ~feet.locked), _AIR_TICKS, ticks)
+        self._ticks_done = np.where(again, _CUT_SHORT + 1, self._ticks_done)
         hurried = ~stands & ~swung
         ticks = np.where(hurried, np.minimum(ticks, _CUT_SHORT), ticks)
-        gap = np.where(hurried, self._velocity * ticks / 2, gap)
+        coast = self._velocity * (ticks - 1) / 2
+        gap = coast + limited(gap - coast, _AGILITY * size * ticks**2 * ~hurried)
         self.ticks_left = (ticks - 1) * stepping
         ankles, clearance = self._advance(feet, gap, ticks, heading)
-        clearance = np.maximum(clearance, self._clip_clearance(rows[:, 0], landing))
+        clearance = np.maximum(clearance, self._clip_clearance(rows[:, 0]))
         return Steps(stepping, ticks == 1, ankles, feet.twist + twist / ticks, clearance)
 
-    def _clip_clearance(self, row: Ints, landing: Ints) -> Floats:
+    def _clip_clearance(self, row: Ints) -> Floats:
         """How high the clips have each foot, lowered for a step that is shorter than theirs."""
-        soles = self.database.frame_data.soles
-        high, low = soles[row], soles[landing, np.arange(landing.shape[1])]
-        high = high - np.maximum(high - low, 0) * np.maximum(1 - self._length / _FULL_STEP, 0)
-        return high * smoothstep(self._ticks_done / _AIR_TICKS)
+        frame_data = self.database.frame_data
+        high = np.minimum(frame_data.soles[row], frame_data.feet[row, :, 2] - self.flat_ankles)
+        shorter = np.minimum(self._length / _FULL_STEP, 1)
+        return high * shorter * smoothstep(self._ticks_done / _AIR_TICKS)
 
     def _footholds(
         self, now: Playback, moves: tuple[GroundTransform, GroundTransform], rows: Ints, ticks: Ints, lead: Ints
@@ -142,7 +148,8 @@ class Stepper:
         opposite, free = self.database.legs.opposite, self.ticks_left == 0
         supported = locked.take(opposite, 1)
         supported &= 2 * (locked.sum(1, keepdims=True) - 1) >= len(opposite)
-        ready = np.where(locked, (supported | dragged) & (strain > _STRAIN), strain > _AIR_STRAIN)
+        may_lift = (supported & (self._ticks_down > SHORTEST_STANCE)) | dragged
+        ready = np.where(locked, may_lift & (strain > _STRAIN), strain > _AIR_STRAIN)
         # A foot in the air goes first, but one of each pair must land where it is.
         ready &= free & (free.take(opposite, 1) | dragged)
         return ready & (((strain + ~locked) * ready).argmax(1)[:, None] == np.arange(len(opposite)))
@@ -151,18 +158,32 @@ class Stepper:
         self, feet: Feet, gap: Complexes, ticks: Ints, heading: Complexes
     ) -> tuple[Complexes, Floats]:
         """The ankles and clearances a tick on, for feet that have `ticks` to close a `gap`."""
-        legs, velocity, share = self.database.legs, self._velocity, 1 / ticks
+        legs, velocity, share = self.database.legs, self._velocity, 1 / np.maximum(ticks - 1, 1)
         phase = self._ticks_done / (self._ticks_done + ticks - 1)
         # Until it is half-way, a foot also aims to pass the opposite one.
         apart = feet.ankles - feet.ankles.take(legs.opposite, 1) + gap / 2
         aside = room_to_pass(legs, apart * heading.conj(), legs.sides)
         gap = gap + 2 * aside * heading * (phase < 0.5)
-        # The cubic from its place and velocity to rest on the foothold.
+        # The cubic from its place and velocity to rest over the foothold. A step's first tick
+        # only lifts the foot, and its last only sets it down.
+        gap = gap * ((self._ticks_done > 1) & (ticks > 1))
         move = gap * share**2 * (3 - 2 * share) + velocity * (1 - share) ** 2
         self._velocity = (1 - share) * (6 * gap * share**2 + velocity * (1 - 3 * share))
         # A foot that was high in its swing comes down to the step's arc.
         arc = step_height(phase, self._length) * legs.size
-        return feet.ankles + move, np.maximum(arc, feet.clearance * (1 - share) ** 2)
+        return feet.ankles + move, np.maximum(arc, feet.clearance * (1 - 1 / ticks) ** 2)
+
+
+def _flat_ankles(database: Database) -> Floats:
+    """(legs,) the height of each ankle while its foot lies on the floor."""
+    frame_data = database.frame_data
+    lies = frame_data.contacts.min(2) * database.usable[:, None] > 0.5
+    return np.array(
+        [
+            np.percentile(heights[rows], 25) if rows.any() else heights.min()
+            for heights, rows in zip(frame_data.feet[..., 2].T, lies.T, strict=True)
+        ]
+    )
 
 
 def _coasting(move: Complexes, last_move: Complexes, ticks: Ints) -> Complexes:

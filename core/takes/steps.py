@@ -16,7 +16,7 @@ TURN_STRAIN = 0.2  # leg lengths that a radian between a foot and its pose count
 STEPPING = 0.3  # the `slowness` above which a foot either stands or steps, and never brushes
 _SLOW = (0.45, 0.95)  # leg lengths a second: a body below the first steps freely, above both never
 _QUICKEST_STEP = 7  # ticks
-_SHORTEST_STANCE = 4  # ticks
+SHORTEST_STANCE = 4  # ticks
 # Costs are squared strains in leg lengths, summed over ticks.
 _STEP_COST = 0.08
 _AIR_COST = 0.002  # of each tick for which a foot is lifted
@@ -80,10 +80,10 @@ def _best_split(places: Floats, allowed: Bools) -> tuple[float, int, int]:
         total = np.square(sums[stop] - sums[start]).sum(-1)
         return squares[stop] - squares[start] - total / np.maximum(stop - start, 1)
 
-    edge = np.arange(1, min(STEP_TICKS, count - _SHORTEST_STANCE) + 1)
+    edge = np.arange(1, min(STEP_TICKS, count - SHORTEST_STANCE) + 1)
     spans = [(0 * edge, edge), (count - edge, 0 * edge + count)]
     for ticks in (_QUICKEST_STEP, STEP_TICKS):
-        first = np.arange(_SHORTEST_STANCE, count - _SHORTEST_STANCE - ticks + 1)
+        first = np.arange(SHORTEST_STANCE, count - SHORTEST_STANCE - ticks + 1)
         spans.append((first, first + ticks))
     start, stop = np.concatenate(spans, axis=1)
     if not len(start):
