@@ -4,12 +4,14 @@
 gets a file of its own.
 """
 
+import re
 from pathlib import Path
 
 import bpy
 import pytest
 from motion_matching import api
 from motion_matching.scene import stored_take
+from motion_matching.scene.inspection.shown_take import shown_take_of
 from staging import frames_of, hips
 
 
@@ -58,3 +60,18 @@ def test_newer_format_is_refused_with_the_remedy(hero):
     hero.motion_matching.format = 2
     with pytest.raises(api.MotionMatchingError, match=r"format 2.*Update"):
         api.bake(hero)
+
+
+def test_a_take_of_blended_cycles_is_named_and_replanned_after_reopening(hero, tmp_path):
+    hero.motion_matching.marks.clear()
+    hero.motion_matching.speed = 0.5
+    played = api.bake(hero).report.clips
+    assert re.fullmatch(r"Walk at \d+%", next(iter(played)))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "slow.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "slow.blend"))
+    hero = bpy.data.objects["Hero"]
+    assert set(shown_take_of(hero).names) == set(played)
+    replanned = api.replan(hero, 40, 80).report
+    assert next(iter(replanned.clips)) == next(iter(played))
+    assert replanned.warnings == ()
+    assert shown_take_of(hero).database is not None

@@ -1,5 +1,6 @@
 """Speeds between and below the clips, which come from blending their cycles."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -89,9 +90,22 @@ def test_a_slow_walk_plays_no_start_or_stop_on_its_way(live):
 
 
 def test_a_capture_without_loops_gives_cycles():
-    database = demo_database("Idle", "Walk Start")
+    walk = cycle(1.3, name="Take")
+    laps, frame = np.divmod(np.arange(round(3.5 * walk.frames)), walk.frames - 1)
+    travel = np.multiply.outer(laps, walk.locations[-1] - walk.locations[0])
+    locations, rotations = walk.locations[frame] + travel, walk.rotations[frame]
+    take = replace(walk, loop=False, locations=locations, rotations=rotations, root_yaw=0 * laps)
+    database = database_of([idle(), take])
+    assert not database.library.loops[1]
     (name,) = played(database, straight(database, 0.5))
-    assert name.startswith("Walk Start at ")
+    assert name.startswith("Take at ")
+
+
+def test_a_sidestep_is_blended_for_both_sides():
+    database = demo_database("Idle", "Sidestep Left")
+    sideways = database.frame_data.velocity[database.blended].real
+    assert sideways.min() == pytest.approx(-sideways.max())
+    assert sideways.max() > 0.3
 
 
 def test_the_librarys_speeds_are_those_of_its_clips():
