@@ -42,6 +42,7 @@ class _Samples(NamedTuple):
 
     poses: Floats
     ankles: Floats  # (phases, legs, 3)
+    toes: Floats  # (phases, legs) their height
     clearance: Floats  # (phases, legs) of each sole over the floor
     hips: Floats  # their height
     heading: Floats
@@ -78,6 +79,9 @@ class CycleBlender:
         poses = legs.layout.normalize(whole.poses)
         matrices = legs.pose(poses)
         joints = legs.joints(matrices)
+        # Angles do not mix as heights do, so a foot that is half tipped would dig its toe in.
+        on_toe = whole.toes + joints[:, :, 2, 2] - joints[:, :, 3, 2]
+        whole.ankles[..., 2] = np.maximum(whole.ankles[..., 2], on_toe)
         drop = joints[:, :, 0, 2].mean(1) - whole.hips
         joints[..., 2] -= drop[:, None, None]
         # A leg reaches farthest just before it lands and just after it lifts.
@@ -129,17 +133,18 @@ class CycleBlender:
         down = since_landing < duty
         centre = (ground * down).sum(0) / np.maximum(down.sum(0), 1)
         ground = centre + (ground - centre) * blend.velocity * blend.duration * duty / travel
-        height = mix.ankles[..., 2]
-        if not source.runs:  # A short step must still clear the floor.
+        lift = np.zeros(ground.shape)
+        if share > 0 and not (source.runs or blend.other):  # A short step must still clear the floor.
             enough = _CLEARANCE * self._legs.size
-            lost = enough * np.tanh(first.clearance / enough) * max(share, 0) * (not blend.other)
+            lost = enough * np.tanh(first.clearance / enough) * share
             swing = np.maximum(since_landing - duty, 0) / (1 - duty)
-            height = height + lost * smoothstep(np.minimum(swing, 1 - swing) / _LIFTING)
+            lift = lost * smoothstep(np.minimum(swing, 1 - swing) / _LIFTING)
         half_row = 0.5 / len(phase)
         between = (since_landing + half_row) % 1
         rows = cycle.rows[(_in_step(cycle, between, duty) % 1 * (len(cycle.rows) - 1)).astype(int)]
         contacts = self._clips[source.clip][1].contacts[rows, np.arange(2)]
-        return mix._replace(ankles=raised(ground, height)), contacts * (between < duty)[..., None]
+        mix = mix._replace(ankles=raised(ground, mix.ankles[..., 2] + lift), toes=mix.toes + lift)
+        return mix, contacts * (between < duty)[..., None]
 
     def _sample(self, gait: Gait, phase: Floats, steps: Floats) -> _Samples:
         """A cycle with its body at phases (n,) from the left mid-stance, and legs at (n, legs)."""
@@ -147,11 +152,11 @@ class CycleBlender:
         poses = _cyclic(rows.poses, body)
         for columns, step in zip(self._leg_columns, steps.T, strict=True):
             poses[:, columns] = _cyclic(rows.poses[:, columns], step)
-        ankles, clearance = (
+        feet = (
             np.stack([_cyclic(values[:, leg], steps[:, leg]) for leg in range(2)], 1)
-            for values in (rows.ankles, rows.clearance)
+            for values in (rows.ankles, rows.toes, rows.clearance)
         )
-        return _Samples(poses, ankles, clearance, *(_cyclic(part, body) for part in rows[3:]))
+        return _Samples(poses, *feet, _cyclic(rows.hips, body), _cyclic(rows.heading, body))
 
     def _mean(self, gait: Gait) -> _Samples:
         """One row: a cycle's mean pose, standing on both of its legs as they are in mid-stance.
@@ -179,6 +184,7 @@ class CycleBlender:
             self._closed[id(gait)] = _Samples(
                 poses,
                 joints[:, :, 2],
+                heights[..., 1],
                 (heights - heights.min(0)).min(2),
                 joints[:, :, 0, 2].mean(1),
                 _closed(frame_data.heading[rows]),

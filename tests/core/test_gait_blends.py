@@ -74,6 +74,7 @@ def test_a_blends_planted_feet_stay_still_and_on_the_floor_without_foot_planting
         slip = np.abs(velocity).min(2)[down] / database.speed[library.starts[clip]]
         assert np.median(slip) < 0.1, library.clips[clip].name
         assert np.median(feet[:-1, ..., 2].min(2)[down]) == pytest.approx(legs.soles[0], abs=0.01)
+        assert feet[database.clip == clip, ..., 2].min() > legs.soles[0] - 0.008
 
 
 @BOTH_METHODS
