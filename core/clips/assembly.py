@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, length
+from ..chains.skeleton import Skeleton
 from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.layout import Layout, find_layout
 from ..rigs.leg_ik import Legs, find_hinges
-from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
 from .classification import classify_clips, standing_rows
@@ -21,10 +21,12 @@ from .cycles import find_cycles
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_lifts, proxy_tracks
-from .frame_data import FrameData, measure_frames
+from .frame_data import HORIZONS, FrameData, measure_frames
 from .gaits import PACES, Blend, Gait, plan_blends
 from .library import Clip, ClipId, Variant, pack_library
+from .row_features import row_features
 from .standing import standing_pose
+from .trunk import Trunk, find_trunk_controls
 from .verdicts import ClipClassification, ClipOptions
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
@@ -71,10 +73,13 @@ def assemble(
     sources: Sequence[DatabaseClip],
     weights: MotionMatchingWeights,
     mirror: bool | None,
+    feature_bones: tuple[int, ...] = (),
+    times: Sequence[float] = tuple(HORIZONS),
 ) -> Assembly:
     """Classifies the clips, and builds a database from those that are locomotion.
 
     With `mirror` None, clips are mirrored if both the rig and its style of moving are symmetric.
+    The last two arguments are those of the `FeatureSchema`.
     """
     rig, body, proxy = skeleton.rig, skeleton.body, skeleton.proxy
     assert body and proxy
@@ -105,10 +110,12 @@ def assemble(
         symmetry, mirroring = None, "the clips favour one side"
 
     lifts = find_lifts(skeleton, clips[walks[0]].tracks.pick(slice(1)))
+    trunk = find_trunk_controls(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     layout = find_layout(
         [clips[index].ranges for index in kept],
         proxy_tracks(skeleton),
         np.flatnonzero(lifts.any(1)),
+        trunk.controls if trunk else np.zeros(0, int),
         symmetry.tracks if symmetry else None,
     )
     if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, clips[walks[0]]):
@@ -139,7 +146,8 @@ def assemble(
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
     entries += _blend_entries(skeleton, entries, blends, poses, legs)
     rows = sum(entry.clip.rows for entry in entries)
-    database = _database(entries, poses[:rows], legs, weights)
+    schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
+    database = _database(skeleton, entries, poses[:rows], legs, trunk, schema, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
 
 
@@ -302,8 +310,15 @@ def _standing_entry(
 
 
 def _database(
-    entries: Sequence[_Entry], poses: Floats, legs: Legs, weights: MotionMatchingWeights
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    poses: Floats,
+    legs: Legs,
+    trunk: Trunk | None,
+    schema: FeatureSchema,
+    weights: MotionMatchingWeights,
 ) -> Database:
+    library = pack_library(legs.layout, [entry.clip for entry in entries], poses)
     frame_data = FrameData(
         *(
             np.concatenate([getattr(entry.frame_data, part.name) for entry in entries])
@@ -311,15 +326,15 @@ def _database(
         )
     )
     usable = np.concatenate([entry.classification.usable for entry in entries])
-    schema = FeatureSchema(len(legs.soles))
-    raw = schema.extract(frame_data)
+    raw = row_features(schema, skeleton, library, frame_data)
     captured = np.concatenate(
         [np.full(each.clip.rows, not each.clip.id.percent) for each in entries]
     )
     scaling = find_scaling(schema, raw, usable & captured, weights, legs.size)
     return Database(
-        pack_library(legs.layout, [entry.clip for entry in entries], poses),
+        library,
         legs,
+        trunk,
         frame_data,
         schema,
         scaling(raw),

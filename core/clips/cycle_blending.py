@@ -12,9 +12,9 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, Ints, smoothstep
+from ..chains.skeleton import Skeleton
 from ..ground import TICK_RATE, flat, raised
 from ..rigs.leg_ik import Legs, overreach
-from ..rigs.skeleton import Skeleton
 from ..smoothing import around, blur, spline_weights
 from .cycles import Cycle
 from .floor import proxy_tracks

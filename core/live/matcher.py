@@ -12,6 +12,7 @@ from ..clips.search import Query
 from ..ground import TICK, GroundTransform, limited, turn, wrapped
 from ..routes.route import TURN_RATE
 from ..takes.take import Playback
+from .root_history import RootHistory
 from .trajectories import DesiredTrajectory
 
 _CLEARLY_BETTER = 0.9  # of the playing row's cost
@@ -55,14 +56,19 @@ class Matcher:
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
-        self._widest_turn = np.abs(database.frame_data.future_yaw[~database.in_gait]).max(0, initial=0)
+        on_the_spot = database.usable & ~database.in_gait
+        self._widest_turn = np.abs(database.frame_data.future_yaw[on_the_spot]).max(initial=0)
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
+        ticks = database.schema.ticks
+        self.past = RootHistory(count, ticks[ticks < 0]) if ticks[0] < 0 else None
+        # (n, times) in character space. None where the desired trajectory's horizons are matched.
+        self.wanted: GroundTransform | None = None
 
     def _starting_row(self, tags: Tags) -> int:
         """The allowed row that best stands still, preferring one that can play on for long."""
         database, rows = self.database, self.database.entries(tags)
-        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.horizons))))
+        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.times))))
         cost = np.square(database.trajectory_features[rows] - still).sum(1) + database.bias[rows]
         cost += _PENALTY_WEIGHTS[1] * ~database.stands[rows]
         return int(rows[np.argmin(cost - 0.1 * np.minimum(database.runway[rows], 3))])
@@ -83,7 +89,10 @@ class Matcher:
         any_held = bool(desired.held.any())
         if any_held:
             give = self.database.facing_yield(future[:, horizon] * turn(-turned[:, horizon]))
-            turned = turned + (give * (desired.held & (desired.goal != 0)))[:, None]
+            give = (give * (desired.held & (desired.goal != 0)))[:, None]
+            turned = turned + give
+            if self.wanted:
+                self.wanted.yaw[:] += give * (self.database.schema.times > 0)
         row, cut = self._choose(desired, future, turned, tags, interval)
         motion = self._steered(
             row,
@@ -100,6 +109,8 @@ class Matcher:
         )
         self.motion = motion + self.offset
 
+        if self.past:
+            self.past.add(GroundTransform(self.motion[:, 0] * TICK, self.motion[:, 1].real * TICK))
         self.velocity = self.motion[:, 0] * heading
         self.position = self.position + self.velocity * TICK
         self.yaw = self.yaw + self.motion[:, 1].real * TICK
@@ -227,9 +238,11 @@ class Matcher:
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
+        places, turns = self.wanted.pick(characters) if self.wanted else (future, yaw)
         # A turn on the spot that no clip has is stepped, rather than sought in a gait's wobbles.
-        yaw = np.where(goal[:, None] == 0, clamp(yaw, -self._widest_turn, self._widest_turn), yaw)
-        features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
+        widest = np.where(goal == 0, self._widest_turn, np.inf)[:, None]
+        turns = clamp(turns, -widest, widest)
+        features[:, database.schema.trajectory] = database.scaling.trajectory(places, turns)
         self.query[characters] = features
         unmet = self.unmet[characters]
         penalty_weights = self._penalty_weights(unmet, goal, future)
