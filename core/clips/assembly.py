@@ -20,7 +20,7 @@ from .cycle_blending import CycleBlender, blend_rows, can_blend
 from .cycles import find_cycles
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
-from .floor import find_clearance, find_lifts, proxy_tracks
+from .floor import find_clearance, find_moves, proxy_tracks
 from .frame_data import HORIZONS, FrameData, measure_frames
 from .gaits import PACES, Blend, Gait, plan_blends
 from .library import Clip, ClipId, Variant, pack_library
@@ -109,19 +109,20 @@ def assemble(
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
         symmetry, mirroring = None, "the clips favour one side"
 
-    lifts = find_lifts(skeleton, clips[walks[0]].tracks.pick(slice(1)))
+    moves = find_moves(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     trunk = find_trunk_controls(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     layout = find_layout(
         [clips[index].ranges for index in kept],
         proxy_tracks(skeleton),
-        np.flatnonzero(lifts.any(1)),
+        np.flatnonzero(moves.any((0, 2))),
         trunk.controls if trunk else np.zeros(0, int),
         symmetry.tracks if symmetry else None,
     )
     if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, clips[walks[0]]):
         symmetry = None
-    lift = np.zeros((1, layout.edges[2] + len(rig.properties)), np.float32)
-    layout.locations(lift)[0] = lifts[layout.moved]
+    shifts = np.zeros((2, layout.edges[2] + len(rig.properties)), np.float32)
+    layout.locations(shifts)[:] = moves[:, layout.moved]
+    lift = shifts[:1]
     entries = [_entry(sources[index], classifications[index]) for index in kept]
     clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
     mirrored = [_mirrored(entry, symmetry) for entry in entries] if symmetry else []
@@ -139,7 +140,7 @@ def assemble(
                 layout, clip_poses
             )
         start += len(clip_poses)
-    legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
+    legs = _legs(skeleton, layout, poses[:rows], entries, shifts, clearance, symmetry)
     entries += mirrored
     rows = sum(entry.clip.rows for entry in entries)
     if not any(_can_stand(entry, skeleton.size) for entry in entries):
@@ -203,7 +204,7 @@ def _legs(
     layout: Layout,
     poses: Floats,
     entries: Sequence[_Entry],
-    lift: Floats,
+    shifts: Floats,
     clearance: float,
     symmetry: Symmetry | None,
 ) -> Legs:
@@ -221,7 +222,8 @@ def _legs(
     )
     soles = (soles + soles[symmetry.legs]) / 2 if symmetry else soles
     hinges = find_hinges(proxy, matrices)
-    return Legs(proxy, layout, skeleton.size, hinges, lift, clearance + soles - soles.min())
+    lift, sway = shifts
+    return Legs(proxy, layout, skeleton.size, hinges, lift, sway, clearance + soles - soles.min())
 
 
 def _gaits(entries: Sequence[_Entry], size: float) -> list[Gait]:

@@ -1,14 +1,14 @@
-"""Sets clips on one floor: how high a planted foot belongs, and which channels raise the body."""
+"""Sets clips on one floor: how high a planted foot belongs, and which channels move the body."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from .. import quat
 from ..arrays import Floats, Ints
 from ..chains.skeleton import Skeleton
-from ..ground import GroundTransform
 from ..rigs.carriers import Carriers, carry, find_carriers
-from ..rigs.rig import Channels
+from ..rigs.rig import Channels, compose
 from ..rigs.root_bones import find_trunk
 from .frame_data import FrameData
 
@@ -35,31 +35,28 @@ def body_carriers(skeleton: Skeleton, pose: Channels) -> tuple[Channels, Carrier
     return channels, find_carriers(rig, skeleton.evaluate, channels, usable)
 
 
-def find_lifts(skeleton: Skeleton, pose: Channels) -> Floats:
-    """(tracks, 3): the change of location that raises the body one unit, leaving a ground root."""
+def find_moves(skeleton: Skeleton, pose: Channels) -> Floats:
+    """(2, tracks, 3): the changes of location that move the body one unit up, and one to its left,
+    leaving a ground root."""
     rig, proxy = skeleton.rig, skeleton.proxy
     assert proxy
     count = len(rig.controls)
-    lifts = np.zeros(pose.location.shape[1:])
+    moves, ways = np.zeros((2, *pose.location.shape[1:])), np.array([(0, 0, 1.0), (1, 0, 0)])
     channels, carriers = body_carriers(skeleton, pose)
-    up = (
-        np.linalg.inv(rig.home)
-        @ GroundTransform(np.array(0j), np.array(0.0)).matrix(1.0)
-        @ rig.home
-    )
     matrices = skeleton.evaluate(channels, rig.controls[carriers.controls])
-    lifts[:count] = (
-        carry(rig, channels, carriers, matrices, up[None]).location - channels.location
-    )[0]
-    lifts[np.abs(lifts) < 1e-6 * np.abs(lifts).max()] = 0
+    for move, way in zip(moves, ways, strict=True):
+        shift = np.linalg.inv(rig.home) @ compose(way, quat.IDENTITY) @ rig.home
+        moved = carry(rig, channels, carriers, matrices, shift[None])
+        move[:count] = (moved.location - channels.location)[0]
+    moves[np.abs(moves) < 1e-6 * np.abs(moves).max()] = 0
 
     tracks = proxy_tracks(skeleton)
-    raised = lifts[tracks].any(1)
+    raised = moves[0, tracks].any(1)
     for node in range(len(tracks) - 1, -1, -1):
         if proxy.parents[node] >= 0:
             raised[proxy.parents[node]] |= raised[node]
-    lifts[tracks[(proxy.parents < 0) & (proxy.controls < 0) & ~raised], 2] = 1
-    return lifts
+    moves[:, tracks[(proxy.parents < 0) & (proxy.controls < 0) & ~raised]] = ways[:, None]
+    return moves
 
 
 def find_clearance(skeleton: Skeleton, clips: Sequence[FrameData]) -> float:

@@ -6,6 +6,7 @@ from ..arrays import Complexes
 from ..ground import TICK, limited
 
 _COASTING = 0.2  # seconds of its velocity that a stopping root still travels
+_REACH = 1.0  # leg lengths, beyond which a point is left to the clips
 _CLOSING = 5.0  # a second: how fast the gap that would be left is closed
 _FASTEST = 0.55  # leg lengths a second, which the feet can keep up with in small steps
 _EASING = 0.3  # share of the way to a new velocity on each tick
@@ -25,7 +26,7 @@ class Arrival:
 
         `gap` is from each root to its point, or NaN where it has none.
         """
-        left = np.nan_to_num(gap - _COASTING * velocity)
+        left = np.where(np.abs(gap) < _REACH * self._size, gap - _COASTING * velocity, 0)
         self._closing = np.abs(left) > np.where(self._closing, _ARRIVED, _STRAYED) * self._size
         wanted = limited(_CLOSING * left, _FASTEST * self._size) * self._closing
         self._velocity += _EASING * (wanted - self._velocity)

@@ -15,6 +15,7 @@ from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.knees import LiveKnees
 from ..takes.stance import weight_bearing
 from ..takes.steps import STEPPING, slowness
+from ..takes.swings import EARLY_SHIFT, weight_shift
 from ..takes.take import Playback
 from .stepping import Feet, Stepper, Steps
 
@@ -30,6 +31,7 @@ _LOWEST_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest 
 _TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the feet go with it
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
+_SWAY_HALFLIFE = 0.13  # seconds
 _BRAKING_TICKS = 5  # a body that slows down counts as being as slow as it will be by then
 _SWING_WIDTH = 1.4  # times the opposite foot's inward offset
 # Under a slow body, a foot that moves at this many leg lengths a second clears the floor by this.
@@ -60,6 +62,7 @@ class FootLock:
         self._rise: Floats = np.zeros(feet)  # above the clip's foot
         self._clear: Floats = np.zeros(feet)  # above the floor
         self._pelvis_drop: Floats = np.zeros(count)
+        self._sway, self._sway_rate = np.zeros((2, count))  # of the pelvis, to the left
         self._root: GroundTransform | None = None
         self._move = GroundTransform(np.zeros(count, complex), np.zeros(count))
         self._stepper, self._knees = Stepper(database, count), LiveKnees()
@@ -96,7 +99,9 @@ class FootLock:
         dragged = self._update_offsets(locked, slip, heading, under_hip, slow > STEPPING)
         self._update_rises(depth, contacts, frame_data.soles[row])
         # A heel touches the floor while its ankle is still well above it.
-        depth = np.maximum(depth, self._stepper.flat_ankles + self._ground[..., 0] - heights[..., 0])
+        depth = np.maximum(
+            depth, self._stepper.flat_ankles + self._ground[..., 0] - heights[..., 0]
+        )
         if slow.any() or self._stepper.ticks_left.any():
             self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
             moves = last_move, self._move
@@ -111,21 +116,35 @@ class FootLock:
         self.contacts = contacts
 
         targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
-        gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
-        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
-        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
+        drop = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest)
+        self._move_pelvis(poses, matrices, drop, frame_data.contacts[row].any(2))
         calm = None if legs.many else self._knees.calm
         legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)
+
+    def _move_pelvis(self, poses: Floats, matrices: Floats, drop: Floats, in_clip: Bools) -> None:
+        """Eases the body down by `drop` (n,), and away from a foot that steps though `in_clip` it
+        is planted."""
+        legs, gap = self.database.legs, drop - self._pelvis_drop
+        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
+        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
+        if self._stepper.ticks_left.any() or np.abs(self._sway).max() > 1e-5 * legs.size:
+            goal = weight_shift(legs, in_clip & (self._stepper.ticks_left > EARLY_SHIFT))
+            gap, self._sway_rate = spring.decay(
+                self._sway - goal, self._sway_rate, _SWAY_HALFLIFE, TICK
+            )
+            self._sway = goal + gap
+            legs.sway_pelvis(poses, matrices, self._sway)
 
     def _follow_root(self, root: GroundTransform, points: Complexes) -> GroundTransform:
         """Measures the root's move on this tick, and returns its move on the tick before."""
         before, last_move = self._root or root, self._move
-        move = root.position - before.position
-        jumped = (np.abs(move) > _TELEPORT * self.database.size) | (self._root is None)
+        self._move = GroundTransform(root.position - before.position, root.yaw - before.yaw)
+        jumped = np.abs(self._move.position - last_move.position) > _TELEPORT * self.database.size
+        jumped |= (np.abs(self._move.yaw) > MOST_TWIST) | (self._root is None)
         self._root = root
-        self._move = GroundTransform(move * ~jumped, (root.yaw - before.yaw) * ~jumped)
         if jumped.any():
-            self._points[jumped] = points[jumped]
+            self._move = GroundTransform(*map(np.where, (jumped, jumped), last_move, self._move))
+            self._points[jumped], self._way[jumped] = points[jumped], 0
             self._ankles[jumped] = (points[..., 0] + self._offset)[jumped]
         return last_move
 

@@ -32,6 +32,7 @@ class Legs:
     size: float  # a leg's length
     hinges: Floats  # (legs, 3) each knee's axis in its bone's frame; turning about it bends it
     lift: Floats  # (width,) added to a pose, raises the whole body by one unit
+    sway: Floats  # (width,) the same, to its left
     soles: Floats  # (legs,) the height of a planted foot's lowest joint
 
     def pose(self, poses: Floats) -> Floats:
@@ -65,6 +66,11 @@ class Legs:
         """Lowers the whole body by `drop` (n,), in both the poses and their matrices."""
         poses -= drop[:, None].astype(np.float32) * self.lift
         matrices[..., 2, 3] -= drop[:, None]
+
+    def sway_pelvis(self, poses: Floats, matrices: Floats, left: Floats) -> None:
+        """Moves the whole body to its `left` (n,), in both the poses and their matrices."""
+        poses += left[:, None].astype(np.float32) * self.sway
+        matrices[..., 0, 3] += left[:, None]
 
     def place_feet(
         self,

@@ -16,7 +16,7 @@ from .knees import calm_knees
 from .pose_track import PoseTrack
 from .stance import LANDING_TICKS, SEAM_BLEND_TICKS, Stance, find_stance, foot_spin, weight_bearing
 from .steps import STEPPING, TURN_STRAIN
-from .swings import Swing, clearing_lifts, direct_paths, find_swings
+from .swings import EARLY_SHIFT, Swing, clearing_lifts, direct_paths, find_swings, weight_shift
 
 DEEPEST_DROP = (0.04, 0.25)  # leg lengths that the pelvis may sink on level and on uneven ground
 _FARTHEST = 0.45  # leg lengths that a foot may be moved
@@ -100,6 +100,9 @@ def plant_feet(
     uneven = terrain is not None or np.ptp(height) > 0.01 * size
     drop = clamp(overreach(joints, ankles), 0, size * DEEPEST_DROP[int(uneven)]) * down_on_tick
     legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
+    # The weight goes over to one foot before the other leaves the floor.
+    stepping = np.pad(stance.stepped, [(0, 1 + EARLY_SHIFT), (0, 0)])[EARLY_SHIFT:]
+    legs.sway_pelvis(poses, matrices, blur(weight_shift(legs, stepping), 3.0) * fade_in[:, 0])
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns, None if legs.many else calm_knees)
     # A nearly straight knee answers softly. A stair asks much of it, as do the other legs' needs.

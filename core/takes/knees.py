@@ -1,4 +1,4 @@
-"""Keeps leg IK from jolting the knees. A nearly straight one turns far to move its foot a little."""
+"""Keeps leg IK from jolting the knees: a straight one turns far to move its foot a little."""
 
 import numpy as np
 

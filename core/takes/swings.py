@@ -15,6 +15,8 @@ from ..smoothing import blur
 
 _HEIGHT = (0.035, 0.055)  # leg lengths that the shortest and the longest step rise
 _LONG_STEP = 0.4  # leg lengths
+_WEIGHT_SHIFT = 0.04  # leg lengths towards the supporting foot
+EARLY_SHIFT = 2  # ticks by which that comes before the step
 _PASSING = 0.13, 0.3  # leg lengths: the room that a foot needs beside the other, and along it
 
 
@@ -63,6 +65,11 @@ def room_to_pass(legs: Legs, apart: Complexes, side: Floats | int) -> Floats:
     """
     beside = smoothstep(2 - 2 * np.abs(apart.imag) / (_PASSING[1] * legs.size))
     return side * beside * clamp(_PASSING[0] * legs.size - side * apart.real, 0, 0.2 * legs.size)
+
+
+def weight_shift(legs: Legs, lifted: Floats) -> Floats:
+    """How far to its left a body on two legs moves (...,) as feet (..., legs) are `lifted`."""
+    return -_WEIGHT_SHIFT * legs.size * (lifted @ legs.sides) * (not legs.many)
 
 
 def direct_paths(

@@ -56,7 +56,7 @@ class Driver:
         walked = self._walking[index]
         self._walking[index] = abs(gap) > near + SETS_OFF * size * (not walked)
         if index not in self.chasers:
-            steering.rest_at[index] = place
+            steering.rest_at[index] = np.nan if self._walking[index] else place
         elif walked:  # A target that creeps on does not draw a standing character after it.
             steering.rest_at[index] = np.nan if steering.in_crowd[index] else place
         steering.goal[index] = limited(gap / _BRAKING, speed) * self._walking[index]
