@@ -19,11 +19,11 @@ from ..takes.swings import EARLY_SHIFT, weight_shift
 from ..takes.take import Playback
 from .stepping import Feet, Stepper, Steps
 
-_RELEASE_HALFLIFE = 0.09  # seconds in which a lifted foot returns to its clip
+_RELEASE_HALFLIFE = 0.11  # seconds in which a lifted foot returns to its clip
 _UNTWISTING = 0.25  # share of its twist that it loses on each tick
 # Leg lengths from its clip's place beyond which a locked foot is dragged: one of two, or of many.
 _FARTHEST = (0.25, 0.35)
-_UNDER_HIP = 0.5  # leg lengths from its hip within which a slow body's foot is not, even so
+_UNDER_HIP = 0.5  # leg lengths from its hip within which it is not, even so
 _SETTLING = 0.35  # share of its gap to the floor that a planted foot closes on each tick
 _DEEPEST_SOLE = 0.003  # leg lengths under the floor
 _TOE_DOWN = 0.014  # leg lengths above the floor
@@ -96,7 +96,7 @@ class FootLock:
         shown = Feet(self._ankles, self._ankle_move, self._twist, self._clear, self._locked)
         offset = self._offset
         under_hip = flat(joints[:, :, 0] - joints[:, :, 2]) * heading
-        dragged = self._update_offsets(locked, slip, heading, under_hip, slow > STEPPING)
+        dragged = self._update_offsets(locked, slip, heading, under_hip)
         self._update_rises(depth, contacts, frame_data.soles[row])
         # A heel touches the floor while its ankle is still well above it.
         depth = np.maximum(
@@ -177,7 +177,7 @@ class FootLock:
         return slip, down & (bearing > 0.5)
 
     def _update_offsets(
-        self, locked: Bools, slip: Complexes, heading: Complexes, under_hip: Complexes, slow: Bools
+        self, locked: Bools, slip: Complexes, heading: Complexes, under_hip: Complexes
     ) -> Bools:
         """Cancels the slip of locked feet, and lets the others spring back towards their clip.
 
@@ -193,7 +193,7 @@ class FootLock:
         goal = (aside + 1j * ahead) * heading
         gap, velocity = spring.decay(self._offset - goal, self._velocity, _RELEASE_HALFLIFE, TICK)
         still = self._offset - slip
-        near = slow & (np.abs(still - under_hip) < _UNDER_HIP * legs.size)
+        near = np.abs(still - under_hip) < _UNDER_HIP * legs.size
         dragged = locked & ~near & (np.abs(still) > np.maximum(farthest, np.abs(self._offset)))
         held = np.where(dragged, limited(still, np.maximum(farthest, np.abs(self._offset))), still)
         self._stance_slip = np.where(

@@ -23,7 +23,7 @@ _AIR_STRAIN = 0.05  # the same for a foot in the air, which would otherwise land
 _OFF_CLIP = 0.1  # from its clip's foot, at which a swing is taken over
 _SHORT_STRIDE = 0.7  # of its clip's, below which it is too
 _AIR_TICKS = 7  # that a foot in the air is given to reach a new foothold
-_AGILITY = 0.008  # leg lengths that a foot can change its landing by, for each tick left squared
+_AGILITY = 0.009  # leg lengths that a foot can change its landing by, for each tick left squared
 _FULL_STEP = 1.2  # leg lengths that a foot swings in a walk
 _CUT_SHORT = 3  # ticks left to a step once its clip lifts another foot
 _FORESIGHT = np.arange(30) * TICK  # the times ahead at which a clip's contacts are read
@@ -114,7 +114,7 @@ class Stepper:
         hurried = ~stands & ~swung
         ticks = np.where(hurried, np.minimum(ticks, _CUT_SHORT), ticks)
         coast = self._velocity * (ticks - 1) / 2
-        gap = coast + limited(gap - coast, _AGILITY * size * ticks**2 * ~hurried)
+        gap = coast + limited(gap - coast, _AGILITY * size * (ticks - 1) ** 2 * ~hurried)
         self.ticks_left = (ticks - 1) * stepping
         ankles, clearance = self._advance(feet, gap, ticks, heading)
         clearance = np.maximum(clearance, self._clip_clearance(rows[:, 0]))

@@ -13,7 +13,7 @@ from ..ground import TICK_RATE
 from ..rigs.leg_ik import Legs
 from ..smoothing import blur
 
-_HEIGHT = (0.035, 0.055)  # leg lengths that the shortest and the longest step rise
+_HEIGHT = (0.04, 0.055)  # leg lengths that the shortest and the longest step rise
 _LONG_STEP = 0.4  # leg lengths
 _WEIGHT_SHIFT = 0.04  # leg lengths towards the supporting foot
 EARLY_SHIFT = 2  # ticks by which that comes before the step
