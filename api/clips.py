@@ -8,7 +8,8 @@ from numbers import Real
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ..core.clips.features import GROUPS, MotionMatchingWeights
+from ..core.clips.features import GROUPS, MotionMatchingWeights, checked_times
+from ..core.clips.leaning import MOST_AMOUNT
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.jobs import Job, at_once, finish
 from ..core.live.steering import PREDICTION_HALFLIFE, SEARCH_INTERVAL
@@ -31,6 +32,10 @@ class MotionMatchingDescriptor:
     prediction_halflife: float = PREDICTION_HALFLIFE
     weights: MotionMatchingWeights = field(default_factory=MotionMatchingWeights)
     mirror: bool | None = None  # None: where the rig and its style of moving are symmetric
+    feature_bones: Sequence[str] = ()  # matched besides the feet and the hips, such as hands
+    # Seconds from now at which the trajectory is matched; the past is negative. None: 1/3, 2/3, 1
+    horizons: Sequence[float] | None = None
+    lean: float = 1.0  # scales the lean into turns and changes of speed, and the head's lead
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,11 +117,14 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
             raise MotionMatchingError(f"{value!r} is not a {kind.__name__}. Give one.")
     interval = checked_number(descriptor.search_interval, "search interval")
     halflife = checked_number(descriptor.prediction_halflife, "prediction halflife", positive=True)
+    if (lean := checked_number(descriptor.lean, "lean")) > MOST_AMOUNT:
+        raise MotionMatchingError(f"The lean is {lean:g}. Give a number from 0 to {MOST_AMOUNT:g}.")
     weights = descriptor.weights.checked()
-    feet = arguments.several(() if descriptor.feet is None else descriptor.feet, "feet")
-    for name in feet:
-        if feet.count(arguments.bone(character, name, "foot")) > 1:
-            raise MotionMatchingError(f'The foot "{name}" is given twice. Name each foot once.')
+    feet = arguments.bones(character, descriptor.feet, "foot", "feet")
+    bones = arguments.bones(character, descriptor.feature_bones, "feature bone", "feature bones")
+    horizons: Sequence[float] = ()
+    if descriptor.horizons is not None:
+        horizons = checked_times(arguments.several(descriptor.horizons, "horizons"))
     chosen = None
     if descriptor.actions is not None:
         chosen = list(map(arguments.an_action, arguments.several(descriptor.actions, "actions")))
@@ -136,11 +144,16 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
         if clip.use == "OFF" and clip.action in (chosen or ()):
             clip.use = "AUTO"
         clip.omitted = chosen is not None and clip.action not in chosen
-    settings.feet.clear()
-    for name in feet:
-        settings.feet.add().bone = name
+    for entries, key, values in (
+        (settings.feet, "bone", feet),
+        (settings.feature_bones, "bone", bones),
+        (settings.horizons, "seconds", horizons),
+    ):
+        entries.clear()
+        for value in values:
+            setattr(entries.add(), key, value)
     settings.search_interval, settings.prediction_halflife = interval, halflife
-    settings.mirror = _three_ways(descriptor.mirror)
+    settings.mirror, settings.lean = _three_ways(descriptor.mirror), lean
     for name, weight in zip(GROUPS, weights, strict=True):
         setattr(settings, name, weight)
 
@@ -204,7 +217,7 @@ def describe(build: MatchingBuild) -> DatabaseInfo:
     if build.not_mirrored not in ("", "switched off"):
         warnings.append(f"The clips are not mirrored: {build.not_mirrored}.")
     return DatabaseInfo(
-        frames=len(database.features),
+        frames=int((~database.blended).sum()),
         features=database.features.shape[1],
         feet=tuple(names[leg.ankle] for leg in body.legs),
         toes=tuple(names[leg.toe] if leg.toe != leg.ankle else "" for leg in body.legs),

@@ -12,6 +12,8 @@ from ..clips.search import Query
 from ..ground import TICK, GroundTransform, limited, turn, wrapped
 from ..routes.route import TURN_RATE
 from ..takes.take import Playback
+from .idling import Idling
+from .root_history import RootHistory
 from .trajectories import DesiredTrajectory
 
 _CLEARLY_BETTER = 0.9  # of the playing row's cost
@@ -22,8 +24,15 @@ _RUNNING_OUT = 0.1  # seconds of a clip left when a cut is forced
 _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose counts half
 # The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
+_OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
+_BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
+_STEADY = 0.25  # the change of pace ahead at which a goal no longer does
+_STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
+_TURNING = 0.4  # radians to turn by, beyond which a goal to stand is no goal to idle
+_TREADING = 0.5  # of its gait's speed, below which a character asked to stand must do so at once
 _STEERING = 3.5  # a second
-_STANDING_TURN_RATE = 1.2  # radians a second
+_STANDING_TURN_RATE = (2.4, 1.2)  # radians a second, on two legs and on many
+_STEERING_GAIN = 14.0  # radians a second squared
 _PULL = 0.3  # of its speed: the most that a root's velocity is corrected by
 _HELD_PULL = 0.55  # the same under a held facing, where turning cannot help
 _RETIMING = 0.2  # share of the way to a new rate and stride on each tick
@@ -44,22 +53,45 @@ class Matcher:
         self.rate, self.stride = np.ones((2, count))
         self.since_cut, self.since_search = np.full((2, count), np.inf)
         self.unmet = np.zeros(count)  # seconds for which the velocity has missed its goal
+        self.strained = np.zeros(count, bool)  # a loop is being stretched far from its own speed
         self.velocity, self.searched_goal = np.zeros((2, count), complex)
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
+        self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
+        on_the_spot = database.usable & ~database.in_gait
+        self._widest_turn = np.abs(database.frame_data.future_yaw[on_the_spot]).max(initial=0)
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
+        ticks = database.schema.ticks
+        self.past = RootHistory(count, ticks[ticks < 0]) if ticks[0] < 0 else None
+        # (n, times) in character space. None where the desired trajectory's horizons are matched.
+        self.wanted: GroundTransform | None = None
+        self._idling: Idling | None = None
+
+    def vary_idles(self, names: Sequence[str], tags: Sequence[Tags]) -> None:
+        """Gives each character a way of idling, drawn from its name. Call it before any step."""
+        database, self._idling = self.database, Idling(self.database, names)
+        rows = database.library.row(self.clip, self.time)
+        rows = np.array(list(map(self._idling.entry, range(len(rows)), rows, tags)))
+        self.clip, self.time = database.clip[rows], database.time[rows]
 
     def _starting_row(self, tags: Tags) -> int:
         """The allowed row that best stands still, preferring one that can play on for long."""
         database, rows = self.database, self.database.entries(tags)
-        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.horizons))))
+        still = database.scaling.trajectory(*np.zeros((2, 1, len(database.schema.times))))
         cost = np.square(database.trajectory_features[rows] - still).sum(1) + database.bias[rows]
+        cost += _PENALTY_WEIGHTS[1] * ~database.stands[rows]
         return int(rows[np.argmin(cost - 0.1 * np.minimum(database.runway[rows], 3))])
 
     def jump(self, index: int, clip: int, time: float) -> None:
         """Cut to a time in a clip on the next tick, whatever a search would say."""
         self._jumps[index] = clip, time
+
+    def carry_on(self, index: int, velocity: complex, turn_rate: float) -> None:
+        """Has a root ease out of another motion, in character space, from the next tick on."""
+        self.motion[index] = velocity, turn_rate
+        self.velocity[index] = velocity * turn(self.yaw[index])
+        self.jump(index, self.clip[index], self.time[index])
 
     def playback(self, cut: Bools | None = None) -> Playback:
         cut = np.zeros(len(self.clip), bool) if cut is None else cut
@@ -73,7 +105,10 @@ class Matcher:
         any_held = bool(desired.held.any())
         if any_held:
             give = self.database.facing_yield(future[:, horizon] * turn(-turned[:, horizon]))
-            turned = turned + (give * (desired.held & (desired.goal != 0)))[:, None]
+            give = (give * (desired.held & (desired.goal != 0)))[:, None]
+            turned = turned + give
+            if self.wanted:
+                self.wanted.yaw[:] += give * (self.database.schema.times > 0)
         row, cut = self._choose(desired, future, turned, tags, interval)
         motion = self._steered(
             row,
@@ -90,6 +125,8 @@ class Matcher:
         )
         self.motion = motion + self.offset
 
+        if self.past:
+            self.past.add(GroundTransform(self.motion[:, 0] * TICK, self.motion[:, 1].real * TICK))
         self.velocity = self.motion[:, 0] * heading
         self.position = self.position + self.velocity * TICK
         self.yaw = self.yaw + self.motion[:, 1].real * TICK
@@ -109,17 +146,26 @@ class Matcher:
         row = database.library.row(self.clip, self.time)
         goal_speed = np.abs(desired.goal)
         unmet = np.abs(self.velocity - desired.goal) > 0.25 * goal_speed + 0.03 * size
+        unmet |= self.strained
         self.unmet = np.minimum(self.unmet + TICK, 3) * unmet
+        treads = (goal_speed == 0) & (np.abs(self.velocity) < _TREADING * database.speed[row])
+        self.unmet[treads & database.in_gait[row]] = 3
         sharp = np.abs(desired.goal - self.searched_goal) > 0.5 * np.maximum(goal_speed, 0.6 * size)
         forced = database.runway[row] < _RUNNING_OUT
         rested = (self.since_cut > _SHORTEST_PLAY) & (self.since_search > interval - 1e-6)
         due = (forced | sharp | rested).nonzero()[0]
         cut = np.zeros(len(row), bool)
         if len(due):
-            due_tags = [tags[index] for index in due]
+            due_tags, must = [tags[index] for index in due], forced[due]
             winners = self._search(
-                due, row[due], desired.goal[due], future[due], turned[due], due_tags, forced[due]
+                due, row[due], desired.goal[due], future[due], turned[due], due_tags, must
             )
+            rests = (goal_speed[due] == 0) & (np.abs(turned[due, -1]) <= _TURNING)
+            if self._idling and rests.any():
+                idle = due[rests]
+                winners[rests] = self._idling.choose(
+                    idle, row[idle], winners[rests], tags, must[rests]
+                )
             cut[due] = winners != row[due]
             row[due] = winners
             self.clip = np.where(cut, database.clip[row], self.clip)
@@ -133,6 +179,8 @@ class Matcher:
             row = database.library.row(self.clip, self.time)
         self.since_cut += TICK
         self.since_search += TICK
+        if self._idling:
+            self._idling.seconds += TICK
         return row, cut
 
     def _steered(
@@ -154,6 +202,10 @@ class Matcher:
         clip_future = frame_data.future[row, horizon]
         reach, clip_reach = np.abs(wanted), np.abs(clip_future)
         rate, stride = split_speed_change(reach / seconds, clip_reach / seconds, size)
+        strained = np.abs(rate - 1) > _STRAIN
+        self.strained = strained & self.database.library.loops[self.clip] & (desired.goal != 0)
+        if self._idling:
+            rate = rate * self._idling.tempo(row)
         self.rate = self.rate + _RETIMING * (rate - self.rate)
         self.stride = self.stride + _RETIMING * (stride - self.stride)
         moving = np.minimum(np.minimum(reach, clip_reach) / (0.25 * size), 1)
@@ -164,10 +216,13 @@ class Matcher:
                 desired.held, wrapped(turned - frame_data.future_yaw[row, horizon]), error
             )
             pull = np.where(desired.held, _HELD_PULL, _PULL)
-        limit = _STANDING_TURN_RATE + (TURN_RATE - _STANDING_TURN_RATE) * moving
+        on_the_spot = _STANDING_TURN_RATE[self.database.legs.many]
+        limit = on_the_spot + (TURN_RATE - on_the_spot) * moving
+        change = clamp(_STEERING * error, -limit, limit) - self._steer
+        self._steer += clamp(change, -_STEERING_GAIN * TICK, _STEERING_GAIN * TICK)
         travel = frame_data.velocity[row] * (self.rate * self.stride)
         travel += limited(velocity - travel, pull * self.database.speed[row])
-        turn_rate = frame_data.turn_rate[row] * self.rate + clamp(_STEERING * error, -limit, limit)
+        turn_rate = frame_data.turn_rate[row] * self.rate + self._steer
         stands = desired.goal == 0
         if stands.any():
             travel -= limited(travel, _HOLD * size * stands)
@@ -175,6 +230,25 @@ class Matcher:
         motion = np.empty_like(self.motion)
         motion[:, 0], motion[:, 1] = travel, turn_rate
         return motion
+
+    def _penalty_weights(self, unmet: Floats, goal: Complexes, future: Complexes) -> Floats:
+        """(n, penalties): what each of `Database.penalties` costs under these goals.
+
+        The features alone would keep a walk playing under a goal to run: they are scaled by the
+        whole library's spread of speeds, and the pose's favour whatever plays already.
+        """
+        schema, moves = self.database.schema, goal != 0
+        paces = self.database.pace(np.abs(future / schema.horizons))
+        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
+        weights[:, 0], weights[:, 1] = moves, ~moves
+        weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
+        travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
+        weights[:, 2] = _BRIEF * travels * np.maximum(1 - np.abs(change) / _STEADY, 0) * (1 + unmet)
+        # Setting off, it aims for the speed that it will have, not for each one on the way.
+        pace = np.maximum(pace, paces[:, -1])
+        off_pace = _OFF_PACE * travels * clamp(1 + change / _STEADY, 0, 1)
+        weights[:, 3:] = off_pace[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
+        return weights
 
     def _search(
         self,
@@ -186,17 +260,21 @@ class Matcher:
         tags: list[Tags],
         forced: Bools,
     ) -> Ints:
-        """The row that each of `characters` should play: the best one, or the playing `row`."""
+        """The row that each of `characters` should play: the best one, or the playing `row`.
+
+        It also marks in `forced` those whose tags forbid the playing row.
+        """
         database = self.database
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
-        features[:, database.schema.trajectory] = database.scaling.trajectory(future, yaw)
+        places, turns = self.wanted.pick(characters) if self.wanted else (future, yaw)
+        # A turn on the spot that no clip has is stepped, rather than sought in a gait's wobbles.
+        widest = np.where(goal == 0, self._widest_turn, np.inf)[:, None]
+        turns = clamp(turns, -widest, widest)
+        features[:, database.schema.trajectory] = database.scaling.trajectory(places, turns)
         self.query[characters] = features
-        unmet, moves = self.unmet[characters], goal != 0
-        turns = np.abs(yaw[:, -1]) > 0.4
-        penalty_weights = np.stack([moves, ~moves & ~turns], axis=1) * (
-            _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
-        )
+        unmet = self.unmet[characters]
+        penalty_weights = self._penalty_weights(unmet, goal, future)
         query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
         best, tag_sets = np.empty_like(row), set(tags)
         for required in tag_sets:

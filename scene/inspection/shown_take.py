@@ -10,7 +10,6 @@ from bpy.types import Action, Object
 
 from ...core.arrays import Floats
 from ...core.clips.database import Database
-from ...core.clips.library import Variant
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, GroundTransform, raised
 from ...core.routes.route import Route
@@ -136,6 +135,8 @@ def _live(player: MatchedGroup, index: int) -> ShownTake:
     if len(take.seconds) > 1:  # A prediction is made from where the root stood before its tick.
         future = take.frames.position[-2] + steering.desired.future[index]
         desired = GroundTransform(future, steering.desired.future_yaw[index])
+        if wanted := steering.matcher.wanted:
+            desired = take.frames.root.pick(-2).then(wanted.pick(index))
     route = steering.routes().get(index, (None,))[0]
     names = tuple(clip.name for clip in database.library.clips)
     return ShownTake("Live", take, names, database, route=route, desired=desired)
@@ -150,11 +151,7 @@ def _baked(anchor: Object, action: Action) -> ShownTake | None:
         names = tuple(clip.name for clip in build.library.clips)
         return ShownTake("Take", counted, names, build.database, report)
     known = {each.session_uid: each.name for each in bpy.data.actions}
-    names = tuple(
-        known.get(clip.source, "A deleted clip")
-        + ("" if clip.variant == Variant.PLAIN else f" ({clip.variant.name.lower()})")
-        for clip in take.clips
-    )
+    names = tuple(clip.name(known.get(clip.source, "A deleted clip")) for clip in take.clips)
     return ShownTake("Take", take, names, None, report)
 
 
