@@ -14,6 +14,7 @@ from .operators import (
     clips,
     conversion,
     crowds,
+    cues,
     exporting,
     features,
     feet,
@@ -27,12 +28,14 @@ from .panels import bake as bake_panels
 from .panels import body_parts, menus
 from .panels import character as character_panels
 from .panels import clips as clip_panels
+from .panels import cues as cue_panels
 from .panels import direct as direct_panels
 from .panels.viewport import coverage, overlays, switches
 from .scene import lifecycle, settings, stored_take
 
 _MODULES = (
     *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
+    *(cues, cue_panels),
     *(exporting, features, feet, retargeting, previewing, draw_path, place_marks),
     *(menus, character_panels, body_parts, clip_panels, direct_panels, bake_panels),
     *(switches, coverage),

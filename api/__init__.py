@@ -60,6 +60,16 @@ from .previewing import (
     start_preview_job,
 )
 from .retargeting import add_starter_clips, add_starter_clips_job, retarget, retarget_job
+from .staging import (
+    add_beat,
+    add_layer,
+    add_look,
+    bake_shot,
+    bake_shot_job,
+    clear_layers,
+    clear_looks,
+    shift_time,
+)
 
 # Every function and class imported above is released.
 __all__ = [name for name, value in vars().items() if callable(value) and name[0] != "_"]

@@ -1,6 +1,7 @@
 """Goals that are known ahead, and how a character should meet them. The latest goal wins."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from bpy.types import Object
 
@@ -20,7 +21,7 @@ def _follow(character: Character, goal: str, speed: float | None) -> None:
     settings.use_speed, settings.goal = speed is not None, goal
 
 
-def _apart(anchor: Object, other: Object, role: str, *kind: str) -> Object:
+def apart(anchor: Object, other: Object, role: str, *kind: str) -> Object:
     goal_sources.check_apart(anchor, arguments.an_object(other, role, *kind), role)
     return other
 
@@ -41,43 +42,68 @@ def follow_curve(anchor: Object, curve_object: Object, *, speed: float | None = 
     `motion_matching.speed` win over it.
     """
     character = character_of(anchor)
-    goal_sources.curve_points(_apart(anchor, curve_object, "path", "CURVE"))
+    goal_sources.curve_points(apart(anchor, curve_object, "path", "CURVE"))
     _follow(character, "CURVE", speed)
     character.settings.curve = curve_object
 
 
-def follow_target(anchor: Object, target: Object, *, speed: float | None = None) -> None:
-    """Go to an object, at `speed` or the library's walk, and keep up with it if it moves."""
-    character, target = character_of(anchor), _apart(anchor, target, "target")
+def follow_target(
+    anchor: Object, target: Object, *, speed: float | None = None, offset: Sequence[float] = (0, 0)
+) -> None:
+    """Go to an object, at `speed` or the library's walk, and keep up with it if it moves.
+
+    `offset` is how far to keep to the left of, and ahead of, the way that the target travels.
+    """
+    character, target = character_of(anchor), apart(anchor, target, "target")
+    beside = arguments.vector(offset, "offset")[:2]
     _follow(character, "TARGET", speed)
-    character.settings.target = target
+    character.settings.target, character.settings.target_offset = target, beside
 
 
 def add_mark(
     anchor: Object,
-    frame: int,
+    frame: int | None,
     place: Sequence[float] | Object,
     *,
     facing: Sequence[float] | None = None,
+    hold: int = 0,
 ) -> None:
     """Have the hips over a world point, or an object, on a frame; `facing` is a world direction.
 
+    With no frame it gets there at a natural pace. It then stands there for `hold` frames.
     A character that follows a curve meets its marks on the way. Any other walks from mark to mark.
     """
-    character, frame = character_of(anchor), arguments.frame(frame, "mark's frame")
-    marker = _apart(anchor, place, "mark") if isinstance(place, Object) else None
-    location = (0, 0, 0) if marker else arguments.vector(place, "mark's place")
+    if place is None:
+        raise MotionMatchingError("The mark's place is None. Give a point or an object.")
+    new_mark(character_of(anchor), frame, place, facing, hold)
+
+
+def new_mark(
+    character: Character,
+    frame: int | None,
+    place: Sequence[float] | Object | None,
+    facing: Sequence[float] | None,
+    hold: int,
+) -> Any:
+    """Check what marks and beats share, and add an entry to their list."""
+    number = 0 if frame is None else arguments.frame(frame, "mark's frame")
+    hold = arguments.frame(checked_number(hold, "hold"), "hold")
+    marker = apart(character.anchor, place, "mark") if isinstance(place, Object) else None
+    location = (0, 0, 0) if marker or place is None else arguments.vector(place, "mark's place")
     angle = 0.0 if facing is None else _angle(facing)
     settings = character.settings
     stamp(character)
     mark = settings.marks.add()
-    mark.frame, mark.location, mark.object = frame, location, marker
+    mark.use_frame, mark.frame, mark.hold = frame is not None, number, hold
+    mark.use_place, mark.location, mark.object = place is not None, location, marker
     mark.use_facing, mark.facing = facing is not None, angle
     if settings.goal != "CURVE" or not settings.curve:
         settings.goal = "MARKS"
+    return mark
 
 
 def clear_marks(anchor: Object) -> None:
+    """Remove all marks and beats."""
     settings = character_of(anchor).settings
     settings.marks.clear()
     revisions.touch_goal(settings)
@@ -89,7 +115,7 @@ def set_facing(anchor: Object, facing: Sequence[float] | Object | None) -> None:
     if facing is None:
         settings.facing = "TRAVEL"
     elif isinstance(facing, Object):
-        settings.facing_object = _apart(anchor, facing, "object to face")
+        settings.facing_object = apart(anchor, facing, "object to face")
         settings.facing = "OBJECT"
     else:
         settings.facing_angle, settings.facing = _angle(facing), "FIXED"
@@ -122,4 +148,4 @@ def clear_tag_ranges(anchor: Object) -> None:
 
 def set_ground(anchor: Object, ground: Object | None) -> None:
     """Walk on a mesh, or with None on a level floor."""
-    character_of(anchor).settings.ground = ground and _apart(anchor, ground, "ground", "MESH")
+    character_of(anchor).settings.ground = ground and apart(anchor, ground, "ground", "MESH")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bpy.types import Action, Object
 
+from ..core.demo.gestures import GESTURES
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, finish, part
 from ..scene.character import Character, character_of, clip_settings, frame_rate, listed_clips
@@ -77,6 +78,9 @@ def add_starter_clips_job(anchor: Object) -> Job[RetargetResult]:
         return RetargetResult((), (), 1.0, ())
     result = yield from retarget_clips(source, character)
     _list(character, known, result)
+    for name, action in zip(result.sources, result.actions, strict=True):
+        if name in GESTURES:
+            clip_settings(character, action).use = "OFF"
     return result
 
 

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object
 
 from .. import api
-from ..api.internal import lists, retargeting, settings_of
+from ..api.internal import baking_order, character_of, lists, retargeting, settings_of
 from ..api.internal.characters import play_action
 from ..core.errors import MotionMatchingError, listed
 from ..core.jobs import Job, in_turn, part
@@ -47,7 +47,8 @@ def bake(options: Namespace) -> Job[Outcome]:
     for anchor in anchors if options.starter_clips else ():
         added = yield from part(api.add_starter_clips_job(anchor), _READ, _READ)
         opened.warnings.extend(added.notes)
-    jobs = [_bake_group(group, options) for group in _groups(anchors)]
+    order = baking_order(list(map(character_of, anchors)))
+    jobs = [_bake_group([each.anchor for each in group], options) for group, _ in order]
     groups = yield from part(in_turn(jobs), _READ, _WORKED)
     takes = {anchor: take for group in groups for anchor, take in group.items()}
     if options.course:
@@ -59,13 +60,6 @@ def bake(options: Namespace) -> Job[Outcome]:
 def _constant(word: str) -> str:
     """A flag's value as the public interface spells it."""
     return word.upper().replace("-", "_")
-
-
-def _groups(anchors: list[Object]) -> list[list[Object]]:
-    """Each character alone, and then all that are in crowds, which must avoid each other."""
-    crowd = [anchor for anchor in anchors if settings_of(anchor).in_crowd]
-    alone = _leaders_first([anchor for anchor in anchors if anchor not in crowd])
-    return [[anchor] for anchor in alone] + [crowd] * bool(crowd)
 
 
 def _bake_group(group: list[Object], options: Namespace) -> Job[dict[Object, api.BakeResult]]:
@@ -90,24 +84,6 @@ def _bake_group(group: list[Object], options: Namespace) -> Job[dict[Object, api
             f'"{first.name}" is in a crowd. Leave out --loop, --push-to-nla and --tolerance.'
         )
     return (yield from api.bake_crowd_job(group, **choices))
-
-
-def _leaders_first(anchors: list[Object]) -> list[Object]:
-    """A character that follows or watches another needs that one's take."""
-    seen, ordered = set(), []
-
-    def visit(anchor: Object) -> None:
-        seen.add(anchor)
-        watched = {settings_of(anchor).target, settings_of(anchor).facing_object} - {None}
-        for other in anchors:
-            if watched and other not in seen and watched & {other, *other.children_recursive}:
-                visit(other)
-        ordered.append(anchor)
-
-    for anchor in anchors:
-        if anchor not in seen:
-            visit(anchor)
-    return ordered
 
 
 def _open_with_course(options: Namespace) -> Job[files.Opened]:

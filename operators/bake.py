@@ -11,6 +11,7 @@ from ..core.jobs import Job
 from .base import (
     CharacterJobOperator,
     DialogOperator,
+    JobOperator,
     ReportingOperator,
     Status,
     required_anchor,
@@ -32,6 +33,18 @@ class MOTION_MATCHING_OT_bake(CharacterJobOperator):
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
         return (yield from takes.bake_job(anchor)).summary()
+
+
+class MOTION_MATCHING_OT_bake_shot(JobOperator):
+    """Bake every character that has a goal, each after those that it follows or watches"""
+
+    bl_idname = "motion_matching.bake_shot"
+    bl_label = "Bake Shot"
+
+    def job(self, context: Context) -> Job[str]:
+        reports = yield from takes.bake_shot_job()
+        warned = sum(bool(report.warnings) for report in reports)
+        return f"Baked {len(reports)} characters" + f", {warned} with warnings" * bool(warned)
 
 
 class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):

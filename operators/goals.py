@@ -17,7 +17,7 @@ class MOTION_MATCHING_OT_add_mark(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         scene, settings = scene_of(context), settings_of(anchor)
-        frame, taken = scene.frame_current, [mark.frame for mark in settings.marks]
+        frame, taken = scene.frame_current, [m.frame for m in settings.marks if m.use_frame]
         if frame <= scene.frame_start or frame in taken:
             frame = max([scene.frame_start, *taken]) + round(_SPACING * frame_rate(scene))
         api.add_mark(anchor, frame, scene.cursor.location[:])

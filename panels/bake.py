@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import api
-from ..api.internal.characters import crowd_members
+from ..api.internal.characters import crowd_members, is_directed_alone
 from ..api.internal.live import Play
 from ..core.takes.report import figure_texts
 from ..operators.base import scene_of
@@ -39,6 +39,8 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
             row.prop_enum(settings, "method", driven, text="As Driven")
             row.prop_enum(settings, "method", "PLANNED", text="Re-planned")
         main_button(layout).operator("motion_matching.bake", icon="ACTION")
+        if sum(map(is_directed_alone, scene_of(context).objects)) > 1:
+            main_button(layout).operator("motion_matching.bake_shot", icon="SEQUENCE")
         if crowd_members(scene_of(context)):
             main_button(layout).operator("motion_matching.bake_crowd", icon="COMMUNITY")
         try:

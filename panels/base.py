@@ -73,7 +73,7 @@ class EntryList(UIList):
 
 
 def entry_list(layout: UILayout, settings: Any, kind: str, **size: Any) -> None:
-    """The list of a kind of entry: "clip", "mark" or "tag_range"."""
+    """The list of a kind of entry: "clip" or "tag_range"."""
     name = f"MOTION_MATCHING_UL_{kind}s"
     layout.template_list(name, "", settings, f"{kind}s", settings, f"active_{kind}", **size)
 

@@ -22,6 +22,7 @@ from .base import (
     switched,
 )
 from .character import database_info
+from .cues import draw_cues
 
 
 def _keyable(layout: UILayout) -> UILayout:
@@ -31,7 +32,7 @@ def _keyable(layout: UILayout) -> UILayout:
 
 
 def _listed(layout: UILayout, settings: Any, kind: str) -> Any:
-    """Draw the list of marks or tag ranges, and return the selected entry."""
+    """Draw the list of a kind of entry, and return the selected entry."""
     row = layout.row()
     entry_list(row, settings, kind, rows=2)
     column = row.column(align=True)
@@ -52,17 +53,6 @@ def _draw_speed(context: Context, layout: UILayout, anchor: Object) -> None:
         row.label(text="Walk")
 
 
-def _draw_marks(layout: UILayout, settings: Any) -> None:
-    layout.operator("motion_matching.place_marks", icon="MARKER_HLT")
-    if mark := _listed(layout, settings, "mark"):
-        draw_props(layout, mark, "frame", "object")
-        if mark.object:
-            layout.prop(mark, "use_facing")
-        else:
-            layout.prop(mark, "location")
-            switched(layout, mark, "use_facing", "facing", "Facing")
-
-
 def _draw_playing(layout: UILayout, playing: Play) -> None:
     if playing.auditions:
         main_button(layout).operator("motion_matching.end_play", text="Stop", icon="PAUSE")
@@ -71,13 +61,6 @@ def _draw_playing(layout: UILayout, playing: Play) -> None:
     row.operator("motion_matching.end_play", text="Keep", icon="CHECKMARK").keep = True
     row.operator("motion_matching.end_play", text="Discard", icon="X").keep = False
     layout.label(text=f"Recording, {playing.seconds:.0f} s", icon="REC")
-
-
-class MOTION_MATCHING_UL_marks(EntryList):
-    def draw_entry(self, context: Context, row: UILayout, mark: Any, index: int) -> None:
-        row.label(text=f"Frame {mark.frame}", icon="MARKER_HLT")
-        if mark.object:
-            row.label(text=mark.object.name, translate=False)
 
 
 class MOTION_MATCHING_UL_tag_ranges(EntryList):
@@ -96,10 +79,11 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         layout.prop(settings, "goal")
         if settings.goal == "CURVE":
             layout.prop(settings, "curve")
-            if count := len(settings.marks):  # They bend the path, and their panel may be closed.
-                layout.label(text=f"By way of {count} mark{'s' * (count != 1)}", icon="MARKER_HLT")
         elif settings.goal == "TARGET":
             layout.prop(settings, "target")
+            column = layout.column(align=True)
+            column.prop(settings, "target_offset", index=0, text="Keep Left")
+            column.prop(settings, "target_offset", index=1, text="Ahead")
         if settings.goal == "KEYED":
             column = _keyable(layout).column(align=True)
             column.prop(settings, "desired_velocity", index=0, text="Velocity X")
@@ -107,9 +91,10 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         else:
             _draw_speed(context, layout, anchor)
         if settings.goal == "MARKS":
-            _draw_marks(layout, settings)
+            main_button(layout).operator("motion_matching.place_marks", icon="MARKER_HLT")
         elif settings.goal in ("LIVE", "CURVE"):
             main_button(layout).operator("motion_matching.draw_path", icon="GREASEPENCIL")
+        draw_cues(layout, anchor, settings)
 
         if Play.current:
             _draw_playing(layout, Play.current)
@@ -129,17 +114,6 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
 class _DirectPanel(CharacterPanel):
     bl_parent_id = "MOTION_MATCHING_PT_direct"
     bl_options = {"DEFAULT_CLOSED"}
-
-
-class MOTION_MATCHING_PT_marks(_DirectPanel):
-    bl_label = "Marks"
-
-    @classmethod
-    def applies(cls, context: Context, anchor: Object) -> bool:
-        return settings_of(anchor).goal == "CURVE"
-
-    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
-        _draw_marks(layout, settings)
 
 
 class MOTION_MATCHING_PT_manner(_DirectPanel):

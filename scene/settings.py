@@ -17,6 +17,8 @@ from bpy.types import Action, Object, PropertyGroup
 
 from ..core.clips.features import FARTHEST_TIME
 from ..core.clips.leaning import MOST_AMOUNT
+from ..core.directing.layers import LAYER_PARTS
+from .cues import LISTS
 from .revisions import touch, touch_goal, touch_library
 
 FORMAT = 1  # of settings and takes in a .blend
@@ -70,6 +72,7 @@ _FACINGS = [
     ("FIXED", "Fixed", "One way, which may be keyed"),
     ("OBJECT", "Object", "Towards an object"),
 ]
+_LAYER_PARTS = [(part, part.replace("_", " ").title(), "") for part in LAYER_PARTS]
 _JOINS = _three_ways(
     "Join any animation of your own that lies outside the range",
     "Join whatever plays, even a clip or an earlier take",
@@ -155,7 +158,40 @@ class MotionMatchingBodyPart(PropertyGroup):
     bone: _setting(StringProperty, "Bone", "The bone that starts the part. Empty: there is none")
 
 
+class MotionMatchingBeatClip(PropertyGroup):
+    action: _library(PointerProperty, "Clip", "An action that the beat plays", type=Action)
+
+
 class MotionMatchingMark(PropertyGroup):
+    """A mark or, with `is_beat`, a beat."""
+
+    is_beat: _goal(BoolProperty, "Beat", "It plays clips, rather than only being met")
+    use_frame: _goal(
+        BoolProperty,
+        "Set Frame",
+        "Be there on a given frame, rather than at a natural pace",
+        default=True,
+    )
+    use_place: _goal(
+        BoolProperty,
+        "Set Place",
+        "Play at a given place, rather than where the character is",
+        default=True,
+    )
+    hold: _goal(
+        IntProperty, "Hold", "Frames to stand on a mark, or for which a beat's loop repeats", min=0
+    )
+    clips: CollectionProperty(type=MotionMatchingBeatClip, name="Clips", override=_INSERTABLE)
+    use_sync: _goal(
+        BoolProperty,
+        "Set Moment",
+        "Say which moment the frame and place describe. Otherwise it is being seated, the top "
+        "of a jump or the farthest reach",
+    )
+    sync: _goal(
+        FloatProperty, "Moment", "The time into the first clip", min=0, unit="TIME_ABSOLUTE"
+    )
+    bone: _goal(StringProperty, "Bone", "Put this bone on the place, rather than the hips over it")
     frame: _goal(IntProperty, "Frame", "When the character is on the mark")
     location: _goal(FloatVectorProperty, "Location", "Where the mark is", subtype="TRANSLATION")
     use_facing: _goal(BoolProperty, "Face", "Face a given way on the mark")
@@ -166,6 +202,27 @@ class MotionMatchingMark(PropertyGroup):
         "Take the mark's place from an object, and its facing from that object's -Y",
         type=Object,
     )
+
+
+class _Span:
+    """A range of frames, either end of which may be left open."""
+
+    use_start: _goal(BoolProperty, "Set Start", "Start on a given frame, rather than with the take")
+    frame_start: _goal(IntProperty, "Start", "The frame on which it begins to ease in")
+    use_end: _goal(BoolProperty, "Set End", "End on a given frame")
+    frame_end: _goal(IntProperty, "End", "The frame by which it has eased out")
+
+
+class MotionMatchingLook(_Span, PropertyGroup):
+    object: _goal(
+        PointerProperty, "Object", "What to look at. A character is looked in the face", type=Object
+    )
+    location: _goal(FloatVectorProperty, "Location", "The point to look at", subtype="TRANSLATION")
+
+
+class MotionMatchingLayer(_Span, PropertyGroup):
+    action: _library(PointerProperty, "Clip", "The action to play", type=Action)
+    part: _goal(EnumProperty, "Part", "The part of the body that plays it", items=_LAYER_PARTS)
 
 
 class MotionMatchingTagRange(PropertyGroup):
@@ -254,6 +311,13 @@ class MotionMatchingSettings(PropertyGroup):
         poll=lambda _, o: o.type == "CURVE",
     )
     target: _goal(PointerProperty, "Target", "The object to go to", type=Object)
+    target_offset: _goal(
+        FloatVectorProperty,
+        "Offset",
+        "How far to keep to the left of, and ahead of, the way that the target travels",
+        size=2,
+        unit="LENGTH",
+    )
     use_speed: _goal(
         BoolProperty, "Set Speed", "Travel at a given speed, rather than the clips' walk"
     )
@@ -284,6 +348,16 @@ class MotionMatchingSettings(PropertyGroup):
     active_tag_range: _setting(IntProperty, "Tag Range", "The selected range")
     marks: CollectionProperty(type=MotionMatchingMark, name="Marks", override=_INSERTABLE)
     active_mark: _setting(IntProperty, "Mark", "The selected mark")
+    looks: CollectionProperty(type=MotionMatchingLook, name="Looks", override=_INSERTABLE)
+    active_look: _setting(IntProperty, "Look", "The selected look")
+    layers: CollectionProperty(type=MotionMatchingLayer, name="Layers", override=_INSERTABLE)
+    active_layer: _setting(IntProperty, "Layer", "The selected layer")
+    active_list: _setting(
+        EnumProperty,
+        "List",
+        "The list whose selected entry is shown",
+        items=[(name, name.title(), "") for name in LISTS],
+    )
     ground: _goal(
         PointerProperty,
         "Ground",

@@ -5,8 +5,10 @@ Nothing here is released, so it may change. The modules hold the verbs; the name
 
 # ruff: noqa: F401
 
+from ...scene.baking.order import baking_order, directed_characters
 from ...scene.character import armatures_of, assigned_action, character_of, find_object, frame_rate
 from ...scene.converting.job import DESTINATIONS
+from ...scene.cues import LISTS as CUE_LISTS
 from ...scene.events import listen
 from ...scene.export.writing import SUFFIXES as EXPORT_SUFFIXES
 from ...scene.importing.files import SUFFIXES as IMPORT_SUFFIXES

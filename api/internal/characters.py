@@ -4,7 +4,8 @@ from bpy.types import Action, Object, Scene
 
 from ...scene import actions
 from ...scene.character import armatures_of, character_of, fitting_actions, lineage
-from ...scene.settings import settings_of
+from ...scene.cues import watched_objects
+from ...scene.settings import is_driven, settings_of
 
 
 def is_set_up(owner: Object) -> bool:
@@ -39,11 +40,16 @@ def likely_characters(objects: list[Object]) -> list[Object]:
 def is_directed_by(anchor: Object, picked: Object | None) -> bool:
     settings = settings_of(anchor)
     used = (settings.curve, settings.ground, settings.target, settings.facing_object)
-    return bool(picked) and picked in (*used, *(mark.object for mark in settings.marks))
+    return bool(picked) and picked in (*used, *watched_objects(settings))
 
 
 def play_action(anchor: Object, action: Action) -> None:
     actions.assign(character_of(anchor).armature, action)
+
+
+def is_directed_alone(owner: Object) -> bool:
+    """Whether an object has a goal that is known ahead, and is in no crowd."""
+    return not (is_driven(settings_of(owner)) or settings_of(owner).in_crowd)
 
 
 def crowd_members(scene: Scene) -> list[Object]:

@@ -9,7 +9,7 @@ from bpy.types import Action, Object
 from ...core.clips.features import FARTHEST_TIME, MOST_TIMES
 from ...core.clips.frame_data import HORIZONS
 from ...core.errors import MotionMatchingError
-from ...scene import revisions
+from ...scene import cues, revisions
 from ...scene.character import character_of, clip_settings, fitting_actions, listed_clips
 from ...scene.clips import building
 from ...scene.clips.builds import ClipInfo
@@ -17,7 +17,7 @@ from ...scene.settings import settings_of
 from .. import arguments
 from ..clips import describe, list_clips
 
-_SELECTIONS = {"clips": "active_clip", "marks": "active_mark", "tag_ranges": "active_tag_range"}
+_SELECTIONS = {name: f"active_{name[:-1]}" for name in ("clips", "tag_ranges", *cues.LISTS)}
 _OF_THE_LIBRARY = ("clips", "feet", "feature_bones", "horizons")
 
 
@@ -28,8 +28,14 @@ def selected(anchor: Object, name: str) -> Any:
     return entries[index] if 0 <= index < len(entries) else None
 
 
+def select(anchor: Object, name: str, index: int) -> None:
+    setattr(settings_of(anchor), _SELECTIONS[name], index)
+    if name in cues.LISTS:
+        settings_of(anchor).active_list = name
+
+
 def select_last(anchor: Object, name: str) -> None:
-    setattr(settings_of(anchor), _SELECTIONS[name], len(getattr(settings_of(anchor), name)) - 1)
+    select(anchor, name, len(getattr(settings_of(anchor), name)) - 1)
 
 
 def remove(anchor: Object, name: str, index: int | None = None) -> None:
@@ -50,6 +56,22 @@ def remove(anchor: Object, name: str, index: int | None = None) -> None:
     if name in _SELECTIONS:
         setattr(settings, _SELECTIONS[name], max(0, min(index, len(entries) - 1)))
     (revisions.touch_library if name in _OF_THE_LIBRARY else revisions.touch_goal)(settings)
+
+
+def remove_beat_clip(anchor: Object, index: int) -> None:
+    beat = selected(anchor, "marks")
+    try:
+        beat.clips.remove(index)
+    except (AttributeError, TypeError, KeyError):
+        raise MotionMatchingError(f"Clip {index + 1} of the selected beat is linked or gone.") from None
+    revisions.touch_library(settings_of(anchor))
+
+
+def playable_actions(anchor: Object) -> list[Action]:
+    """Those for beats and layers: its clips, in use or not, and any other action that fits."""
+    character = character_of(anchor)
+    listed = [action for action, _ in listed_clips(character)]
+    return list(dict.fromkeys([*listed, *fitting_actions(character.armature)]))
 
 
 def add_clip(anchor: Object, action: Action) -> None:

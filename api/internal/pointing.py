@@ -55,7 +55,7 @@ def frame_for_mark(anchor: Object, walker: Walker, place: complex) -> int:
     route, here = preview and preview.draft.solved.route, complex(walker.start.root.position)
     since, size = scene.frame_start, walker.leg_length
     speed = settings.speed * settings.use_speed or walker.walk_speed or size
-    seconds = None
+    seconds, timed = None, [mark for mark in settings.marks if mark.use_frame]
     if followed_curve(settings) and route:
         seconds = int(np.argmin(np.abs(route.position - place))) / TICK_RATE
     elif followed_curve(settings):
@@ -63,12 +63,12 @@ def frame_for_mark(anchor: Object, walker: Walker, place: complex) -> int:
             line = flat(goal_sources.curve_points(settings.curve))
             seconds = time_along(line, place, speed, size)
     if seconds is None:
-        last = max(settings.marks, key=lambda mark: mark.frame, default=None)
+        last = max(timed, key=lambda mark: mark.frame, default=None)
         if last and last.frame > since:
             where = last.object.matrix_world.translation if last.object else last.location
-            since, here = last.frame, complex(*where.xy)
+            since, here = last.frame + last.hold, complex(*where.xy)
         seconds = walking_time(abs(place - here), speed, size)
     frame = since + max(round(seconds * frame_rate(scene)), 1)
-    while any(mark.frame == frame for mark in settings.marks):
+    while any(mark.frame == frame for mark in timed):
         frame += 1
     return frame

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from bpy.types import Object
 
@@ -15,7 +14,7 @@ from ...scene.previews import preview
 from ...scene.shots.animation_stack import playing_take
 from ...scene.shots.goals import missing_goal
 from ...scene.shots.options import TakeOptions, stored_options
-from .. import crowds
+from .. import crowds, staging
 from ..baking import baked, get_report, replan_options
 
 _FACTORY_RANGE = (1, 250)
@@ -35,10 +34,19 @@ def replan_job(anchor: Object, frame_start: int, frame_end: int) -> Job[Report]:
 
 def bake_crowd_job(anchors: Sequence[Object], settings_from: Object) -> Job[list[Report]]:
     characters = crowds.crowd_characters(anchors)
-    stored = stored_options(character_of(settings_from))
-    options = replace(stored, join=False, loop=False, push_to_nla=False)
+    options = stored_options(character_of(settings_from), as_crowd=True)
     preview.end()
     return (yield from _bake_into_range(characters, options, as_crowd=True))
+
+
+def bake_shot_job() -> Job[list[Report]]:
+    """Bake all directed characters, and widen the scene's range to hold their takes."""
+    preview.end()
+    results = yield from staging.bake_shot_job()
+    scene = character_of(next(iter(results))).scene
+    scene.frame_start = min(scene.frame_start, *(take.frame_start for take in results.values()))
+    scene.frame_end = max(scene.frame_end, *(take.frame_end for take in results.values()))
+    return [take.report for take in results.values()]
 
 
 def start_preview_job(anchor: Object) -> Job[Report]:

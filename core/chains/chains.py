@@ -69,6 +69,10 @@ class Chains:
     def _ancestry(self) -> Bools:
         return ancestry_of(self.parents)
 
+    def arm_with(self, bone: int) -> Limb | None:
+        """The arm whose hand is or holds a bone."""
+        return next((arm for arm in self.arms if arm and self.below(arm.end)[bone]), None)
+
     def below(self, *bones: int) -> Bools:
         """The bones themselves, and all of the body that hangs from them."""
         return np.asarray(self._ancestry[:, [bone for bone in bones if bone >= 0]].any(1))

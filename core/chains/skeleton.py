@@ -9,6 +9,7 @@ from ..arrays import Floats, Ints
 from ..errors import MotionMatchingError
 from ..rigs.body import Body, find_body, landmarks
 from ..rigs.character_space import to_character_space
+from ..rigs.names import is_eye
 from ..rigs.proxy import Proxy
 from ..rigs.rig import Evaluate, Rig
 from ..rigs.root_bones import find_hips, find_root_bones
@@ -35,6 +36,13 @@ class Skeleton:
     @cached_property
     def roots(self) -> Ints:
         return find_root_bones(self.rig, self.body)
+
+    @cached_property
+    def eyes(self) -> Ints:
+        """Those of the controls that are the head's eyes."""
+        rig, chains = self.rig, self.chains
+        in_head = chains.below(chains.head) if chains else np.zeros(len(rig.names), bool)
+        return np.flatnonzero([in_head[bone] and is_eye(rig.names[bone]) for bone in rig.controls])
 
     @cached_property
     def hips(self) -> int:

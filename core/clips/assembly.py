@@ -38,6 +38,7 @@ class DatabaseClip(NamedTuple):
     analysed: AnalysedClip
     survey: Floats  # every bone's matrix on a few frames
     options: ClipOptions = ClipOptions()
+    directed: bool = False  # a beat or a layer plays it, so it needs rows even if it is left out
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ def assemble(
         clips[i].loops or classifications[i].usable.sum() > TAIL * TICK_RATE + 2 for i in kept
     ):
         raise NoLocomotionError(sources, classifications)
+    extra = [i for i, source in enumerate(sources) if source.directed and i not in kept]
     walks = [i for i in kept if classifications[i].speed and not classifications[i].special] or kept
 
     symmetry, mirroring = None, "switched off"
@@ -112,10 +114,10 @@ def assemble(
     moves = find_moves(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     trunk = find_trunk_controls(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     layout = find_layout(
-        [clips[index].ranges for index in kept],
+        [clips[index].ranges for index in kept + extra],
         proxy_tracks(skeleton),
         np.flatnonzero(moves.any((0, 2))),
-        trunk.controls if trunk else np.zeros(0, int),
+        np.append(trunk.controls if trunk else np.zeros(0, int), skeleton.eyes),
         symmetry.tracks if symmetry else None,
     )
     if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, clips[walks[0]]):
@@ -129,12 +131,17 @@ def assemble(
     blends = plan_blends(_gaits(entries + mirrored, skeleton.size)) if can_blend(skeleton) else []
     rows = sum(entry.clip.rows for entry in entries)
     spare = sum(map(blend_rows, blends)) + TICK_RATE + 1
+    spare += sum(len(classifications[index].usable) for index in extra)
     poses = np.empty((rows * (2 if symmetry else 1) + spare, lift.shape[1]), np.float32)
+
+    def on_floor(index: int, entry: _Entry) -> Floats:
+        rise = (clearance - entry.frame_data.floor)[:, None].astype(np.float32)
+        return layout.pack(clips[index].tracks) + rise * lift
+
     start = 0
     for index, entry in zip(kept, entries, strict=True):
         clip_poses = poses[start : start + entry.clip.rows]
-        clip_poses[:] = layout.pack(clips[index].tracks)
-        clip_poses += (clearance - entry.frame_data.floor)[:, None].astype(np.float32) * lift
+        clip_poses[:] = on_floor(index, entry)
         if symmetry:
             poses[rows + start : rows + start + len(clip_poses)] = symmetry.mirror(
                 layout, clip_poses
@@ -147,6 +154,11 @@ def assemble(
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
     entries += _blend_entries(skeleton, entries, blends, poses, legs)
     rows = sum(entry.clip.rows for entry in entries)
+    for index in extra:  # They come last, and so change nothing about the search.
+        unused = ClipClassification(np.zeros_like(classifications[index].usable), 0.0, set(), set())
+        entries.append(_entry(sources[index], unused)._replace(bias=entries[0].bias))
+        poses[rows : rows + entries[-1].clip.rows] = on_floor(index, entries[-1])
+        rows += entries[-1].clip.rows
     schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
     database = _database(skeleton, entries, poses[:rows], legs, trunk, schema, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)

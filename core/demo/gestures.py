@@ -108,12 +108,19 @@ def _wave(times: Floats) -> Posture:
     )
 
 
+# Each one's seconds, postures, and whether it loops.
+GESTURES = {
+    "Sit Down": (2.0, _sit_down, False),
+    "Sitting": (BREATH_SECONDS, _sitting, True),
+    "Stand Up": (1.8, _stand_up, False),
+    "Reach": (2.4, _reach, False),
+    "Wave": (3.0, _wave, False),
+}
+
+
 def gesture_clips() -> list[DemoClip]:
     """Sit Down, Sitting and Stand Up follow each other. All else starts and ends as Idle starts."""
     return [
-        in_place("Sit Down", 2.0, _sit_down),
-        in_place("Sitting", BREATH_SECONDS, _sitting, loop=True),
-        in_place("Stand Up", 1.8, _stand_up),
-        in_place("Reach", 2.4, _reach),
-        in_place("Wave", 3.0, _wave),
+        in_place(name, seconds, posture, loop=loop)
+        for name, (seconds, posture, loop) in GESTURES.items()
     ]

@@ -11,6 +11,7 @@ from ..arrays import Ints
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
 _OTHER_SIDE = {"l": "r", "r": "l", "left": "right", "right": "left", "左": "右", "右": "左"}
+_NEAR_EYE = {"lid", "brow", "lash", "blink", "target", "top", "bottom", "end", "master", "set"}
 _FOOT = {"foot", "ankle", "paw", "hoof"}
 
 # Each entry matches a word and its -s, -ed and -ing forms.
@@ -84,6 +85,16 @@ def body_words(bone: str) -> set[str]:
 
 def is_foot(bone: str) -> bool:
     return not _FOOT.isdisjoint(body_words(bone))
+
+
+def is_eye(bone: str) -> bool:
+    """An eyeball, and no lid, brow or target. Nothing but its name tells it from those."""
+    found = body_words(bone)
+    return (
+        not found.isdisjoint(("eye", "eyeball"))
+        and found.isdisjoint(_NEAR_EYE)
+        and side_of(bone) != 0
+    )
 
 
 def side_of(bone: str) -> int:

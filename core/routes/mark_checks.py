@@ -19,7 +19,7 @@ _FASTEST_TURN = 2 * TURN_RATE
 def one_a_tick(marks: Sequence[Mark], size: float) -> tuple[list[Mark], list[Notice]]:
     """The last of each tick's marks, which are in order, and the conflicts between neighbours."""
     notices = []
-    for mark, later in pairwise(marks):
+    for mark, later in pairwise(mark for mark in marks if mark.timed):
         start, end, turn = mark.tick * TICK, later.tick * TICK, 0.0
         if mark.yaw is not None and later.yaw is not None:
             turn = abs(wrapped(later.yaw - mark.yaw))
@@ -30,12 +30,15 @@ def one_a_tick(marks: Sequence[Mark], size: float) -> tuple[list[Mark], list[Not
         elif turns:
             text = f"leave too little time to turn {np.degrees(turn):.0f}° between two marks"
             notices.append(Notice(start, end, text))
-    return list({mark.tick: mark for mark in marks}.values()), notices
+    keys = [mark.tick if mark.timed else -1 - index for index, mark in enumerate(marks)]
+    return list(dict(zip(keys, marks, strict=True)).values()), notices
 
 
 def missed_start(marks: Sequence[Mark], route: Route, size: float) -> list[Notice]:
     """A notice if a mark on the first tick is not where the route starts."""
-    gaps = [abs(mark.position - route.position[0]) for mark in marks if mark.tick == 0]
+    gaps = [
+        abs(mark.position - route.position[0]) for mark in marks if mark.timed and not mark.tick
+    ]
     text = "have a mark that the take does not start on; move the character or the mark"
     return [Notice(0.0, 0.0, text)] if max(gaps, default=0) > _MISSED * size else []
 

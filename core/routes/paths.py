@@ -176,16 +176,19 @@ class _Pacer:
             self.notices.append(Notice(start, tick * TICK, text, needed))
         return not late
 
-    def to_end(self, asked: Floats) -> None:
+    def walk_to(self, station: float, asked: Floats) -> None:
         speeds = asked.tolist()
-        while self.distance[-1] < self.length:
+        while self.distance[-1] < station:
             tick = len(self.distance)
             if tick >= len(speeds) and speeds[-1] == 0:
                 text = "stop short of the path's end: the speed stays zero"
                 self.notices.append(Notice(tick * TICK, tick * TICK + REST, text))
                 break
             check_length(tick)
-            self._advance(speeds[min(tick, len(speeds) - 1)], self.length)
+            self._advance(speeds[min(tick, len(speeds) - 1)], station)
+
+    def to_end(self, asked: Floats) -> None:
+        self.walk_to(self.length, asked)
         wanted, shown = np.array(self.asked), self.speeds.text
         self.notices += speed_notices(wanted, self.speeds)
         for start, stop in runs((wanted > 0) & (wanted < self.slowest)):
@@ -212,21 +215,14 @@ def route_along(
     check_length(path.distance[-1] / top_speed * TICK_RATE)
     ease = ease_ticks(top_speed, size)
     pacer = _Pacer(path, speeds, size, lead=int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2)
-    ends_on_mark = bool(marks) and path.distance[-1] - stations[-1] < ON_MARK * size
-    # Two marks in one place are a hold: the character is at rest on both.
-    gaps, times = np.diff(stations), np.diff([mark.tick for mark in marks]) * TICK
-    stays = np.append(gaps < np.minimum(ON_MARK * size, 0.2 * speeds.walk * times), ends_on_mark)
-    met = []
-    for index, (mark, station) in enumerate(zip(marks, stations.tolist(), strict=True)):
-        if pacer.to_mark(mark.tick, station, stops=stays[index]):
-            met.append((mark, station))
-        if index and stays[index - 1] and not stays[index]:
-            # The easing of the start must not reach back into the hold.
-            spare = marks[index + 1].tick - mark.tick if mark is not marks[-1] else np.inf
-            pacer.stand_on(int(min(pacer.lead, spare / 3)))
-    if not ends_on_mark:
-        pacer.to_end(asked)
-    along = _on_time(coming_to_rest(pacer.distance, ease), [(m.tick, s) for m, s in met])
+    met = _by_way_of(pacer, marks, stations, asked)
+    timed = [(mark.tick, station) for mark, station in met if mark.timed]
+    along = _on_time(coming_to_rest(pacer.distance, ease), timed)
+    passed = np.searchsorted(along, [station for _, station in met]).clip(0, len(along) - 1)
+    met = [
+        (mark if mark.timed else mark._replace(tick=int(tick), timed=True), station)
+        for (mark, station), tick in zip(met, passed, strict=True)
+    ]
     route = route_through(*path.at(along), size, start_yaw)
     wanted, reached = min(max(pacer.asked), top_speed), float(np.abs(route.velocity).max())
     # A few steps that never reach a walk's speed surprise nobody.
@@ -234,6 +230,43 @@ def route_along(
         text = f"reach only {speeds.text(reached)} m/s; lengthen the path or widen its turns"
         pacer.notices.append(Notice(0.0, (len(route) - 1) * TICK, text))
     return replace(route, marks=tuple(mark for mark, _ in met), notices=(*notices, *pacer.notices))
+
+
+def _by_way_of(
+    pacer: _Pacer, marks: Sequence[Mark], stations: Floats, asked: Floats
+) -> list[tuple[Mark, float]]:
+    """Walks a whole path, and gives the marks that were met with their stations.
+
+    A hold becomes a mark at each of its ends. A mark that is only passed stays untimed.
+    """
+    near, met = ON_MARK * pacer.size, []
+    ends_on_mark = bool(marks) and pacer.length - stations[-1] < near
+    stayed = False
+    for index, (mark, station) in enumerate(zip(marks, stations.tolist(), strict=True)):
+        following = marks[index + 1] if index + 1 < len(marks) else None
+        # Two marks in one place are a hold too: the character is at rest on both.
+        stays = ends_on_mark and not following
+        if following and following.timed and mark.timed:
+            creep = 0.2 * pacer.speeds.walk * (following.tick - mark.tick) * TICK
+            stays = stations[index + 1] - station < min(near, creep)
+        if not mark.timed and (stays or mark.hold):
+            pacer.walk_to(station, asked)
+            pacer.stand_on(pacer.lead)
+            mark = mark._replace(tick=len(pacer.distance) - 1, timed=True)
+            met.append((mark, station))
+        elif not mark.timed or pacer.to_mark(mark.tick, station, stops=stays or mark.hold > 0):
+            met.append((mark, station))
+        if mark.hold:
+            pacer.stand_on(mark.hold + min(mark.tick, 0))
+            met.append((mark._replace(tick=len(pacer.distance) - 1), station))
+        if (stayed or mark.hold) and not stays:
+            # The easing of the start must not reach back into the hold.
+            due = following.tick if following and following.timed else np.inf
+            pacer.stand_on(int(np.clip((due - len(pacer.distance) + 1) / 3, 0, pacer.lead)))
+        stayed = stays
+    if not ends_on_mark:
+        pacer.to_end(asked)
+    return [(mark, station) for mark, station in met if mark.tick > 0 or not mark.timed]
 
 
 def coming_to_rest(track: list[Any], ease: int) -> Floats:

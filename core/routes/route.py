@@ -33,6 +33,8 @@ class Mark(NamedTuple):
     position: complex
     yaw: float | None = None
     height: float = 0.0  # of the floor; a mark on a path takes the path's
+    hold: int = 0  # ticks to stand there
+    timed: bool = True  # if not, it is met at the speed asked for, and its tick means nothing
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from ..rigs.leg_ik import Legs
 from ..rigs.rig import Channels
 from ..rigs.root_transfer import find_roots, transfer_travel
 from ..takes.pose_track import PoseTrack
-from ..takes.take import Take
+from ..takes.take import Playback, Take
 from .earlier_take import EarlierTake
 from .shot import ExistingAnimation, Shot, Travel
 
@@ -66,7 +66,16 @@ def boundary_with(
 
 def boundary_after(take: Take, database: Database) -> Boundary:
     """The one on a take's last tick."""
-    played = take.frames.pick(slice(-1, -3, -1))
+    return _boundary(take.frames.pick(slice(-1, -3, -1)), database)
+
+
+def boundary_before(played: Playback, database: Database) -> Boundary:
+    """The one on a playback's first tick."""
+    return _boundary(played.pick(slice(2)), database)
+
+
+def _boundary(played: Playback, database: Database) -> Boundary:
+    """From two ticks: the one on the seam, and the one outside it."""
     row = database.library.row(played.clip, played.time)[0]
     step = complex(played.position[0] - played.position[1])
     features = database.pose_features[row]

@@ -20,7 +20,11 @@ class FrameRange(NamedTuple):
 
     def tick(self, frame: float) -> int:
         """The tick nearest to a frame."""
-        return round((frame - self.start) * TICK_RATE / self.fps)
+        return self.ticks_in(frame - self.start)
+
+    def ticks_in(self, frames: float) -> int:
+        """The ticks that some number of frames last."""
+        return round(frames * TICK_RATE / self.fps)
 
     def ticks_until(self, frame: float) -> int:
         """How many ticks it takes to cover a frame; two at least."""

@@ -10,6 +10,7 @@ from ..arrays import Bools, Complexes, Floats
 from ..clips.database import Speeds
 from ..crowds import formation
 from ..crowds.formation import Lane
+from ..directing import companions
 from ..ends import Ends
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
@@ -60,7 +61,7 @@ class RouteRequest:
         """The marks after the first tick and before any last seam."""
         end = self.frames.end if self.seams.last else None
         last = np.inf if end is None else self.frames.tick(end)
-        return [mark for mark in marks if 0 < mark.tick < last]
+        return [mark for mark in marks if not mark.timed or -mark.hold < mark.tick < last]
 
 
 class Goal(Protocol):
@@ -109,7 +110,7 @@ class MarksGoal:
         ]
         if last:
             stops.append(Place(last.place, last.floor).point)
-        path = paths.path_between(np.array(stops), request.size)
+        path = paths.path_between(np.array(stops * 2 if len(stops) < 2 else stops), request.size)
         route = request.at_seam_speeds(request.along(path, marks, request.yaw))
         missed = missed_start(self.marks, route, request.size)
         return replace(route, notices=(*route.notices, *missed))
@@ -121,14 +122,22 @@ class TargetGoal:
 
     places: Complexes  # one a tick
     delay: float = 0.0  # seconds before setting off
+    offset: complex = 0j  # to the left of the way that it travels, + 1j * ahead
+    yaw: float = 0.0  # stands for that way if it never moves
+    solid: bool = False  # it is a body, to keep clear of
 
     def route(self, request: RouteRequest) -> Route:
+        places = self.places
+        if self.offset:
+            places = companions.beside(places, self.yaw, self.offset, request.size)
         wait = min(round(self.delay * TICK_RATE), len(self.places) - 1)
         cruise = float(request.speed.max())
         route = pursuit.route_after(
-            self.places[wait:], request.start, cruise, request.speeds, request.size
+            places[wait:], request.start, cruise, request.speeds, request.size
         )
         route = route.delayed(self.delay)
+        if self.solid:
+            route = companions.clear_of(route, self.places, request.size)
         if request.seams.last and request.frames.ticks:
             route = route.lasting(request.frames.ticks)
         return request.at_seam_speeds(route)

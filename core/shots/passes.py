@@ -1,13 +1,20 @@
 """Poses a take: its clips are blended, and then each pose pass changes the result in turn."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
+from ..directing.beats import Performance
+from ..directing.layers import layered
+from ..directing.looks import looking
+from ..directing.reaching import reaching
+from ..directing.seats import on_seat
 from ..ends import Ends
+from ..ground import TICK
 from ..jobs import Job, Progress, part
 from ..live.replay import inertialized, leaned_live, lock_feet
+from ..notices import Notice
 from ..planning.seam_blending import blend_into_seams
 from ..planning.seams import Seam
 from ..takes.foot_planting import plant_feet
@@ -17,6 +24,8 @@ from ..takes.take import Take
 from .boundaries import seam_poses
 from .shot import Shot
 
+_ON_POINT = 0.025  # leg lengths
+
 
 @dataclass(frozen=True, eq=False)
 class PassContext:
@@ -25,6 +34,8 @@ class PassContext:
     database: Database
     skeleton: Skeleton
     seams: Ends[Seam]  # with the existing animation
+    beats: Sequence[Performance] = ()
+    notices: list[Notice] = field(default_factory=list)  # a pass adds what it could not do
 
 
 PosePass = Callable[[PoseTrack, PassContext], Job[PoseTrack]]
@@ -39,6 +50,34 @@ def lean(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
         return (yield from leaned_live(database, take, track, amount))
     yield Progress(0.0, "Leaning")
     return leaned(database, take, track, amount)
+
+
+def play_layers(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
+    for layer in context.shot.layers:
+        yield Progress(0.0, "Layering")
+        track = layered(context.database, context.skeleton, track, layer, context.shot.name)
+    return track
+
+
+def look(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
+    if not (looks := context.shot.looks):
+        return track
+    yield Progress(0.0, "Looking")
+    return looking(context.database, context.skeleton, track, looks, context.shot.name)
+
+
+def meet_seats_and_points(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
+    """Put each beat's hips on its seat, or its bone on its point."""
+    database, unit = context.database, context.shot.unit
+    for beat in context.beats:
+        yield Progress(0.0, "Reaching")
+        track = on_seat(database, track, beat)
+        track, miss = reaching(database, context.skeleton, track, beat)
+        if miss > _ON_POINT * database.size:
+            moment = (beat.first + beat.sync) * TICK
+            text = f'reach {100 * unit * miss:.0f} cm short of the point of "{beat.name}"; move it'
+            context.notices.append(Notice(moment, moment, text))
+    return track
 
 
 def join_existing_animation(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
@@ -66,8 +105,15 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
 
 
 # In the order in which they run. Existing animation has a lean of its own, so it is joined after
-# that. The feet come last, since any other pass may move them.
-PASSES: tuple[PosePass, ...] = (lean, join_existing_animation, keep_feet_planted)
+# that. The feet follow every pass that may move them, and what must be exact comes last.
+PASSES: tuple[PosePass, ...] = (
+    play_layers,
+    lean,
+    look,
+    join_existing_animation,
+    keep_feet_planted,
+    meet_seats_and_points,
+)
 
 
 def pose(context: PassContext) -> Job[PoseTrack]:

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..arrays import Complexes, Floats
 from ..clips.database import NO_TAGS, Tags
+from ..directing.beats import Beat
+from ..directing.layers import Layer
+from ..directing.looks import Look
 from ..ends import Ends
 from ..ground import Place
 from ..rigs.rig import Channels
@@ -41,6 +44,22 @@ class Travel:
     facing_yaw: Floats | None = None  # one a tick; NaN faces the way of travel
     facing_point: Complexes | None = None  # one a tick: a place to face instead
     live: LiveMatching | None = None  # None plans the whole segment at once
+    beats: Sequence[Beat] = ()  # in order, among the marks of a `PathGoal` or a `MarksGoal`
+
+    def from_tick(self, tick: int) -> Travel:
+        """The same from a later tick on, and with an open end. Its goal is not changed."""
+
+        def later(values: Any) -> Any:
+            return None if values is None else values[min(tick, len(values) - 1) :]
+
+        return replace(
+            self,
+            frames=self.frames._replace(start=self.frames.frames(tick + 1)[-1], end=None),
+            speed=later(self.speed),
+            tags=later(self.tags),
+            facing_yaw=later(self.facing_yaw),
+            facing_point=later(self.facing_point),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +98,8 @@ class Shot:
     unit: float = 1.0  # metres in a scene unit, for messages and the report
     earlier: EarlierTake | None = None  # the take of which this shot replaces some frames
     lean: float = 1.0  # scales the lean into turns and changes of speed, and the head's lead
+    looks: Sequence[Look] = ()
+    layers: Sequence[Layer] = ()
 
     @property
     def animated(self) -> list[Travel | Replay]:

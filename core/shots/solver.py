@@ -1,6 +1,7 @@
 """Solves a shot: chooses what plays in each segment, poses the whole, and reports on it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -26,12 +27,13 @@ from ..takes.expectation import Expectation, expectation_of
 from ..takes.gait_checks import gait_notices
 from ..takes.pose_track import PoseTrack
 from ..takes.report import Report, Timing, measured, report_on, spans_of
-from ..takes.splicing import appended, spliced_spans, spliced_take
+from ..takes.splicing import spliced_spans, spliced_take
 from ..takes.take import Take
 from .boundaries import Boundary, boundary_after, existing_boundaries, on_known_roots
 from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
+from .staging import Chosen, stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +81,11 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
         return _solved(shot, clips.library, None, replay.take, track, None)
 
     boundaries = existing_boundaries(shot, clips, skeleton)
-    take, route = yield from part(_choose_all(shot, clips, boundaries), 0, 0.7)
+    take, route, beats = yield from part(_choose_all(shot, clips, skeleton, boundaries), 0, 0.7)
     seams = boundaries.map(lambda boundary: boundary.seam)
-    track = yield from part(pose(PassContext(shot, take, clips, skeleton, seams)), 0.7, 1)
+    context = PassContext(shot, take, clips, skeleton, seams, beats)
+    track = yield from part(pose(context), 0.7, 1)
+    take = replace(take, notices=(*take.notices, *context.notices))
     if route and route.closed:
         start, end, fps = shot.frames
         frames = round((len(route) - 1) * TICK * fps) if end is None else end - start
@@ -90,41 +94,43 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
 
 
 def _choose_all(
-    shot: Shot, database: Database, outer: Ends[Boundary]
-) -> Job[tuple[Take, Route | None]]:
-    """One take for all of a shot's animated segments, and the route that it follows."""
-    segments, take, route = shot.animated, None, None
+    shot: Shot, database: Database, skeleton: Skeleton, outer: Ends[Boundary]
+) -> Job[Chosen]:
+    """One take for all of a shot's animated segments."""
+    segments, whole = shot.animated, None
+    choose = partial(_choose, shot, database)
     for index, segment in enumerate(segments):
         boundaries = Ends(
-            boundary_after(take, database) if take else outer.first,
+            boundary_after(whole.take, database) if whole else outer.first,
             outer.last if segment is segments[-1] else None,
         )
-        job = _choose(shot, segment, database, boundaries)
-        more, onwards = yield from part(job, index / len(segments), (index + 1) / len(segments))
-        route = onwards if not take else route and onwards and route.then(onwards)
-        take = appended(take, more) if take else more
-    assert take
-    return take, route
+        job = choose(segment, boundaries)
+        if isinstance(segment, Travel) and segment.beats:
+            job = stage(shot, segment, database, skeleton, boundaries, choose)
+        more = yield from part(job, index / len(segments), (index + 1) / len(segments))
+        whole = whole.then(more) if whole else more
+    assert whole
+    return whole
 
 
 def _choose(
-    shot: Shot, segment: Travel | Replay, database: Database, boundaries: Ends[Boundary]
-) -> Job[tuple[Take, Route | None]]:
+    shot: Shot, database: Database, segment: Travel | Replay, boundaries: Ends[Boundary]
+) -> Job[Chosen]:
     if isinstance(segment, Replay):
-        return segment.take, segment.route
+        return Chosen(segment.take, segment.route)
     seams = boundaries.map(lambda boundary: boundary.seam)
     route = route_of(shot, segment, database, seams)
     if segment.live:
         job = play_route(database, route, *segment.live, segment.frames.ticks, shot.name)
-        return (yield from job), route
+        return Chosen((yield from job), route)
     if route.closed:
-        return (yield from laps.plan_laps(database, route)), route
+        return Chosen((yield from laps.plan_laps(database, route)), route)
     features = seams.map(lambda seam: seam.features)
     take = yield from plan(database, route, features.first, features.last)
     take = with_varied_idles(database, take, route, seams, shot.name)
     if seams.sides():
         take = on_known_roots(match_phase(database, take, seams), boundaries)
-    return take, route
+    return Chosen(take, route)
 
 
 def _solved(

@@ -43,6 +43,7 @@ def appended(earlier: Take, later: Take) -> Take:
     """One take that cuts to another, which starts on its last tick. Both have one library."""
     rest, end = later.frames.pick(slice(1, None)), earlier.seconds[-1]
     frames = joined([earlier.frames, rest._replace(cut=np.append(True, rest.cut[1:]))])
+    frames = frames._replace(yaw=np.unwrap(frames.yaw))
     return replace(
         later,
         seconds=np.append(earlier.seconds, end + later.seconds[1:]),

@@ -9,7 +9,7 @@ from ...core.diagnostics.explanation import Explanation
 from ...core.diagnostics.footprints import footprints
 from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
 from ...scene.inspection.shown_take import ShownTake
-from ...scene.shots.goals import uses_marks
+from ...scene.cues import uses_marks
 from . import shapes
 from .shapes import ARROWHEAD, CIRCLE, DIAMOND, SOLE, Shape
 
@@ -28,7 +28,7 @@ _MARK_RADIUS = 0.25
 
 
 class PlacedMark(NamedTuple):
-    frame: int
+    frame: int | None
     place: tuple[float, ...]
     yaw: float | None
     colour: shapes.Colour
@@ -38,13 +38,15 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
     """The marks that the goal uses, with their objects as they stand now."""
     placed = []
     for index, mark in enumerate(settings.marks if uses_marks(settings) else ()):
+        if not (mark.use_place or mark.object):
+            continue
         place, yaw = mark.location, mark.facing
         if mark.object:
             matrix = np.array(mark.object.matrix_world)
             place, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
         facing = yaw if mark.use_facing else None
         colour = WHITE if index == settings.active_mark else MARK
-        placed.append(PlacedMark(mark.frame, tuple(place), facing, colour))
+        placed.append(PlacedMark(mark.frame if mark.use_frame else None, tuple(place), facing, colour))
     return tuple(placed)
 
 

@@ -22,6 +22,7 @@ from ...core.rigs.rig import Rig
 from .. import revisions
 from ..actions import FRAME_RATE_KEY
 from ..character import Character, chosen_feet, frame_rate, listed_clips
+from ..cues import directed_actions
 from ..curves import Curves, read_curves
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import read_rig
@@ -65,23 +66,27 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
         raise MotionMatchingError(
             f'All clips of "{character.armature.name}" are switched off. Switch one on.'
         )
-    cache, curves = _read(character, clips, readings, matching=True)
     options = [
         ClipOptions(decided(clip.use), names.parse_tags(clip.tags), clip.bias)
         if clip
         else ClipOptions()
         for _, clip in clips
     ]
+    directed, entries, searched = directed_actions(settings), dict(listed), dict(clips)
+    clips += [(action, entries.get(action)) for action in directed if action not in searched]
+    options += [ClipOptions(use=False)] * (len(clips) - len(options))
+    asked_for = [action in directed for action, _ in clips]
+    cache, curves = _read(character, clips, readings, matching=True)
     weights = MotionMatchingWeights(**{name: getattr(settings, name) for name in GROUPS})
     features = _feature_bones(character, cache.rig), _matched_times(character)
     inputs = (*curves, *options, *off.items(), *_rig_settings(character), weights, settings.mirror)
-    inputs += features
+    inputs += (*features, *asked_for)
     build = cache.builds.get(inputs)
     if not isinstance(build, MatchingBuild):
         with evaluator(character.armature, cache.rig, cache.binding) as evaluate:
             skeleton, analysed, surveys = yield from cache.analyse(character, evaluate, curves)
             uids = [key.uid for key in curves]
-            sources = list(map(DatabaseClip, uids, analysed, surveys, options))
+            sources = list(map(DatabaseClip, uids, analysed, surveys, options, asked_for))
             with blaming_assumed_feet(skeleton):
                 assembly = assemble(skeleton, sources, weights, decided(settings.mirror), *features)
         infos = {
@@ -161,7 +166,9 @@ def _read(
             clip.speed if clip and clip.use_speed else None,
         )
         found[key] = readings[pair]
-    rig, binding = read_rig(character, list(found.values()), character.settings.root_bone)
+    settings = character.settings
+    eyes = [bone.name for bone in armature.data.bones if settings.looks and names.is_eye(bone.name)]
+    rig, binding = read_rig(character, list(found.values()), settings.root_bone, also=eyes)
     return rig_cache_for(rig, binding, matching), found
 
 

@@ -124,9 +124,10 @@ class MatchingBuild(Build[Database]):
 
     @cached_property
     def moved_paths(self) -> set[str]:
-        """Those that the clips change, and those that leaning does."""
+        """Those that the clips change, and those that leaning and looking do."""
         trunk = self.database.trunk
-        return super().moved_paths | self._paths(trunk.controls if trunk else (), [1])
+        turned = [*(trunk.controls if trunk else ()), *self.skeleton(self.rig.evaluate).eyes]
+        return super().moved_paths | self._paths(turned, [1])
 
 
 class RootMotionBuild(Build[RootMotionLibrary]):

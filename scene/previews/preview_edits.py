@@ -10,6 +10,7 @@ from bpy.types import Action, Depsgraph, Object, Scene
 
 from .. import actions, evaluated, events, revisions
 from ..character import frame_rate
+from ..cues import directed_actions, watched_objects
 from ..runtime.suspension import is_suspended
 from ..settings import settings_of
 from ..transforms import WIDTHS, read_all
@@ -51,8 +52,9 @@ class EditWatch:
         """A value that differs whenever the take might, and stays the same from frame to frame."""
         settings = settings_of(anchor)
         counted = [settings.curve, settings.ground, *(clip.action for clip in settings.clips)]
+        counted += directed_actions(settings)
         placed = [settings.curve, settings.ground, settings.target, settings.facing_object]
-        placed += [anchor.parent, *(mark.object for mark in settings.marks)]
+        placed += [anchor.parent, *watched_objects(settings)]
         return (
             (
                 revisions.revision,
@@ -68,7 +70,9 @@ class EditWatch:
 
     def library_inputs_of(self, anchor: Object, scene: Scene) -> object:
         """The part of the inputs that a database depends on."""
-        clips = [clip.action and clip.action.session_uid for clip in settings_of(anchor).clips]
+        settings = settings_of(anchor)
+        played = [*(clip.action for clip in settings.clips), *directed_actions(settings)]
+        clips = [action and action.session_uid for action in played]
         return (
             (revisions.revision, frame_rate(scene), len(bpy.data.actions), anchor.scale[:]),
             [(uid, self._counts[uid]) for uid in clips if uid],

@@ -10,6 +10,7 @@ from bpy.types import Action, Object
 from ...core.arrays import Floats, Ints
 from ...core.chains.parts import Parts
 from ...core.demo.clips import demo_clips
+from ...core.demo.gestures import gesture_clips
 from ...core.demo.skeleton import SKELETON
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish
@@ -111,7 +112,7 @@ def starter_source(frame_rate: float, without: Collection[str] = ()) -> Source:
     """The generated clips, but for those named."""
     bones = bare_bones(SKELETON.names, SKELETON.parents, SKELETON.rest, SKELETON.lengths)
     rest, clips = relative(bones.rest, bones.parents), []
-    for each in demo_clips():
+    for each in (*demo_clips(), *gesture_clips()):
         if each.name not in without:
             poses = absolute(rest @ compose(each.locations, each.rotations), bones.parents)
             frames = FIRST_FRAME + np.arange(each.frames) * frame_rate / each.frame_rate

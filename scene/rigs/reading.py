@@ -1,7 +1,7 @@
 """Reads an armature into the core's arrays."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -77,10 +77,12 @@ def read_rig(
     root_bone: str = "",
     *,
     all_free_bones: bool = False,
+    also: Container[str] = (),
 ) -> tuple[Rig, Binding]:
     """The rig whose controls are what these clips key. Its `home` undoes the anchor's place.
 
     With `all_free_bones`, every unconstrained bone is a control, so that any can carry the body.
+    So is every one that is named in `also`.
     """
     armature = character.armature
     keys = {key for clip in clips for key in clip.by_key}
@@ -111,7 +113,11 @@ def read_rig(
     )
     # A parentless bone with constraints is part of the rig's mechanism, not a root.
     free = np.array(
-        [not mechanism.constraints(bone) and (all_free_bones or not bone.parent) for bone in bones]
+        [
+            not mechanism.constraints(bone)
+            and (all_free_bones or not bone.parent or bone.name in also)
+            for bone in bones
+        ]
     )
     controls = np.flatnonzero(keyed.any(1) | free | [name == root_bone for name in tree.names])
     values = {}

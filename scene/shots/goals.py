@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Complexes, Floats
 from ...core.crowds.formation import Lane
+from ...core.directing.beats import Beat
 from ...core.errors import MotionMatchingError
 from ...core.ground import flat, yaw_towards
 from ...core.routes.route import Mark, Route, route_through
@@ -25,12 +26,14 @@ from ...core.shots.goals import (
 )
 from ...core.shots.routing import traced_route
 from .. import evaluated
-from ..character import Character
+from ..character import Character, armatures_of
 from ..clips.builds import MatchingBuild
+from ..cues import uses_marks
 from ..runtime.state import runtime_of
 from ..settings import followed_curve, followed_target, settings_of
 from . import goal_sources as sources
 from .animation_stack import AnimationStack
+from .direction import read_marks
 from .surroundings import Surroundings
 
 
@@ -61,10 +64,6 @@ def gives_way(character: Character) -> bool:
     return bool(settings.in_crowd and (on_path or followed_target(settings)))
 
 
-def uses_marks(settings: Any) -> bool:
-    return settings.goal in ("CURVE", "MARKS")
-
-
 def goal_range(character: Character, frames: FrameRange, earliest_end: int) -> FrameRange:
     """The range with an end, where the goal would never bring the character to rest."""
     if frames.end is None and character.settings.goal == "KEYED":
@@ -91,24 +90,24 @@ class GoalReader:
         character = stack.character
         anchor, earlier = character.anchor, around.earlier if around else None
         ends_in_seam = bool(around and around.seams.last is not None)
+        marks, beats = self.marks(stack, frames)
         match character.settings.goal:
             case "CURVE":
                 last = frames.end if ends_in_seam and frames.end is not None else np.inf
                 shares = None
                 if earlier:
                     shares = earlier.share_travelled(frames.start), earlier.share_travelled(last)
-                return PathGoal(
-                    self._path(character, frames), _marks(character, frames), under_way, shares
-                )
+                return PathGoal(self._path(character, frames), marks, under_way, shares)
             case "MARKS":
-                marks = _marks(character, frames)
-                if not (any(mark.tick for mark in marks) or ends_in_seam):
+                if not (
+                    any(m.tick or m.hold or not m.timed for m in marks) or beats or ends_in_seam
+                ):
                     raise MotionMatchingError(
                         f'"{anchor.name}" has no mark after frame {frames.start}. Add one.'
                     )
                 return MarksGoal(marks)
             case "TARGET":
-                return TargetGoal(self.target_places(character, frames))
+                return self._target(character, frames)
             case "KEYED":
                 moments = frames.frames_until(frames.start)
                 x, y = (
@@ -117,6 +116,19 @@ class GoalReader:
                 )
                 return VelocityGoal(x + 1j * y)
         return RouteGoal(_driven_route(character, stack.build.size, frames, earlier))
+
+    def marks(self, stack: AnimationStack, frames: FrameRange) -> tuple[list[Mark], list[Beat]]:
+        """With the beats among them."""
+        if not uses_marks(stack.character.settings):
+            return [], []
+        return read_marks(stack.character, frames, stack.build.rig, stack.build.size)
+
+    def _target(self, character: Character, frames: FrameRange) -> TargetGoal:
+        places, settings = self.target_places(character, frames), character.settings
+        first, deck = np.array([float(frames.start)]), sources.deck_of(character)
+        facing = -flat(sources.matrices_of(settings.target, character.scene, first, deck)[0, :3, 1])
+        offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
+        return TargetGoal(places, 0.0, offset, float(yaw_towards(facing)), solid)
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
@@ -158,27 +170,6 @@ def _target_places(
 ) -> Complexes:
     moments = frames.frames_until(evaluated.last_moving_frame(target, scene))
     return flat(sources.matrices_of(target, scene, moments, deck)[:, :3, 3])
-
-
-def _marks(character: Character, frames: FrameRange) -> list[Mark]:
-    """The marks from the first frame on, in order."""
-    found = []
-    for mark in sorted(character.settings.marks, key=lambda mark: mark.frame):
-        location, yaw = np.array(mark.location), mark.facing
-        if mark.object:
-            sources.check_apart(character.anchor, mark.object, "mark")
-            moment, deck = np.array([float(mark.frame)]), sources.deck_of(character)
-            (matrix,) = sources.matrices_of(mark.object, character.scene, moment, deck)
-            location, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
-        if not np.isfinite([*location, yaw]).all():
-            raise MotionMatchingError(
-                f"The mark on frame {mark.frame} is not a number. Correct it."
-            )
-        frames.ticks_until(mark.frame)  # refuses one that is too far ahead
-        if (tick := frames.tick(mark.frame)) >= 0:
-            facing = yaw if mark.use_facing else None
-            found.append(Mark(tick, complex(flat(location)), facing, location[2]))
-    return found
 
 
 def _driven_route(

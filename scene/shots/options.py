@@ -1,6 +1,6 @@
 """The options of a bake or a preview."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...core.errors import MotionMatchingError
 from ..character import Character
@@ -60,10 +60,10 @@ def default_start(character: Character) -> int:
     return punch_in.frame if punch_in else character.scene.frame_start
 
 
-def stored_options(character: Character) -> TakeOptions:
-    """Those in the Bake panel."""
+def stored_options(character: Character, *, as_crowd: bool = False) -> TakeOptions:
+    """Those in the Bake panel. A crowd does not join, loop or push to the NLA."""
     settings = character.settings
-    return TakeOptions(
+    options = TakeOptions(
         frame_start=settings.frame_start if settings.use_range else default_start(character),
         frame_end=settings.frame_end if settings.use_range else None,
         travel=settings.travel,
@@ -74,3 +74,4 @@ def stored_options(character: Character) -> TakeOptions:
         push_to_nla=settings.push_to_nla,
         tolerance=settings.tolerance,
     )
+    return replace(options, join=False, loop=False, push_to_nla=False) if as_crowd else options

@@ -31,6 +31,7 @@ from ..runtime.state import runtime_of
 from ..settings import followed_target, is_driven
 from . import goal_sources as sources
 from .animation_stack import AnimationStack
+from .direction import read_layers, read_looks
 from .existing_animation import read_animation
 from .goals import GoalReader, goal_range
 from .options import TakeOptions
@@ -105,6 +106,8 @@ class ShotReader:
                 around.anchor_place(frames.start) if around else start_place(stack, frames.start)
             )
             segment = _travel(stack, frames, goal, start, options)
+            if not options.loop:
+                segment = replace(segment, beats=self._goals.marks(stack, frames)[1])
         shot = self._shot(character, build, options, segment)
         if around:
             before, after = around.segments(frames, in_place=options.travel == "IN_PLACE")
@@ -155,7 +158,11 @@ class ShotReader:
         )
         unit = character.scene.unit_settings.scale_length
         name, lean = character.anchor.name, character.settings.lean
-        return Shot(name, (segment,), terrain, options.foot_lock, unit, lean=lean)
+        shot = Shot(name, (segment,), terrain, options.foot_lock, unit, lean=lean)
+        if not isinstance(build, MatchingBuild):
+            return shot
+        looks = read_looks(character, segment.frames, build.size)
+        return replace(shot, looks=looks, layers=read_layers(character, segment.frames))
 
 
 def _frame_range(character: Character, options: TakeOptions) -> FrameRange:

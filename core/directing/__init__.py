@@ -1,0 +1,1 @@
+"""What a director asks for besides a way: beats, looks, layers and companions."""

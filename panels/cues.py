@@ -1,0 +1,99 @@
+"""One list of all that the character does, in order, and the settings of the selected entry."""
+
+from typing import Any
+
+from bpy.types import Context, Menu, Object, UILayout
+
+from ..api.internal import lists
+from ..scene.character import character_of
+from ..scene.cues import Cue, cues_in_order
+from .base import draw_props, switched
+
+_ICONS: dict[str, Any] = {"marks": "MARKER_HLT", "looks": "HIDE_OFF", "layers": "NLA"}
+
+
+class MOTION_MATCHING_MT_add_cue(Menu):
+    bl_label = "Add"
+    bl_description = "Have the character do something"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("motion_matching.place_marks", icon="RESTRICT_SELECT_OFF")
+        layout.operator("motion_matching.add_mark", text="Mark at Cursor", icon=_ICONS["marks"])
+        layout.operator("motion_matching.add_beat", text="Beat...", icon="ACTION")
+        layout.operator("motion_matching.add_look", text="Look", icon=_ICONS["looks"])
+        layout.operator("motion_matching.add_layer", text="Layer...", icon=_ICONS["layers"])
+        layout.separator()
+        layout.operator("motion_matching.shift_time", text="Shift Time...", icon="TIME")
+
+
+def draw_cues(layout: UILayout, anchor: Object, settings: Any) -> None:
+    column, selected = layout.column(align=True), lists.selected(anchor, settings.active_list)
+    if cues := cues_in_order(settings):
+        rows = column.box().column(align=True)
+        for cue in cues:
+            _draw_row(rows.row(align=True), cue, cue.entry == selected)
+    row = column.row(align=True)
+    row.menu("MOTION_MATCHING_MT_add_cue", text="Add Mark, Beat, Look...", icon="ADD")
+    if selected:
+        row.operator("motion_matching.remove_cue", text="", icon="REMOVE")
+        draw = {"marks": _draw_mark, "looks": _draw_look, "layers": _draw_layer}
+        draw[settings.active_list](layout.column(), selected)
+
+
+def _draw_row(row: UILayout, cue: Cue, selected: bool) -> None:
+    entry, icon = cue.entry, _ICONS[cue.kind]
+    if cue.kind == "marks":
+        clips = [clip.action.name for clip in entry.clips if clip.action]
+        what = ", ".join(clips) or ("Beat" if entry.is_beat else "Mark")
+        what += f" at {entry.object.name}" if entry.object else ""
+        when, icon = str(entry.frame) if entry.use_frame else "Then", "ACTION" if entry.is_beat else icon
+    else:
+        shown = entry.object if cue.kind == "looks" else entry.action
+        what = "Look at " * (cue.kind == "looks") + (shown.name if shown else "a point" if cue.kind == "looks" else "Layer")
+        when = f"{entry.frame_start if entry.use_start else ''}–{entry.frame_end if entry.use_end else ''}"
+    split = row.split(factor=0.28, align=True)
+    split.label(text=when.replace("–", "Always") if when == "–" else when)
+    button = split.operator(
+        "motion_matching.select_cue", text=what, icon=icon, emboss=selected, depress=selected, translate=False
+    )
+    button.kind, button.index = cue.kind, cue.at
+
+
+def _draw_mark(layout: UILayout, mark: Any) -> None:
+    if mark.is_beat:
+        column = layout.column(align=True)
+        for index, clip in enumerate(mark.clips):
+            row = column.row(align=True)
+            row.prop(clip, "action", text="Then" if index else "Clip")
+            row.operator("motion_matching.remove_beat_clip", text="", icon="X").index = index
+        column.operator("motion_matching.add_beat_clip", text="Then Play...", icon="ADD")
+    switched(layout, mark, "use_frame", "frame", "Frame")
+    draw_props(layout, mark, "hold", "object")
+    if mark.object:
+        layout.prop(mark, "use_facing", text="Face as It Does")
+    else:
+        if mark.is_beat:
+            layout.prop(mark, "use_place")
+        if mark.use_place:
+            layout.prop(mark, "location")
+        switched(layout, mark, "use_facing", "facing", "Facing")
+    if mark.is_beat:
+        layout.prop_search(mark, "bone", character_of(mark.id_data).armature.data, "bones")
+        switched(layout, mark, "use_sync", "sync", "Moment")
+
+
+def _draw_span(layout: UILayout, span: Any) -> None:
+    switched(layout, span, "use_start", "frame_start", "Start")
+    switched(layout, span, "use_end", "frame_end", "End")
+
+
+def _draw_look(layout: UILayout, look: Any) -> None:
+    draw_props(layout, look, "object", *(() if look.object else ("location",)))
+    _draw_span(layout, look)
+
+
+def _draw_layer(layout: UILayout, layer: Any) -> None:
+    draw_props(layout, layer, "action", "part")
+    _draw_span(layout, layer)
