@@ -110,7 +110,8 @@ class MOTION_MATCHING_OT_add_layer(ClipOperator):
     bl_label = "Add Layer"
 
     def use(self, context: Context, anchor: Object, action: Action) -> None:
-        api.add_layer(anchor, action, frame_start=scene_of(context).frame_current)
+        start, (first, last) = scene_of(context).frame_current, action.frame_range
+        api.add_layer(anchor, action, frame_start=start, frame_end=start + max(round(last - first), 1))
         lists.select_last(anchor, "layers")
 
 
@@ -123,7 +124,9 @@ class MOTION_MATCHING_OT_select_cue(CharacterOperator):
     works_in_play = True
 
     kind: EnumProperty(
-        name="List", description="The entry's list", items=[(each, each.title(), "") for each in CUE_LISTS]
+        name="List",
+        description="The entry's list",
+        items=[(each, each.title(), "") for each in CUE_LISTS],
     )
     index: IntProperty(name="Entry", description="The entry's place in it", min=0)
 
@@ -139,7 +142,9 @@ class MOTION_MATCHING_OT_remove_cue(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if lists.selected(anchor, settings_of(anchor).active_list) else "Nothing is selected"
+        return (
+            "" if lists.selected(anchor, settings_of(anchor).active_list) else "Nothing is selected"
+        )
 
     def run(self, context: Context, anchor: Object) -> None:
         lists.remove(anchor, settings_of(anchor).active_list)
@@ -152,9 +157,13 @@ class MOTION_MATCHING_OT_shift_time(CharacterOperator):
     bl_label = "Shift Time"
 
     after: IntProperty(name="After", description="Whatever lies on a later frame moves")
-    frames: IntProperty(name="Frames", description="How far it moves; below zero, earlier", default=24)
+    frames: IntProperty(
+        name="Frames", description="How far it moves; below zero, earlier", default=24
+    )
     everyone: BoolProperty(
-        name="All Characters", description="Shift every directed character in the scene", default=True
+        name="All Characters",
+        description="Shift every directed character in the scene",
+        default=True,
     )
 
     def invoke(self, context: Context, event: Event) -> Status:

@@ -43,22 +43,37 @@ def draw_cues(layout: UILayout, anchor: Object, settings: Any) -> None:
 
 
 def _draw_row(row: UILayout, cue: Cue, selected: bool) -> None:
-    entry, icon = cue.entry, _ICONS[cue.kind]
-    if cue.kind == "marks":
-        clips = [clip.action.name for clip in entry.clips if clip.action]
-        what = ", ".join(clips) or ("Beat" if entry.is_beat else "Mark")
-        what += f" at {entry.object.name}" if entry.object else ""
-        when, icon = str(entry.frame) if entry.use_frame else "Then", "ACTION" if entry.is_beat else icon
-    else:
-        shown = entry.object if cue.kind == "looks" else entry.action
-        what = "Look at " * (cue.kind == "looks") + (shown.name if shown else "a point" if cue.kind == "looks" else "Layer")
-        when = f"{entry.frame_start if entry.use_start else ''}–{entry.frame_end if entry.use_end else ''}"
+    is_beat = cue.kind == "marks" and cue.entry.is_beat
     split = row.split(factor=0.28, align=True)
-    split.label(text=when.replace("–", "Always") if when == "–" else when)
+    split.label(text=_when(cue))
     button = split.operator(
-        "motion_matching.select_cue", text=what, icon=icon, emboss=selected, depress=selected, translate=False
+        "motion_matching.select_cue",
+        text=_what(cue),
+        icon="ACTION" if is_beat else _ICONS[cue.kind],
+        emboss=selected,
+        depress=selected,
+        translate=False,
     )
     button.kind, button.index = cue.kind, cue.at
+
+
+def _when(cue: Cue) -> str:
+    entry = cue.entry
+    if cue.kind == "marks":
+        return str(entry.frame) if entry.use_frame else "Then"
+    ends = (str(entry.frame_start) * entry.use_start, str(entry.frame_end) * entry.use_end)
+    return "–".join(ends) if any(ends) else "Always"
+
+
+def _what(cue: Cue) -> str:
+    entry = cue.entry
+    if cue.kind == "layers":
+        return entry.action.name if entry.action else "Layer"
+    if cue.kind == "looks":
+        return f"Look at {entry.object.name if entry.object else 'a point'}"
+    names = [clip.action.name for clip in entry.clips if clip.action]
+    what = names[0] if names else "Beat" if entry.is_beat else "Wait" if entry.hold else "Mark"
+    return f"{what} at {entry.object.name}" if entry.object else what
 
 
 def _draw_mark(layout: UILayout, mark: Any) -> None:

@@ -19,7 +19,6 @@ from .base import (
     main_button,
     paragraph,
     quantity,
-    switched,
 )
 from .character import database_info
 from .cues import draw_cues

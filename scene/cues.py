@@ -36,7 +36,9 @@ def cues_in_order(settings: Any) -> list[Cue]:
         for kind in LISTS[1:]
         for index, span in enumerate(getattr(settings, kind))
     ]
-    return sorted(marks_in_order(settings) * uses_marks(settings) + spans, key=lambda cue: cue.frame)
+    return sorted(
+        marks_in_order(settings) * uses_marks(settings) + spans, key=lambda cue: cue.frame
+    )
 
 
 def directed_actions(settings: Any) -> list[Action]:

@@ -63,7 +63,9 @@ def remove_beat_clip(anchor: Object, index: int) -> None:
     try:
         beat.clips.remove(index)
     except (AttributeError, TypeError, KeyError):
-        raise MotionMatchingError(f"Clip {index + 1} of the selected beat is linked or gone.") from None
+        raise MotionMatchingError(
+            f"Clip {index + 1} of the selected beat is linked or gone."
+        ) from None
     revisions.touch_library(settings_of(anchor))
 
 

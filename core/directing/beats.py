@@ -125,7 +125,9 @@ def perform(database: Database, skeleton: Skeleton, beat: Beat) -> Performance:
     if beat.bone is not None:
         arm = skeleton.chains.arm_with(beat.bone) if skeleton.chains else None
         bones = np.array([beat.bone, arm.upper[0] if arm else beat.bone])
-        spot, shoulder = bone_matrices(database, skeleton, fade.poses()[tick, None], bones)[0, :, :3, 3]
+        spot, shoulder = bone_matrices(database, skeleton, fade.poses()[tick, None], bones)[
+            0, :, :3, 3
+        ]
     row = library.row(playing, time)[tick]
     heading, seated = float(database.frame_data.heading[row]), bool(is_seated(database, row))
     return Performance(beat, first.name, frames, tick, spot, shoulder, heading, seated)
@@ -139,9 +141,16 @@ def _repeats(database: Database, clips: Sequence[int], clip: int) -> bool:
 
 
 def _with_root(database: Database, clip: Ints, time: Floats, cut: Ints) -> Playback:
-    """The clips' own travel, from the origin."""
+    """The clips' own travel, from the origin. Across a cut it is the hips that stay in place."""
     rate = np.ones(len(clip))
     fade, data = crossfade(database, clip, time, rate, cut), database.frame_data
     yaw = np.append(0, np.cumsum(fade.blend(data.turn_rate)[:-1] * TICK))
     position = np.append(0, np.cumsum((fade.blend(data.velocity) * turn(yaw))[:-1] * TICK))
+    rows, ticks = database.library.row(clip, time), np.arange(len(clip))
+    cuts = np.flatnonzero(cut)
+    nearest = np.abs(ticks[:, None] + 0.5 - cuts).argmin(1) if len(cuts) else ticks
+    for index, tick in enumerate(cuts):
+        share = np.where(nearest == index, fade.share, 0)
+        gap = flat(data.centre[rows[tick - 1]] - data.centre[rows[tick]]) * turn(yaw[tick])
+        position += gap * np.where(ticks < tick, share, 1 - share)
     return Playback(clip, time, rate, cut, position, yaw, np.zeros(len(clip)))

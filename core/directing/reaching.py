@@ -6,7 +6,6 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Floats, Ints, cross, length, smoothstep, unit
-from ..chains.chains import Limb
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..ground import TICK_RATE, to_character

@@ -23,8 +23,14 @@ def placed(performance: Performance, rest: Remainder) -> Performance:
         performance = performance.starting_at(Place(GroundTransform(np.array(here), yaw), floor))
     else:
         place = complex(flat(beat.point))
-        way = place - here if abs(place - here) > SHOWS_THE_WAY * size else FORWARD * turn(route.yaw[tick])
-        performance = performance.at_height(beat.point[2] - floor).on_place(place, floor, complex(way), size)
+        way = (
+            place - here
+            if abs(place - here) > SHOWS_THE_WAY * size
+            else FORWARD * turn(route.yaw[tick])
+        )
+        performance = performance.at_height(beat.point[2] - floor).on_place(
+            place, floor, complex(way), size
+        )
     return _on_terrain(performance, here, rest.shot.terrain) if rest.shot.terrain else performance
 
 

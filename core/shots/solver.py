@@ -1,5 +1,6 @@
 """Solves a shot: chooses what plays in each segment, poses the whole, and reports on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from ..arrays import Bools, Floats
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..clips.library import Library
+from ..directing.beats import Performance
 from ..ends import Ends
 from ..ground import TICK, Place, raised, to_world
 from ..jobs import Job, part
@@ -90,7 +92,7 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
         start, end, fps = shot.frames
         frames = round((len(route) - 1) * TICK * fps) if end is None else end - start
         take, track = laps.one_lap(take, track, frames / fps)
-    return _solved(shot, clips.library, clips, take, track, route)
+    return _solved(shot, clips.library, clips, take, track, route, beats)
 
 
 def _choose_all(
@@ -140,13 +142,14 @@ def _solved(
     take: Take,
     track: PoseTrack,
     route: Route | None,
+    beats: Sequence[Performance] = (),
 ) -> SolvedTake:
     """Reports on a posed take, lays it on the scene's frames and splices it into an earlier one."""
     start, end, fps = shot.frames
     end = shot.frames.frame_after(take.seconds[-1]) if end is None else end
     timing = Timing(start, end, fps)
     if database:
-        take = _checked(shot, take, route, database)
+        take = _checked(shot, take, route, database, beats)
     track = track.at(timing.seconds, library.layout, smooth=take.planned)
     report = report_on(library, take, timing, spans_of(take.notices, timing))
     solved = SolvedTake(take, report, timing, track, route)
@@ -164,12 +167,17 @@ def _solved(
     return replace(solved, take=take, report=report, expected=expected)
 
 
-def _checked(shot: Shot, take: Take, route: Route | None, database: Database) -> Take:
+def _checked(
+    shot: Shot, take: Take, route: Route | None, database: Database, beats: Sequence[Performance]
+) -> Take:
     """The take with its route's path, and notices of its ground, its gaits and marks it misses."""
     played, path, size = take.frames, take.path, database.size
     points = raised(played.position, played.height)
     notices = ground_notices(points, take.seconds, shot.terrain, size, shot.unit)
     notices += gait_notices(database, take)
+    for beat in beats:  # It may leap a gap, and its steps are its own.
+        start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
+        notices = [each for each in notices if not start <= each.start <= each.end <= end]
     if route:
         notices += missed_marks(played.position, route, size, shot.unit)
         # A live take may outlast its route, or end before it.

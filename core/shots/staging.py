@@ -111,7 +111,9 @@ def _approach(rest: Remainder, marks: int, entry: Seam, due: int | None) -> tupl
     if due is None or due >= natural:
         return travel, natural if due is None else due
     hurried = replace(travel, speed=np.array([_HURRY * speeds.fastest]))
-    return travel, max(due, min(_ticks_to(rest, hurried, entry), _ticks_to_shuffle(rest, travel, entry), natural))
+    return travel, max(
+        due, min(_ticks_to(rest, hurried, entry), _ticks_to_shuffle(rest, travel, entry), natural)
+    )
 
 
 def _is_there(rest: Remainder, entry: Seam) -> bool:

@@ -97,7 +97,9 @@ def _label_marks(context: Any, anchor: Object) -> None:
         if rim:
             x, y = sum(pixel.x for pixel in rim) / len(rim), max(pixel.y for pixel in rim)
             y += _LABEL_RISE * ui_scale()
-            painting.write(str(mark.frame), x, y, mark.colour, centred=True)
+            painting.write(
+                "then" if mark.frame is None else str(mark.frame), x, y, mark.colour, centred=True
+            )
 
 
 def _draw_on_screen() -> None:

@@ -8,8 +8,8 @@ from ...core.arrays import Floats
 from ...core.diagnostics.explanation import Explanation
 from ...core.diagnostics.footprints import footprints
 from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
-from ...scene.inspection.shown_take import ShownTake
 from ...scene.cues import uses_marks
+from ...scene.inspection.shown_take import ShownTake
 from . import shapes
 from .shapes import ARROWHEAD, CIRCLE, DIAMOND, SOLE, Shape
 
@@ -46,7 +46,9 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
             place, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
         facing = yaw if mark.use_facing else None
         colour = WHITE if index == settings.active_mark else MARK
-        placed.append(PlacedMark(mark.frame if mark.use_frame else None, tuple(place), facing, colour))
+        placed.append(
+            PlacedMark(mark.frame if mark.use_frame else None, tuple(place), facing, colour)
+        )
     return tuple(placed)
 
 

@@ -1,7 +1,6 @@
 """Reads a character's goal setting into one of the core's goals. Only this file knows them all."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
