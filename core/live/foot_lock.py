@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import quat, spring
-from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
+from ..arrays import Bools, Complexes, Floats, Ints, clamp, smoothstep
 from ..clips.database import Database
 from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
@@ -72,10 +72,11 @@ class FootLock:
     ) -> None:
         """Changes one tick's poses (n, width) in place. `terrains` are by character index."""
         database, legs, frame_data = self.database, self.database.legs, self.database.frame_data
+        row = database.library.locate(now.clip, now.time).astype(int)
+        self._shift_weight(poses, row)
         matrices = legs.pose(poses)
         joints, heading = legs.joints(matrices), turn(now.yaw)[:, None]
         heights = joints[:, :, 2:, 2]
-        row = database.library.locate(now.clip, now.time).astype(int)
         points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
         last_move = self._follow_root(now.root, points)
         move = np.abs(self._move.position)
@@ -116,24 +117,22 @@ class FootLock:
         self.contacts = contacts
 
         targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
-        drop = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest)
-        self._move_pelvis(poses, matrices, drop, frame_data.contacts[row].any(2))
+        gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
+        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
+        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
         calm = None if legs.many else self._knees.calm
         legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)
 
-    def _move_pelvis(self, poses: Floats, matrices: Floats, drop: Floats, in_clip: Bools) -> None:
-        """Eases the body down by `drop` (n,), and away from a foot that steps though `in_clip` it
-        is planted."""
-        legs, gap = self.database.legs, drop - self._pelvis_drop
-        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
-        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
-        if self._stepper.ticks_left.any() or np.abs(self._sway).max() > 1e-5 * legs.size:
-            goal = weight_shift(legs, in_clip & (self._stepper.ticks_left > EARLY_SHIFT))
+    def _shift_weight(self, poses: Floats, row: Ints) -> None:
+        """Eases each body away from a foot that steps while its clip has it planted."""
+        legs, ticks_left = self.database.legs, self._stepper.ticks_left
+        if ticks_left.any() or np.abs(self._sway).max() > 1e-5 * legs.size:
+            goal = weight_shift(legs, self.database.planted[row] * (ticks_left > EARLY_SHIFT))
             gap, self._sway_rate = spring.decay(
                 self._sway - goal, self._sway_rate, _SWAY_HALFLIFE, TICK
             )
             self._sway = goal + gap
-            legs.sway_pelvis(poses, matrices, self._sway)
+            legs.sway_pelvis(poses, self._sway)
 
     def _follow_root(self, root: GroundTransform, points: Complexes) -> GroundTransform:
         """Measures the root's move on this tick, and returns its move on the tick before."""

@@ -174,8 +174,11 @@ class Stepper:
         gap = gap * ((self._ticks_done > 1) & (ticks > 1))
         move = gap * share**2 * (3 - 2 * share) + velocity * (1 - share) ** 2
         self._velocity = (1 - share) * (6 * gap * share**2 + velocity * (1 - 3 * share))
-        # A foot that was high in its swing comes down to the step's arc.
-        arc = step_height(phase, self._length) * legs.size
+        # A long step lifts and lands as briskly as a short one.
+        from_floor = np.minimum(self._ticks_done, ticks - 1) / STEP_TICKS
+        from_floor = np.maximum(np.minimum(phase, 1 - phase), np.minimum(from_floor, 0.5))
+        arc = step_height(from_floor, self._length) * legs.size
+        # A foot that was high in its swing comes down to the arc.
         return feet.ankles + move, np.maximum(arc, feet.clearance * (1 - 1 / ticks) ** 2)
 
 

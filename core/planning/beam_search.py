@@ -39,6 +39,7 @@ _LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stop
 _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
+_PIVOTING = 30.0  # turning a gait on the spot: its swings are too long for that, so an idle steps
 _RESTLESS = 1.0  # moving while the route waits
 _MID_STRIDE = 30.0  # starting or ending under way where the route is at rest
 _GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
@@ -177,6 +178,8 @@ def _play_step(
     )
     cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
     cost += targets.tag_costs[targets.tags[step]][middle]
+    if pace < _TOO_FAST_TO_SHUFFLE:
+        cost += _PIVOTING * (turned - targets.turns[step]) ** 2 * database.in_gait[middle]
     if pace < _WAITING:
         cost += _RESTLESS * ~database.stands[middle]
     elif pace > _TOO_FAST_TO_SHUFFLE:

@@ -67,10 +67,9 @@ class Legs:
         poses -= drop[:, None].astype(np.float32) * self.lift
         matrices[..., 2, 3] -= drop[:, None]
 
-    def sway_pelvis(self, poses: Floats, matrices: Floats, left: Floats) -> None:
-        """Moves the whole body to its `left` (n,), in both the poses and their matrices."""
+    def sway_pelvis(self, poses: Floats, left: Floats) -> None:
+        """Moves the whole body about this far to its `left` (n,): a root bone may be turned."""
         poses += left[:, None].astype(np.float32) * self.sway
-        matrices[..., 0, 3] += left[:, None]
 
     def place_feet(
         self,

@@ -99,10 +99,12 @@ def plant_feet(
 
     uneven = terrain is not None or np.ptp(height) > 0.01 * size
     drop = clamp(overreach(joints, ankles), 0, size * DEEPEST_DROP[int(uneven)]) * down_on_tick
-    legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
     # The weight goes over to one foot before the other leaves the floor.
-    stepping = np.pad(stance.stepped, [(0, 1 + EARLY_SHIFT), (0, 0)])[EARLY_SHIFT:]
-    legs.sway_pelvis(poses, matrices, blur(weight_shift(legs, stepping), 3.0) * fade_in[:, 0])
+    if stance.stepped.any():
+        stepping = np.pad(stance.stepped, [(0, 1 + EARLY_SHIFT), (0, 0)])[EARLY_SHIFT:]
+        legs.sway_pelvis(poses, blur(weight_shift(legs, stepping), 3.0) * fade_in[:, 0])
+        matrices = legs.pose(poses)
+    legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns, None if legs.many else calm_knees)
     # A nearly straight knee answers softly. A stair asks much of it, as do the other legs' needs.

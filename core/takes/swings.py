@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, clamp, runs, smoothstep
 from ..clips.contacts import clearance
-from ..ground import TICK_RATE
+from ..ground import TICK_RATE, distances
 from ..rigs.leg_ik import Legs
 from ..smoothing import blur
 
@@ -90,9 +90,12 @@ def direct_paths(
     for swing, share in zip(swings, shares, strict=True):
         if not share:
             continue
-        (leg, lifts, lands), ticks, progress = swing, swing.ticks, step_progress(swing.phase)
-        toe_share = np.interp(progress, (0, 1), on_toe[[lifts - 1, lands], leg])
+        (leg, lifts, lands), ticks = swing, swing.ticks
+        toe_share = np.interp(smoothstep(swing.phase), (0, 1), on_toe[[lifts - 1, lands], leg])
         pivot = feet[ticks, leg, 0] + toe_share * np.diff(feet[ticks, leg])[:, 0]
+        # It keeps half of its timing, so that the foot stays in step with the body.
+        gone = distances(pivot) + 1e-6 * legs.size * swing.phase
+        progress = step_progress((swing.phase + gone / gone[-1]) / 2)
         move = pivot[0] + (pivot[-1] - pivot[0]) * progress - pivot
         apart = (feet[ticks, leg] - feet[ticks, legs.opposite[leg]]).mean(1) + move
         aside = blur(room_to_pass(legs, apart * heading[ticks].conj(), legs.sides[leg]), 1.5)
