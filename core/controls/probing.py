@@ -39,7 +39,8 @@ class Responses:
         """The bones that point wherever a control turns them, even if they twist less."""
         along = self.neutral[:, :3, 1]
         asked = length(cross(self.spin[control, control], along))
-        return (length(cross(self.slip(control), along)) < ALIKE * asked) & (asked > ALIKE)
+        points = (length(cross(self.slip(control), along)) < ALIKE * asked) & (asked > ALIKE)
+        return points | (self.stirs[control] & (length(self.slip(control)) < ALIKE))
 
     @cached_property
     def stirs(self) -> Bools:
