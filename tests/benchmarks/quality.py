@@ -35,6 +35,9 @@ COLUMNS = {
     "Cuts a second": "{cuts_per_s:.2f}",
     "Jolt p99 / max, m/s²": "{jolt_p99_m_s2:.0f} / {jolt_max_m_s2:.0f}",
     "Hips, legs": "{hip_height_legs:.2f}",
+    "Standing, cm/s": "{standing_cm_s:.1f}",
+    "Every foot, cm/s": "{every_foot_cm_s:.1f}",
+    "Knee jolt": "{knee_jolt_max:.0f}",
     "Drag": "{drag_share:.2f}",
     "Grounded": "{grounded_share:.2f}",
     "Facing p90, °": "{facing_p90_deg:.0f}",
@@ -48,6 +51,7 @@ def row(*cells):
 
 
 def figure_row(library, course, method, figures):
+    figures = {"standing_cm_s": np.nan} | figures  # Follow Path never stands.
     return row(library, course, method, *(cell.format(**figures) for cell in COLUMNS.values()))
 
 

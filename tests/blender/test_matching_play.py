@@ -176,6 +176,15 @@ def test_switching_between_root_motion_and_matching_never_moves_the_anchor():
         assert_allclose(velocity(hero), (0, expected, 0), atol=0.01)
 
 
+def test_walk_to_comes_to_rest_on_the_point(hero):
+    api.set_motion_matching_enabled(hero, True)
+    for point in (0.4 - 2.3j, 0.6 - 2.4j, -0.5j):
+        api.walk_to(hero, (point.real, point.imag, 0))
+        for _ in range(50):
+            api.step(0.1)
+        assert abs(complex(*hero.location[:2]) - point) < 0.06
+
+
 def test_steps_follow_a_curve_to_its_end_and_stop(hero):
     api.follow_curve(hero, made.line((0, 0), (0, -2), (2, -4)), speed=None)
     api.set_motion_matching_enabled(hero, True)

@@ -14,6 +14,15 @@ SOURCES = {
     "quaternius": [(44, 44, None, 1.05, 1.0), (185, 192, None, None, None)],
     "100style": [(82, 106, 0.11, 1.03, 0.91)],
 }
+# Their largest knee jolts, likewise.
+KNEES = {"accad": (8, 24), "ozz": (7.9, 42), "quaternius": (18.2, 73), "100style": (np.inf,)}
+
+
+def step_limits(library, running, live):
+    return {
+        "standing_cm_s": (0, 3 if live else 2),
+        "knee_jolt_max": (0, (1.8 if live else 1.3) * KNEES[library][running]),
+    }
 
 
 def planned_limits(library, running):
@@ -65,6 +74,7 @@ def test_takes_keep_to_the_path_with_planted_feet_and_natural_motion(shared, lib
         running = course == yardstick.RUN
         figures, report = yardstick.bake_and_measure(shared, hero, course)
         assert misses(figures, planned_limits(library, running)) == {}, course
+        assert misses(figures, step_limits(library, running, False)) == {}, course
         assert report.slide_cm_s == pytest.approx(figures["slide_cm_s"], abs=1.5)
         assert report.path_mean_cm == pytest.approx(figures["path_mean_cm"], abs=0.5)
         assert report.warnings == ()
@@ -73,6 +83,12 @@ def test_takes_keep_to_the_path_with_planted_feet_and_natural_motion(shared, lib
                 shared, hero, course, method="LIVE", foot_lock=foot_lock
             )
             assert misses(figures, live_limits(running, foot_lock)) == {}, (course, foot_lock)
+            if foot_lock:
+                assert misses(figures, step_limits(library, running, True)) == {}, course
+    for method in ("PLANNED", "LIVE"):
+        figures, _ = yardstick.bake_and_measure(shared, hero, yardstick.DOUBLING_BACK, method=method)
+        limits = step_limits(library, False, method == "LIVE") | {"path_max_cm": (0, 10)}
+        assert misses(figures, limits) == {}, method
 
 
 def test_mocap_reaches_a_goal_in_any_direction_and_stands_again(shared):

@@ -19,6 +19,7 @@ LIBRARIES = {
     "100style": ["100style"],
 }
 WALKS, RUN = ("figure_eight", "corners"), "slalom_run"
+DOUBLING_BACK = "doubling_back"
 
 
 def courses_for(library):
@@ -40,6 +41,8 @@ def load_library(shared, library):
 
 
 def load_course(shared, name):
+    if name == DOUBLING_BACK:
+        return {"speed": 1.2, "points": [(0, 0, 0), (0, -4, 0), (0, 0, 0)]}
     return json.loads((shared / "courses" / f"{name}.json").read_text())
 
 
@@ -50,7 +53,8 @@ def sample(shared, hero, frames):
 
 def measure(shared, hero, frames, points, speed=None):
     take = sample(shared, hero, frames)
-    return tool(shared).body_figures([take]) | tool(shared).course_figures(take, points, speed)
+    figures = tool(shared).body_figures([take]) | tool(shared).natural_figures([take])
+    return figures | tool(shared).course_figures(take, points, speed)
 
 
 def bake_and_measure(shared, hero, course_name, **options):
