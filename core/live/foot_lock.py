@@ -78,6 +78,9 @@ class FootLock:
         joints, heading = legs.joints(matrices), turn(now.yaw)[:, None]
         heights = joints[:, :, 2:, 2]
         points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
+        contacts = frame_data.contacts[row] > 0.5
+        if self._root is None:
+            self.contacts = contacts.copy()
         last_move = self._follow_root(now.root, points)
         move = np.abs(self._move.position)
         move -= _BRAKING_TICKS * np.maximum(np.abs(last_move.position) - move, 0.0)
@@ -92,7 +95,7 @@ class FootLock:
             self._ground[index] = ground.reshape(-1, 2) - now.height[index]
             deepest[index] = DEEPEST_DROP[1] * legs.size
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
-        depth, contacts = depths.max(2), frame_data.contacts[row] > 0.5
+        depth = depths.max(2)
 
         shown = Feet(self._ankles, self._ankle_move, self._twist, self._clear, self._locked)
         offset = self._offset

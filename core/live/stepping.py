@@ -22,6 +22,7 @@ _STRAIN = 0.11  # from its foothold, at which a planted foot steps there
 _AIR_STRAIN = 0.05  # the same for a foot in the air, which would otherwise land where it is
 _OFF_CLIP = 0.1  # from its clip's foot, at which a swing is taken over
 _SHORT_STRIDE = 0.7  # of its clip's, below which it is too
+_IN_AIR = 0.02  # above the floor
 _AIR_TICKS = 7  # that a foot in the air is given to reach a new foothold
 _AGILITY = 0.009  # leg lengths that a foot can change its landing by, for each tick left squared
 _FULL_STEP = 1.2  # leg lengths that a foot swings in a walk
@@ -102,14 +103,15 @@ class Stepper:
         stepping = starts | under_way
         if not stepping.any():
             return None
-        self._ticks_done = np.where(starts, ~feet.locked * _CUT_SHORT, self._ticks_done) + 1
+        in_air = starts & ~feet.locked & (feet.clearance > _IN_AIR * size)
+        self._ticks_done = np.where(starts, in_air * _CUT_SHORT, self._ticks_done) + 1
         self._length = np.where(starts, np.abs(gap) / size, self._length)
         self._velocity = np.where(starts, feet.move, self._velocity)
 
         # A cut may have moved the foothold too far for the time that is left.
         out_of_reach = np.abs(gap - self._velocity * ticks / 2) > _AGILITY * size * ticks**2
         again = out_of_reach & stands & now.cut[:, None] & (ticks < _AIR_TICKS)
-        ticks = np.where(again | (starts & stands & ~feet.locked), _AIR_TICKS, ticks)
+        ticks = np.where(again | (in_air & stands), _AIR_TICKS, ticks)
         self._ticks_done = np.where(again, _CUT_SHORT + 1, self._ticks_done)
         hurried = ~stands & ~swung
         ticks = np.where(hurried, np.minimum(ticks, _CUT_SHORT), ticks)

@@ -34,6 +34,7 @@ def fit_root(
     distance = np.concatenate([[0], np.cumsum(np.abs(np.diff(route.position)))])
     along = _fit_through(route, distance, pins, np.abs(steps), firmness * _ALONG**2, 30.0)
     along = np.maximum.accumulate(clamp(along, 0, distance[-1]))
+    along = blur(along, _MARK_EASE * 0.75, extend=True)  # A root that is early stops gently.
     line = np.interp(along, distance, route.position)
 
     moving = smoothstep(

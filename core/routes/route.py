@@ -18,7 +18,7 @@ from ..smoothing import blur, fit, resample
 
 TURN_RATE = 2.6  # radians a second: the fastest that a body is turned without a clip for it
 PIVOT_RATE = 3.2  # the same for a route, in a sharp corner or a reversal
-_SPREADINGS = 6  # passes that spread a faster turn over time
+_SPREADINGS = 10  # passes that spread a faster turn over time
 _MARK_LEAD = 1.0  # seconds over which a character turns to a mark's facing
 
 # Heights of the ground under points (n, 3); a point's own height says which storey is meant.
