@@ -14,7 +14,7 @@ from ..takes.foot_planting import DEEPEST_DROP, MOST_TWIST
 from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.knees import LiveKnees
 from ..takes.stance import weight_bearing
-from ..takes.steps import STEPPING, slowness
+from ..takes.steps import STEP_TICKS, STEPPING, TURN_STRAIN, slowness
 from ..takes.swings import EARLY_SHIFT, weight_shift
 from ..takes.take import Playback
 from .stepping import Feet, Stepper, Steps
@@ -33,6 +33,7 @@ _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted fo
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
 _SWAY_HALFLIFE = 0.13  # seconds
 _BRAKING_TICKS = 5  # a body that slows down counts as being as slow as it will be by then
+_SETTLED = 0.06  # leg lengths of strain below which no step need be looked for
 _SWING_WIDTH = 1.4  # times the opposite foot's inward offset
 # Under a slow body, a foot that moves at this many leg lengths a second clears the floor by this.
 _CLEARING_SPEED, _CLEARANCE = 0.5, 0.045
@@ -106,7 +107,7 @@ class FootLock:
         depth = np.maximum(
             depth, self._stepper.flat_ankles + self._ground[..., 0] - heights[..., 0]
         )
-        if slow.any() or self._stepper.ticks_left.any():
+        if self._stepper.ticks_left.any() or (slow.any() and self._unsettled(slow > 0, now.cut)):
             self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
             moves = last_move, self._move
             if steps := self._stepper.step(now, moves, shown, slow > STEPPING, dragged):
@@ -125,6 +126,13 @@ class FootLock:
         legs.lower_pelvis(poses, matrices, self._pelvis_drop)
         calm = None if legs.many else self._knees.calm
         legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)
+
+    def _unsettled(self, slow: Bools, cut: Bools) -> bool:
+        """Whether any slow character cuts, moves, or has a foot that is lifted or strained."""
+        size, (move, turned) = self.database.size, self._move
+        strain = np.abs(self._offset) / size + TURN_STRAIN * np.abs(self._twist)
+        strain += (STEP_TICKS * (np.abs(move) / size + np.abs(turned)))[:, None]
+        return bool((slow & ((strain > _SETTLED) | ~self._locked | cut[:, None])).any())
 
     def _shift_weight(self, poses: Floats, row: Ints) -> None:
         """Eases each body away from a foot that steps while its clip has it planted."""

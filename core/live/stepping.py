@@ -63,7 +63,7 @@ class Stepper:
         self.ticks_left: Ints = np.zeros(feet, int)
         self.flat_ankles = _flat_ankles(database)
         self._ticks_done: Ints = np.zeros(feet, int)
-        self._ticks_down: Ints = np.zeros(feet, int)
+        self._ticks_down: Ints = np.full(feet, SHORTEST_STANCE)
         self._length: Floats = np.zeros(feet)  # in leg lengths
         self._velocity: Complexes = np.zeros(feet, complex)  # a tick
 
@@ -183,9 +183,11 @@ def _flat_ankles(database: Database) -> Floats:
     """(legs,) the height of each ankle while its foot lies on the floor."""
     frame_data = database.frame_data
     lies = frame_data.contacts.min(2) * database.usable[:, None] > 0.5
+    if lies[frame_data.still].any(0).all():  # In a gait, a foot is seldom quite flat.
+        lies &= frame_data.still[:, None]
     return np.array(
         [
-            np.percentile(heights[rows], 25) if rows.any() else heights.min()
+            np.median(heights[rows]) if rows.any() else heights.min()
             for heights, rows in zip(frame_data.feet[..., 2].T, lies.T, strict=True)
         ]
     )

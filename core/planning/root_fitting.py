@@ -13,6 +13,7 @@ from ..takes.crossfade import Crossfade
 _ALONG, _ACROSS, _TURNING = 0.45, 0.09, 0.2
 _STANDING = 400.0  # how much more a standing root resists correction
 _PINNED = 1e9
+_STOP_EASE = 3.0  # ticks
 _MARK_EASE = 4  # ticks over which the velocity may change as the root is held to a mark
 
 
@@ -34,7 +35,7 @@ def fit_root(
     distance = np.concatenate([[0], np.cumsum(np.abs(np.diff(route.position)))])
     along = _fit_through(route, distance, pins, np.abs(steps), firmness * _ALONG**2, 30.0)
     along = np.maximum.accumulate(clamp(along, 0, distance[-1]))
-    along = blur(along, _MARK_EASE * 0.75, extend=True)  # A root that is early stops gently.
+    along = blur(along, _STOP_EASE, extend=True)  # A root that is early stops gently.
     line = np.interp(along, distance, route.position)
 
     moving = smoothstep(
@@ -64,10 +65,10 @@ def _fit_through(
 
     `spread` (ticks - 1,) is the square of the seconds over which an error is spread.
     """
-    weights, on_mark = spread * TICK_RATE**2, np.zeros(len(route), bool)
-    on_mark[[mark.tick for mark in route.marks]] = True
-    near = around(on_mark, 2 * _MARK_EASE).any(-1)[1:-1]
-    bend = stiffness + near * around(weights, _MARK_EASE).max(-1)[1:] * _MARK_EASE**2
+    weights, on_mark = spread * TICK_RATE**2, np.zeros(len(route))
+    on_mark[[mark.tick for mark in route.marks]] = 1
+    near = blur(around(on_mark, 2 * _MARK_EASE).max(-1), _MARK_EASE)[1:-1]
+    bend = stiffness + near * np.minimum(weights[1:], weights[:-1]) * _MARK_EASE**2
     return fit(wanted, pins, steps=steps, step_weights=weights, stiffness=bend)
 
 

@@ -16,7 +16,8 @@ _STRAIGHTEST = 0.997  # of full reach: as far as a leg is stretched beyond its c
 _EASING = 0.012  # of full reach, over which it slows into that limit
 _EASY_REACH = 0.985  # of full reach, beyond which the pelvis should sink instead
 _MOST_HOVER = 0.04  # leg lengths
-_SOFT_KNEE = 0.22  # radians of bend below which a knee answers more slowly, so it never snaps
+# Radians of bend below which a knee answers more slowly, so it never snaps: alone, or with a filter.
+_SOFT_KNEE = (0.22, 0.1)
 
 # From knees' angles as posed and as their targets need them, in radians, to the angles to show.
 # The feet make up the difference in height, not along the ground.
@@ -134,7 +135,8 @@ def two_bone_ik(
     distance = _soft_limit(length(aim), np.sqrt(np.abs(base + 2 * cosine)), full_reach, size)
     angle = np.arccos(clamp((distance * distance - base) / (2 * radius), -0.97, 1.0))
     posed = np.arctan2(sine, cosine)
-    change = np.hypot(angle, _SOFT_KNEE) - np.hypot(posed, _SOFT_KNEE)
+    softness = _SOFT_KNEE[calm is not None]
+    change = np.hypot(angle, softness) - np.hypot(posed, softness)
     if calm:
         change = calm(posed, posed + change) - posed
     change = (change * has_knee)[..., None]

@@ -86,7 +86,7 @@ def plant_feet(
         turns, toe = quat.multiply(tilt, turns), quat.rotate(tilt, toe)
         shift = fit_shift(toe, shift + sidestep, weights + 300.0 * (sidestep != 0))
         turns[..., 1:] = to_character(turns[..., 1:], GroundTransform(0 * root.position, root.yaw))
-    swings = find_swings(down)
+    swings = [swing for swing in find_swings(down) if stance.slow[swing.ticks].any()]
     points = (flat(feet[:, :, 0]) + shift)[..., None] + flat(toe)[..., None] * (0, 1)
     shares = np.array([_made_up(legs, swing, stance, shift, twist) for swing in swings])
     shift += direct_paths(legs, swings, shares, points, stance.on_toe, heading[:, 0]) * fade_in

@@ -14,7 +14,7 @@ from ..rigs.leg_ik import Legs
 from ..smoothing import blur
 
 _HEIGHT = (0.04, 0.055)  # leg lengths that the shortest and the longest step rise
-_LONG_STEP = 0.4  # leg lengths
+_SHORT_STEP, _LONG_STEP = 0.03, 0.4  # leg lengths
 _WEIGHT_SHIFT = 0.04  # leg lengths towards the supporting foot
 EARLY_SHIFT = 2  # ticks by which that comes before the step
 _PASSING = 0.13, 0.3  # leg lengths: the room that a foot needs beside the other, and along it
@@ -114,8 +114,7 @@ def clearing_lifts(
     lift, clear = np.zeros(ankles.shape), clearance(heights, TICK_RATE).min(2)
     for swing in swings:
         ticks, leg = swing.ticks, swing.leg
-        if slow[ticks].any():
-            length = abs(ankles[swing.lands, leg] - ankles[swing.lifts, leg]) / size
-            wanted = step_height(swing.phase, length) * size * min(length / 0.03, 1)
-            lift[ticks, leg] = np.maximum(wanted - clear[ticks, leg], 0) * slow[ticks]
+        length = abs(ankles[swing.lands, leg] - ankles[swing.lifts, leg]) / size
+        wanted = step_height(swing.phase, length) * size * min(length / _SHORT_STEP, 1)
+        lift[ticks, leg] = np.maximum(wanted - clear[ticks, leg], 0) * slow[ticks]
     return blur(lift, 0.6)
