@@ -130,7 +130,12 @@ class Stepper:
         return high * shorter * smoothstep(self._ticks_done / _AIR_TICKS)
 
     def _footholds(
-        self, now: Playback, moves: tuple[GroundTransform, GroundTransform], rows: Ints, ticks: Ints, lead: Ints
+        self,
+        now: Playback,
+        moves: tuple[GroundTransform, GroundTransform],
+        rows: Ints,
+        ticks: Ints,
+        lead: Ints,
     ) -> tuple[Complexes, Floats]:
         """Where each ankle should land, `ticks` from now and on `rows`, and with how much twist."""
         frame_data, (last, move) = self.database.frame_data, moves

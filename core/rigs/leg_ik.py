@@ -16,7 +16,7 @@ _STRAIGHTEST = 0.997  # of full reach: as far as a leg is stretched beyond its c
 _EASING = 0.012  # of full reach, over which it slows into that limit
 _EASY_REACH = 0.985  # of full reach, beyond which the pelvis should sink instead
 _MOST_HOVER = 0.04  # leg lengths
-# Radians of bend below which a knee answers more slowly, so it never snaps: alone, or with a filter.
+# Radians of bend below which a knee answers more slowly, so it never snaps: unfiltered, filtered.
 _SOFT_KNEE = (0.22, 0.1)
 
 # From knees' angles as posed and as their targets need them, in radians, to the angles to show.

@@ -27,5 +27,5 @@ def find_reversals(position: Complexes, distance: Floats, size: float) -> list[R
     for start, stop in runs(turn > _SHARP[0]):
         tip = start + int(np.abs(after - before)[start:stop].argmin())
         share = smoothstep((turn[start:stop].max() - _SHARP[0]) / (_SHARP[1] - _SHARP[0]))
-        found.append(Reversal(float(distance[tip]), round(_PAUSE * TICK_RATE * share)))
+        found.append(Reversal(float(distance[tip]), round(_PAUSE * TICK_RATE * float(share))))
     return found

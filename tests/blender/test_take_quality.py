@@ -86,7 +86,9 @@ def test_takes_keep_to_the_path_with_planted_feet_and_natural_motion(shared, lib
             if foot_lock:
                 assert misses(figures, step_limits(library, running, True)) == {}, course
     for method in ("PLANNED", "LIVE"):
-        figures, _ = yardstick.bake_and_measure(shared, hero, yardstick.DOUBLING_BACK, method=method)
+        figures, _ = yardstick.bake_and_measure(
+            shared, hero, yardstick.DOUBLING_BACK, method=method
+        )
         limits = step_limits(library, False, method == "LIVE") | {"path_max_cm": (0, 10)}
         assert misses(figures, limits) == {}, method
 
