@@ -25,7 +25,7 @@ _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
-_STRAIGHT = 0.3  # radians of turning ahead, likewise
+_STRAIGHT = 0.5  # likewise, its turn ahead in radians times its speed in leg lengths a second
 _STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = 1.2  # radians a second
@@ -200,8 +200,9 @@ class Matcher:
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
         # A captured turn is brief and brakes, and must still be entered where the pose fits.
-        steady = 1 - np.abs(change) / _STEADY - np.abs(yaw).max(1) / _STRAIGHT
-        weights[:, 2] = _BRIEF * travels * np.maximum(steady, 0) * (1 + unmet)
+        swerve = np.abs(yaw).max(1) * np.abs(goal) / self.database.size
+        steady = 1 - np.abs(change) / _STEADY - swerve / _STRAIGHT
+        weights[:, 2] = _BRIEF * travels * np.maximum(steady, 0)
         # Setting off, it aims for the speed that it will have, not for each one on the way.
         pace = np.maximum(pace, paces[:, -1])
         off_pace = _OFF_PACE * travels * clamp(1 + change / _STEADY, 0, 1)
