@@ -146,6 +146,10 @@ class Database:
         """Speeds on a scale where equal gaps take equal stretching of a clip."""
         return np.log(speed / self.size + _CALM)
 
+    def way(self, velocity: Complexes) -> Complexes:
+        """The directions of velocities: of length 1, or less where they hardly move."""
+        return velocity / np.maximum(np.abs(velocity), MOVING * self.size)
+
     def can_sustain(self, pace: Floats) -> Floats:
         """From 1 where a steady gait can go as slowly as this, to 0 where starts and stops must."""
         near, far = _TOO_SLOW
@@ -157,11 +161,6 @@ class Database:
         return float(self.pace(np.array(min(speeds.walk, speeds.slowest_blend))))
 
     @cached_property
-    def _pace_ahead(self) -> Floats:
-        horizon = self.schema.steering_horizon
-        return self.pace(np.abs(self.frame_data.future[:, horizon]) / self.schema.horizons[horizon])
-
-    @cached_property
     def unsteadiness(self) -> Floats:
         """0 to 1: how far a row is part of a start or a stop, rather than of a steady gait."""
         last = self.pace(np.abs(self.frame_data.future[:, -1]) / self.schema.horizons[-1])
@@ -170,8 +169,10 @@ class Database:
 
     @cached_property
     def penalties(self) -> Floats:
-        """(rows, 6): how badly a row serves goals to move, to stand and to keep a speed, 0 to 1;
-        then the square of its pace, its pace and 1, from which `pace_weights` make a squared gap.
+        """(rows, 8): terms of a row's cost that each search weighs by its goal.
+
+        The first three, 0 to 1, are how badly it serves a goal to move, to stand and to keep a
+        speed. Its pace squared, its pace, 1 and its way's x and y add up to its gap from a goal's.
         """
         stops_soon = (
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
@@ -184,9 +185,11 @@ class Database:
         lasting = np.minimum(self._seconds_until(~self.stands), self.runway)
         restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
         brevity = np.maximum(self.unsteadiness, 1 - self.runway / _LASTING)
-        pace = self._pace_ahead
-        columns = idleness, restlessness, brevity, pace * pace, pace, np.ones_like(pace)
-        return np.stack(columns, axis=1).astype(np.float32)
+        horizon = self.schema.steering_horizon
+        ahead = self.frame_data.future[:, horizon] / self.schema.horizons[horizon]
+        pace, way = self.pace(np.abs(ahead)), self.way(ahead)
+        travel = pace * pace, pace, np.ones_like(pace), way.real, way.imag
+        return np.stack([idleness, restlessness, brevity, *travel], axis=1).astype(np.float32)
 
     @cached_property
     def _facing_yields(self) -> Floats:

@@ -23,9 +23,10 @@ _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose count
 # The cost of standing when asked to move, and the reverse. Both grow while the goal is unmet.
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
+_OFF_WAY = 4.0  # the cost of a row that travels at right angles to the wanted way
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
-_STRAIGHT = 0.5  # likewise, its turn ahead in radians times its speed in leg lengths a second
+_STRAIGHT = 2.0  # likewise, its radians of turn ahead times its squared leg lengths a second
 _STRAIN = 0.08  # a change of a loop's rate that counts as a goal unmet
 _STEERING = 3.5  # a second
 _STANDING_TURN_RATE = 1.2  # radians a second
@@ -190,23 +191,27 @@ class Matcher:
     ) -> Floats:
         """(n, penalties): what each of `Database.penalties` costs under these goals.
 
-        The features alone would keep a walk playing under a goal to run: they are scaled by the
-        whole library's spread of speeds, and the pose's favour whatever plays already.
+        The features are scaled by the whole library's spread of speeds, and the pose's favour what
+        plays already. Alone, they would walk on under a goal to run, or creep the wrong way.
         """
         schema, moves = self.database.schema, goal != 0
-        paces = self.database.pace(np.abs(future / schema.horizons))
-        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 6))
+        ahead = future / schema.horizons
+        paces = self.database.pace(np.abs(ahead))
+        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 8))
         weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
-        # A captured turn is brief and brakes, and must still be entered where the pose fits.
-        swerve = np.abs(yaw).max(1) * np.abs(goal) / self.database.size
+        # A captured running turn is brief and brakes, and must still be entered where the pose fits.
+        swerve = np.abs(yaw).max(1) * np.abs(goal / self.database.size) ** 2
         steady = 1 - np.abs(change) / _STEADY - swerve / _STRAIGHT
         weights[:, 2] = _BRIEF * travels * np.maximum(steady, 0)
         # Setting off, it aims for the speed that it will have, not for each one on the way.
         pace = np.maximum(pace, paces[:, -1])
         off_pace = _OFF_PACE * travels * clamp(1 + change / _STEADY, 0, 1)
-        weights[:, 3:] = off_pace[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
+        weights[:, 3:6] = off_pace[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
+        way = _OFF_WAY * moves * self.database.way(ahead[:, schema.steering_horizon])
+        weights[:, 5] += np.abs(way)
+        weights[:, 6], weights[:, 7] = -way.real, -way.imag
         return weights
 
     def _search(

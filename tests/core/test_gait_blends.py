@@ -90,6 +90,14 @@ def test_a_slow_walk_plays_no_start_or_stop_on_its_way(live):
     assert name.startswith("Walk at ")
 
 
+@pytest.mark.parametrize("speed", [0.25, 0.4])
+def test_a_live_character_that_creeps_forwards_plays_no_clip_that_goes_another_way(speed):
+    database = demo_database()
+    frames = straight(database, speed, LiveMatching(0.1, 0.25)).take.frames
+    velocity = database.frame_data.velocity[database.library.row(frames.clip, frames.time)]
+    assert (-velocity[15:].imag > 0.9 * np.abs(velocity[15:])).all()
+
+
 def test_a_capture_without_loops_gives_cycles():
     walk = cycle(1.3, name="Take")
     laps, frame = np.divmod(np.arange(round(3.5 * walk.frames)), walk.frames - 1)
