@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 from motion_matching import api
-from motion_matching.core.clips.library import Variant
+from motion_matching.core.clips.library import ClipId, Variant
 from motion_matching.core.ground import GroundTransform, flat, to_world
 from motion_matching.core.jobs import finish
 from motion_matching.scene import actions
@@ -143,7 +143,7 @@ def shown(hero, built, poses, points=body_points):
 
 def _rows(built, action, variant, count):
     library = built.library
-    clip = [own.id for own in library.clips].index((action.session_uid, variant))
+    clip = [own.id for own in library.clips].index(ClipId(action.session_uid, variant))
     rows = np.unique(np.linspace(0, library.spans[clip] - 1, count).round().astype(int))
     return clip, library.starts[clip], rows
 
