@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
 from ..clips.database import Database, split_speed_change
+from ..clips.gaits import GAIT_CHANGE
 from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
 from ..jobs import Job, Progress
 from ..routes.route import Route
@@ -32,6 +33,7 @@ _ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
 _RETIMING = 3.0
 _OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
 _EASY_STRETCH = 0.1  # ...this one
+_HURRIED_WALK = 6.0  # for each leg length a second beyond where people would run
 _START_OR_STOP = 1.0  # playing one at a steady speed
 _STEADY = 0.2  # the change of pace within half a second at which a speed is no longer steady
 _LUNGING = 40.0  # a speed that even the longest stride falls short of
@@ -171,6 +173,9 @@ def _play_step(
     if steady := targets.steady[step]:
         gap = np.abs(database.pace(clip_speed) - targets.pace[step])
         off_pace = _OFF_PACE * np.maximum(gap - _EASY_STRETCH, 0) ** 2
+        if pace > GAIT_CHANGE:
+            walks = database.blended[middle] & (clip_speed < GAIT_CHANGE * size)
+            off_pace += _HURRIED_WALK * (pace - GAIT_CHANGE) * walks
         cost += steady * (off_pace + _START_OR_STOP * database.unsteadiness[middle])
     shortfall = (
         abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
