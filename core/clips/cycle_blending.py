@@ -134,7 +134,9 @@ class CycleBlender:
         centre = (ground * down).sum(0) / np.maximum(down.sum(0), 1)
         ground = centre + (ground - centre) * blend.velocity * blend.duration * duty / travel
         lift = np.zeros(ground.shape)
-        if share > 0 and not (source.runs or blend.other):  # A short step must still clear the floor.
+        if share > 0 and not (
+            source.runs or blend.other
+        ):  # A short step must still clear the floor.
             enough = _CLEARANCE * self._legs.size
             lost = enough * np.tanh(first.clearance / enough) * share
             swing = np.maximum(since_landing - duty, 0) / (1 - duty)

@@ -9,6 +9,7 @@ from demo_database import RIG, analysed, sampled_clip_of, world_bones
 from motion_matching.core import quat
 from motion_matching.core.clips.assembly import NoLocomotionError, assemble
 from motion_matching.core.clips.features import MotionMatchingWeights
+from motion_matching.core.clips.library import ClipId, Variant
 from motion_matching.core.clips.repair import repaired
 from motion_matching.core.demo.clips import demo_clips, turn_on_spot
 from motion_matching.core.ground import GroundTransform
@@ -184,7 +185,8 @@ def test_with_only_a_run_the_character_stands_upright():
     run = gait(RUN, "Run")
     library = assembled(made.bent(run, np.full(run.frames, 0.35), "spine")).database.library
     origin = GroundTransform(np.zeros(1, complex), np.zeros(1))
-    joints = world_bones(library, library.poses[-1:], origin)[0, :, :3, 3]
+    standing = library.starts[library.ids.index(ClipId(0, Variant.STANDING))]
+    joints = world_bones(library, library.poses[[standing]], origin)[0, :, :3, 3]
     feet = joints[[BONE("foot.L"), BONE("foot.R")]]
     for bone in ("hips", "head"):
         assert np.abs(joints[BONE(bone)] - feet.mean(0))[:2].max() < 0.03

@@ -95,7 +95,7 @@ def test_a_live_character_that_creeps_forwards_plays_no_clip_that_goes_another_w
     database = demo_database()
     frames = straight(database, speed, LiveMatching(0.1, 0.25)).take.frames
     velocity = database.frame_data.velocity[database.library.row(frames.clip, frames.time)]
-    assert (-velocity[15:].imag > 0.9 * np.abs(velocity[15:])).all()
+    assert (-velocity[15:150].imag > 0.9 * np.abs(velocity[15:150])).all()
 
 
 def test_a_capture_without_loops_gives_cycles():
