@@ -201,7 +201,7 @@ class Matcher:
         weights[:, 0], weights[:, 1] = moves, ~moves & (np.abs(yaw[:, -1]) <= 0.4)
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
-        # A captured running turn is brief and brakes, and must still be entered where the pose fits.
+        # A running turn is brief and brakes, and must still be entered where the pose fits.
         swerve = np.abs(yaw).max(1) * np.abs(goal / self.database.size) ** 2
         steady = 1 - np.abs(change) / _STEADY - swerve / _STRAIGHT
         weights[:, 2] = _BRIEF * travels * np.maximum(steady, 0)
