@@ -64,7 +64,7 @@ def fit_root(
         stiffness=10.0,
     )
     height = np.interp(along, distance, route.height) if distance[-1] else route.height
-    return GroundTransform(position - position[0] + line[0], yaw), height
+    return GroundTransform(position - position[0] + route.position[0], yaw), height
 
 
 def _eased_to_pins(target: Complexes, line: Complexes, pinned: Bools) -> Complexes:
