@@ -55,7 +55,7 @@ def fit_root(
     clip_steps = turn((yaw[1:] + yaw[:-1]) / 2) * steps
     position = _fit_through(route, target, pins, clip_steps, firmness * _ACROSS**2, 10.0)
     height = np.interp(along, distance, route.height) if distance[-1] else route.height
-    return GroundTransform(position - position[0] + line[0], yaw), height
+    return GroundTransform(position - position[0] + route.position[0], yaw), height
 
 
 def _fit_through(
