@@ -97,7 +97,7 @@ class BoneTurner:
     ) -> None:
         """Carries loose nodes, such as IK hands, round a pivot (n, 3) by a turn (n, 3)."""
         slots = _slots(layout.moved, self.controls[nodes])
-        arms = matrices[:, nodes, :3, 3] - pivot[:, None]
+        arms = matrices[..., :3, 3][:, nodes] - pivot[:, None]
         shift = quat.rotate(quat.from_rotation_vector(turn)[:, None], arms) - arms
         rotations = layout.rotations(poses)[:, _slots(layout.rotated, self.controls[nodes])]
         holders = matrices[:, nodes, :3, :3] @ quat.to_matrix(quat.inverse(rotations))

@@ -288,3 +288,31 @@ def test_real_clips_reach_a_goal_in_any_direction_and_stand_again(shared):
         run(2)
         assert np.linalg.norm(velocity(hero, 0.5)) < 0.05
         api.stop(keep=False)
+
+
+@pytest.mark.parametrize("rate", [30, 60])
+@pytest.mark.parametrize(("clip", "matching"), [("Idle", True), ("Walk", False), ("Run", False)])
+def test_switching_between_root_motion_and_matching_blends(clip, matching, rate):
+    """Matching walks, and root motion plays the clip. `matching` says which comes first."""
+    hero = made.mannequin(*dict.fromkeys([clip, "Idle", "Walk"]))
+    api.set_root_motion_enabled(hero, True)
+    steer(hero, (0, -1.3 * (clip != "Walk"), 0))
+    api.set_motion_matching_enabled(hero, matching)
+    run(1.5, rate)
+    before = made.played(hero, rate, rate)[..., :3, 3]
+    api.set_motion_matching_enabled(hero, not matching)
+    after = np.array([made.played(hero, 1, rate)[1] for _ in range(2 * rate)])[..., :3, 3]
+    jolts = np.linalg.norm(np.diff([*before, *after], 2, axis=0), axis=-1).max(1)
+    assert jolts[rate - 1 : rate + 2].max() < 1.5 * jolts[: rate - 1].max()
+    speed = np.linalg.norm((after[-1] - after[-1 - rate // 2]).mean(0)) * 2
+    assert speed == pytest.approx(1.3 * (clip == "Run"), abs=0.2)
+
+
+def test_two_live_characters_do_not_idle_in_step():
+    heroes = [made.mannequin()]
+    heroes.append(heroes[0].copy())
+    bpy.context.scene.collection.objects.link(heroes[1])
+    for hero in heroes:
+        steer(hero, (0, 0, 0))
+    run(1)
+    assert np.abs(made.bones_of(heroes[0]) - made.bones_of(heroes[1])).max() > 0.003
