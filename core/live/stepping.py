@@ -22,6 +22,7 @@ _STRAIN = 0.11  # from its foothold, at which a planted foot steps there
 _AIR_STRAIN = 0.05  # the same for a foot in the air, which would otherwise land where it is
 _OFF_CLIP = 0.1  # from its clip's foot, at which a swing is taken over
 _SHORT_STRIDE = 0.7  # of its clip's, below which it is too
+_IN_AIR = 0.02  # above the floor
 _AIR_TICKS = 7  # that a foot in the air is given to reach a new foothold
 _AGILITY = 0.009  # leg lengths that a foot can change its landing by, for each tick left squared
 _FULL_STEP = 1.2  # leg lengths that a foot swings in a walk
@@ -62,7 +63,7 @@ class Stepper:
         self.ticks_left: Ints = np.zeros(feet, int)
         self.flat_ankles = _flat_ankles(database)
         self._ticks_done: Ints = np.zeros(feet, int)
-        self._ticks_down: Ints = np.zeros(feet, int)
+        self._ticks_down: Ints = np.full(feet, SHORTEST_STANCE)
         self._length: Floats = np.zeros(feet)  # in leg lengths
         self._velocity: Complexes = np.zeros(feet, complex)  # a tick
 
@@ -102,14 +103,15 @@ class Stepper:
         stepping = starts | under_way
         if not stepping.any():
             return None
-        self._ticks_done = np.where(starts, ~feet.locked * _CUT_SHORT, self._ticks_done) + 1
+        in_air = starts & ~feet.locked & (feet.clearance > _IN_AIR * size)
+        self._ticks_done = np.where(starts, in_air * _CUT_SHORT, self._ticks_done) + 1
         self._length = np.where(starts, np.abs(gap) / size, self._length)
         self._velocity = np.where(starts, feet.move, self._velocity)
 
         # A cut may have moved the foothold too far for the time that is left.
         out_of_reach = np.abs(gap - self._velocity * ticks / 2) > _AGILITY * size * ticks**2
         again = out_of_reach & stands & now.cut[:, None] & (ticks < _AIR_TICKS)
-        ticks = np.where(again | (starts & stands & ~feet.locked), _AIR_TICKS, ticks)
+        ticks = np.where(again | (in_air & stands), _AIR_TICKS, ticks)
         self._ticks_done = np.where(again, _CUT_SHORT + 1, self._ticks_done)
         hurried = ~stands & ~swung
         ticks = np.where(hurried, np.minimum(ticks, _CUT_SHORT), ticks)
@@ -169,8 +171,11 @@ class Stepper:
         gap = gap * ((self._ticks_done > 1) & (ticks > 1))
         move = gap * share**2 * (3 - 2 * share) + velocity * (1 - share) ** 2
         self._velocity = (1 - share) * (6 * gap * share**2 + velocity * (1 - 3 * share))
-        # A foot that was high in its swing comes down to the step's arc.
-        arc = step_height(phase, self._length) * legs.size
+        # A long step lifts and lands as briskly as a short one.
+        from_floor = np.minimum(self._ticks_done, ticks - 1) / STEP_TICKS
+        from_floor = np.maximum(np.minimum(phase, 1 - phase), np.minimum(from_floor, 0.5))
+        arc = step_height(from_floor, self._length) * legs.size
+        # A foot that was high in its swing comes down to the arc.
         return feet.ankles + move, np.maximum(arc, feet.clearance * (1 - 1 / ticks) ** 2)
 
 
@@ -178,9 +183,11 @@ def _flat_ankles(database: Database) -> Floats:
     """(legs,) the height of each ankle while its foot lies on the floor."""
     frame_data = database.frame_data
     lies = frame_data.contacts.min(2) * database.usable[:, None] > 0.5
+    if lies[frame_data.still].any(0).all():  # In a gait, a foot is seldom quite flat.
+        lies &= frame_data.still[:, None]
     return np.array(
         [
-            np.percentile(heights[rows], 25) if rows.any() else heights.min()
+            np.median(heights[rows]) if rows.any() else heights.min()
             for heights, rows in zip(frame_data.feet[..., 2].T, lies.T, strict=True)
         ]
     )

@@ -86,7 +86,7 @@ def plant_feet(
         turns, toe = quat.multiply(tilt, turns), quat.rotate(tilt, toe)
         shift = fit_shift(toe, shift + sidestep, weights + 300.0 * (sidestep != 0))
         turns[..., 1:] = to_character(turns[..., 1:], GroundTransform(0 * root.position, root.yaw))
-    swings = find_swings(down)
+    swings = [swing for swing in find_swings(down) if stance.slow[swing.ticks].any()]
     points = (flat(feet[:, :, 0]) + shift)[..., None] + flat(toe)[..., None] * (0, 1)
     shares = np.array([_made_up(legs, swing, stance, shift, twist) for swing in swings])
     shift += direct_paths(legs, swings, shares, points, stance.on_toe, heading[:, 0]) * fade_in
@@ -99,10 +99,12 @@ def plant_feet(
 
     uneven = terrain is not None or np.ptp(height) > 0.01 * size
     drop = clamp(overreach(joints, ankles), 0, size * DEEPEST_DROP[int(uneven)]) * down_on_tick
-    legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
     # The weight goes over to one foot before the other leaves the floor.
-    stepping = np.pad(stance.stepped, [(0, 1 + EARLY_SHIFT), (0, 0)])[EARLY_SHIFT:]
-    legs.sway_pelvis(poses, matrices, blur(weight_shift(legs, stepping), 3.0) * fade_in[:, 0])
+    if stance.stepped.any():
+        stepping = np.pad(stance.stepped, [(0, 1 + EARLY_SHIFT), (0, 0)])[EARLY_SHIFT:]
+        legs.sway_pelvis(poses, blur(weight_shift(legs, stepping), 3.0) * fade_in[:, 0])
+        matrices = legs.pose(poses)
+    legs.lower_pelvis(poses, matrices, blur(around(drop.max(1), 4).max(-1), 3.0) * fade_in[:, 0])
     targets = to_character(ankles, root)
     legs.place_feet(poses, matrices, targets, turns, None if legs.many else calm_knees)
     # A nearly straight knee answers softly. A stair asks much of it, as do the other legs' needs.
