@@ -240,7 +240,7 @@ class MotionMatchingSettings(PropertyGroup):
         type=MotionMatchingFeatureBone, name="Extra Bones", override=_INSERTABLE
     )
     horizons: CollectionProperty(type=MotionMatchingHorizon, name="Horizons", override=_INSERTABLE)
-    bone_position: _weight("Bone Position", 1.0, "the place of the extra bones")
+    bone_position: _weight("Bone Position", 1.5, "the place of the extra bones")
     bone_velocity: _weight("Bone Velocity", 0.5, "the motion of the extra bones")
     trajectory_position: _weight("Future Position", 1.0, "the way ahead")
     trajectory_facing: _weight("Future Facing", 1.25, "the facing ahead")

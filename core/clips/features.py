@@ -28,7 +28,7 @@ class MotionMatchingWeights:
     foot_position: float = 0.75
     foot_velocity: float = 1.0
     hip_velocity: float = 1.0
-    bone_position: float = 1.0  # this and the next are for the extra feature bones
+    bone_position: float = 1.5  # this and the next are for the extra feature bones
     bone_velocity: float = 0.5
     trajectory_position: float = 1.0
     trajectory_facing: float = 1.25

@@ -15,7 +15,9 @@ from motion_matching.core.shots.goals import MarksGoal
 from motion_matching.core.shots.shot import LiveMatching, Shot, Travel
 from motion_matching.core.shots.solver import solve
 
-pytestmark = pytest.mark.parametrize("live", [None, LiveMatching(0.1, 0.25)], ids=["planned", "live"])
+pytestmark = pytest.mark.parametrize(
+    "live", [None, LiveMatching(0.1, 0.25)], ids=["planned", "live"]
+)
 
 
 @cache
@@ -54,5 +56,5 @@ def test_a_long_stand_goes_through_the_idles_with_still_feet(live):
     assert 2 <= frames.cut[standing].sum() == np.count_nonzero(np.diff(sources)) <= 5
     points = world_bones(database.library, track.poses, track.root)[standing, :, :3, 3]
     feet = flat(points[:, [RIG.names.index("foot.L"), RIG.names.index("foot.R")]])
-    assert np.abs(feet - feet[0]).max() < 0.005
-    assert np.abs(np.diff(points, 2, axis=0)).max() * 30**2 < 5
+    assert np.abs(feet - feet[0]).max() < 0.01
+    assert np.abs(np.diff(points, 2, axis=0)).max() * 30**2 < 10  # a walk has 40

@@ -66,7 +66,7 @@ def turned_by_leaning(live, bone):
 def test_a_runner_leans_by_the_angle_that_balance_needs_and_the_setting_scales_it(live):
     plain, half, whole = (leftward_leans(round_the_bend(lean, live)) for lean in (0, 0.5, 1))
     needed = SPEED**2 / RADIUS / 9.81
-    assert np.abs(plain).max() < 0.05
+    assert np.abs(plain).max() < needed / 3
     assert whole - plain == pytest.approx([needed, needed], rel=0.2)
     assert half - plain == pytest.approx((whole - plain) / 2, rel=0.15)
 
@@ -81,7 +81,7 @@ def test_the_head_faces_where_the_body_will_a_third_of_a_second_later(live):
 @pytest.mark.parametrize("live", [False, True])
 def test_planted_feet_stay_planted_and_the_hips_on_their_path(live):
     plain, leaning = round_the_bend(0, live), round_the_bend(1, live)
-    toes = bones(leaning)[:, [RIG.names.index(name) for name in TOES], :3, 3]
+    toes = bones(leaning)[..., :3, 3][:, [RIG.names.index(name) for name in TOES]]
     down = (leaning.contacts[:-1, :, 1] > 0.99) & (leaning.contacts[1:, :, 1] > 0.99)
     assert np.percentile(np.abs(np.diff(flat(toes), axis=0))[down], 90) < 1e-3
     assert np.abs(flat((bones(plain) - bones(leaning))[:, HIPS, :3, 3])).max() < 1e-3
@@ -97,7 +97,7 @@ def test_the_chest_leans_forwards_setting_off_and_back_stopping():
 
 
 def test_a_lap_leans_through_its_seam_without_a_pop():
-    track = solved(Travel(OPEN, LapGoal(circle()[:-1]), ORIGIN, np.array([SPEED])))
+    track = solved(Travel(OPEN, LapGoal(circle(), "Circle"), ORIGIN, np.array([SPEED])))
     head = to_character(bones(track)[:, HEAD, :3, 3], track.root)[:-1]
     jolts = np.abs(np.roll(head, 1, 0) - 2 * head + np.roll(head, -1, 0)).max(1)
     assert head[:, 0].min() > 0.05
