@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import quat, spring
-from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
+from ..arrays import Bools, Complexes, Floats, Ints, clamp, smoothstep
 from ..clips.database import Database
 from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
@@ -14,7 +14,7 @@ from ..takes.foot_planting import DEEPEST_DROP, MOST_TWIST
 from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.knees import LiveKnees
 from ..takes.stance import weight_bearing
-from ..takes.steps import STEPPING, slowness
+from ..takes.steps import STEP_TICKS, STEPPING, TURN_STRAIN, slowness
 from ..takes.swings import EARLY_SHIFT, weight_shift
 from ..takes.take import Playback
 from .stepping import Feet, Stepper, Steps
@@ -33,6 +33,7 @@ _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted fo
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
 _SWAY_HALFLIFE = 0.13  # seconds
 _BRAKING_TICKS = 5  # a body that slows down counts as being as slow as it will be by then
+_SETTLED = 0.06  # leg lengths of strain below which no step need be looked for
 _SWING_WIDTH = 1.4  # times the opposite foot's inward offset
 # Under a slow body, a foot that moves at this many leg lengths a second clears the floor by this.
 _CLEARING_SPEED, _CLEARANCE = 0.5, 0.045
@@ -72,11 +73,15 @@ class FootLock:
     ) -> None:
         """Changes one tick's poses (n, width) in place. `terrains` are by character index."""
         database, legs, frame_data = self.database, self.database.legs, self.database.frame_data
+        row = database.library.locate(now.clip, now.time).astype(int)
+        self._shift_weight(poses, row)
         matrices = legs.pose(poses)
         joints, heading = legs.joints(matrices), turn(now.yaw)[:, None]
         heights = joints[:, :, 2:, 2]
-        row = database.library.locate(now.clip, now.time).astype(int)
         points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
+        contacts = frame_data.contacts[row] > 0.5
+        if self._root is None:
+            self.contacts = contacts.copy()
         last_move = self._follow_root(now.root, points)
         move = np.abs(self._move.position)
         move -= _BRAKING_TICKS * np.maximum(np.abs(last_move.position) - move, 0.0)
@@ -91,7 +96,7 @@ class FootLock:
             self._ground[index] = ground.reshape(-1, 2) - now.height[index]
             deepest[index] = DEEPEST_DROP[1] * legs.size
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
-        depth, contacts = depths.max(2), frame_data.contacts[row] > 0.5
+        depth = depths.max(2)
 
         shown = Feet(self._ankles, self._ankle_move, self._twist, self._clear, self._locked)
         offset = self._offset
@@ -102,7 +107,7 @@ class FootLock:
         depth = np.maximum(
             depth, self._stepper.flat_ankles + self._ground[..., 0] - heights[..., 0]
         )
-        if slow.any() or self._stepper.ticks_left.any():
+        if self._stepper.ticks_left.any() or (slow.any() and self._unsettled(slow > 0, now.cut)):
             self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
             moves = last_move, self._move
             if steps := self._stepper.step(now, moves, shown, slow > STEPPING, dragged):
@@ -116,24 +121,29 @@ class FootLock:
         self.contacts = contacts
 
         targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
-        drop = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest)
-        self._move_pelvis(poses, matrices, drop, frame_data.contacts[row].any(2))
+        gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
+        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
+        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
         calm = None if legs.many else self._knees.calm
         legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)
 
-    def _move_pelvis(self, poses: Floats, matrices: Floats, drop: Floats, in_clip: Bools) -> None:
-        """Eases the body down by `drop` (n,), and away from a foot that steps though `in_clip` it
-        is planted."""
-        legs, gap = self.database.legs, drop - self._pelvis_drop
-        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
-        legs.lower_pelvis(poses, matrices, self._pelvis_drop)
-        if self._stepper.ticks_left.any() or np.abs(self._sway).max() > 1e-5 * legs.size:
-            goal = weight_shift(legs, in_clip & (self._stepper.ticks_left > EARLY_SHIFT))
+    def _unsettled(self, slow: Bools, cut: Bools) -> bool:
+        """Whether any slow character cuts, moves, or has a foot that is lifted or strained."""
+        size, (move, turned) = self.database.size, self._move
+        strain = np.abs(self._offset) / size + TURN_STRAIN * np.abs(self._twist)
+        strain += (STEP_TICKS * (np.abs(move) / size + np.abs(turned)))[:, None]
+        return bool((slow & ((strain > _SETTLED) | ~self._locked | cut[:, None])).any())
+
+    def _shift_weight(self, poses: Floats, row: Ints) -> None:
+        """Eases each body away from a foot that steps while its clip has it planted."""
+        legs, ticks_left = self.database.legs, self._stepper.ticks_left
+        if ticks_left.any() or np.abs(self._sway).max() > 1e-5 * legs.size:
+            goal = weight_shift(legs, self.database.planted[row] * (ticks_left > EARLY_SHIFT))
             gap, self._sway_rate = spring.decay(
                 self._sway - goal, self._sway_rate, _SWAY_HALFLIFE, TICK
             )
             self._sway = goal + gap
-            legs.sway_pelvis(poses, matrices, self._sway)
+            legs.sway_pelvis(poses, self._sway)
 
     def _follow_root(self, root: GroundTransform, points: Complexes) -> GroundTransform:
         """Measures the root's move on this tick, and returns its move on the tick before."""

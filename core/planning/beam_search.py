@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
 from ..clips.database import Database, split_speed_change
+from ..clips.gaits import GAIT_CHANGE
 from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
 from ..jobs import Job, Progress
 from ..routes.route import Route
@@ -32,6 +33,7 @@ _ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
 _RETIMING = 3.0
 _OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
 _EASY_STRETCH = 0.1  # ...this one
+_HURRIED_WALK = 6.0  # for each leg length a second beyond where people would run
 _START_OR_STOP = 1.0  # playing one at a steady speed
 _STEADY = 0.2  # the change of pace within half a second at which a speed is no longer steady
 _LUNGING = 40.0  # a speed that even the longest stride falls short of
@@ -39,6 +41,7 @@ _LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stop
 _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
+_PIVOTING = 30.0  # turning a gait on the spot: its swings are too long for that, so an idle steps
 _RESTLESS = 1.0  # moving while the route waits
 _MID_STRIDE = 30.0  # starting or ending under way where the route is at rest
 _GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
@@ -171,12 +174,17 @@ def _play_step(
     if steady := targets.steady[step]:
         gap = np.abs(database.pace(clip_speed) - targets.pace[step])
         off_pace = _OFF_PACE * np.maximum(gap - _EASY_STRETCH, 0) ** 2
+        if pace > GAIT_CHANGE:
+            walks = database.blended[middle] & (clip_speed < GAIT_CHANGE * size)
+            off_pace += _HURRIED_WALK * (pace - GAIT_CHANGE) * walks
         cost += steady * (off_pace + _START_OR_STOP * database.unsteadiness[middle])
     shortfall = (
         abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
     )
     cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
     cost += targets.tag_costs[targets.tags[step]][middle]
+    if pace < _TOO_FAST_TO_SHUFFLE:
+        cost += _PIVOTING * (turned - targets.turns[step]) ** 2 * database.in_gait[middle]
     if pace < _WAITING:
         cost += _RESTLESS * ~database.stands[middle]
     elif pace > _TOO_FAST_TO_SHUFFLE:

@@ -9,12 +9,12 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, clamp, runs, smoothstep
 from ..clips.contacts import clearance
-from ..ground import TICK_RATE
+from ..ground import TICK_RATE, distances
 from ..rigs.leg_ik import Legs
 from ..smoothing import blur
 
 _HEIGHT = (0.04, 0.055)  # leg lengths that the shortest and the longest step rise
-_LONG_STEP = 0.4  # leg lengths
+_SHORT_STEP, _LONG_STEP = 0.03, 0.4  # leg lengths
 _WEIGHT_SHIFT = 0.04  # leg lengths towards the supporting foot
 EARLY_SHIFT = 2  # ticks by which that comes before the step
 _PASSING = 0.13, 0.3  # leg lengths: the room that a foot needs beside the other, and along it
@@ -90,9 +90,12 @@ def direct_paths(
     for swing, share in zip(swings, shares, strict=True):
         if not share:
             continue
-        (leg, lifts, lands), ticks, progress = swing, swing.ticks, step_progress(swing.phase)
-        toe_share = np.interp(progress, (0, 1), on_toe[[lifts - 1, lands], leg])
+        (leg, lifts, lands), ticks = swing, swing.ticks
+        toe_share = np.interp(smoothstep(swing.phase), (0, 1), on_toe[[lifts - 1, lands], leg])
         pivot = feet[ticks, leg, 0] + toe_share * np.diff(feet[ticks, leg])[:, 0]
+        # It keeps half of its timing, so that the foot stays in step with the body.
+        gone = distances(pivot) + 1e-6 * legs.size * swing.phase
+        progress = step_progress((swing.phase + gone / gone[-1]) / 2)
         move = pivot[0] + (pivot[-1] - pivot[0]) * progress - pivot
         apart = (feet[ticks, leg] - feet[ticks, legs.opposite[leg]]).mean(1) + move
         aside = blur(room_to_pass(legs, apart * heading[ticks].conj(), legs.sides[leg]), 1.5)
@@ -111,8 +114,7 @@ def clearing_lifts(
     lift, clear = np.zeros(ankles.shape), clearance(heights, TICK_RATE).min(2)
     for swing in swings:
         ticks, leg = swing.ticks, swing.leg
-        if slow[ticks].any():
-            length = abs(ankles[swing.lands, leg] - ankles[swing.lifts, leg]) / size
-            wanted = step_height(swing.phase, length) * size * min(length / 0.03, 1)
-            lift[ticks, leg] = np.maximum(wanted - clear[ticks, leg], 0) * slow[ticks]
+        length = abs(ankles[swing.lands, leg] - ankles[swing.lifts, leg]) / size
+        wanted = step_height(swing.phase, length) * size * min(length / _SHORT_STEP, 1)
+        lift[ticks, leg] = np.maximum(wanted - clear[ticks, leg], 0) * slow[ticks]
     return blur(lift, 0.6)
