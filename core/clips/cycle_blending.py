@@ -110,9 +110,8 @@ class CycleBlender:
         if source.runs:
             duty = np.abs(_mix(travels[0], travels[1], share)) / blend.stride
             duty = np.minimum(duty, np.maximum(cycle.duty, _LONGEST_RUN_DUTY))
-        middle = _mix(
-            *((each.mid_stance - each.mid_stance[0]) % 1 for each in (cycle, other)), share
-        )
+        middles = [(each.mid_stance - each.mid_stance[0]) % 1 for each in (cycle, other)]
+        middle = _mix(middles[0], middles[1], share)
         since_landing = (phase[:, None] - middle + duty / 2) % 1
 
         steps = _in_step(cycle, since_landing, duty)
@@ -154,11 +153,12 @@ class CycleBlender:
         poses = _cyclic(rows.poses, body)
         for columns, step in zip(self._leg_columns, steps.T, strict=True):
             poses[:, columns] = _cyclic(rows.poses[:, columns], step)
-        feet = (
+        ankles, toes, clearance = (
             np.stack([_cyclic(values[:, leg], steps[:, leg]) for leg in range(2)], 1)
             for values in (rows.ankles, rows.toes, rows.clearance)
         )
-        return _Samples(poses, *feet, _cyclic(rows.hips, body), _cyclic(rows.heading, body))
+        hips, heading = _cyclic(rows.hips, body), _cyclic(rows.heading, body)
+        return _Samples(poses, ankles, toes, clearance, hips, heading)
 
     def _mean(self, gait: Gait) -> _Samples:
         """One row: a cycle's mean pose, standing on both of its legs as they are in mid-stance.
