@@ -15,6 +15,7 @@ from .operators import (
     conversion,
     crowds,
     exporting,
+    features,
     feet,
     goals,
     options,
@@ -32,7 +33,7 @@ from .scene import lifecycle, settings, stored_take
 
 _MODULES = (
     *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
-    *(exporting, feet, retargeting, previewing, draw_path, place_marks),
+    *(exporting, features, feet, retargeting, previewing, draw_path, place_marks),
     *(menus, character_panels, body_parts, clip_panels, direct_panels, bake_panels),
     *(switches, coverage),
 )

@@ -14,8 +14,10 @@ from .activities import MOVING
 from .classification import standing_rows
 from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
+from .leaning import clip_leans
 from .library import Library
 from .search import Index
+from .trunk import Trunk
 
 TAIL = 0.3  # seconds before a clip runs out in which no cut may land
 RETIME = (0.7, 1.3)  # the slowest and fastest that a clip is played
@@ -28,6 +30,7 @@ _SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely start
 _LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
 _TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
 _BLENDED = 0.08  # a blend's unsteadiness, so that a clip which fits as well goes before it
+_IDLE_SHARE = 0.8  # of its rows that stand, for a clip to be an idle
 _BIAS_COST = 3.0  # of a clip whose bias is -1
 _FIDGET_COST = 4.0  # of standing with hands that move a leg length a second
 
@@ -56,6 +59,7 @@ class Database:
 
     library: Library
     legs: Legs
+    trunk: Trunk | None
     frame_data: FrameData
     schema: FeatureSchema
     features: Floats  # (rows, schema.width), scaled
@@ -120,6 +124,10 @@ class Database:
         """(rows, legs): 1 where any part of a foot is planted."""
         return np.maximum(self.frame_data.contacts[..., 0], self.frame_data.contacts[..., 1])
 
+    @cached_property
+    def leans(self) -> Complexes:
+        return clip_leans(self.library, self.frame_data, self.size)
+
     def _seconds_until(self, flags: Bools) -> Floats:
         """Seconds to the next flagged row of the same clip; infinite if there is none."""
         rows = np.arange(len(flags))
@@ -134,6 +142,18 @@ class Database:
         clean = library.loops & np.logical_and.reduceat(self.usable, library.starts)
         stops[(library.starts + library.spans)[~clean]] = True
         return self._seconds_until(stops)
+
+    @cached_property
+    def standing_time(self) -> Floats:
+        """Seconds for which each row can play on standing."""
+        return np.minimum(self._seconds_until(~self.stands), self.runway)
+
+    @cached_property
+    def idles(self) -> Bools:
+        """The rows of the clips that do little but stand."""
+        starts, rows = self.library.starts, self.library.spans + 1
+        mostly = np.add.reduceat(self.stands, starts, dtype=int) > _IDLE_SHARE * rows
+        return (mostly & ~self.travels)[self.clip]
 
     @cached_property
     def bias(self) -> Floats:
@@ -182,8 +202,7 @@ class Database:
             np.minimum(self._seconds_until(self.stands) / 1.5, 1), ~stops_soon
         )
         # A clip that stands only briefly would have to be cut into again and again.
-        lasting = np.minimum(self._seconds_until(~self.stands), self.runway)
-        restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(lasting / 2.5, 1)))
+        restlessness = np.maximum(restlessness, 0.4 * (1 - np.minimum(self.standing_time / 2.5, 1)))
         brevity = np.maximum(self.unsteadiness, 1 - self.runway / _LASTING)
         horizon = self.schema.steering_horizon
         ahead = self.frame_data.future[:, horizon] / self.schema.horizons[horizon]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..clips.database import Database, Tags
-from ..ground import GroundTransform, limited, raised
+from ..ground import GroundTransform, limited, raised, turn, wrapped
 from ..routes.route import Route, Terrain
 from ..takes.take import Playback
+from .arrival import Arrival
 from .matcher import Matcher
-from .trajectories import Follower, predict
+from .trajectories import DesiredTrajectory, Follower, predict
 
 SEARCH_INTERVAL, PREDICTION_HALFLIFE = 0.1, 0.25  # seconds
 _CLIMB = 0.25  # share of its gap to the ground that a root closes on each tick
@@ -20,7 +21,8 @@ class Steering:
     """Turns n characters' goals into playback.
 
     Between ticks, callers set `goal` (world velocities), `goal_yaw` (NaN faces the way of travel),
-    `tags`, `terrains`, and the search `interval` and prediction `halflife` in seconds.
+    `rest_at` (the point to stop on, or NaN), `tags`, `terrains`, and the search `interval` and
+    prediction `halflife` in seconds.
     """
 
     def __init__(
@@ -29,6 +31,8 @@ class Steering:
         count = len(height)
         self.matcher = Matcher(database, root, height, tags)
         self.goal, self.goal_yaw = np.zeros(count, complex), np.full(count, np.nan)
+        self.rest_at = np.full(count, np.nan, complex)
+        self._arrival = Arrival(count, database.size)
         self.tags = list(tags)
         self.interval = np.full(count, SEARCH_INTERVAL)
         self.halflife = np.full(count, PREDICTION_HALFLIFE)
@@ -57,17 +61,17 @@ class Steering:
     def tick(self) -> Playback:
         """Advances every character by one tick."""
         matcher, follower, on_route = self.matcher, self.follower, self.followers
-        desired = None
+        desired, pivots = None, not matcher.database.legs.many  # An animal turns as it walks.
         if len(on_route) < len(self.goal):
             goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
             horizons = matcher.database.schema.horizons
             desired = predict(
-                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife
+                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife, pivots
             )
         height, tags = matcher.height.copy(), self.tags
         if follower:
             root = GroundTransform(matcher.position[on_route], matcher.yaw[on_route])
-            followed = follower.step(root, matcher.database.size)
+            followed = follower.step(root, matcher.database.size, pivots)
             for whole, part in zip(desired or (), followed, strict=False):
                 whole[on_route] = part
             desired, height[on_route], tags = desired or followed, follower.height, list(tags)
@@ -80,5 +84,41 @@ class Steering:
                 ground = terrain(raised(matcher.position[[index]], height[index]))[0]
                 height[index] += _CLIMB * (ground - height[index])
         assert desired
+        if not matcher.database.schema.matches_horizons:
+            matcher.wanted = self._at_matched_times(desired)
         self.desired, self.velocity, matcher.height = desired, desired.velocity, height
+        self._arrive(desired.goal == 0)
         return matcher.step(desired, tags, self.interval)
+
+    def _at_matched_times(self, desired: DesiredTrajectory) -> GroundTransform:
+        """The trajectories (n, times) at the schema's own times, in character space."""
+        matcher, schema, on_route = self.matcher, self.matcher.database.schema, self.followers
+        ahead, yaw = schema.times > 0, matcher.yaw[:, None]
+        predicted = predict(
+            schema.times[ahead],
+            self.velocity,
+            yaw[:, 0],
+            desired.goal,
+            self.goal_yaw,
+            self.halflife,
+        )
+        position, turned = predicted.future, predicted.future_yaw - yaw
+        if self.follower:
+            route = self.follower.ahead(np.append(0, schema.ticks[ahead]))
+            # A character that waits near enough to its route is not sent the rest of the way.
+            goes = desired.future[on_route].any(1)[:, None]
+            position[on_route] = (route.position[:, 1:] - matcher.position[on_route, None]) * goes
+            gap = wrapped(route.yaw[:, :1] - yaw[on_route]) + route.yaw[:, 1:] - route.yaw[:, :1]
+            turned[on_route] = gap * (goes | desired.held[on_route, None])
+        future = GroundTransform(position * turn(-yaw), turned)
+        if not matcher.past:
+            return future
+        return GroundTransform(*map(np.hstack, zip(matcher.past.past(), future, strict=True)))
+
+    def _arrive(self, stopping: Bools) -> None:
+        matcher, points = self.matcher, self.rest_at.copy()
+        if self.follower:
+            points[self.followers] = self.follower.rest_at
+        if self._arrival.moving or (stopping & (points == points)).any():
+            gap = np.where(stopping, points - matcher.position, np.nan)
+            matcher.position = matcher.position + self._arrival.move(gap, matcher.velocity)

@@ -1,5 +1,6 @@
 """Moves feet to targets by changing a pose's channels: two-bone IK, or an IK foot control."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +16,12 @@ _STRAIGHTEST = 0.997  # of full reach: as far as a leg is stretched beyond its c
 _EASING = 0.012  # of full reach, over which it slows into that limit
 _EASY_REACH = 0.985  # of full reach, beyond which the pelvis should sink instead
 _MOST_HOVER = 0.04  # leg lengths
-_SOFT_KNEE = 0.22  # radians of bend below which a knee answers more slowly, so it never snaps
+# Radians of bend below which a knee answers more slowly, so it never snaps: unfiltered, filtered.
+_SOFT_KNEE = (0.22, 0.1)
+
+# From knees' angles as posed and as their targets need them, in radians, to the angles to show.
+# The feet make up the difference in height, not along the ground.
+KneeFilter = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,7 @@ class Legs:
     size: float  # a leg's length
     hinges: Floats  # (legs, 3) each knee's axis in its bone's frame; turning about it bends it
     lift: Floats  # (width,) added to a pose, raises the whole body by one unit
+    sway: Floats  # (width,) the same, to its left
     soles: Floats  # (legs,) the height of a planted foot's lowest joint
 
     def pose(self, poses: Floats) -> Floats:
@@ -61,17 +68,26 @@ class Legs:
         poses -= drop[:, None].astype(np.float32) * self.lift
         matrices[..., 2, 3] -= drop[:, None]
 
+    def sway_pelvis(self, poses: Floats, left: Floats) -> None:
+        """Moves the whole body about this far to its `left` (n,): a root bone may be turned."""
+        poses += left[:, None].astype(np.float32) * self.sway
+
     def place_feet(
-        self, poses: Floats, matrices: Floats, ankles: Floats, turns: Floats | None = None
+        self,
+        poses: Floats,
+        matrices: Floats,
+        ankles: Floats,
+        turns: Floats | None = None,
+        calm: KneeFilter | None = None,
     ) -> None:
         """Changes the poses in place, so that the ankles reach targets (n, legs, 3).
 
         The feet keep their orientation, or are rotated by `turns` (n, legs, 4). Targets, turns and
-        the poses' `matrices` are in character space.
+        the poses' `matrices` are in character space. `calm` may smooth the knees over time.
         """
         proxy, axes = self.proxy, matrices[..., :3, :3]
         hinges = dot(axes.take(proxy.joints[:, 1], 1), self.hinges[:, None])
-        swing, bend, reached = two_bone_ik(self.joints(matrices), hinges, ankles, self.size)
+        swing, bend, reached = two_bone_ik(self.joints(matrices), hinges, ankles, self.size, calm)
         for leg in (proxy.movers >= 0).nonzero()[0]:
             turn = quat.IDENTITY if turns is None else turns[:, leg]
             self._move_control(poses, matrices, leg, reached[:, leg], turn)
@@ -99,7 +115,7 @@ class Legs:
 
 
 def two_bone_ik(
-    joints: Floats, hinge: Floats, target: Floats, size: float
+    joints: Floats, hinge: Floats, target: Floats, size: float, calm: KneeFilter | None = None
 ) -> tuple[Floats, Floats, Floats]:
     """The rotations (..., 4) of thigh and knee, and the point (..., 3) that the ankle reaches.
 
@@ -118,7 +134,11 @@ def two_bone_ik(
 
     distance = _soft_limit(length(aim), np.sqrt(np.abs(base + 2 * cosine)), full_reach, size)
     angle = np.arccos(clamp((distance * distance - base) / (2 * radius), -0.97, 1.0))
-    change = np.hypot(angle, _SOFT_KNEE) - np.hypot(np.arctan2(sine, cosine), _SOFT_KNEE)
+    posed = np.arctan2(sine, cosine)
+    softness = _SOFT_KNEE[calm is not None]
+    change = np.hypot(angle, softness) - np.hypot(posed, softness)
+    if calm:
+        change = calm(posed, posed + change) - posed
     change = (change * has_knee)[..., None]
     bend = np.concatenate([np.cos(change / 2), hinge * np.sin(change / 2)], -1)
     leg = thigh + axial + radial * np.cos(change) + tangent * np.sin(change)
