@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Complexes
 from ..clips.database import Database
 from ..clips.leaning import LEAD_HORIZON, STEEPEST, gravity, lean_poses, sideways
 from ..ground import TICK_RATE, limited, turn
@@ -23,7 +24,7 @@ def leaned(database: Database, take: Take, track: PoseTrack, amount: float) -> P
     fade, heading = crossfade(database, *played[:4]), turn(root.yaw)
     velocity = np.gradient(root.position) * TICK_RATE
     needed = limited(np.gradient(velocity) * TICK_RATE / gravity(database.size), STEEPEST)
-    lacking = needed - fade.blend(database.leans) * heading
+    lacking: Complexes = needed - fade.blend(database.leans) * heading
     across = sideways(lacking, velocity, database.size)
     across, along = (blur(lean, _SMOOTHING) / heading for lean in (across, lacking - across))
 

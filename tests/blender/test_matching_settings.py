@@ -79,7 +79,14 @@ def test_rigify_leans_through_its_controls_and_takes_its_ik_hands_along(scene):
         hero.pose.bones["hand_ik.L"].keyframe_insert("location", frame=1)
     places = 5 * (1 - np.exp(1j * np.linspace(0, 3.2, 40)))
     api.follow_curve(hero, path([(each.real, each.imag, 0) for each in places]), speed=3.2)
-    names = ["DEF-foot.L", "DEF-foot.R", "DEF-thigh.L", "DEF-spine.004", "hand_ik.L", "DEF-spine.006"]
+    names = [
+        "DEF-foot.L",
+        "DEF-foot.R",
+        "DEF-thigh.L",
+        "DEF-spine.004",
+        "hand_ik.L",
+        "DEF-spine.006",
+    ]
     seen = []
     for lean in (0, 1):
         api.set_motion_matching(hero, Descriptor(actions=clips[:3], lean=lean))
