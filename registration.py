@@ -15,6 +15,7 @@ from .operators import (
     conversion,
     crowds,
     cues,
+    dragging,
     exporting,
     features,
     feet,
@@ -30,12 +31,12 @@ from .panels import character as character_panels
 from .panels import clips as clip_panels
 from .panels import cues as cue_panels
 from .panels import direct as direct_panels
-from .panels.viewport import coverage, overlays, switches
+from .panels.viewport import coverage, gizmos, overlays, switches, timeline
 from .scene import lifecycle, settings, stored_take
 
 _MODULES = (
     *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
-    *(cues, cue_panels),
+    *(cues, dragging, cue_panels, gizmos),
     *(exporting, features, feet, retargeting, previewing, draw_path, place_marks),
     *(menus, character_panels, body_parts, clip_panels, direct_panels, bake_panels),
     *(switches, coverage),
@@ -53,7 +54,7 @@ _POINTERS: list[tuple[Any, str, Any, Any]] = [  # owner, name, type and override
     (WindowManager, "motion_matching", options.MotionMatchingOptions, set()),
     (WindowManager, "motion_matching_view", switches.MotionMatchingView, set()),
 ]
-_HOOKS = (base, lifecycle, menus, overlays, blender_command)
+_HOOKS = (base, lifecycle, menus, overlays, timeline, dragging, blender_command)
 
 
 def register() -> None:

@@ -28,6 +28,7 @@ from .clips import (
 )
 from .conversion import convert_root_motion, convert_root_motion_job
 from .crowds import add_crowd, add_crowd_job, bake_crowd, bake_crowd_job
+from .demo_scene import add_demo_scene
 from .directing import (
     add_mark,
     add_tag_range,

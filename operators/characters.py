@@ -44,6 +44,18 @@ class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
         return f'Added "{anchor.name}". Bake it along its path, or drive it'
 
 
+class MOTION_MATCHING_OT_add_demo_scene(ReportingOperator):
+    """Add two characters, some furniture and a short shot with beats, looks and a layer"""
+
+    bl_idname = "motion_matching.add_demo_scene"
+    bl_label = "Add Demo Scene"
+
+    def perform(self, context: Context) -> str:
+        api.add_demo_scene(context.scene)
+        analyse_clips(self)
+        return "Added a café. Click Bake Shot, and play it"
+
+
 class MOTION_MATCHING_OT_import_clips(DialogOperator):
     """Import BVH, FBX, glTF or VRM files as clips. Choose no file to import the whole folder"""
 

@@ -111,7 +111,9 @@ class MOTION_MATCHING_OT_add_layer(ClipOperator):
 
     def use(self, context: Context, anchor: Object, action: Action) -> None:
         start, (first, last) = scene_of(context).frame_current, action.frame_range
-        api.add_layer(anchor, action, frame_start=start, frame_end=start + max(round(last - first), 1))
+        api.add_layer(
+            anchor, action, frame_start=start, frame_end=start + max(round(last - first), 1)
+        )
         lists.select_last(anchor, "layers")
 
 

@@ -41,14 +41,19 @@ def viewport_under(context: Context, event: Event) -> Region | None:
     return None if in_corner and space.show_gizmo and space.show_gizmo_navigate else region
 
 
+def _ray(event: Event, region: Region) -> tuple[Any, Any]:
+    """The origin and the direction of the line of sight under the mouse."""
+    view: Any = region.data
+    pixel = event.mouse_x - region.x, event.mouse_y - region.y
+    origin = view3d_utils.region_2d_to_origin_3d(region, view, pixel)
+    return origin, view3d_utils.region_2d_to_vector_3d(region, view, pixel)
+
+
 def ground_under(
     context: Context, event: Event, region: Region, anchor: Object, floor: float
 ) -> Floats | None:
     """The world point on a character's ground mesh, or else on a level floor at some height."""
-    view: Any = region.data
-    pixel = event.mouse_x - region.x, event.mouse_y - region.y
-    origin = view3d_utils.region_2d_to_origin_3d(region, view, pixel)
-    way = view3d_utils.region_2d_to_vector_3d(region, view, pixel)
+    origin, way = _ray(event, region)
     ground = settings_of(anchor).ground
     if ground and ground.type == "MESH":
         to_local, graph = ground.matrix_world.inverted_safe(), context.evaluated_depsgraph_get()
@@ -57,6 +62,13 @@ def ground_under(
             hit, place, *_ = ground.ray_cast(start, direction, depsgraph=graph)
             if hit:
                 return np.array(ground.matrix_world @ place)
+    return level_under(event, region, floor)
+
+
+def level_under(event: Event, region: Region, floor: float) -> Floats | None:
+    """The world point at some height."""
+    view: Any = region.data
+    origin, way = _ray(event, region)
     if abs(way.z) < _GRAZING:
         return None
     distance = (floor - origin.z) / way.z

@@ -36,6 +36,7 @@ class MOTION_MATCHING_PT_character(SidebarPanel):
             column.scale_y = 1.3
             column.operator("motion_matching.import_clips", icon="IMPORT")
             column.operator("motion_matching.add_demo_character", icon="OUTLINER_OB_ARMATURE")
+            column.operator("motion_matching.add_demo_scene", icon="SCENE_DATA")
             return
         row = layout.row(align=True)
         row.prop(anchor, "name", text="", icon="OUTLINER_OB_ARMATURE")

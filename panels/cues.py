@@ -25,6 +25,7 @@ class MOTION_MATCHING_MT_add_cue(Menu):
         layout.operator("motion_matching.add_look", text="Look", icon=_ICONS["looks"])
         layout.operator("motion_matching.add_layer", text="Layer...", icon=_ICONS["layers"])
         layout.separator()
+        layout.operator("motion_matching.add_crowd", text="Crowd...", icon="COMMUNITY")
         layout.operator("motion_matching.shift_time", text="Shift Time...", icon="TIME")
 
 
@@ -35,7 +36,7 @@ def draw_cues(layout: UILayout, anchor: Object, settings: Any) -> None:
         for cue in cues:
             _draw_row(rows.row(align=True), cue, cue.entry == selected)
     row = column.row(align=True)
-    row.menu("MOTION_MATCHING_MT_add_cue", text="Add Mark, Beat, Look...", icon="ADD")
+    row.menu("MOTION_MATCHING_MT_add_cue", text="Add Mark, Beat, Look, Crowd...", icon="ADD")
     if selected:
         row.operator("motion_matching.remove_cue", text="", icon="REMOVE")
         draw = {"marks": _draw_mark, "looks": _draw_look, "layers": _draw_layer}
@@ -48,7 +49,7 @@ def _draw_row(row: UILayout, cue: Cue, selected: bool) -> None:
     split.label(text=_when(cue))
     button = split.operator(
         "motion_matching.select_cue",
-        text=_what(cue),
+        text=describe(cue),
         icon="ACTION" if is_beat else _ICONS[cue.kind],
         emboss=selected,
         depress=selected,
@@ -65,7 +66,7 @@ def _when(cue: Cue) -> str:
     return "–".join(ends) if any(ends) else "Always"
 
 
-def _what(cue: Cue) -> str:
+def describe(cue: Cue) -> str:
     entry = cue.entry
     if cue.kind == "layers":
         return entry.action.name if entry.action else "Layer"

@@ -7,7 +7,7 @@ from bpy.types import Context, Menu, TOPBAR_MT_file_export, TOPBAR_MT_file_impor
 
 class MOTION_MATCHING_MT_character(Menu):
     bl_label = "Character"
-    bl_description = "Add another character, or a crowd"
+    bl_description = "Add another character"
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -16,8 +16,7 @@ class MOTION_MATCHING_MT_character(Menu):
         new = layout.operator("motion_matching.import_clips", text=text, icon="IMPORT")
         new.onto_active = False
         layout.operator("motion_matching.add_demo_character", icon="OUTLINER_OB_ARMATURE")
-        layout.separator()
-        layout.operator("motion_matching.add_crowd", text="Add Crowd...", icon="COMMUNITY")
+        layout.operator("motion_matching.add_demo_scene", icon="SCENE_DATA")
 
 
 class MOTION_MATCHING_MT_clips(Menu):

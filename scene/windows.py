@@ -23,7 +23,8 @@ def is_rendering() -> bool:
 
 
 def redraw_viewports() -> None:
+    """The timelines too, which show a character's cues."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
                 area.tag_redraw()

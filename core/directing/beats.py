@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dot
+from ..arrays import Complexes, Floats, Ints, dot
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..clips.library import ClipId
@@ -41,6 +41,7 @@ class Performance:
     beat: Beat
     name: str  # of its first clip
     frames: Playback
+    centre: Complexes  # (ticks,) of the hips, in character space
     sync: int  # the tick that the beat describes
     spot: Floats  # (3,) in character space on that tick: the hips, or the bone
     shoulder: Floats  # (3,) likewise: the joint that swings the spot, or else the spot itself
@@ -57,6 +58,11 @@ class Performance:
         root = self.frames.root.pick(self.sync)
         return complex(root.position + flat(self.spot) * turn(root.yaw))
 
+    @property
+    def hips(self) -> Complexes:
+        """Their place on every tick. A clip's root may be some way from them."""
+        return self.frames.position + self.centre * turn(self.frames.yaw)
+
     def at_height(self, height: float) -> "Performance":
         """With its spot drawn in as far as an arm must be, to reach higher or lower."""
         arm = self.spot - self.shoulder
@@ -65,8 +71,9 @@ class Performance:
         return replace(self, spot=self.shoulder + arm * (share, share, 1))
 
     def starting_at(self, start: Place) -> "Performance":
+        """Moved so that its hips start on a place, with its root facing that way."""
         root = self.frames.root
-        root = start.root.then(root.pick(0).towards(root))
+        root = start.root.then(GroundTransform(self.hips[0], root.yaw[0]).towards(root))
         height = np.full(len(self), start.height)
         frames = self.frames._replace(position=root.position, yaw=root.yaw, height=height)
         return replace(self, frames=frames)
@@ -74,7 +81,7 @@ class Performance:
     def on_place(self, place: complex, floor: float, way: complex, size: float) -> "Performance":
         """Moved so that its spot is on a place, and turned as asked or to be met going a `way`."""
         root = self.frames.root
-        ahead = self.place - root.position[0]
+        ahead = self.place - self.hips[0]
         if self.beat.yaw is not None:
             yaw = self.beat.yaw - self.heading - root.yaw[self.sync]
         elif abs(ahead) > SHOWS_THE_WAY * size:  # So a character backs onto a seat.
@@ -86,7 +93,7 @@ class Performance:
 
     def take(self, clips: tuple[ClipId, ...]) -> tuple[Take, Route]:
         played, held = self.frames, np.ones(len(self), bool)
-        route = Route(played.position, played.height, played.yaw, held, np.zeros(len(self), int))
+        route = Route(self.hips, played.height, played.yaw, held, np.zeros(len(self), int))
         return Take(clips, np.arange(len(self)) * TICK, played, planned=True), route
 
 
@@ -120,7 +127,8 @@ def perform(database: Database, skeleton: Skeleton, beat: Beat) -> Performance:
 
     tick = round((sync - time[0]) * TICK_RATE)
     fade = crossfade(database, *frames[:4])
-    spot = fade.blend(database.frame_data.centre)[tick]
+    centre = fade.blend(database.frame_data.centre)
+    spot = centre[tick]
     shoulder = spot
     if beat.bone is not None:
         arm = skeleton.chains.arm_with(beat.bone) if skeleton.chains else None
@@ -130,7 +138,9 @@ def perform(database: Database, skeleton: Skeleton, beat: Beat) -> Performance:
         ]
     row = library.row(playing, time)[tick]
     heading, seated = float(database.frame_data.heading[row]), bool(is_seated(database, row))
-    return Performance(beat, first.name, frames, tick, spot, shoulder, heading, seated)
+    return Performance(
+        beat, first.name, frames, flat(centre), tick, spot, shoulder, heading, seated
+    )
 
 
 def _repeats(database: Database, clips: Sequence[int], clip: int) -> bool:
@@ -146,11 +156,7 @@ def _with_root(database: Database, clip: Ints, time: Floats, cut: Ints) -> Playb
     fade, data = crossfade(database, clip, time, rate, cut), database.frame_data
     yaw = np.append(0, np.cumsum(fade.blend(data.turn_rate)[:-1] * TICK))
     position = np.append(0, np.cumsum((fade.blend(data.velocity) * turn(yaw))[:-1] * TICK))
-    rows, ticks = database.library.row(clip, time), np.arange(len(clip))
-    cuts = np.flatnonzero(cut)
-    nearest = np.abs(ticks[:, None] + 0.5 - cuts).argmin(1) if len(cuts) else ticks
-    for index, tick in enumerate(cuts):
-        share = np.where(nearest == index, fade.share, 0)
-        gap = flat(data.centre[rows[tick - 1]] - data.centre[rows[tick]]) * turn(yaw[tick])
-        position += gap * np.where(ticks < tick, share, 1 - share)
+    centre = flat(data.centre[database.library.row(clip, time)])
+    for tick in np.flatnonzero(cut):
+        position += (centre[tick - 1] - centre[tick]) * turn(yaw[tick]) * fade.progress(tick)
     return Playback(clip, time, rate, cut, position, yaw, np.zeros(len(clip)))

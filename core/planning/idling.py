@@ -1,6 +1,5 @@
 """Varies the long stands of a planned take, which the search fills with one stillest idle."""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ..clips.idles import FADE, IdleHabits, idle_entries
 from ..ends import Ends
 from ..ground import TICK, TICK_RATE
 from ..routes.route import Route
-from ..takes.take import Playback, Take
+from ..takes.take import Playback
 from .seams import Seam
 
 _SHORTEST = TICK_RATE  # ticks: a briefer stand is left as it was planned
@@ -19,10 +18,10 @@ _WAITING = 0.02  # leg lengths a second
 
 
 def with_varied_idles(
-    database: Database, take: Take, route: Route, seams: Ends[Seam], name: str
-) -> Take:
-    """The take, with each long stand played as the character of this name would idle."""
-    frames = Playback(*(values.copy() for values in take.frames))
+    database: Database, planned: Playback, route: Route, seams: Ends[Seam], name: str
+) -> Playback:
+    """With each long stand played as the character of this name would idle."""
+    frames = Playback(*(values.copy() for values in planned))
     habits, rows = IdleHabits(database, name), database.library.row(frames.clip, frames.time)
     # A stretch between cuts that is no idle must stand throughout: starts and stops stay whole.
     stretch = np.cumsum(frames.cut)
@@ -44,7 +43,7 @@ def with_varied_idles(
                 )
                 frames.cut[stop : stop + 1] = True
     frames.cut[0] = False
-    return replace(take, frames=frames)
+    return frames
 
 
 def _fill(

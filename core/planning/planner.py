@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, runs
 from ..clips.database import Database
+from ..ends import NO_ENDS, Ends
 from ..ground import TICK, TICK_RATE, wrapped
 from ..jobs import Job
 from ..notices import Notice
@@ -11,21 +12,25 @@ from ..routes.route import Route
 from ..takes.crossfade import crossfade
 from ..takes.take import Playback, Take
 from .beam_search import choose, timeline
+from .idling import with_varied_idles
 from .root_fitting import fit_root
+from .seams import Seam
 
 
 def plan(
-    database: Database, route: Route, first: Floats | None = None, last: Floats | None = None
+    database: Database, route: Route, seams: Ends[Seam] = NO_ENDS, name: str | None = None
 ) -> Job[Take]:
-    """The take that best follows a route. For `first` and `last`, see `beam_search.choose`."""
-    choice = yield from choose(database, route, first, last)
-    clip, time, rate, cut = timeline(choice, len(route))
-    fade = crossfade(database, clip, time, rate, cut)
-    root, height = fit_root(database, route, fade, rate)
+    """The take that best follows a route between seams. A character's `name` picks its idles."""
+    features = seams.map(lambda seam: seam.features)
+    choice = yield from choose(database, route, features.first, features.last)
+    frames = Playback(*timeline(choice, len(route)), route.position, route.yaw, route.height)
+    if name is not None:  # before the root is fitted, which puts these idles' hips on the marks
+        frames = with_varied_idles(database, frames, route, seams, name)
+    root, height = fit_root(database, route, crossfade(database, *frames[:4]), frames.rate)
     return Take(
         database.library.ids,
         np.arange(len(route)) * TICK,
-        Playback(clip, time, rate, cut, root.position, root.yaw, height),
+        frames._replace(position=root.position, yaw=root.yaw, height=height),
         planned=True,
         notices=route.notices + _facing_notices(route, root.yaw),
     )

@@ -40,7 +40,7 @@ def _coming_from(performance: Performance, rest: Remainder) -> tuple[Route, int]
     if beat.point is None and beat.tick is not None:
         route = rest.route(None)
         tick = beat.tick - performance.sync - rest.tick
-        if not is_under_way(np.diff(performance.frames.position[:2])[0], database.size):
+        if not is_under_way(np.diff(performance.hips[:2])[0], database.size):
             tick -= ease_ticks(database.speeds().walk, database.size) // 2  # It has to stop.
         return route, min(max(tick, 0), len(route) - 1)
     route, before = (

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
+from ..directing.beats import Performance
 from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat
 from ..planning.seams import Seam, meet, seam_from
@@ -69,9 +70,14 @@ def boundary_after(take: Take, database: Database) -> Boundary:
     return _boundary(take.frames.pick(slice(-1, -3, -1)), database)
 
 
-def boundary_before(played: Playback, database: Database) -> Boundary:
-    """The one on a playback's first tick."""
-    return _boundary(played.pick(slice(2)), database)
+def beat_boundary(beat: Performance, database: Database, *, entry: bool) -> Boundary:
+    """The one on a beat's first tick, or on its last. It is the hips that meet there."""
+    ticks = [0, 1] if entry else [-1, -2]
+    played = beat.frames.pick(np.array(ticks))._replace(position=beat.hips[ticks])
+    if entry:  # A last seam's facing is that of the hips.
+        heading = database.frame_data.heading[database.library.row(played.clip, played.time)]
+        played = played._replace(yaw=played.yaw + heading)
+    return Boundary(_boundary(played, database).seam, None)
 
 
 def _boundary(played: Playback, database: Database) -> Boundary:

@@ -88,7 +88,9 @@ class Remainder:
         if not (seam and is_under_way(seam.step, self.database.size)):
             return []
         here, run_up = complex(seam.place.position), seam.step * _RUN_UP * TICK_RATE
-        onwards = [mark.position for mark in marks] + ([complex(other.place.position)] if other else [])
+        onwards = [mark.position for mark in marks] + (
+            [complex(other.place.position)] if other else []
+        )
         if onwards and abs(onwards[0] - here) < 2 * abs(run_up):
             return []
         return [Mark(0, here + run_up, None, seam.floor, timed=False)]

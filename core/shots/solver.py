@@ -18,7 +18,6 @@ from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
 from ..live.route_playback import play_route
 from ..planning import laps
-from ..planning.idling import with_varied_idles
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
 from ..rigs.leg_ik import Legs
@@ -127,9 +126,7 @@ def _choose(
         return Chosen((yield from job), route)
     if route.closed:
         return Chosen((yield from laps.plan_laps(database, route)), route)
-    features = seams.map(lambda seam: seam.features)
-    take = yield from plan(database, route, features.first, features.last)
-    take = with_varied_idles(database, take, route, seams, shot.name)
+    take = yield from plan(database, route, seams, shot.name)
     if seams.sides():
         take = on_known_roots(match_phase(database, take, seams), boundaries)
     return Chosen(take, route)

@@ -16,10 +16,11 @@ from ..jobs import Job
 from ..notices import Notice
 from ..planning.seams import Seam
 from ..routes.route import TURN_RATE, Route
+from ..takes.crossfade import crossfade
 from ..takes.splicing import appended
 from ..takes.take import Take
 from .beat_places import placed
-from .boundaries import Boundary, boundary_after, boundary_before
+from .boundaries import Boundary, beat_boundary
 from .goals import PathGoal
 from .remainder import Remainder, is_under_way
 from .routing import SHORTEST_JOIN
@@ -62,7 +63,7 @@ def stage(
     rest = Remainder(shot, travel, database, first.seam if first else None)
     for beat in travel.beats:
         performance = placed(perform(database, skeleton, beat), rest)
-        entry = boundary_before(performance.frames, database)
+        entry = beat_boundary(performance, database, entry=True)
         due = None if beat.tick is None else beat.tick - performance.sync - rest.tick
         approach, ticks = _approach(rest, beat.after_marks, entry.seam, due)
         played = _played(performance, database, 0 if due is None else ticks - due)
@@ -72,14 +73,27 @@ def stage(
                 played
             )
         whole = whole.then(played) if whole else played
-        first = boundary_after(whole.take, database)
+        first = beat_boundary(performance, database, entry=False)
         rest = rest.after(first.seam, whole.last_tick, beat.after_marks)
     assert whole
     onwards, left = rest.part(), (travel.frames.ticks or np.inf) - 1 - rest.tick
-    if left < _SHORTEST_TRAVEL or (_stays_seated(whole.take, rest) and not outer.last):
-        return whole
-    onwards = replace(onwards, frames=onwards.frames._replace(end=travel.frames.end))
-    return whole.then((yield from choose(onwards, Ends(first, outer.last))))
+    if left >= _SHORTEST_TRAVEL and (outer.last or not _stays_seated(whole.take, rest)):
+        onwards = replace(onwards, frames=onwards.frames._replace(end=travel.frames.end))
+        whole = whole.then((yield from choose(onwards, Ends(first, outer.last))))
+    return whole._replace(take=_with_roots_blended(whole, database))
+
+
+def _with_roots_blended(whole: Chosen, database: Database) -> Take:
+    """The root's jumps at the beats' ends are spread as the poses' are, so the hips make none."""
+    played = whole.take.frames
+    fade, tracks = crossfade(database, *played[:4]), [played.position, played.yaw]
+    ends = {beat.first + offset for beat in whole.beats for offset in (1, len(beat))}
+    for cut in (tick for tick in sorted(ends) if 1 < tick < whole.last_tick):
+        spread = fade.progress(cut) - (np.arange(len(played.cut)) >= cut)
+        steps = [np.diff(track[cut - 2 : cut + 2]) for track in tracks]
+        jumps = [step[1] - (step[0] + step[2]) / 2 for step in steps]
+        tracks = [track + jump * spread for track, jump in zip(tracks, jumps, strict=True)]
+    return replace(whole.take, frames=played._replace(position=tracks[0], yaw=tracks[1]))
 
 
 def _played(performance: Performance, database: Database, late: int) -> Chosen:

@@ -34,6 +34,15 @@ class Crossfade:
             sides.append(table[row] + step * (place - row).reshape(shape))
         return sides[0] + (sides[1] - sides[0]) * self.share.reshape(shape)
 
+    def progress(self, cut: int) -> Floats:
+        """(ticks,) how far the fade over the cut just before a tick has got, from 0 to 1."""
+        ticks, share = np.arange(len(self.share)), self.share
+        # A share rises towards its own cut, and falls after it.
+        before = np.logical_and.accumulate(np.append(True, np.diff(share[:cut][::-1]) < 0))[::-1]
+        after = np.logical_and.accumulate(np.append(True, np.diff(share[cut:]) < 0))
+        share = share * np.append(before, after)
+        return np.where(ticks < cut, share, 1 - share)
+
     def poses(self) -> Floats:
         """The blended poses (ticks, width)."""
         layout = self.database.library.layout

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...api.internal.dragging import place_of
 from ...core.arrays import Floats
 from ...core.diagnostics.explanation import Explanation
 from ...core.diagnostics.footprints import footprints
-from ...core.ground import FORWARD, flat, raised, turn, yaw_towards
+from ...core.ground import FORWARD, raised, turn
 from ...scene.cues import uses_marks
 from ...scene.inspection.shown_take import ShownTake
 from . import shapes
@@ -28,6 +29,7 @@ _MARK_RADIUS = 0.25
 
 
 class PlacedMark(NamedTuple):
+    at: int  # in the character's list
     frame: int | None
     place: tuple[float, ...]
     yaw: float | None
@@ -40,14 +42,10 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
     for index, mark in enumerate(settings.marks if uses_marks(settings) else ()):
         if not (mark.use_place or mark.object):
             continue
-        place, yaw = mark.location, mark.facing
-        if mark.object:
-            matrix = np.array(mark.object.matrix_world)
-            place, yaw = matrix[:3, 3], float(yaw_towards(-flat(matrix[:3, 1])))
-        facing = yaw if mark.use_facing else None
+        (place, yaw), frame = place_of(mark), mark.frame if mark.use_frame else None
         colour = WHITE if index == settings.active_mark else MARK
         placed.append(
-            PlacedMark(mark.frame if mark.use_frame else None, tuple(place), facing, colour)
+            PlacedMark(index, frame, tuple(place), yaw if mark.use_facing else None, colour)
         )
     return tuple(placed)
 

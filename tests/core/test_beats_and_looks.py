@@ -70,10 +70,9 @@ def untimed(position, hold=0):
 
 
 def test_a_mark_waits_for_its_hold_and_the_next_is_still_on_time():
-    solved, _ = played(MarksGoal([Mark(100, -3j, hold=45), Mark(260, 3 - 5j)]))
-    position = solved.track.root.position
-    assert np.abs(position[100:146] + 3j).max() < 0.03
-    assert abs(position[260] - (3 - 5j)) < 0.03
+    solved, bones = played(MarksGoal([Mark(100, -3j, hold=45), Mark(260, 3 - 5j)]))
+    assert flat(hips(bones)[0][[100, 145, 260]]) == pytest.approx([-3j, -3j, 3 - 5j], abs=0.03)
+    assert speeds(solved)[100:145].max() < 0.1
     assert solved.report.warnings == ()
 
 
@@ -85,8 +84,8 @@ def test_marks_with_no_frame_are_met_at_the_walks_pace(on_a_path):
     )
     position, speed = solved.track.root.position[:-1], speeds(solved)
     assert speed[np.abs(position + 2j).argmin()] == pytest.approx(1.3, abs=0.15)
-    assert 30 <= (np.abs(position + 5j) < 0.01).sum() <= 50
-    assert abs(position[-1] + 8j) < 0.03
+    assert 30 <= ((np.abs(position + 5j) < 0.05) & (speed < 0.1)).sum() <= 50
+    assert abs(position[-1] + 8j) < 0.05
 
 
 @pytest.mark.parametrize("seat", [0.35, 0.55])
