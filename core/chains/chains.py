@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -87,7 +88,11 @@ def find_chains(
     """
     tree = body_tree(bones, skin, bones.home @ bones.rest if pose is None else pose)
     parts = detect_parts(tree) | dict(chosen or {})
+    for arm in (limb_parts(side, ARM) for side in SIDES):
+        if parts.get(arm[0]) == NO_BONE:  # Clearing an upper arm says that there is no arm.
+            parts |= dict.fromkeys(arm, NO_BONE)
     _check(tree, parts, subject)
+    _check_sides(tree, parts, subject)
     pelvis, head = parts[HIPS], parts.get(HEAD, NO_BONE)
     chest = parts.get(CHEST, NO_BONE)
     spine = _between(tree, pelvis, chest) + ((chest,) if chest not in (NO_BONE, pelvis) else ())
@@ -168,6 +173,19 @@ def _check(tree: BodyTree, parts: Parts, subject: str) -> None:
                         f'{subject} has "{tree.names[other]}" as its {label(part)}, which does '
                         f"not come after its {label(above)}. {_REMEDY}"
                     )
+
+
+def _check_sides(tree: BodyTree, parts: Parts, subject: str) -> None:
+    """Refuses a limb of which only some parts were given to the other side."""
+    for limb, sides in product((ARM, LEG), (SIDES, SIDES[::-1])):
+        ours, theirs = (limb_parts(side, limb) for side in sides)
+        for part in ours[1:]:
+            bone, first = parts.get(part, NO_BONE), parts.get(theirs[0], NO_BONE)
+            if min(bone, first) >= 0 and tree.ancestry[bone, first]:
+                raise MotionMatchingError(
+                    f'{subject} has "{tree.names[bone]}" as its {label(part)}, which hangs from '
+                    f"its {label(theirs[0])}. {_REMEDY}"
+                )
 
 
 def _middle(tree: BodyTree, parts: Parts, joint: str) -> Floats:

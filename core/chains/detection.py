@@ -96,7 +96,9 @@ def _adopt_loose_end(tree: BodyTree, parts: Parts, limb: tuple[str, ...]) -> Non
     upper, lower = parts[limb[0]], parts[limb[1]]
     free = tree.kept & ~tree.below(*parts.values()) & ~tree.ancestry[upper]
     free &= tree.covered | ~tree.covered.any()
-    gaps = np.minimum(length(tree.heads - tree.tip(lower)), length(tree.heads - tree.tails[lower]))
+    # An importer makes up the tail of a bone with no child.
+    ends = tree.tip(lower), tree.tails[lower], 2 * tree.heads[lower] - tree.heads[upper]
+    gaps = length(tree.heads[:, None] - np.array(ends)).min(1)
     gaps = np.where(free, gaps, np.inf) / tree.distance(upper, lower)
     if gaps.min() < 0.4:
         parts[limb[2]] = int(gaps.argmin())
@@ -112,18 +114,18 @@ def _trunk(
     others = [bone for bone in central if not tree.ancestry[pelvis, bone]]
     foot = parts["left_foot"]
     markers = foot != NO_BONE and tree.below(foot).sum() == len(tree.path(foot)) > 2
+    across = unit(tree.heads[parts["left_thigh"]] - hips)
     if arms is None:
         up = hips - legs.middle(tree, -1)
-        return {HIPS: pelvis, HEAD: _head(tree, others, tree.heads[pelvis], up, markers)}
+        return {HIPS: pelvis, HEAD: _head(tree, others, tree.heads[pelvis], up, across, markers)}
     shoulders = tree.heads[[parts[part] for part in parts if part.endswith(ARM[0])]].mean(0)
-    across = unit(tree.heads[parts["left_thigh"]] - hips)
     shoulders -= across * dot(shoulders - hips, across) * (len(arms.paths) == 1)
     chest = _chest(tree, arms, hips, shoulders, [pelvis, *others])
     beyond = [bone for bone in others if not tree.ancestry[chest, bone]]
     return {
         HIPS: pelvis,
         CHEST: chest,
-        HEAD: _head(tree, beyond, shoulders, shoulders - hips, markers),
+        HEAD: _head(tree, beyond, shoulders, shoulders - hips, across, markers),
     }
 
 
@@ -149,18 +151,23 @@ def _chest(
     return above if along[arms.fork] > 1.05 and above in central[1:] else arms.fork
 
 
-def _head(tree: BodyTree, bones: list[int], start: Floats, way: Floats, markers: bool) -> int:
+def _head(
+    tree: BodyTree, bones: list[int], start: Floats, way: Floats, across: Floats, markers: bool
+) -> int:
     """The head among the bones that may lie along a `way` from the shoulders at `start`.
 
-    With `markers`, the rig ends its chains with a bone that only marks the tip.
+    `across` is the direction to one side. With `markers`, the rig ends its chains with a bone
+    that only marks the tip.
     """
     ahead = dot(tree.heads - start, way) / dot(way, way)
+    # A wing or a sword on the back may reach higher than the head, but farther to one side.
+    lead = ahead - np.abs(dot(tree.heads - start, across)) / length(way)
 
     def promise(first: int) -> float:
         named = any(tree.is_named(bone, "head neck") for bone in tree.path(first, bones))
         bare = tree.covered.any() and not tree.covered[tree.below(first)].any()
         far = length(tree.heads[first] - start) / length(way)
-        return float(ahead[tree.below(first)].max() + 0.3 * named - bare - far)
+        return float(lead[tree.below(first)].max() + 0.3 * named - bare - tree.accessories[first] - far)
 
     firsts = [bone for bone in bones if tree.parents[bone] not in bones]
     firsts = [bone for bone in firsts if ahead[tree.below(bone)].max() > 0]
@@ -178,4 +185,7 @@ def _head(tree: BodyTree, bones: list[int], start: Floats, way: Floats, markers:
     scores[0] -= 0.3  # Most bodies have a neck.
     long_last = len(path) > 2 and links[-1] > 1.3 * links[1:-1].mean()
     scores[-1] -= 1.5 * (tree.is_named(path[-1], _MARKER_WORDS) or markers or long_last)
-    return path[int(scores[: np.append(branches > 2, True).argmax() + 1].argmax())]
+    best = int(scores[: np.append(branches > 2, True).argmax() + 1].argmax())
+    if best and links[best] < 1e-3 * tree.size and tree.is_named(path[best - 1], "head"):
+        return path[best - 1]  # The other only holds the bones of the face.
+    return path[best]

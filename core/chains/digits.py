@@ -12,6 +12,7 @@ _MOST_DIGITS = 6
 def find_fingers(tree: BodyTree, hand: int, forearm: float) -> tuple[Digit, tuple[Digit, ...]]:
     """The thumb, which may be empty, and the other fingers from the index outwards."""
     paths = [path for path in _branches(tree, hand) if tree.reach[path[0]] < 2 * forearm]
+    paths = [path for path in paths if not tree.accessories[path[0]]]
     paths = [path for path in paths if len(path) > 1] or (paths if len(paths) > 2 else [])
     paths = sorted(paths, key=len, reverse=True)[:_MOST_DIGITS]
     if not paths:

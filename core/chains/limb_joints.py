@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, dot, length, unit
-from .limb_pairs import has_digits
 from .parts import NO_BONE
 from .tree import BodyTree
 
@@ -37,7 +36,7 @@ def find_joints(
     steps = np.diff(points, axis=0)
     bends = np.arccos(np.clip(dot(unit(steps[1:]), unit(steps[:-1])), -1, 1))
     doubled = np.minimum(length(steps[1:]), length(steps[:-1])) < 1e-3 * tree.size
-    forks = np.array([has_digits(tree, bone) for bone in path])
+    forks = np.array([tree.has_digits(bone) for bone in path])
     passing = np.append(0, np.where(doubled, 0.1, 0.8 + (bends / _KINK) ** 2)) + 3 * forks
     named = [[tree.is_named(bone, words) for bone in path] + [False] for words in usual.words]
 

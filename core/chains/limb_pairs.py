@@ -10,11 +10,11 @@ from .tree import BodyTree
 
 _SHORTEST_LIMB = 0.06  # of the body's size
 _ALIKE = 0.2  # by this share, a segment's length may differ from its twin's
-_LIKELIEST = 12  # pairs that are tried as legs or arms
+_LIKELIEST = 12  # pairs that are tried as legs, and as many as arms
+_LONG_BONES = 5  # a limb's length is nearly all in this many bones, and a strand of hair's is not
 
 LEG_WORDS = "leg upleg thigh shin calf knee ankle foot"
 ARM_WORDS = "arm upperarm forearm lowerarm shoulder clavicle elbow wrist hand"
-_OTHER_WORDS = "wing hair ear skirt coat cape cloth ik pole"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,15 @@ class LimbPair:
 
 def find_limb_pairs(tree: BodyTree) -> tuple[LimbPair | None, LimbPair | None]:
     """The legs and the arms, in no order of sides. Names only tip the balance."""
-    pairs = sorted(_twins(tree), key=lambda pair: -_leg_score(tree, pair))[:_LIKELIEST]
+    twins = _twins(tree)
+    # A skirt's many strands all look more like legs than arms do.
+    likely_legs = sorted(twins, key=lambda pair: -_leg_score(tree, pair))[:_LIKELIEST]
+    likely_arms = sorted(twins, key=lambda pair: -_arm_likeness(tree, pair))[:_LIKELIEST]
     choices: list[tuple[float, LimbPair | None, LimbPair | None]] = [(-np.inf, None, None)]
-    for legs in pairs:
+    for legs in likely_legs:
         score = _leg_score(tree, legs)
         choices.append((score, legs, None))
-        choices += [(score + _arm_score(tree, arms, legs), legs, arms) for arms in pairs]
+        choices += [(score + _arm_score(tree, arms, legs), legs, arms) for arms in likely_arms]
     return max(choices, key=lambda choice: choice[0])[1:]
 
 
@@ -77,7 +80,7 @@ def _twins(tree: BodyTree) -> list[LimbPair]:
             ours, theirs = tree.links[one[1:count]], tree.links[other[1:count]]
             alike = np.abs(ours - theirs) <= _ALIKE * np.maximum(ours, theirs) + 0.1 * shortest
             span = float(ours[np.logical_and.accumulate(alike)].sum())
-            if span > max(shortest, 0.5 * min(tree.reach[one[0]], tree.reach[other[0]])):
+            if span > max(shortest, 0.5 * min(tree.links[path[1:]].sum() for path in (one, other))):
                 found.append(LimbPair((one, other), fork, span))
     return found
 
@@ -85,7 +88,21 @@ def _twins(tree: BodyTree) -> list[LimbPair]:
 def _leg_score(tree: BodyTree, pair: LimbPair) -> float:
     heights = tree.heads[:, 2]
     lowness = np.mean([heights[path[0]] - heights[path].min() for path in pair.paths])
-    return (pair.span + float(lowness)) / tree.size + _evidence(tree, pair, LEG_WORDS)
+    extent = (pair.span + float(lowness)) / tree.size
+    return extent * _in_long_bones(tree, pair) + _evidence(tree, pair, LEG_WORDS)
+
+
+def _in_long_bones(tree: BodyTree, pair: LimbPair) -> float:
+    """The share of a limb's length that is in its few longest bones."""
+    links = np.sort(tree.links[pair.paths[0][1:]])
+    return float(links[-_LONG_BONES:].sum() / links.sum())
+
+
+def _arm_likeness(tree: BodyTree, pair: LimbPair) -> float:
+    """What shows a pair to be arms, whichever the legs are."""
+    hands = all(any(map(tree.has_digits, path)) for path in pair.paths)
+    neck = len(tree.children(pair.fork)) > 2
+    return 0.3 * hands + 0.2 * neck + _evidence(tree, pair, ARM_WORDS)
 
 
 def _arm_score(tree: BodyTree, arms: LimbPair, legs: LimbPair) -> float:
@@ -95,22 +112,21 @@ def _arm_score(tree: BodyTree, arms: LimbPair, legs: LimbPair) -> float:
     if tree.ancestry[np.ix_(firsts, firsts)].sum() > 4 or length(apart) < 0.15 * legs.span:
         return -np.inf
     score = (min(arms.span, legs.span) - 0.25 * legs.span) / tree.size
-    score += 0.3 * all(any(has_digits(tree, bone) for bone in path) for path in arms.paths)
-    score += 0.2 * (len(tree.children(arms.fork)) > 2)  # the neck
     score += 0.2 * (arms.fork != legs.fork and bool(tree.ancestry[arms.fork, legs.fork]))
     score += 0.2 * float(dot(unit(apart), np.array([0, -0.7, 0.7])))  # above, or in front
-    return float(score + _evidence(tree, arms, ARM_WORDS))
+    return float(score + _arm_likeness(tree, arms))
 
 
 def _evidence(tree: BodyTree, pair: LimbPair, words: str) -> float:
     bones = [bone for path in pair.paths for bone in path]
     bare = tree.covered.any() and not all(tree.covered[path].any() for path in pair.paths)
     named = any(tree.is_named(bone, words) for bone in bones)
-    other = sum(tree.is_named(bone, _OTHER_WORDS) for bone in bones) > len(bones) / 2
-    return float(0.2 * named - 0.3 * other - 0.5 * bare)
+    other = np.mean([tree.accessories[bone] or tree.is_named(bone, "ik pole") for bone in bones])
+    return float(0.2 * named - 0.6 * (other > 0.5) - 0.5 * bare - _unlikeness(tree, pair))
 
 
-def has_digits(tree: BodyTree, bone: int) -> bool:
-    """Whether short chains spread from a bone, as fingers do from a hand."""
-    chains = [child for child in tree.children(bone) if tree.children(child)]
-    return len(chains) >= 2 and np.sort(tree.reach[chains])[-2] > 0.25 * tree.reach[chains].max()
+def _unlikeness(tree: BodyTree, pair: LimbPair) -> float:
+    """Zero for mirror images. An arm can be roughly as long as a neck with its hair."""
+    count = min(map(len, pair.paths))
+    ours, theirs = (tree.links[path[1:count]] for path in pair.paths)
+    return float(np.abs(ours - theirs).sum() / pair.span)

@@ -12,6 +12,12 @@ from ..rigs.bones import SAME_PLACE, Bones, ancestry_of
 from ..rigs.rig import transform
 from ..rigs.skin import Skin
 
+_ACCESSORY_WORDS = (
+    "wing hair ponytail twintail pigtail braid ear skirt dress coat cape cloak cloth sleeve scarf "
+    "ribbon weapon sword shield staff prop"
+)
+_HAND_WEIGHT = 0.3  # of the body's size, which a path gains by passing through a hand
+
 
 @dataclass(frozen=True, eq=False)
 class BodyTree:
@@ -49,8 +55,36 @@ class BodyTree:
     @cached_property
     def reach(self) -> Floats:
         """The length of the longest way down from each bone."""
-        from_top = self.ancestry @ self.links
+        return self._greatest_sum(self.links)
+
+    def _greatest_sum(self, values: Floats) -> Floats:
+        """Of the bones' values on any way down from each bone, without its own."""
+        from_top = self.ancestry @ values
         return np.where(self.ancestry, from_top[:, None], 0).max(0) - from_top
+
+    @cached_property
+    def accessories(self) -> Bools:
+        """The bones that are named as hair, clothes or props, as is all that hangs from them."""
+        named = np.array([self.is_named(bone, _ACCESSORY_WORDS) for bone in range(len(self.names))])
+        return np.asarray(named & ~self.ancestry[self.kept & ~named].any(0))
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """How much of the body lies down each bone. A sleeve may be longer than its forearm."""
+        values = self.links * ~self.accessories
+        for bone in np.flatnonzero(self.kept & (self.reach < self.links)).tolist():
+            values[bone] += _HAND_WEIGHT * self.size * self.has_digits(bone)
+        return values + self._greatest_sum(values)
+
+    def _onward(self, bone: int) -> list[int]:
+        """A bone's children, without those that lead off the body into an accessory."""
+        ours = self.accessories[bone]
+        return [child for child in self.children(bone) if self.accessories[child] == ours]
+
+    def has_digits(self, bone: int) -> bool:
+        """Whether short chains spread from a bone, as fingers do from a hand."""
+        reach = np.sort([self.reach[each] for each in self._onward(bone) if self.children(each)])
+        return len(reach) >= 2 and bool(reach[-2] > 0.25 * reach[-1])
 
     @cached_property
     def size(self) -> float:
@@ -60,12 +94,12 @@ class BodyTree:
         return float(length(np.ptp(self.heads[inner if inner.any() else self.kept], axis=0)))
 
     def path(self, bone: int, among: Container[int] | None = None) -> list[int]:
-        """A bone and the longest way down from it."""
+        """A bone and the main way down from it: the longest, or one that leads to a hand."""
         path = [bone]
         while children := [
-            child for child in self.children(path[-1]) if among is None or child in among
+            child for child in self._onward(path[-1]) if among is None or child in among
         ]:
-            path.append(max(children, key=lambda child: self.links[child] + self.reach[child]))
+            path.append(max(children, key=lambda child: (self._weights[child], self.reach[child])))
         return path
 
     def lineage(self, bone: int) -> list[int]:

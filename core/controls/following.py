@@ -7,6 +7,7 @@ from ..arrays import Bools, Floats, Ints
 from ..rigs.bones import Bones
 from ..rigs.matrices import relative
 from ..rigs.rig import compose, transform
+from ..rigs.root_bones import find_root_bones
 
 
 def with_followers(bones: Bones, wanted: Floats, posed: Bools, connected: Bools) -> Floats:
@@ -27,8 +28,12 @@ def with_followers(bones: Bones, wanted: Floats, posed: Bools, connected: Bools)
 
 
 def travel_carriers(bones: Bones, posed: Bools, connected: Bools) -> dict[int, int]:
-    """For each topmost posed bone that is connected, the nearest ancestor that can move."""
-    topmost = posed & ((bones.ancestry & posed).sum(1) == 1)
+    """For each topmost posed bone that is connected, the nearest ancestor that can move.
+
+    A root bone does not count as the topmost, since hips that are joined to it must still bob.
+    """
+    body = posed & ~np.isin(np.arange(len(posed)), find_root_bones(bones))
+    topmost = body & ((bones.ancestry & body).sum(1) == 1)
     return {
         int(bone): int(np.flatnonzero(bones.ancestry[bone] & ~connected)[-1])
         for bone in np.flatnonzero(topmost & connected)

@@ -25,6 +25,7 @@ class IkLimb:
     foot: int  # -1 for none
     goal: int  # the control that places the ankle
     pole: int  # the control that places the pole, or -1
+    prebend: Floats | None = None  # (4,) a rotation for the knee, in place of its present one
 
     @property
     def hip(self) -> int:

@@ -15,7 +15,7 @@ from .ik_limbs import find_ik_limbs
 from .mounts import ARMATURE, blend, find_mount
 from .probing import ALIKE, probe
 from .roles import Aim, choose_roles
-from .swivel import Swivel, is_twisted, measure_swivels
+from .swivel import Swivel, bend_wrongly, bent_forwards, is_twisted, measure_swivels
 
 _ADRIFT = 0.002  # of the rig's size: a control that is further from its place is moved there
 
@@ -29,9 +29,9 @@ class ControlValues(NamedTuple):
 
 
 class ControlSolver:
-    """A model of a rig, made by probing it once."""
+    """A model of a rig, made by probing it once. `hinges` are as for `bent_forwards`."""
 
-    def __init__(self, rig: ControlRig, show: Show, posed: Bools) -> None:
+    def __init__(self, rig: ControlRig, show: Show, posed: Bools, hinges: Floats) -> None:
         bones = rig.bones
         self.rig, self.roots = rig, find_root_bones(bones)
         parents = _body_parents(rig, posed)
@@ -39,7 +39,12 @@ class ControlSolver:
         self.pelvis = int((ancestry_of(parents).sum(0) * candidates).argmax())
         ends = [bone for chain in rig.chains for bone in (chain.target, chain.pole) if bone >= 0]
         self.responses = responses = probe(rig, show, posed, np.array([self.pelvis, *ends]))
-        limbs = find_ik_limbs(rig, responses, posed)
+        limbs = bent_forwards(rig, show, responses, find_ik_limbs(rig, responses, posed), hinges)
+        self.prebends = {limb.knee: limb.prebend for limb in limbs if limb.prebend is not None}
+        self.misbent: list[int] = []  # shins that the rig's limits still bend the wrong way
+        if self.prebends:
+            wrong = bend_wrongly(rig, show, responses, limbs, hinges)
+            self.misbent = [limbs[at].shin for at in np.flatnonzero(wrong)]
         self.swivels = measure_swivels(rig, show, responses, limbs)
         self.roles = choose_roles(rig, responses, limbs, posed, parents, self.pelvis, self.roots)
 
@@ -193,6 +198,8 @@ class _Solution:
             self._places[control] = position + self._matrices[control] @ offset
 
         place(limb.goal, limb.chain.target, ankle)
+        if limb.prebend is not None:
+            self.values.rotations[limb.knee] = np.tile(limb.prebend, (len(hip), 1))
         if (swivel.scales != 1).any():
             self.values.scales[limb.hip] = np.outer(swivel.scale(hip, ankle), np.ones(3))
         if limb.pole >= 0:

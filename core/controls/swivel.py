@@ -5,13 +5,13 @@ So is the squash of a limb whose IK may stretch, which scaling its first bone ma
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, cross, dot, length, unit
+from ..arrays import Bools, Floats, cross, dot, length, unit
 from .control_rig import ControlRig, Show
 from .ik_limbs import IkLimb
 from .probing import Responses
@@ -24,6 +24,8 @@ _SCALE_TRIALS = 4
 _SCALE_LIMITS = 0.9, 1.2
 _POLE_DISTANCE = 0.3  # limb lengths in front of a straight knee; further out, a pole whips about
 _NEARLY_STRAIGHT = 0.06  # limb lengths of a knee from that line, below which the thigh steers it
+_PREBEND = np.radians(20)  # tells the solver which way to bend a knee
+_WRONG_WAY = np.radians(60)  # between the hinge that IK uses and the body's
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,38 @@ def is_twisted(rig: ControlRig, limb: IkLimb) -> bool:
     """Whether a limb is steered by twisting its first bone, which cannot simply be aimed."""
     axes = rig.can_turn[limb.hip]
     return bool(limb.chain.pole < 0 and rig.free[limb.hip] and axes[1] and not axes.all())
+
+
+def bent_forwards(
+    rig: ControlRig, show: Show, responses: Responses, limbs: Sequence[IkLimb], hinges: Floats
+) -> list[IkLimb]:
+    """The limbs, with a `prebend` for those that IK would bend the wrong way, or not at all.
+
+    `hinges` (bones, 3) are the axes that shins should bend about, in their own axes, or zero.
+    """
+    wrong = bend_wrongly(rig, show, responses, limbs, hinges)
+    bent = list(limbs)
+    for at in np.flatnonzero(wrong).tolist():
+        limb, axes = limbs[at], responses.neutral[:, :3, :3]
+        hinge = axes[limb.shin] @ hinges[limb.shin] @ axes[limb.knee]
+        prebend = rig.within_locks(limb.knee, quat.from_rotation_vector(_PREBEND * hinge[None]))
+        bent[at] = replace(limb, prebend=prebend[0])
+    return bent
+
+
+def bend_wrongly(
+    rig: ControlRig, show: Show, responses: Responses, limbs: Sequence[IkLimb], hinges: Floats
+) -> Bools:
+    """For each limb, whether IK fails to bend it about its hinge."""
+    wrong = np.array([hinges[limb.shin].any() for limb in limbs], bool)
+    if wrong.any():
+        shown = _bent(rig, show, responses, limbs, _BENDS[_WELL_BENT], 0, np.ones(len(limbs)))
+        for at, limb in enumerate(limbs):
+            offset = _knee_offset(shown, limb)
+            used, wanted = cross(offset, _line(limb)), shown[limb.shin, :3, :3] @ hinges[limb.shin]
+            right = dot(unit(used), wanted) > np.cos(_WRONG_WAY)
+            wrong[at] &= not (right and length(offset) > _NEARLY_STRAIGHT)
+    return wrong
 
 
 def measure_swivels(
@@ -161,6 +195,9 @@ def _bent(
         ankle = hip + _line(limb) * np.cos(bend / 2) * limb.length
         step = ankle - responses.heads[limb.chain.target]
         move(limb.goal, step)
+        if limb.prebend is not None:  # A trial adds to the knee's present rotation.
+            present = quat.from_euler(rig.locked_angles[limb.knee], rig.euler_orders[limb.knee])
+            trial.rotation[limb.knee] = quat.multiply(limb.prebend, quat.inverse(present))
         if limb.pole >= 0:
             pole = (hip + ankle) / 2 + _front(limb) * _POLE_DISTANCE * limb.length
             carried = step * responses.moves[limb.goal, limb.chain.pole]

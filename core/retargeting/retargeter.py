@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..arrays import Bools, Floats, length
+from ..arrays import Bools, Floats, length, unit
 from ..chains.chains import Limb
 from ..chains.parts import ARM, SIDES, label
 from ..errors import MotionMatchingError
@@ -63,6 +63,7 @@ class Retargeter:
         chains, stance = self.target.chains, self.target
         posed = np.isin(np.arange(len(stance.heads)), [*self._chain_bones, *self._pairs])
         posed[self._root[1]] |= min(self._root) >= 0
+        posed[list(self._markers)] = True
         # A skinned bone that the rig hangs elsewhere must be carried along.
         rig_parents = stance.bones.parents_among(stance.bones.visible)
         return posed | ((chains.parents != rig_parents) & (chains.parents >= 0))
@@ -87,7 +88,36 @@ class Retargeter:
             travel = source.heads[:, theirs] - self.source.heads[theirs]
             target.turns[:, ours] = source.turns[:, theirs]
             target.heads[:, ours] = self.target.heads[ours] + self.scale * travel
+        for marker, end in self._markers.items():
+            target.turns[:, marker], target.heads[:, marker] = target.turns[:, end], target.heads[:, end]
         return (target.pick(slice(margin, -margin)) if looped else target).in_armature()
+
+    @cached_property
+    def hinges(self) -> Floats:
+        """(bones, 3) the axis that each of the target's shins and forearms bends about, or zero.
+
+        Each is in its bone's axes.
+        """
+        hinges = np.zeros_like(self.target.heads)
+        for (_, limb, _), (_, axes) in zip(self._limbs, self._axes, strict=True):
+            bones = list(limb.lower)
+            hinges[bones] = unit(axes.lower[:, 0] @ self.target.pose[bones, :3, :3])
+        return hinges
+
+    @cached_property
+    def _markers(self) -> dict[int, int]:
+        """The hand or foot that each of a game rig's IK bones lies on, outside the body."""
+        stance, bones = self.target, self.target.bones
+        if any(bones.targets):  # On a control rig, those are controls.
+            return {}
+        outside = bones.visible & ~bones.ancestry[stance.order].any(0)
+        near = _SAME_SHAPE * stance.leg_length
+        return {
+            bone: limb.end
+            for _, limb, _ in self._limbs
+            for bone in np.flatnonzero(outside).tolist()
+            if limb.end >= 0 and length(stance.heads[bone] - stance.heads[limb.end]) < near
+        }
 
     @cached_property
     def _axes(self) -> list[tuple[LimbAxes, LimbAxes]]:

@@ -81,7 +81,10 @@ class Stance:
             end = outline.max(0) + outline.min(0) - self.heads[last]
         else:
             end = self.tails[last]
-        return np.array([self.heads[limb.upper[0]], self.heads[limb.lower[0]], end])
+        first, middle = self.heads[[limb.upper[0], limb.lower[0]]]
+        if limb.end < 0 and dot(end - middle, unit(middle - first)) < -0.9 * length(end - middle):
+            end = 2 * middle - first  # No limb rests folded flat, so an importer made that tail up.
+        return np.array([first, middle, end])
 
     @cached_property
     def standing_limbs(self) -> tuple[Limb, ...]:

@@ -37,8 +37,10 @@ def retarget_clips(
     yield Progress(0, "Finding body parts")
     target, armature = Target(character), character.armature
     retargeter = _retargeter(source, target, bone_map or {})
-    keyer = ControlKeyer(character, target.bones, retargeter.posed)
+    keyer = ControlKeyer(character, target.bones, retargeter.posed, retargeter.hinges)
     notes = _notes_on(retargeter.target, keyer, target.subject)
+    if armature.data.pose_position == "REST":
+        notes += (f"{target.subject} is in Rest Position. Choose Pose Position to see its clips.",)
     made: list[Action] = []
     try:
         for index, each in enumerate(source.clips):
@@ -110,6 +112,11 @@ def _notes_on(stance: Stance, keyer: ControlKeyer, subject: str) -> tuple[str, .
     ]:
         notes.append(
             f"No control of {subject} turns {listed(stuck)}, so they follow their parents."
+        )
+    if keyer.misbent:
+        notes.append(
+            f"The IK of {subject} bends {listed([names[bone] for bone in keyer.misbent])} the "
+            "wrong way. Correct their IK limits and locks, and use Retarget Again."
         )
     if chains.head == NO_BONE:
         notes.append(f"No Head was found on {subject}. Choose it under Body Parts if it has one.")

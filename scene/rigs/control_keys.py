@@ -27,14 +27,23 @@ class ControlKeyer:
 
     A control rig is keyed on its controls, with each limb in the IK or FK mode that it is in now.
     `unmoved` marks the posed bones that its controls cannot turn, which follow the bone above.
+    `hinges` (bones, 3) say which way IK must bend each shin and forearm, as axes of those bones,
+    and `misbent` lists those that it will not.
     It holds Blender data, so it must not outlive an undo or a file load.
     """
 
-    def __init__(self, character: Character, bones: Bones, posed: Bools) -> None:
+    def __init__(
+        self, character: Character, bones: Bones, posed: Bools, hinges: Floats | None = None
+    ) -> None:
         armature = character.armature
         curves = [curve for each in bpy.data.actions for curve in actions.fcurves(each, armature)]
-        kind = _ControlRigKeyer if has_mechanism(armature, bones, posed) else _PlainRigKeyer
-        self._keyer = kind(armature, bones, posed, curves)
+        self._keyer: _ControlRigKeyer | _PlainRigKeyer
+        if has_mechanism(armature, bones, posed):
+            hinges = np.zeros((len(posed), 3)) if hinges is None else hinges
+            self._keyer = _ControlRigKeyer(armature, bones, posed, curves, hinges)
+        else:
+            self._keyer = _PlainRigKeyer(armature, bones, posed, curves)
+        self.misbent: list[int] = self._keyer.misbent
         self.unmoved: Bools = self._keyer.unmoved
 
     def tracks(self, wanted: Floats) -> list[Track]:
@@ -46,6 +55,7 @@ class _PlainRigKeyer:
     def __init__(self, armature: Object, bones: Bones, posed: Bools, curves: list[FCurve]) -> None:
         self._bones, self._posed = bones, posed
         self.unmoved = np.zeros_like(posed)
+        self.misbent: list[int] = []
         pose_bones = ordered_bones(armature)
         self._data = [bone.bone for bone in pose_bones]
         self._modes = [bone.rotation_mode for bone in pose_bones]
@@ -70,17 +80,20 @@ class _PlainRigKeyer:
 
 
 class _ControlRigKeyer:
-    def __init__(self, armature: Object, bones: Bones, posed: Bools, curves: list[FCurve]) -> None:
+    def __init__(
+        self, armature: Object, bones: Bones, posed: Bools, curves: list[FCurve], hinges: Floats
+    ) -> None:
         pose_bones, paths = ordered_bones(armature), list(map(actions.bone_path, bones.names))
         self._modes = [bone.rotation_mode for bone in pose_bones]
         animated = np.isin(paths, [actions.bone_part(curve.data_path) for curve in curves])
         with trial_rig(armature, bones, animated) as (rig, show):
-            self._solver = solver = ControlSolver(rig, show, posed)
-        self.unmoved = solver.unmoved
+            self._solver = solver = ControlSolver(rig, show, posed, hinges)
+        self.unmoved, self.misbent = solver.unmoved, solver.misbent
         self._unlocked = np.stack([rig.can_move, rig.can_turn, rig.can_scale], axis=1)
         in_play = rig.free & ~rig.prebent & rig.influences[posed].any(0)
         self._keyed = _disturbed(armature, curves) & in_play[:, None]
-        self._held = _held(armature, curves, {paths[at] for at in np.flatnonzero(rig.prebent)})
+        kept = set(np.flatnonzero(rig.prebent).tolist()) - solver.prebends.keys()
+        self._held = _held(armature, curves, {paths[at] for at in kept})
         self._root_travels = len(solver.roots) > 0 and any(
             np.ptp(actions.read_keys(curve)[:, 1]) > _TRAVELS * solver.responses.size
             for curve in curves

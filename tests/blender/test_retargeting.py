@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import rig_variants
 from import_checks import file_state
-from mathutils import Matrix
+from mathutils import Matrix, Quaternion
 from motion_matching import api
 from motion_matching.api import MotionMatchingError
+from motion_matching.core.jobs import finish
 from motion_matching.scene import actions
 from motion_matching.scene.curves import read_curves
 from staging import heads, path
@@ -93,6 +94,61 @@ def test_a_control_rig_is_keyed_on_its_controls(source):
     assert {actions.bone_path(f"goal {end}.L") for end in ("foot", "hand")} <= keyed
     theirs = shown(source, bpy.data.actions["Walk"], LIMB_ENDS)
     assert np.abs(shown(hero, made["Walk"], LIMB_ENDS) - theirs).max() < 0.015
+
+
+@pytest.mark.parametrize("with_pole", [False, True])
+@pytest.mark.parametrize("prebend", [-0.4, 0.4])
+def test_ik_knees_bend_forwards_however_they_were_prebent(source, prebend, with_pole):
+    hero, joints = rig_variants.build_ik_rig({}), ("foot.L", "shin.L", "foot.R", "shin.R")
+    for side in "LR":
+        shin = hero.pose.bones[f"shin.{side}"]
+        shin.rotation_quaternion = Quaternion((1, 0, 0), prebend)
+    if with_pole:
+        add_knee_poles(hero)
+    for _ in range(2):  # The second time, an action keys the knees.
+        ours = shown(hero, api.retarget(source, hero, ["Walk"])["Walk"], joints)
+        assert np.abs(ours - shown(source, bpy.data.actions["Walk"], joints)).max() < 0.015
+
+
+def add_knee_poles(hero):
+    activate(hero)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = hero.data.edit_bones
+    for side, x in (("L", 0.09), ("R", -0.09)):
+        pole = bones.new(f"pole.{side}")
+        pole.head, pole.tail, pole.parent = (x, -0.5, 0.5), (x, -0.6, 0.5), bones["root"]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for side in "LR":
+        (solver,) = hero.pose.bones[f"shin.{side}"].constraints
+        solver.pole_target, solver.pole_subtarget = hero, f"pole.{side}"
+
+
+def test_knees_that_ik_limits_bend_backwards_are_named(source):
+    hero = rig_variants.build_ik_rig({})
+    shin = hero.pose.bones["shin.L"]
+    shin.lock_ik_y = shin.lock_ik_z = shin.use_ik_limit_x = True
+    shin.ik_min_x, shin.ik_max_x = 0.3, 3
+    (note,) = finish(api.retarget_job(source, hero, ["Idle"])).notes
+    assert "shin.L" in note
+    assert "shin.R" not in note
+
+
+def test_hips_that_are_connected_to_the_root_still_bob():
+    source, hero = rig_variants.build({"Walk": "ROOT"}), rig_variants.build({})
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = hero.data.edit_bones
+    bones["root"].tail = bones["hips"].head
+    bones["hips"].use_connect = True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    ours = shown(hero, api.retarget(source, hero, ["Walk"])["Walk"], LIMB_ENDS)
+    assert np.abs(ours - shown(source, bpy.data.actions["Walk"], LIMB_ENDS)).max() < 0.005
+
+
+def test_a_character_in_rest_position_is_told_why_it_stands_still(source):
+    hero = bare()
+    hero.data.pose_position = "REST"
+    (note,) = finish(api.retarget_job(source, hero, ["Idle"])).notes
+    assert "Rest Position" in note
 
 
 def test_a_linked_source_and_an_overridden_character_keep_their_mapping(source, tmp_path):

@@ -42,6 +42,7 @@ def demo():
 def joints(
     *, spine=3, neck=1, clavicles=True, toes=True, fingers=5, split=False, twists=False,
     markers=False, biped=False, droop=0.0, thigh=0.44, shin=0.42, hip_width=0.1, extras=(),
+    ik_bones=False,
 ):  # fmt: skip
     """Name to (parent, head, tail), facing -Y. `droop` lowers a T-pose's arms, in degrees."""
     found, hips = {}, 0.08 + thigh + shin
@@ -77,6 +78,9 @@ def joints(
         names = [f"{name}.{side}" for name in ("thigh", "shin", "foot", "toe")[: 3 + toes]]
         limb(names, "spine0" if biped else "pelvis", [(x * hip_width, y, z) for y, z in leg])
 
+        if ik_bones:
+            chain([f"ik_foot.{side}"], "root", found[f"foot.{side}"][1:])
+
         shoulder, holder = np.array([x * 0.18, 0.01, hips + 0.5]), "neck0" if biped else chest
         if clavicles:
             holder = chain([f"clavicle.{side}"], holder, [(x * 0.02, 0, hips + 0.51), shoulder])
@@ -99,7 +103,8 @@ def joints(
         for name, parent, start, end, count in (_EXTRAS[extra] for extra in extras):
             names = [f"{name}{at}.{side}" for at in range(count)]
             points = between(np.multiply(start, (x, 1, 1)), np.multiply(end, (x, 1, 1)), count)
-            chain(names, chest if parent == "chest" else parent, np.add(points, (0, 0, hips)))
+            holder = {"chest": chest}.get(parent, parent.format(side))
+            chain(names, holder, np.add(points, (0, 0, hips)))
     return found
 
 
@@ -108,6 +113,15 @@ _EXTRAS = {
     "skirt": ("skirt", "pelvis", (0.15, 0.05, 0), (0.3, 0.15, -0.75), 4),
     "ears": ("ear", "head", (0.06, 0, 0.85), (0.2, 0, 1.4), 3),
     "pigtails": ("hair", "head", (0.1, 0.08, 0.8), (0.3, 0.2, -0.2), 6),
+    "floor_length_hair": ("hair", "head", (0.1, 0.08, 0.8), (0.35, 0.2, -0.75), 10),
+    "sleeves": ("sleeve", "forearm.{}", (0.65, 0, 0.45), (0.65, 0, -0.2), 4),
+    "gown": ("dress", "thigh.{}", (0.12, -0.1, -0.05), (0.4, -0.8, -0.9), 6),
+    "raised_wings": ("wing", "chest", (0.06, 0.1, 0.45), (1.2, 0.3, 1.4), 4),
+    "swords": ("sword", "hand.{}", (0.8, 0, 0.48), (0.8, -1.6, 0.48), 2),
+    **{
+        f"pleat{at}": (f"skirt{at}_", "pelvis", (0.12, y, 0), (0.3, 3 * y, -0.7), 4)
+        for at, y in enumerate((-0.1, 0, 0.1))
+    },
 }
 
 

@@ -24,6 +24,13 @@ BUILDS = {
     "long_shins": {"thigh": 0.3, "shin": 0.55},
     "wings": {"extras": ("wings",)},
     "skirt_and_pigtails": {"extras": ("skirt", "pigtails"), "droop": 40},
+    "floor_length_hair": {"extras": ("floor_length_hair",)},
+    "sleeves": {"extras": ("sleeves", "pigtails")},
+    "raised_wings": {"extras": ("raised_wings",)},
+    "pleated_skirt": {"extras": ("pleat0", "pleat1", "pleat2")},
+    "gown": {"extras": ("gown",), "nameless": False},
+    "swords": {"extras": ("swords",), "nameless": False},
+    "sleeves_without_fingers": {"extras": ("sleeves", "wings"), "fingers": 0, "nameless": False},
 }
 
 
@@ -73,6 +80,7 @@ def test_a_chosen_part_replaces_the_detected_one():
         (("shin.L",), {}, "no Left Thigh"),
         (("thigh.L", "thigh.R"), {}, "no Left Thigh"),
         ((), {"left_hand": "hand.R"}, "both (Left|Right) Hand and (Left|Right) Hand"),
+        ((), {"left_thigh": "thigh.R", "right_thigh": "thigh.L"}, "hangs from its Right Thigh"),
         (
             (),
             {"left_thigh": "foot.L", "left_foot": "thigh.L"},
@@ -91,6 +99,20 @@ def test_a_lone_arm_is_found_on_its_side():
     chains = find_chains(bones)
     assert (chains.arms[0], chains.arms[1].end) == (None, index["hand.R"])
     assert (chains.chest, chains.head) == (index["spine2"], index["head"])
+
+
+def test_clearing_an_upper_arm_leaves_the_whole_arm_out():
+    bones, index = humanoid()
+    left, right = find_chains(bones, chosen={"left_upper_arm": -1}).arms
+    assert (left, right.end) == (None, index["hand.R"])
+
+
+def test_a_foot_that_hangs_from_the_root_is_found_whatever_the_shins_tail():
+    bones, index = humanoid()
+    for side in "LR":
+        bones.parents[index[f"foot.{side}"]] = index["root"]
+        bones.lengths[index[f"shin.{side}"]] = 0.05
+    assert [leg.end for leg in find_chains(bones).legs] == [index["foot.L"], index["foot.R"]]
 
 
 def test_a_body_without_arms_is_still_a_body():

@@ -167,3 +167,12 @@ def test_arms_widen_only_round_a_bulky_body_and_by_the_arm_space():
     assert reach(0.1) == pytest.approx(reach(0.15), abs=1e-4)
     assert reach(0.1) < 0.29 < reach(0.29)
     assert reach(0.1, 0.2) - reach(0.1) == pytest.approx(0.55 * np.sin(0.2), abs=0.015)
+
+
+def test_a_game_rigs_ik_bones_stay_on_its_feet():
+    source, clips = demo()
+    target, index = humanoid(ik_bones=True)
+    poses, _ = retargeted(source, clips["Walk"], target)
+    for side in "LR":
+        marker, foot = (poses[:, index[f"{name}.{side}"], :3, 3] for name in ("ik_foot", "foot"))
+        assert marker == pytest.approx(foot)
