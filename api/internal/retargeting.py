@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import bpy
 from bpy.types import Action, Object
@@ -68,6 +69,11 @@ def _make(character: Character, group: list[origins.Origin]) -> Job[None]:
     kind, place, _ = group[0]
     if kind == origins.FILE:
         paths = list(dict.fromkeys(origin.place for origin in group))
+        if gone := [path for path in paths if not Path(path).is_file()]:
+            raise MotionMatchingError(
+                f'Clips of "{character.anchor.name}" came from {listed(gone)}, now moved or '
+                "deleted. Put the files back, or remove those clips and import them again."
+            )
         yield from importing.import_clips(paths, character.armature)
         return
     if kind == origins.STARTER:

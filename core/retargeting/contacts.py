@@ -12,7 +12,7 @@ from ..ground import flat, raised
 from ..rigs.leg_ik import overreach, two_bone_ik
 from ..smoothing import around, blur, fit
 from . import turns
-from .limbs import used_hinge
+from .limbs import limb_axes, used_hinge
 from .motion import BodyMotion
 from .soles import sole_of
 from .turns import LEFT, UP, apply
@@ -140,6 +140,25 @@ def hold_contacts(target: BodyMotion, footing: Footing, scale: float, rate: floa
             _reach(target, limb, wanted[:, at] + np.outer(depth, UP))
 
 
+def lift_hand(target: BodyMotion, arm: Limb, floor: Floats, rate: float) -> None:
+    """Bends a long arm where it would put the hand through a `floor` (frames,)."""
+    depth = np.maximum(floor - lowest_of_hand(target, arm), 0)
+    if depth.any():
+        hinge = limb_axes(target.stance, arm).upper[:, 0]
+        lift = blur(around(depth, round(_SOLE_EASE * rate)).max(-1), _SOLE_EASE * rate)
+        _reach(target, arm, target.heads[:, arm.end] + np.outer(lift, UP), hinge)
+
+
+def lowest_of_hand(motion: BodyMotion, arm: Limb) -> Floats:
+    """The height (frames,) of a hand's lowest joint or skin."""
+    stance = motion.stance
+    heights = [
+        motion.points(bone, np.vstack([stance.heads[bone], stance.outline(bone)]))[..., 2].min(1)
+        for bone in arm.bones[arm.bones.index(arm.end) :]
+    ]
+    return np.asarray(np.min(heights, axis=0))
+
+
 def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> None:
     """Tilts a foot less where it would raise the ankle by more than `room`, as a long one does."""
     if limb.end < 0:
@@ -158,10 +177,13 @@ def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> No
             target.rotate(bone, levelled[:, at] @ turns.inverse(target.turns[:, bone]))
 
 
-def _reach(target: BodyMotion, limb: Limb, ankle: Floats) -> None:
-    """Two-bone IK that leaves the foot's rotation as it is."""
+def _reach(target: BodyMotion, limb: Limb, ankle: Floats, straight: Floats = LEFT) -> None:
+    """Two-bone IK that leaves the foot's or hand's rotation as it is.
+
+    `straight` is the hinge, in the stance, of a limb that never bends in this motion.
+    """
     stance = target.stance
-    hinge = unit(used_hinge(target, limb) + 0.01 * LEFT)
+    hinge = unit(used_hinge(target, limb) + 0.01 * straight)
     foot = target.turns[:, limb.end].copy()
     for _ in range(_IK_STEPS):
         hinges = apply(target.turns[:, limb.upper[0]], hinge)

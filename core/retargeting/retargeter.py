@@ -83,6 +83,8 @@ class Retargeter:
         if not self._copy:
             contacts.hold_contacts(target, footing, self.scale, rate)
         self._widen_arms(source, target, rate, arm_space)
+        if not self._copy:
+            self._lift_hands(source, target, footing, rate)
         if min(self._root) >= 0:
             theirs, ours = self._root
             travel = source.heads[:, theirs] - self.source.heads[theirs]
@@ -208,6 +210,15 @@ class Retargeter:
                 arm_space.widen(
                     target, ours, side, angle + extra * (not at_wrist), at_wrist=at_wrist
                 )
+
+    def _lift_hands(
+        self, source: BodyMotion, target: BodyMotion, footing: contacts.Footing, rate: float
+    ) -> None:
+        """Keeps them out of the floor, unless the source's go below it too, as a swimmer's do."""
+        for theirs, ours, _ in self._limbs[2:]:
+            if min(theirs.end, ours.end) >= 0:
+                given = contacts.lowest_of_hand(source, theirs) - footing.floor
+                contacts.lift_hand(target, ours, self.scale * np.minimum(given, 0), rate)
 
     def _other_bones(self, named: Mapping[int, int]) -> dict[int, int]:
         """Source bones for those outside the chains that it moves: as named, or by their place."""

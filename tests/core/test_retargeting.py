@@ -176,3 +176,20 @@ def test_a_game_rigs_ik_bones_stay_on_its_feet():
     for side in "LR":
         marker, foot = (poses[:, index[f"{name}.{side}"], :3, 3] for name in ("ik_foot", "foot"))
         assert marker == pytest.approx(foot)
+
+
+def test_a_long_arm_bends_rather_than_go_through_the_floor():
+    source, index = humanoid(droop=85)
+    bow = np.eye(4)
+    bow[:3, :3] = turns.about(turns.LEFT, np.radians(110))
+    poses = np.tile(source.rest, (10, 1, 1, 1))
+    for bone, turn in (("spine0", bow), ("upper_arm.L", bow.T), ("upper_arm.R", bow.T)):
+        pivot, moved = np.eye(4), source.ancestry[:, index[bone]]
+        pivot[:3, 3] = poses[0, index[bone], :3, 3]
+        poses[:, moved] = pivot @ turn @ np.linalg.inv(pivot) @ poses[:, moved]
+    assert poses[..., 2, 3].min() >= 0
+    target, ours = humanoid(thigh=0.25, shin=0.25)
+    shown, _ = retargeted(source, Clip(poses, 30), target)
+    hand = target.ancestry[:, ours["hand.L"]]
+    floor = find_stance(target, None).place[2, 3]
+    assert shown[:, hand, 2, 3].min() == pytest.approx(floor, abs=0.002)
