@@ -1,7 +1,8 @@
 """Clips from another skeleton."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
+import bpy
 from bpy.types import Action, Object
 
 from ..core.errors import MotionMatchingError
@@ -10,6 +11,7 @@ from ..scene.character import Character, character_of, clip_settings, frame_rate
 from ..scene.retargeting import origins, sources
 from ..scene.retargeting.body_parts import BoneMap
 from ..scene.retargeting.job import RetargetResult, retarget_clips
+from ..scene.settings import settings_of
 from . import arguments
 
 _READING_SHARE = 0.3  # of the job's progress
@@ -40,7 +42,7 @@ def retarget_job(
         raise MotionMatchingError(f'"{source.name}" has no clips to give. Choose some actions.')
     for action in chosen:
         arguments.check_fit(giver, action)
-    known = [action for action, entry in listed_clips(character) if entry or action not in entries]
+    known = _known_clips(character, besides=entries)
     read = yield from part(sources.armature_source(giver, chosen), 0, _READING_SHARE)
     result = yield from part(retarget_clips(read, character, bone_map), _READING_SHARE, 1)
     _list(character, known, result)
@@ -71,7 +73,7 @@ def retarget(
 def add_starter_clips_job(anchor: Object) -> Job[RetargetResult]:
     """As `add_starter_clips`, but its result also holds any notes, and only what was added."""
     character = character_of(anchor)
-    known = [action for action, _ in listed_clips(character)]
+    known = _known_clips(character)
     source = sources.starter_source(frame_rate(character.scene), _starter_clips(character))
     if not source.clips:
         return RetargetResult((), (), 1.0, ())
@@ -91,6 +93,16 @@ def _starter_clips(character: Character) -> dict[str, Action]:
         action: origins.origin_of(action) for action, entry in listed_clips(character) if entry
     }
     return {o.clip: action for action, o in found.items() if o and o.kind == origins.STARTER}
+
+
+def _known_clips(character: Character, besides: Collection[Action] = ()) -> list[Action]:
+    """Its listed clips or, with no list, the actions that fit it and are no other character's.
+
+    Two rigs may share their bones' names, as Mixamo's do, and yet differ in build.
+    """
+    others = {clip.action for each in bpy.data.objects for clip in settings_of(each).clips}
+    others = others.union(besides)
+    return [action for action, entry in listed_clips(character) if entry or action not in others]
 
 
 def _list(character: Character, known: list[Action], result: RetargetResult) -> None:

@@ -167,7 +167,9 @@ def _head(
         named = any(tree.is_named(bone, "head neck") for bone in tree.path(first, bones))
         bare = tree.covered.any() and not tree.covered[tree.below(first)].any()
         far = length(tree.heads[first] - start) / length(way)
-        return float(lead[tree.below(first)].max() + 0.3 * named - bare - tree.accessories[first] - far)
+        return float(
+            lead[tree.below(first)].max() + 0.3 * named - bare - tree.accessories[first] - far
+        )
 
     firsts = [bone for bone in bones if tree.parents[bone] not in bones]
     firsts = [bone for bone in firsts if ahead[tree.below(bone)].max() > 0]

@@ -91,7 +91,10 @@ class Retargeter:
             target.turns[:, ours] = source.turns[:, theirs]
             target.heads[:, ours] = self.target.heads[ours] + self.scale * travel
         for marker, end in self._markers.items():
-            target.turns[:, marker], target.heads[:, marker] = target.turns[:, end], target.heads[:, end]
+            target.turns[:, marker], target.heads[:, marker] = (
+                target.turns[:, end],
+                target.heads[:, end],
+            )
         return (target.pick(slice(margin, -margin)) if looped else target).in_armature()
 
     @cached_property

@@ -87,6 +87,12 @@ def test_starter_clips_walk_a_path_and_are_added_only_once():
     assert end[:2] == pytest.approx([3, -4], abs=0.06)
 
 
+def test_starter_clips_do_not_bring_another_characters_clips_into_the_list(source):
+    hero = rig_variants.build({}, size=2)
+    made = api.add_starter_clips(hero)
+    assert {clip.action for clip in hero.motion_matching.clips} == set(made.values())
+
+
 def test_a_control_rig_is_keyed_on_its_controls(source):
     hero = control_rigs.build_pole_rig()
     made = api.retarget(source, hero)

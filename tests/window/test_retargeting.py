@@ -12,7 +12,7 @@ def add_source_and_bare_hero(user):
         bpy.data.batch_remove([each for each in bpy.data.actions if each.name != "Walk"])
         bare = bpy.data.objects.new("Hero", source.data.copy())
         bpy.context.scene.collection.objects.link(bare)
-        bare.location.x = 2
+        bare.location.x = -1.5
         source.select_set(False)
         bare.select_set(True)
         bpy.context.view_layer.objects.active = bare
