@@ -7,21 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, length
+from ..chains.skeleton import Skeleton
 from ..errors import MotionMatchingError
 from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks
 from ..rigs.layout import Layout, find_layout
 from ..rigs.leg_ik import Legs, find_hinges
-from ..rigs.skeleton import Skeleton
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
 from .classification import classify_clips, standing_rows
+from .cycle_blending import CycleBlender, blend_rows, can_blend
+from .cycles import find_cycles
 from .database import TAIL, Database, Tags
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
-from .floor import find_clearance, find_lifts, proxy_tracks
-from .frame_data import FrameData, measure_frames
+from .floor import find_clearance, find_moves, proxy_tracks
+from .frame_data import HORIZONS, FrameData, measure_frames
+from .gaits import PACES, Blend, Gait, plan_blends
 from .library import Clip, ClipId, Variant, pack_library
+from .row_features import row_features
 from .standing import standing_pose
+from .trunk import Trunk, find_trunk_controls
 from .verdicts import ClipClassification, ClipOptions
 
 _LOPSIDED = 0.22  # leg lengths: a style this one-sided, such as holding a rifle, is not mirrored
@@ -68,10 +73,13 @@ def assemble(
     sources: Sequence[DatabaseClip],
     weights: MotionMatchingWeights,
     mirror: bool | None,
+    feature_bones: tuple[int, ...] = (),
+    times: Sequence[float] = tuple(HORIZONS),
 ) -> Assembly:
     """Classifies the clips, and builds a database from those that are locomotion.
 
     With `mirror` None, clips are mirrored if both the rig and its style of moving are symmetric.
+    The last two arguments are those of the `FeatureSchema`.
     """
     rig, body, proxy = skeleton.rig, skeleton.body, skeleton.proxy
     assert body and proxy
@@ -101,21 +109,27 @@ def assemble(
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
         symmetry, mirroring = None, "the clips favour one side"
 
-    lifts = find_lifts(skeleton, clips[walks[0]].tracks.pick(slice(1)))
+    moves = find_moves(skeleton, clips[walks[0]].tracks.pick(slice(1)))
+    trunk = find_trunk_controls(skeleton, clips[walks[0]].tracks.pick(slice(1)))
     layout = find_layout(
         [clips[index].ranges for index in kept],
         proxy_tracks(skeleton),
-        np.flatnonzero(lifts.any(1)),
+        np.flatnonzero(moves.any((0, 2))),
+        trunk.controls if trunk else np.zeros(0, int),
         symmetry.tracks if symmetry else None,
     )
     if symmetry and mirror is None and not _reflects(skeleton, symmetry, layout, clips[walks[0]]):
         symmetry = None
-    lift = np.zeros((1, layout.edges[2] + len(rig.properties)), np.float32)
-    layout.locations(lift)[0] = lifts[layout.moved]
+    shifts = np.zeros((2, layout.edges[2] + len(rig.properties)), np.float32)
+    layout.locations(shifts)[:] = moves[:, layout.moved]
+    lift = shifts[:1]
     entries = [_entry(sources[index], classifications[index]) for index in kept]
     clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
+    mirrored = [_mirrored(entry, symmetry) for entry in entries] if symmetry else []
+    blends = plan_blends(_gaits(entries + mirrored, skeleton.size)) if can_blend(skeleton) else []
     rows = sum(entry.clip.rows for entry in entries)
-    poses = np.empty((rows * (2 if symmetry else 1) + TICK_RATE + 1, lift.shape[1]), np.float32)
+    spare = sum(map(blend_rows, blends)) + TICK_RATE + 1
+    poses = np.empty((rows * (2 if symmetry else 1) + spare, lift.shape[1]), np.float32)
     start = 0
     for index, entry in zip(kept, entries, strict=True):
         clip_poses = poses[start : start + entry.clip.rows]
@@ -126,14 +140,15 @@ def assemble(
                 layout, clip_poses
             )
         start += len(clip_poses)
-    legs = _legs(skeleton, layout, poses[:rows], entries, lift[0], clearance, symmetry)
-    if symmetry:
-        entries += [_mirrored(entry, symmetry) for entry in entries]
+    legs = _legs(skeleton, layout, poses[:rows], entries, shifts, clearance, symmetry)
+    entries += mirrored
     rows = sum(entry.clip.rows for entry in entries)
     if not any(_can_stand(entry, skeleton.size) for entry in entries):
         entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
-        rows += entries[-1].clip.rows
-    database = _database(entries, poses[:rows], legs, weights)
+    entries += _blend_entries(skeleton, entries, blends, poses, legs)
+    rows = sum(entry.clip.rows for entry in entries)
+    schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
+    database = _database(skeleton, entries, poses[:rows], legs, trunk, schema, weights)
     return Assembly(database, classifications, "" if symmetry else mirroring)
 
 
@@ -189,7 +204,7 @@ def _legs(
     layout: Layout,
     poses: Floats,
     entries: Sequence[_Entry],
-    lift: Floats,
+    shifts: Floats,
     clearance: float,
     symmetry: Symmetry | None,
 ) -> Legs:
@@ -207,7 +222,55 @@ def _legs(
     )
     soles = (soles + soles[symmetry.legs]) / 2 if symmetry else soles
     hinges = find_hinges(proxy, matrices)
-    return Legs(proxy, layout, skeleton.size, hinges, lift, clearance + soles - soles.min())
+    lift, sway = shifts
+    return Legs(proxy, layout, skeleton.size, hinges, lift, sway, clearance + soles - soles.min())
+
+
+def _gaits(entries: Sequence[_Entry], size: float) -> list[Gait]:
+    """The cycles to blend from. Only a loop goes sideways, so only its mirror image adds a way."""
+    return [
+        Gait(cycle, index, entry.clip.loops, Tags(entry.classification.tags), entry.bias)
+        for index, entry in enumerate(entries)
+        if entry.classification.speed and (entry.clip.loops or not entry.clip.id.variant)
+        for cycle in find_cycles(entry.clip, entry.frame_data, entry.classification.usable, size)
+    ]
+
+
+def _blend_entries(
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    blends: Sequence[Blend],
+    poses: Floats,
+    legs: Legs,
+) -> list[_Entry]:
+    """A looping clip for each blend. Their poses fill the rows that follow the entries'."""
+    if not blends:
+        return []
+    *clip_poses, free = np.split(poses, np.cumsum([entry.clip.rows for entry in entries]))
+    clips = [(rows, entry.frame_data) for rows, entry in zip(clip_poses, entries, strict=True)]
+    cycles = CycleBlender(skeleton, legs, clips)(blends)
+    free[: sum(map(blend_rows, blends))] = np.concatenate([cycle.poses for cycle in cycles])
+    names = {entry.clip.id.source: entry.clip.name for entry in reversed(entries)}
+    made = []
+    for blend, cycle in zip(blends, cycles, strict=True):
+        source, rows = entries[blend.source.clip], len(cycle.poses)
+        velocity, none = blend.velocity * legs.size, np.zeros(rows)
+        points = Landmarks(cycle.joints, np.zeros((rows, 0, 3)), cycle.heading)
+        root = GroundTransform(velocity * np.linspace(0, blend.duration, rows), none)
+        frame_data = measure_frames(
+            points, root, none > 0, blend.duration, legs.size, True, planted=cycle.contacts > 0
+        )
+        clip_id = source.clip.id._replace(percent=blend.percent)
+        tags = source.classification.tags - PACES | {"run" if blend.source.runs else "walk"}
+        made.append(
+            _Entry(
+                Clip(clip_id, clip_id.name(names[clip_id.source]), blend.duration, True, rows),
+                frame_data,
+                ClipClassification(none == 0, abs(velocity), tags, source.classification.special),
+                source.bias,
+            )
+        )
+    return made
 
 
 def _can_stand(entry: _Entry, size: float) -> bool:
@@ -249,8 +312,15 @@ def _standing_entry(
 
 
 def _database(
-    entries: Sequence[_Entry], poses: Floats, legs: Legs, weights: MotionMatchingWeights
+    skeleton: Skeleton,
+    entries: Sequence[_Entry],
+    poses: Floats,
+    legs: Legs,
+    trunk: Trunk | None,
+    schema: FeatureSchema,
+    weights: MotionMatchingWeights,
 ) -> Database:
+    library = pack_library(legs.layout, [entry.clip for entry in entries], poses)
     frame_data = FrameData(
         *(
             np.concatenate([getattr(entry.frame_data, part.name) for entry in entries])
@@ -258,12 +328,15 @@ def _database(
         )
     )
     usable = np.concatenate([entry.classification.usable for entry in entries])
-    schema = FeatureSchema(len(legs.soles))
-    raw = schema.extract(frame_data)
-    scaling = find_scaling(schema, raw, usable, weights, legs.size)
+    raw = row_features(schema, skeleton, library, frame_data)
+    captured = np.concatenate(
+        [np.full(each.clip.rows, not each.clip.id.percent) for each in entries]
+    )
+    scaling = find_scaling(schema, raw, usable & captured, weights, legs.size)
     return Database(
-        pack_library(legs.layout, [entry.clip for entry in entries], poses),
+        library,
         legs,
+        trunk,
         frame_data,
         schema,
         scaling(raw),

@@ -11,13 +11,15 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
 from ..clips.database import Database, split_speed_change
-from ..ground import TICK, GroundTransform, turn, wrapped
+from ..clips.gaits import GAIT_CHANGE
+from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
 from ..jobs import Job, Progress
 from ..routes.route import Route
-from ..smoothing import blur
+from ..smoothing import around, blur
 
 STEP = 4  # ticks
 _BEAM = 220
+_RESTING_STATES = 8  # kept besides, where the route is about to wait
 _MOVING_ENTRIES, _STANDING_ENTRIES = 200, 24
 _MOST_CANDIDATES = 24_000  # rows ranked on each step; a larger library is thinned to this
 _SHORTEST_PLAY = 2  # steps between cuts
@@ -29,11 +31,17 @@ _CUT_POSE = 0.9
 _CUT_CONTACT = 0.5
 _ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
 _RETIMING = 3.0
+_OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
+_EASY_STRETCH = 0.1  # ...this one
+_HURRIED_WALK = 6.0  # for each leg length a second beyond where people would run
+_START_OR_STOP = 1.0  # playing one at a steady speed
+_STEADY = 0.2  # the change of pace within half a second at which a speed is no longer steady
 _LUNGING = 40.0  # a speed that even the longest stride falls short of
 _LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
 _BIAS = 0.15
 _LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
 _WRONG_TAGS = 6.0
+_PIVOTING = 30.0  # turning a gait on the spot: its swings are too long for that, so an idle steps
 _RESTLESS = 1.0  # moving while the route waits
 _MID_STRIDE = 30.0  # starting or ending under way where the route is at rest
 _GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
@@ -80,6 +88,13 @@ class _StepTargets:
         self.turns = np.diff(self.yaw) * STEP / np.diff(ticks)
         # Turns an error into its parts along the way of travel and across it, in leg lengths.
         self.to_way = turn(-np.angle(self.velocity)) / database.size
+        pace = database.pace(np.abs(route.velocity))
+        change = np.ptp(around(pace, TICK_RATE // 2)[middles], axis=-1)
+        self.pace, self.steady = pace[middles], np.maximum(1 - change / _STEADY, 0)
+        self.steady *= np.abs(self.velocity) > _TOO_FAST_TO_SHUFFLE * database.size
+        self.steady *= database.can_sustain(self.pace)
+        waiting = np.abs(route.velocity) < _WAITING * database.size
+        self.waits = around(waiting, TICK_RATE // 2)[middles].any(-1)
         self.tags = route.tag_index[middles]
         self.tag_costs = [_WRONG_TAGS * ~database.allowed(tags) for tags in route.tag_sets]
 
@@ -118,7 +133,10 @@ def choose(
         order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
         # States on one row have one future, unless one of them may not cut yet.
         kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
-        keep = order[np.sort(np.unique(kinds, return_index=True)[1])[:_BEAM]]
+        keep = order[np.sort(np.unique(kinds, return_index=True)[1])]
+        # The rows of a slow walk are all alike too, and would leave no room to come to rest.
+        resting = keep[_BEAM:][database.stands[rows[keep[_BEAM:]]]]
+        keep = np.concatenate([keep[:_BEAM], resting[: _RESTING_STATES * targets.waits[step]]])
         step_choices = Choice(
             states.clip[keep], states.time[keep], rate[keep], states.age[keep] == 0
         )
@@ -153,11 +171,20 @@ def _play_step(
     stretched = np.log(rate * stride) * np.minimum(clip_speed / size, 1)
     cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
     cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
+    if steady := targets.steady[step]:
+        gap = np.abs(database.pace(clip_speed) - targets.pace[step])
+        off_pace = _OFF_PACE * np.maximum(gap - _EASY_STRETCH, 0) ** 2
+        if pace > GAIT_CHANGE:
+            walks = database.blended[middle] & (clip_speed < GAIT_CHANGE * size)
+            off_pace += _HURRIED_WALK * (pace - GAIT_CHANGE) * walks
+        cost += steady * (off_pace + _START_OR_STOP * database.unsteadiness[middle])
     shortfall = (
         abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
     )
     cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
     cost += targets.tag_costs[targets.tags[step]][middle]
+    if pace < _TOO_FAST_TO_SHUFFLE:
+        cost += _PIVOTING * (turned - targets.turns[step]) ** 2 * database.in_gait[middle]
     if pace < _WAITING:
         cost += _RESTLESS * ~database.stands[middle]
     elif pace > _TOO_FAST_TO_SHUFFLE:

@@ -72,12 +72,13 @@ Segment = Travel | Replay | ExistingAnimation
 class Shot:
     """Segments in the order of time. Each starts on the frame on which the one before it ends."""
 
-    name: str  # the character's, for messages
+    name: str  # the character's, for messages and to vary its idles
     segments: tuple[Segment, ...]
     terrain: Terrain | None = None  # None is a level floor
     foot_lock: bool = True
     unit: float = 1.0  # metres in a scene unit, for messages and the report
     earlier: EarlierTake | None = None  # the take of which this shot replaces some frames
+    lean: float = 1.0  # scales the lean into turns and changes of speed, and the head's lead
 
     @property
     def animated(self) -> list[Travel | Replay]:
