@@ -12,7 +12,7 @@ from ..ground import flat, raised
 from ..rigs.leg_ik import overreach, two_bone_ik
 from ..smoothing import around, blur, fit
 from . import turns
-from .limbs import limb_axes, used_hinge
+from .limbs import used_hinge
 from .motion import BodyMotion
 from .soles import sole_of
 from .turns import LEFT, UP, apply
@@ -132,31 +132,12 @@ def hold_contacts(target: BodyMotion, footing: Footing, scale: float, rate: floa
     short = around(np.maximum(short, 0).max(1), round(_HIPS_EASE * rate)).max(-1)
     target.heads[..., 2] += (rise - blur(short, _HIPS_EASE * rate))[:, None]
     for at, limb in enumerate(limbs):
-        _reach(target, limb, wanted[:, at])
+        reach_to(target, limb, wanted[:, at])
         # IK has turned the shin, and a thick one may now be in the floor.
         depth = np.maximum(-sole_of(stance, limb).track(target)[0] - 2 * _SINK * size, 0)
         if depth.any():
             depth = fit(depth, 1.0, step_weights=still[:, at] * (_STILL_HOLD * rate) ** 2)
-            _reach(target, limb, wanted[:, at] + np.outer(depth, UP))
-
-
-def lift_hand(target: BodyMotion, arm: Limb, floor: Floats, rate: float) -> None:
-    """Bends a long arm where it would put the hand through a `floor` (frames,)."""
-    depth = np.maximum(floor - lowest_of_hand(target, arm), 0)
-    if depth.any():
-        hinge = limb_axes(target.stance, arm).upper[:, 0]
-        lift = blur(around(depth, round(_SOLE_EASE * rate)).max(-1), _SOLE_EASE * rate)
-        _reach(target, arm, target.heads[:, arm.end] + np.outer(lift, UP), hinge)
-
-
-def lowest_of_hand(motion: BodyMotion, arm: Limb) -> Floats:
-    """The height (frames,) of a hand's lowest joint or skin."""
-    stance = motion.stance
-    heights = [
-        motion.points(bone, np.vstack([stance.heads[bone], stance.outline(bone)]))[..., 2].min(1)
-        for bone in arm.bones[arm.bones.index(arm.end) :]
-    ]
-    return np.asarray(np.min(heights, axis=0))
+            reach_to(target, limb, wanted[:, at] + np.outer(depth, UP))
 
 
 def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> None:
@@ -177,7 +158,7 @@ def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> No
             target.rotate(bone, levelled[:, at] @ turns.inverse(target.turns[:, bone]))
 
 
-def _reach(target: BodyMotion, limb: Limb, ankle: Floats, straight: Floats = LEFT) -> None:
+def reach_to(target: BodyMotion, limb: Limb, ankle: Floats, straight: Floats = LEFT) -> None:
     """Two-bone IK that leaves the foot's or hand's rotation as it is.
 
     `straight` is the hinge, in the stance, of a limb that never bends in this motion.

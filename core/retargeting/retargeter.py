@@ -9,7 +9,7 @@ from ..arrays import Bools, Floats, length, unit
 from ..chains.chains import Limb
 from ..chains.parts import ARM, SIDES, label
 from ..errors import MotionMatchingError
-from . import arm_space, contacts, fingers, turns
+from . import above_floor, arm_space, contacts, fingers, turns
 from .limbs import LimbAxes, limb_axes, transfer_limb
 from .motion import BodyMotion, extended, motion_of, standing
 from .soles import sole_of
@@ -85,6 +85,7 @@ class Retargeter:
         self._widen_arms(source, target, rate, arm_space)
         if not self._copy:
             self._lift_hands(source, target, footing, rate)
+            above_floor.lift_tail(target, rate)
         if min(self._root) >= 0:
             theirs, ours = self._root
             travel = source.heads[:, theirs] - self.source.heads[theirs]
@@ -220,8 +221,8 @@ class Retargeter:
         """Keeps them out of the floor, unless the source's go below it too, as a swimmer's do."""
         for theirs, ours, _ in self._limbs[2:]:
             if min(theirs.end, ours.end) >= 0:
-                given = contacts.lowest_of_hand(source, theirs) - footing.floor
-                contacts.lift_hand(target, ours, self.scale * np.minimum(given, 0), rate)
+                given = above_floor.lowest_of_hand(source, theirs) - footing.floor
+                above_floor.lift_hand(target, ours, self.scale * np.minimum(given, 0), rate)
 
     def _other_bones(self, named: Mapping[int, int]) -> dict[int, int]:
         """Source bones for those outside the chains that it moves: as named, or by their place."""
