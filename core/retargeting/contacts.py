@@ -132,12 +132,12 @@ def hold_contacts(target: BodyMotion, footing: Footing, scale: float, rate: floa
     short = around(np.maximum(short, 0).max(1), round(_HIPS_EASE * rate)).max(-1)
     target.heads[..., 2] += (rise - blur(short, _HIPS_EASE * rate))[:, None]
     for at, limb in enumerate(limbs):
-        _reach(target, limb, wanted[:, at])
+        reach_to(target, limb, wanted[:, at])
         # IK has turned the shin, and a thick one may now be in the floor.
         depth = np.maximum(-sole_of(stance, limb).track(target)[0] - 2 * _SINK * size, 0)
         if depth.any():
             depth = fit(depth, 1.0, step_weights=still[:, at] * (_STILL_HOLD * rate) ** 2)
-            _reach(target, limb, wanted[:, at] + np.outer(depth, UP))
+            reach_to(target, limb, wanted[:, at] + np.outer(depth, UP))
 
 
 def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> None:
@@ -158,10 +158,13 @@ def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> No
             target.rotate(bone, levelled[:, at] @ turns.inverse(target.turns[:, bone]))
 
 
-def _reach(target: BodyMotion, limb: Limb, ankle: Floats) -> None:
-    """Two-bone IK that leaves the foot's rotation as it is."""
+def reach_to(target: BodyMotion, limb: Limb, ankle: Floats, straight: Floats = LEFT) -> None:
+    """Two-bone IK that leaves the foot's or hand's rotation as it is.
+
+    `straight` is the hinge, in the stance, of a limb that never bends in this motion.
+    """
     stance = target.stance
-    hinge = unit(used_hinge(target, limb) + 0.01 * LEFT)
+    hinge = unit(used_hinge(target, limb) + 0.01 * straight)
     foot = target.turns[:, limb.end].copy()
     for _ in range(_IK_STEPS):
         hinges = apply(target.turns[:, limb.upper[0]], hinge)
