@@ -2,30 +2,18 @@
 
 import math
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..core.demo.gestures import gesture_clips
-from ..scene.character import frame_rate
+from ..core.demo.clips import demo_clips
+from ..core.demo.gestures import GESTURES, gesture_clips
+from ..scene.actions import assign
+from ..scene.character import character_of, clip_settings, frame_rate
 from ..scene.demo import props
-from ..scene.demo.character import add_clip
-from ..scene.settings import settings_of
+from ..scene.demo.character import add_body, add_clip
 from . import arguments
-from .clips import add_demo_character, set_clip
 from .directing import add_mark, follow_target
 from .staging import add_beat, add_layer, add_look
-
-
-def _add_actor(scene: Scene, name: str, x: float) -> tuple[Object, dict[str, bpy.types.Action]]:
-    """The demo character with its gestures, and without its path."""
-    actor = add_demo_character(scene)
-    actor.name, actor.location.x = name, x / scene.unit_settings.scale_length
-    bpy.data.curves.remove(settings_of(actor).curve.data)
-    gestures = {clip.name: add_clip(actor, clip) for clip in gesture_clips()}
-    for action in gestures.values():
-        set_clip(actor, action, use=False)
-    return actor, gestures
 
 
 def add_demo_scene(scene: Scene | None = None) -> tuple[Object, Object]:
@@ -39,8 +27,13 @@ def add_demo_scene(scene: Scene | None = None) -> tuple[Object, Object]:
     props.add_prop(scene, "Counter", props.COUNTER, (0, -4.6, 0))
     cup = props.add_prop(scene, "Cup", props.CUP, (-0.15, -4.4, 1.05))
     chair = props.add_prop(scene, "Chair", props.CHAIR, (4, -1.5, 0), -math.pi / 2)
-    friend, friends_clips = _add_actor(scene, "Companion", -1.3)
-    hero, clips = _add_actor(scene, "Lead", 0)
+    friend, hero = add_body(scene), add_body(scene)
+    hero.name, friend.name, friend.location.x = "Lead", "Companion", -1.3 * metre
+    clips = {clip.name: add_clip(hero, clip) for clip in (*demo_clips(), *gesture_clips())}
+    for actor in (hero, friend):
+        assign(actor, clips["Idle"])
+        for name, action in clips.items():
+            clip_settings(character_of(actor), action).use = "OFF" if name in GESTURES else "AUTO"
 
     add_beat(hero, clips["Reach"], frame(5), cup, bone="hand.R")
     sitting = [clips[name] for name in ("Sit Down", "Sitting", "Stand Up")]
@@ -48,6 +41,6 @@ def add_demo_scene(scene: Scene | None = None) -> tuple[Object, Object]:
     add_mark(hero, None, (metre * np.array([1.5, 2.5, 0])).tolist())
     add_look(hero, friend, frame(14), frame(17))
     follow_target(friend, hero, offset=(-1.3 * metre, 0))
-    add_layer(friend, friends_clips["Wave"], "RIGHT_ARM", frame(14.2), frame(17.2))
+    add_layer(friend, clips["Wave"], "RIGHT_ARM", frame(14.2), frame(17.2))
     add_look(friend, hero, frame(13), frame(18))
     return hero, friend

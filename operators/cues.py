@@ -110,7 +110,7 @@ class MOTION_MATCHING_OT_add_layer(ClipOperator):
     bl_label = "Add Layer"
 
     def use(self, context: Context, anchor: Object, action: Action) -> None:
-        start, (first, last) = scene_of(context).frame_current, action.frame_range
+        start, (first, last) = scene_of(context).frame_current, action.frame_range[:]
         api.add_layer(
             anchor, action, frame_start=start, frame_end=start + max(round(last - first), 1)
         )

@@ -10,12 +10,11 @@ from bpy.types import Context, Event, Object
 from ..api.internal import dragging, find_object, lists, settings_of
 from ..core.arrays import Floats
 from ..core.ground import flat, yaw_towards
-from .active import anchor_of
 from .base import CharacterOperator, Status, required_anchor
 from .mouse import level_under
 
-TIMELINE_ROW = (56, 18)  # pixels: the bottom and the height of the cues, above Blender's markers
-_GRAB = 7  # pixels to each side of a frame
+TIMELINE_ROW = 7  # pixels below its top: the cues lie on its ruler, which always shows
+_GRAB = 6  # pixels from a cue's middle
 
 _keymap_items: list[tuple[Any, Any]] = []
 
@@ -107,15 +106,15 @@ class MOTION_MATCHING_OT_drag_frame(DragOperator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(context.region and anchor_of(context)) and super().poll(context)
+        return bool(context.area and context.area.type == "DOPESHEET_EDITOR") and super().poll(
+            context
+        )
 
     def grab(self, context: Context, event: Event, anchor: Object) -> bool:
         view, scale = context.region.view2d, context.preferences.system.ui_scale
         handles = list(dragging.frame_handles(anchor))
-        if (
-            not handles
-            or not 0 <= event.mouse_region_y / scale - TIMELINE_ROW[0] <= TIMELINE_ROW[1]
-        ):
+        above = event.mouse_region_y - (context.region.height - TIMELINE_ROW * scale)
+        if not handles or abs(above) > _GRAB * scale:
             return False
         pixels = np.array([view.view_to_region(each.frame, 0, clip=False)[0] for each in handles])
         gaps = np.abs(pixels - event.mouse_region_x)
@@ -137,11 +136,11 @@ class MOTION_MATCHING_OT_drag_frame(DragOperator):
 
 def register() -> None:
     if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap = config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR")
-        item = keymap.keymap_items.new(
-            MOTION_MATCHING_OT_drag_frame.bl_idname, "LEFTMOUSE", "PRESS"
+        keymap, name = (
+            config.keymaps.new(name="Time Scrub"),
+            MOTION_MATCHING_OT_drag_frame.bl_idname,
         )
-        _keymap_items.append((keymap, item))
+        _keymap_items.append((keymap, keymap.keymap_items.new(name, "LEFTMOUSE", "PRESS")))
 
 
 def unregister() -> None:

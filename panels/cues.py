@@ -39,8 +39,11 @@ def draw_cues(layout: UILayout, anchor: Object, settings: Any) -> None:
     row.menu("MOTION_MATCHING_MT_add_cue", text="Add Mark, Beat, Look, Crowd...", icon="ADD")
     if selected:
         row.operator("motion_matching.remove_cue", text="", icon="REMOVE")
-        draw = {"marks": _draw_mark, "looks": _draw_look, "layers": _draw_layer}
-        draw[settings.active_list](layout.column(), selected)
+
+
+def draw_selected_cue(layout: UILayout, anchor: Object, settings: Any) -> None:
+    draw = {"marks": _draw_mark, "looks": _draw_look, "layers": _draw_layer}
+    draw[settings.active_list](layout.column(), lists.selected(anchor, settings.active_list))
 
 
 def _draw_row(row: UILayout, cue: Cue, selected: bool) -> None:

@@ -21,7 +21,7 @@ from .base import (
     quantity,
 )
 from .character import database_info
-from .cues import draw_cues
+from .cues import draw_cues, draw_selected_cue
 
 
 def _keyable(layout: UILayout) -> UILayout:
@@ -89,12 +89,10 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
             column.prop(settings, "desired_velocity", index=1, text="Y")
         else:
             _draw_speed(context, layout, anchor)
-        if settings.goal == "MARKS":
+        if settings.goal == "MARKS" and not settings.marks:
             main_button(layout).operator("motion_matching.place_marks", icon="MARKER_HLT")
         elif settings.goal in ("LIVE", "CURVE"):
             main_button(layout).operator("motion_matching.draw_path", icon="GREASEPENCIL")
-        draw_cues(layout, anchor, settings)
-
         if Play.current:
             _draw_playing(layout, Play.current)
             return
@@ -104,6 +102,7 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
         text = "Drive" if is_driven(settings) else "Play Live"
         row.operator("motion_matching.preview", text=text, icon="PLAY")
         row.popover("MOTION_MATCHING_PT_live", text="", icon="PREFERENCES")
+        draw_cues(layout, anchor, settings)
         if shown and shown.error:
             paragraph(context, layout, shown.error, "ERROR")
         elif shown and shown.progress:
@@ -113,6 +112,17 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
 class _DirectPanel(CharacterPanel):
     bl_parent_id = "MOTION_MATCHING_PT_direct"
     bl_options = {"DEFAULT_CLOSED"}
+
+
+class MOTION_MATCHING_PT_cue(_DirectPanel):
+    bl_label = "Selected"
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return bool(lists.selected(anchor, settings_of(anchor).active_list))
+
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
+        draw_selected_cue(layout, anchor, settings)
 
 
 class MOTION_MATCHING_PT_manner(_DirectPanel):

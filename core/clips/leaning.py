@@ -78,7 +78,7 @@ def lean_poses(
     """
     if legs.many:  # Four feet keep their balance without, and the front ones hold the chest.
         across, along = 0 * across, 0 * along
-    leans = np.concatenate([_PITCH * along[:, None], across], axis=1)
+    leans = np.concatenate([_PITCH * along[:, None], trunk.tipping * across], axis=1)
     angles = amount[:, None] * _angle(_beyond_wobble(leans))
     lead = amount * _MOST_LEAD * np.tanh(_beyond_wobble(lead) / _MOST_LEAD)
     rows = (angles.any(1) | (lead != 0)).nonzero()[0]

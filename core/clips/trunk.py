@@ -14,6 +14,7 @@ from ..rigs.turning import TRIAL_TURN, BoneTurner, Trials, bone_turner, try_turn
 from .floor import body_carriers
 
 _ASTRAY = 0.3  # of a point's move in a rigid turn, by which a point that follows may miss it
+_WIDEST_HIPS = 0.3  # leg lengths between the joints, that tip in full
 _UNMOVED = 1e-3  # leg lengths in a trial turn
 
 
@@ -26,6 +27,7 @@ class Trunk:
     loose_hands: Ints  # the nodes of IK controls that it leaves behind
     carried_nodes: Ints  # the proxy's topmost sampled nodes that it takes along
     carried_feet: Bools  # (legs,) it takes the foot along, unlike one on an IK control
+    tipping: float  # of a lean, that the hips make: wide ones would lift a leg off the floor
 
     @property
     def controls(self) -> Ints:
@@ -121,6 +123,8 @@ def find_trunk_controls(skeleton: Skeleton, pose: Channels) -> Trunk | None:
         np.flatnonzero(np.isin(turner.controls, trials.controls[loose])),
         np.flatnonzero(sampled_tops & carried[proxy.bones]),
         carried[feet],
+        _WIDEST_HIPS
+        / max(length(np.ptp(trials.start[hips, :3, 3], axis=0)) / skeleton.size, _WIDEST_HIPS),
     )
 
 

@@ -1,6 +1,5 @@
 """Varies the long stands of a planned take, which the search fills with one stillest idle."""
 
-
 import numpy as np
 
 from ..arrays import Ints, runs

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Floats
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..directing.beats import Performance, perform
@@ -89,7 +90,7 @@ def _with_roots_blended(whole: Chosen, database: Database) -> Take:
     fade, tracks = crossfade(database, *played[:4]), [played.position, played.yaw]
     ends = {beat.first + offset for beat in whole.beats for offset in (1, len(beat))}
     for cut in (tick for tick in sorted(ends) if 1 < tick < whole.last_tick):
-        spread = fade.progress(cut) - (np.arange(len(played.cut)) >= cut)
+        spread: Floats = fade.progress(cut) - (np.arange(len(played.cut)) >= cut)
         steps = [np.diff(track[cut - 2 : cut + 2]) for track in tracks]
         jumps = [step[1] - (step[0] + step[2]) / 2 for step in steps]
         tracks = [track + jump * spread for track, jump in zip(tracks, jumps, strict=True)]

@@ -46,12 +46,13 @@ def expectation_of(
     last_ticks = np.minimum(ticks + int(np.ceil(TICK_RATE / fps - 0.01)) - 1, len(rows) - 1)
     root = np.interp(seconds, take.seconds, played.position)
     slow = np.abs(np.gradient(root)) * fps < _STILL * database.size
+    searched = database.usable[rows] | ~known  # A beat's hips move as they must, such as to sit.
     return Expectation(
         fps,
         database.size,
         unit,
         planted=planted[ticks] & planted[last_ticks],
-        still=around(slow, round(fps / 4)).all(-1),
+        still=around(slow & searched[ticks], round(fps / 4)).all(-1),
         foot_acceleration=acceleration(data.foot_velocity),
         hip_acceleration=acceleration(data.centre_velocity[:, None]),
         path=np.interp(seconds, take.seconds, take.wanted_path),

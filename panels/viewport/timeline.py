@@ -1,4 +1,4 @@
-"""Draws the active character's cues along the bottom of the timeline."""
+"""Draws the active character's cues along the timeline's ruler."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from .sketches import MARK, MATCHED, PREDICTED, WHITE
 from .switches import switches_of
 
 _COLOURS = {"marks": MARK, "looks": PREDICTED, "layers": MATCHED}
-_DIAMOND, _BAR = 6, 3  # pixels: a handle's radius, and a range's thickness
+_DIAMOND, _BAR = 5, 2  # pixels: a handle's radius, and a range's thickness
 
 _handles: list[Any] = []
 
@@ -28,7 +28,7 @@ def _draw() -> None:
     if not (anchor and switches.show and switches.marks):
         return
     scale, selected = ui_scale(), lists.selected(anchor, settings_of(anchor).active_list)
-    y, sketch, labels = (TIMELINE_ROW[0] + TIMELINE_ROW[1] / 2) * scale, [], []
+    y, sketch, labels = context.region.height - TIMELINE_ROW * scale, [], []
 
     def pixel(frame: float) -> float:
         return float(context.region.view2d.view_to_region(frame, 0, clip=False)[0])
@@ -46,7 +46,7 @@ def _draw() -> None:
                 end = pixel(entry.frame_end) if entry.use_end else context.region.width
             sketch.append(painting.bar(x, y - _BAR * scale / 2, end - x, _BAR * scale, colour))
             labels.append(
-                (describe(cue), x, y + (8 if cue.kind == "marks" else -18) * scale, colour)
+                (describe(cue), x, y + (-30 if cue.kind == "marks" else -44) * scale, colour)
             )
     painting.paint(painting.upload(sketch))
     for label in labels:

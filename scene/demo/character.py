@@ -37,11 +37,17 @@ class Demo:
 
 def add_demo_character(scene: Scene) -> Demo:
     """Add the skinned character with all its clips, and a curve. It is left active, in Idle."""
-    armature = add_armature(scene)
-    scene.collection.objects.link(new_mannequin(armature, _units_per_metre(scene)))
+    armature = add_body(scene)
     actions = [add_clip(armature, clip) for clip in demo_clips()]
     assign(armature, actions[0])
     return Demo(armature, _add_curve(scene), actions)
+
+
+def add_body(scene: Scene) -> Object:
+    """The skeleton with its skin."""
+    armature = add_armature(scene)
+    scene.collection.objects.link(new_mannequin(armature, _units_per_metre(scene)))
+    return armature
 
 
 def add_armature(scene: Scene) -> Object:

@@ -18,6 +18,11 @@ SOURCES = {
     "quaternius": (yardstick.LIBRARIES["quaternius"][0], ("Idle_Loop", "Walk_Loop"), ("Jog_Fwd",)),
     "mixamo": (None, ("Idle", "Walking", "Circle"), ("Running",)),
 }
+# The clips that set a take's limits on jolts: a cycle and a start, walking and then running.
+GAITS = {
+    "starter": (("Walk", "Walk Start"), ("Run", "Run Start")),
+    "accad": (("B3_Walk", "B1_Stand"), ("C03_Run", "C01_Stand")),
+}
 FIGURES = ("legs_deg", "arms_deg", "trunk_deg", "worst_deg", "added_slide_pct", "skin_cm")
 
 
@@ -58,14 +63,16 @@ def _pair_row(shared, folder, name, character):
 
 
 def _course_rows(shared, folder, character):
-    for library, gaits in (("starter", ("Walk", "Run")), ("accad", ("B3_Walk", "C03_Run"))):
+    for library, gaits in GAITS.items():
         source, hero = _open_with(shared, folder / "accad.blend", character)
         api.add_starter_clips(hero) if library == "starter" else api.retarget(source, hero)
         for each in bpy.data.objects:
             each.hide_viewport = each != hero
         for course in yardstick.courses_for("accad"):
             running = course == yardstick.RUN
-            limits = limits_from(shared, hero, _clip(hero, gaits[running]), running)
+            limits = limits_from(
+                shared, hero, [_clip(hero, word) for word in gaits[running]], running
+            )
             figures, report = yardstick.bake_and_measure(shared, hero, course)
             missed = [f"{key} {value:.3g}" for key, value in misses(figures, limits).items()]
             yield [library, character, course, ", ".join(missed), str(len(report.warnings))]

@@ -60,12 +60,14 @@ def measure(shared, source, hero, clips, kinds):
     return figures | {"skin_cm": 100 * np.abs(np.nan_to_num(heights, posinf=0)).max()}
 
 
-def limits_from(shared, hero, clip, running):
-    """The limits for a take, with those on jolts set by one of the character's own clips."""
-    actions.assign(hero, clip)
-    first, last = map(int, clip.frame_range)
-    tool, limits = yardstick.tool(shared), planned_limits("accad", running)
-    figures = tool.body_figures([yardstick.sample(shared, hero, range(first, last + 1))])
+def limits_from(shared, hero, clips, running):
+    """The limits for a take, with those on jolts set by some of the character's own clips."""
+    takes, limits = [], planned_limits("accad", running)
+    for clip in clips:
+        actions.assign(hero, clip)
+        first, last = map(int, clip.frame_range)
+        takes.append(yardstick.sample(shared, hero, range(first, last + 1)))
+    figures = yardstick.tool(shared).body_figures(takes)
     actions.assign(hero, None)
     for name, share in (("jolt_p99_m_s2", 1.25), ("jolt_max_m_s2", 1.5)):
         limits[name] = 0, max(limits[name][1], share * figures[name])

@@ -46,8 +46,8 @@ def added_by_import(path, hero):
 
 def test_a_long_armed_character_keeps_its_runs_and_finishes_a_course(shared):
     hero = add_character(shared, "bunny")
-    run = api.add_starter_clips(hero)["Run"]
-    limits = limits_from(shared, hero, run, running=True)
+    clips = api.add_starter_clips(hero)
+    limits = limits_from(shared, hero, [clips["Run"], clips["Run Start"]], running=True)
     left_out = {clip.name for clip in api.build_database(hero).clips if clip.excluded}
     assert not left_out & {"Run Start", "Run Stop", "Walk Start"}
     figures, report = yardstick.bake_and_measure(shared, hero, yardstick.RUN)

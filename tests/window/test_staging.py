@@ -35,7 +35,7 @@ def on_timeline(user, frame):
     area = next(each for each in user.window.screen.areas if each.type == "DOPESHEET_EDITOR")
     region = next(each for each in area.regions if each.type == "WINDOW")
     x = region.view2d.view_to_region(frame, 0, clip=False)[0]
-    return region.x + x, region.y + TIMELINE_ROW[0] + TIMELINE_ROW[1] / 2
+    return region.x + x, region.y + region.height - TIMELINE_ROW
 
 
 def sits_at(x, y):
