@@ -8,12 +8,13 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
-from ..ground import wrapped
+from ..ground import TICK_RATE, wrapped
 from ..rigs.leg_ik import Legs
 from .activities import MOVING
 from .classification import standing_rows
 from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
+from .gaits import GAIT_CHANGE
 from .leaning import clip_leans
 from .library import Library
 from .search import Index
@@ -107,6 +108,15 @@ class Database:
     def in_gait(self) -> Bools:
         """The rows that travel, in clips that do. A step within an idle or a turn is no gait."""
         return self.travels[self.clip] & (self.speed > MOVING * self.size)
+
+    @cached_property
+    def near_a_run(self) -> Bools:
+        """The rows that walk or stand within a second of running, in a run's start or stop."""
+        first = self.library.starts[self.clip, None]
+        near = np.arange(len(first))[:, None] + np.arange(-TICK_RATE, TICK_RATE + 1, 10)
+        near = near.clip(first, first + self.library.spans[self.clip, None])
+        running = self.speed > GAIT_CHANGE * self.size
+        return running[near].any(1) & ~running & ~self.library.loops[self.clip]
 
     @cached_property
     def goes_forwards(self) -> bool:

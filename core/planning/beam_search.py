@@ -35,6 +35,7 @@ _OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
 _EASY_STRETCH = 0.1  # ...this one
 _HURRIED_WALK = 6.0  # for each leg length a second beyond where people would run
 _START_OR_STOP = 1.0  # playing one at a steady speed
+_RUN_IN_A_WALK = 0.8  # the slow end of a run's start or stop, where the route only walks
 _STEADY = 0.2  # the change of pace within half a second at which a speed is no longer steady
 _LUNGING = 40.0  # a speed that even the longest stride falls short of
 _LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
@@ -95,6 +96,8 @@ class _StepTargets:
         self.steady *= database.can_sustain(self.pace)
         waiting = np.abs(route.velocity) < _WAITING * database.size
         self.waits = around(waiting, TICK_RATE // 2)[middles].any(-1)
+        fastest = around(np.abs(route.velocity), TICK_RATE)[middles].max(-1)
+        self.only_walks = fastest < 0.75 * GAIT_CHANGE * database.size
         self.tags = route.tag_index[middles]
         self.tag_costs = [_WRONG_TAGS * ~database.allowed(tags) for tags in route.tag_sets]
 
@@ -178,6 +181,8 @@ def _play_step(
             walks = database.blended[middle] & (clip_speed < GAIT_CHANGE * size)
             off_pace += _HURRIED_WALK * (pace - GAIT_CHANGE) * walks
         cost += steady * (off_pace + _START_OR_STOP * database.unsteadiness[middle])
+    if targets.only_walks[step]:
+        cost += _RUN_IN_A_WALK * database.near_a_run[middle]
     shortfall = (
         abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
     )

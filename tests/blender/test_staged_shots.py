@@ -47,7 +47,7 @@ def test_the_demo_scene_reopens_and_bakes_as_it_was_staged(tmp_path):
     seated = heads(hero, ["thigh.L", "thigh.R"], [sit, sit + 80]).mean(1)
     assert np.abs(seated - (*chair.location.xy, 0.545)).max() < 0.03
     frames = range(1, results[hero].frame_end, 10)
-    assert np.abs(hips(hero, frames) - hips(friend, frames)).min() > 0.6
+    assert np.abs(hips(hero, frames)[0] - hips(friend, frames)[0]).min() > 0.6
     face = heads(hero, ["head"], [sit + 45])[0, 0]
     assert gaze_error(friend, "head", face, sit + 45) < 10
     assert heads(friend, ["hand.R"], [sit + 45])[0, 0, 2] > 1.4
@@ -154,7 +154,7 @@ def test_a_game_packs_character_waits_interacts_and_sits(shared):
     result = api.bake(hero)
     assert result.report.warnings == ()
     thighs = ("DEF-thigh.L", "DEF-thigh.R")
-    places = hips(hero, [120, 140, 420, 500, result.frame_end], thighs)
+    places, _ = hips(hero, [120, 140, 420, 500, result.frame_end], thighs)
     assert places == pytest.approx([-3.5j, -3.5j, 3 - 6j, 3 - 6j, 6], abs=0.03)
     assert heads(hero, ["DEF-hand.L"], [210])[0, 0] == pytest.approx((0, -4.2, 1.1), abs=0.02)
 
