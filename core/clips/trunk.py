@@ -117,14 +117,14 @@ def find_trunk_controls(skeleton: Skeleton, pose: Channels) -> Trunk | None:
     carried = ~still[tilts].all(0) | (trials.answers[tilts] > 0.9).any(0)
     sampled_tops = (proxy.parents < 0) & (proxy.controls < 0)
     feet = np.where(proxy.movers >= 0, proxy.bones[proxy.movers], body.leg_bones[:, 2])
+    width = float(length(np.ptp(trials.start[hips, :3, 3], axis=0)))
     return Trunk(
         turner,
         max(np.flatnonzero(np.isin(turner.controls, trials.controls[tilts])), default=-1),
         np.flatnonzero(np.isin(turner.controls, trials.controls[loose])),
         np.flatnonzero(sampled_tops & carried[proxy.bones]),
         carried[feet],
-        _WIDEST_HIPS
-        / max(length(np.ptp(trials.start[hips, :3, 3], axis=0)) / skeleton.size, _WIDEST_HIPS),
+        _WIDEST_HIPS / max(width / skeleton.size, _WIDEST_HIPS),
     )
 
 
