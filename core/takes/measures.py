@@ -27,6 +27,7 @@ _SLIDE = 0.2  # a second, of a foot at its stillest (0.01)
 _SLIP = 0.5  # that a foot moves in half a second while its clip has it planted (0.29)
 _STANDING_SLIDE = 0.02  # a second (0.005)
 _DRIFT = 0.2  # (0.07)
+_ADDED_STEP = 35.0  # a second squared: as much as a step that no clip has may take, at any rate
 _LEG_JOLT, _HIP_JOLT = 60.0, 20.0  # a second squared, beyond twice the clips' own (28, 8)
 _OFF_PATH = 0.3
 
@@ -150,6 +151,7 @@ def _measure_jolts(found: Measures, joints: Floats, step: int, expected: Expecta
     # A sudden change of speed reads lower, the longer the time over which it is taken.
     scale = expected.size * rate / TICK_RATE
     jolts = legs > 2 * expected.foot_acceleration + _LEG_JOLT * scale
+    jolts &= legs > _ADDED_STEP * expected.size
     jolts |= hips > 2 * expected.hip_acceleration + _HIP_JOLT * scale
     found.faults.extend(_faults(jolts, expected.unit * legs, expected.fps, JOLTING))
 
