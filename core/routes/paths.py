@@ -22,6 +22,7 @@ _CORNERING = 8.0  # leg lengths a second squared, sideways
 _BRAKING = 2.5  # leg lengths a second squared
 _NEAR_END = 0.5  # leg lengths from a path's end within which a mark on it takes the end with it
 _WELL_BELOW = 0.7  # of the speed asked for
+_WEIGHT_SHIFT = 4  # ticks by which the hips move before a first step
 _PACES = 48  # tried on the way to a mark
 _BRISK = 1.5  # times the walk: a mark that needs more leaves no time to pause at a reversal
 _HURRY = 1.25  # times the fastest clip's speed
@@ -262,7 +263,7 @@ def _by_way_of(
         if (stayed or mark.hold) and not stays:
             # The easing of the start must not reach back into the hold.
             due = following.tick if following and following.timed else np.inf
-            pacer.stand_on(int(np.clip((due - len(pacer.distance) + 1) / 3, 0, pacer.lead)))
+            pacer.stand_on(int(np.clip((due - len(pacer.distance) + 1) / 3, 0, pacer.lead + _WEIGHT_SHIFT)))
         stayed = stays
     if not ends_on_mark:
         pacer.to_end(asked)

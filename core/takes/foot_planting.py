@@ -27,6 +27,7 @@ _MADE_UP_STRAIN = 0.15  # leg lengths of correction to one foot that void the ot
 _STANCE_EDGE = 2  # ticks after landing and before lifting, in which a foot may brush the floor
 # Weights in the fitted curves, beside 1 for staying where the track has the foot.
 _GRIP, _TWIST_GRIP = 1e5, 2e3  # for holding a planted foot still
+_STANDING_GRIP = 30.0  # times as much again while standing, which may last for minutes
 _STANDING = 2.0  # added while standing, when a stance that is not the clip's shows most
 _PINNED = 1e9
 _SMOOTHNESS = 60.0
@@ -64,15 +65,17 @@ def plant_feet(
     slack = np.where(mid_stance, np.inf, _BLEND_SPEED * blending + _PAW_SLACK * legs.many)
     slack = np.where(stance.slow[1:, None] > STEPPING, np.inf, slack)
 
+    standing = 1 - smoothstep(np.abs(np.gradient(root.position)) * TICK_RATE / (0.3 * size))
+
     def fit_shift(toe: Floats, wanted: Complexes, weights: Floats) -> Complexes:
         """The offset (ticks, legs) along the ground that cancels each planted pivot's motion."""
         slip = np.diff(flat(feet[:, :, 0]), axis=0) + stance.on_toe * np.diff(flat(toe), axis=0)
         grip = _GRIP ** weight_bearing(legs, slip, stance.above, down, slack) * down
+        grip *= 1 + _STANDING_GRIP * standing[1:, None] ** 4 * (grip > _GRIP / 2)
         wanted, weights = wanted * ~pinned, weights + _PINNED * pinned
         shift = fit(wanted, weights, steps=-slip, step_weights=grip, stiffness=_SMOOTHNESS)
         return limited(shift, _FARTHEST * size)
 
-    standing = 1 - smoothstep(np.abs(np.gradient(root.position)) * TICK_RATE / (0.3 * size))
     weights, heading = 1 + _STANDING * standing[:, None], turn(root.yaw)[:, None]
     shift = fit_shift(toe, np.zeros(toe.shape[:2], complex), weights)
     # A swinging foot goes round the opposite one, where that was pushed into its way.

@@ -101,7 +101,7 @@ def test_a_beat_sits_on_its_seat_on_its_frame_stays_and_walks_on(seat):
     frames = solved.take.frames
     sitting_down = frames.clip == library()[0].library.ids.index(SIT[0])
     assert np.diff(frames.time[sitting_down]) == pytest.approx(1 / 30)
-    assert sitting_down.sum() == CLIPS["Sit Down"].frames
+    assert frames.time[sitting_down][[0, -1]] == pytest.approx([1 / 30, CLIPS["Sit Down"].duration])
 
 
 def test_a_character_with_nowhere_to_go_stays_seated_facing_the_way_it_came():
