@@ -32,10 +32,11 @@ from .panels import clips as clip_panels
 from .panels import cues as cue_panels
 from .panels import direct as direct_panels
 from .panels.viewport import coverage, gizmos, overlays, switches, timeline
-from .scene import lifecycle, settings, stored_take
+from .scene import cue_settings, lifecycle, settings, stored_take
 
 _MODULES = (
-    *(settings, stored_take, options, characters, clips, goals, play, bake, crowds, conversion),
+    *(cue_settings, settings, stored_take),
+    *(options, characters, clips, goals, play, bake, crowds, conversion),
     *(cues, dragging, cue_panels, gizmos),
     *(exporting, features, feet, retargeting, previewing, draw_path, place_marks),
     *(menus, character_panels, body_parts, clip_panels, direct_panels, bake_panels),

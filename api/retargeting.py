@@ -8,9 +8,9 @@ from bpy.types import Action, Object
 from ..core.demo.gestures import GESTURES
 from ..core.errors import MotionMatchingError
 from ..core.jobs import Job, finish, part
+from ..scene.body_parts import BoneMap
 from ..scene.character import Character, character_of, clip_settings, frame_rate, listed_clips
 from ..scene.retargeting import origins, sources
-from ..scene.retargeting.body_parts import BoneMap
 from ..scene.retargeting.job import RetargetResult, retarget_clips
 from ..scene.settings import settings_of
 from . import arguments

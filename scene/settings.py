@@ -1,6 +1,5 @@
 """What is stored on a character's anchor: `Object.motion_matching`."""
 
-from functools import partial
 from typing import Any
 
 from bpy.props import (
@@ -17,28 +16,25 @@ from bpy.types import Action, Object, PropertyGroup
 
 from ..core.clips.features import FARTHEST_TIME
 from ..core.clips.leaning import MOST_AMOUNT
-from ..core.directing.layers import LAYER_PARTS
+from .cue_settings import (
+    MotionMatchingLayer,
+    MotionMatchingLook,
+    MotionMatchingMark,
+    MotionMatchingTagRange,
+)
 from .cues import LISTS
-from .revisions import touch, touch_goal, touch_library
+from .properties import (
+    HIDDEN,
+    INSERTABLE,
+    goal_setting,
+    keyable_setting,
+    library_setting,
+    option_setting,
+    setting,
+)
+from .revisions import touch
 
 FORMAT = 1  # of settings and takes in a .blend
-
-_OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
-_INSERTABLE: Any = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
-_HIDDEN: dict[str, Any] = {"override": _OVERRIDABLE, "options": {"HIDDEN"}}
-
-
-def _setting(kind: Any, name: str, description: str, **keywords: Any) -> Any:
-    """A property that a library override may change. It cannot be keyed unless `options` say so."""
-    keywords = {"override": _OVERRIDABLE, "options": set(), **keywords}
-    return kind(name=name, description=description, **keywords)
-
-
-# Each kind of setting counts its edits, which tells live play and previews what to redo.
-_option = partial(_setting, update=touch)
-_library = partial(_setting, update=touch_library)
-_goal = partial(_setting, update=touch_goal)
-_keyable = partial(_goal, options={"ANIMATABLE"})
 
 
 def _three_ways(auto: str, on: str, off: str) -> list[tuple[str, str, str]]:
@@ -72,7 +68,6 @@ _FACINGS = [
     ("FIXED", "Fixed", "One way, which may be keyed"),
     ("OBJECT", "Object", "Towards an object"),
 ]
-_LAYER_PARTS = [(part, part.replace("_", " ").title(), "") for part in LAYER_PARTS]
 _JOINS = _three_ways(
     "Join any animation of your own that lies outside the range",
     "Join whatever plays, even a clip or an earlier take",
@@ -99,14 +94,14 @@ def _on_use_range(settings: Any, context: Any) -> None:
 
 
 class MotionMatchingClip(PropertyGroup):
-    action: _library(PointerProperty, "Action", "The clip's action", type=Action)
-    use: _setting(EnumProperty, "Use", "Whether the clip may play", items=_USES, update=_on_use)
-    omitted: _library(BoolProperty, "Omitted", "A script chose other clips")
-    use_trim: _library(BoolProperty, "Trim", "Use only some of the frames")
-    trim_start: _library(FloatProperty, "Start", "The first frame to use", step=100)
-    trim_end: _library(FloatProperty, "End", "The last frame to use", step=100)
-    loop: _library(EnumProperty, "Loop", "Whether the clip repeats", items=_LOOPS)
-    frame_rate: _library(
+    action: library_setting(PointerProperty, "Action", "The clip's action", type=Action)
+    use: setting(EnumProperty, "Use", "Whether the clip may play", items=_USES, update=_on_use)
+    omitted: library_setting(BoolProperty, "Omitted", "A script chose other clips")
+    use_trim: library_setting(BoolProperty, "Trim", "Use only some of the frames")
+    trim_start: library_setting(FloatProperty, "Start", "The first frame to use", step=100)
+    trim_end: library_setting(FloatProperty, "End", "The last frame to use", step=100)
+    loop: library_setting(EnumProperty, "Loop", "Whether the clip repeats", items=_LOOPS)
+    frame_rate: library_setting(
         FloatProperty,
         "Frame Rate",
         "The clip's frames in a second. Zero: as imported, or else the scene's",
@@ -114,16 +109,18 @@ class MotionMatchingClip(PropertyGroup):
         max=1000,
         step=100,
     )
-    use_speed: _library(
+    use_speed: library_setting(
         BoolProperty,
         "Set Speed",
         "Give an in-place clip a speed, rather than reading it from the feet",
     )
-    speed: _library(
+    speed: library_setting(
         FloatProperty, "Speed", "How fast an in-place clip travels", min=0, unit="VELOCITY"
     )
-    tags: _library(StringProperty, "Tags", "Words that a goal can ask for, with spaces between")
-    bias: _library(
+    tags: library_setting(
+        StringProperty, "Tags", "Words that a goal can ask for, with spaces between"
+    )
+    bias: library_setting(
         FloatProperty,
         "Preference",
         "Below zero avoids the clip, and above zero prefers it",
@@ -133,15 +130,15 @@ class MotionMatchingClip(PropertyGroup):
 
 
 class MotionMatchingFoot(PropertyGroup):
-    bone: _library(StringProperty, "Foot", "The bone whose head is the ankle")
+    bone: library_setting(StringProperty, "Foot", "The bone whose head is the ankle")
 
 
 class MotionMatchingFeatureBone(PropertyGroup):
-    bone: _library(StringProperty, "Bone", "A bone whose head is matched, besides the feet")
+    bone: library_setting(StringProperty, "Bone", "A bone whose head is matched, besides the feet")
 
 
 class MotionMatchingHorizon(PropertyGroup):
-    seconds: _library(
+    seconds: library_setting(
         FloatProperty,
         "Horizon",
         "When the trajectory is matched, from now. The past is negative",
@@ -155,106 +152,35 @@ class MotionMatchingHorizon(PropertyGroup):
 class MotionMatchingBodyPart(PropertyGroup):
     """Its `name` is one of `core.chains.parts.PARTS`."""
 
-    bone: _setting(StringProperty, "Bone", "The bone that starts the part. Empty: there is none")
-
-
-class MotionMatchingBeatClip(PropertyGroup):
-    action: _library(PointerProperty, "Clip", "An action that the beat plays", type=Action)
-
-
-class MotionMatchingMark(PropertyGroup):
-    """A mark or, with `is_beat`, a beat."""
-
-    is_beat: _goal(BoolProperty, "Beat", "It plays clips, rather than only being met")
-    use_frame: _goal(
-        BoolProperty,
-        "Set Frame",
-        "Be there on a given frame, rather than at a natural pace",
-        default=True,
+    bone: library_setting(
+        StringProperty, "Bone", "The bone that starts the part. Empty: there is none"
     )
-    use_place: _goal(
-        BoolProperty,
-        "Set Place",
-        "Play at a given place, rather than where the character is",
-        default=True,
-    )
-    hold: _goal(
-        IntProperty, "Hold", "Frames to stand on a mark, or for which a beat's loop repeats", min=0
-    )
-    clips: CollectionProperty(type=MotionMatchingBeatClip, name="Clips", override=_INSERTABLE)
-    use_sync: _goal(
-        BoolProperty,
-        "Set Moment",
-        "Say which moment the frame and place describe. Otherwise it is being seated, the top "
-        "of a jump or the farthest reach",
-    )
-    sync: _goal(
-        FloatProperty, "Moment", "The time into the first clip", min=0, unit="TIME_ABSOLUTE"
-    )
-    bone: _goal(StringProperty, "Bone", "Put this bone on the place, rather than the hips over it")
-    frame: _goal(IntProperty, "Frame", "When the character is on the mark")
-    location: _goal(FloatVectorProperty, "Location", "Where the mark is", subtype="TRANSLATION")
-    use_facing: _goal(BoolProperty, "Face", "Face a given way on the mark")
-    facing: _goal(FloatProperty, "Facing", "The way to face, turning left from -Y", subtype="ANGLE")
-    object: _goal(
-        PointerProperty,
-        "Object",
-        "Take the mark's place from an object, and its facing from that object's -Y",
-        type=Object,
-    )
-
-
-class _Span:
-    """A range of frames, either end of which may be left open."""
-
-    use_start: _goal(BoolProperty, "Set Start", "Start on a given frame, rather than with the take")
-    frame_start: _goal(IntProperty, "Start", "The frame on which it begins to ease in")
-    use_end: _goal(BoolProperty, "Set End", "End on a given frame")
-    frame_end: _goal(IntProperty, "End", "The frame by which it has eased out")
-
-
-class MotionMatchingLook(_Span, PropertyGroup):
-    object: _goal(
-        PointerProperty, "Object", "What to look at. A character is looked in the face", type=Object
-    )
-    location: _goal(FloatVectorProperty, "Location", "The point to look at", subtype="TRANSLATION")
-
-
-class MotionMatchingLayer(_Span, PropertyGroup):
-    action: _library(PointerProperty, "Clip", "The action to play", type=Action)
-    part: _goal(EnumProperty, "Part", "The part of the body that plays it", items=_LAYER_PARTS)
-
-
-class MotionMatchingTagRange(PropertyGroup):
-    tags: _goal(StringProperty, "Tags", "Tags that clips must have in this range")
-    frame_start: _goal(IntProperty, "Start", "The range's first frame")
-    frame_end: _goal(IntProperty, "End", "The range's last frame")
 
 
 def _weight(name: str, default: float, what: str) -> Any:
     description = f"How much {what} counts when frames are compared"
-    return _library(FloatProperty, name, description, default=default, min=0, soft_max=4)
+    return library_setting(FloatProperty, name, description, default=default, min=0, soft_max=4)
 
 
 class MotionMatchingSettings(PropertyGroup):
-    format: IntProperty(name="Format", description="Zero until the object is used", **_HIDDEN)
-    root_motion_enabled: _option(
+    format: IntProperty(name="Format", description="Zero until the object is used", **HIDDEN)
+    root_motion_enabled: option_setting(
         BoolProperty, "Root Motion", "Move the object by the playing clip's travel"
     )
-    root_bone: _library(
+    root_bone: library_setting(
         StringProperty, "Root", "The bone that carries the travel. Empty: detect it"
     )
-    matching_enabled: _option(
+    matching_enabled: option_setting(
         BoolProperty, "Motion Matching", "Choose frames to meet the goal during live play"
     )
 
-    clips: CollectionProperty(type=MotionMatchingClip, name="Clips", override=_INSERTABLE)
-    active_clip: _setting(IntProperty, "Clip", "The selected clip")
-    feet: CollectionProperty(type=MotionMatchingFoot, name="Feet", override=_INSERTABLE)
+    clips: CollectionProperty(type=MotionMatchingClip, name="Clips", override=INSERTABLE)
+    active_clip: setting(IntProperty, "Clip", "The selected clip")
+    feet: CollectionProperty(type=MotionMatchingFoot, name="Feet", override=INSERTABLE)
     body_parts: CollectionProperty(
-        type=MotionMatchingBodyPart, name="Body Parts", override=_INSERTABLE
+        type=MotionMatchingBodyPart, name="Body Parts", override=INSERTABLE
     )
-    arm_space: _setting(
+    arm_space: setting(
         FloatProperty,
         "Arm Space",
         "How much wider retargeted arms hang than the body needs. Below zero they hang closer",
@@ -262,8 +188,10 @@ class MotionMatchingSettings(PropertyGroup):
         max=1.0,
         subtype="ANGLE",
     )
-    mirror: _library(EnumProperty, "Mirror", "Use each clip's mirror image too", items=_MIRRORS)
-    search_interval: _option(
+    mirror: library_setting(
+        EnumProperty, "Mirror", "Use each clip's mirror image too", items=_MIRRORS
+    )
+    search_interval: option_setting(
         FloatProperty,
         "Search Interval",
         "The time between searches in live play",
@@ -272,7 +200,7 @@ class MotionMatchingSettings(PropertyGroup):
         soft_max=1,
         unit="TIME_ABSOLUTE",
     )
-    prediction_halflife: _option(
+    prediction_halflife: option_setting(
         FloatProperty,
         "Response",
         "The time in which live play gets halfway to a new goal",
@@ -281,7 +209,7 @@ class MotionMatchingSettings(PropertyGroup):
         soft_max=1,
         unit="TIME_ABSOLUTE",
     )
-    lean: _option(
+    lean: option_setting(
         FloatProperty,
         "Lean",
         "How far the body leans into turns and with changes of speed, and the head leads a turn, "
@@ -294,34 +222,34 @@ class MotionMatchingSettings(PropertyGroup):
     foot_velocity: _weight("Foot Velocity", 1.0, "the motion of the feet")
     hip_velocity: _weight("Hip Velocity", 1.0, "the motion of the hips")
     feature_bones: CollectionProperty(
-        type=MotionMatchingFeatureBone, name="Extra Bones", override=_INSERTABLE
+        type=MotionMatchingFeatureBone, name="Extra Bones", override=INSERTABLE
     )
-    horizons: CollectionProperty(type=MotionMatchingHorizon, name="Horizons", override=_INSERTABLE)
+    horizons: CollectionProperty(type=MotionMatchingHorizon, name="Horizons", override=INSERTABLE)
     bone_position: _weight("Bone Position", 1.5, "the place of the extra bones")
     bone_velocity: _weight("Bone Velocity", 0.5, "the motion of the extra bones")
     trajectory_position: _weight("Future Position", 1.0, "the way ahead")
     trajectory_facing: _weight("Future Facing", 1.25, "the facing ahead")
 
-    goal: _goal(EnumProperty, "Goal", "What the character follows", items=_GOALS)
-    curve: _goal(
+    goal: goal_setting(EnumProperty, "Goal", "What the character follows", items=_GOALS)
+    curve: goal_setting(
         PointerProperty,
         "Path",
         "The curve to follow",
         type=Object,
         poll=lambda _, o: o.type == "CURVE",
     )
-    target: _goal(PointerProperty, "Target", "The object to go to", type=Object)
-    target_offset: _goal(
+    target: goal_setting(PointerProperty, "Target", "The object to go to", type=Object)
+    target_offset: goal_setting(
         FloatVectorProperty,
         "Offset",
         "How far to keep to the left of, and ahead of, the way that the target travels",
         size=2,
         unit="LENGTH",
     )
-    use_speed: _goal(
+    use_speed: goal_setting(
         BoolProperty, "Set Speed", "Travel at a given speed, rather than the clips' walk"
     )
-    speed: _keyable(
+    speed: keyable_setting(
         FloatProperty,
         "Speed",
         "How fast to travel. It can be keyed, and zero means stop and wait",
@@ -330,35 +258,35 @@ class MotionMatchingSettings(PropertyGroup):
         unit="VELOCITY",
         update=_on_speed,
     )
-    desired_velocity: _keyable(
+    desired_velocity: keyable_setting(
         FloatVectorProperty,
         "Velocity",
         "The velocity to travel at, in the world",
         subtype="VELOCITY",
     )
-    facing: _goal(EnumProperty, "Facing", "Which way the character faces", items=_FACINGS)
-    facing_angle: _keyable(
+    facing: goal_setting(EnumProperty, "Facing", "Which way the character faces", items=_FACINGS)
+    facing_angle: keyable_setting(
         FloatProperty, "Angle", "The way to face, turning left from -Y", subtype="ANGLE"
     )
-    facing_object: _goal(PointerProperty, "Look At", "The object to face", type=Object)
-    tags: _goal(StringProperty, "Tags", "Tags that clips must have, such as crouch")
+    facing_object: goal_setting(PointerProperty, "Look At", "The object to face", type=Object)
+    tags: goal_setting(StringProperty, "Tags", "Tags that clips must have, such as crouch")
     tag_ranges: CollectionProperty(
-        type=MotionMatchingTagRange, name="Tag Ranges", override=_INSERTABLE
+        type=MotionMatchingTagRange, name="Tag Ranges", override=INSERTABLE
     )
-    active_tag_range: _setting(IntProperty, "Tag Range", "The selected range")
-    marks: CollectionProperty(type=MotionMatchingMark, name="Marks", override=_INSERTABLE)
-    active_mark: _setting(IntProperty, "Mark", "The selected mark")
-    looks: CollectionProperty(type=MotionMatchingLook, name="Looks", override=_INSERTABLE)
-    active_look: _setting(IntProperty, "Look", "The selected look")
-    layers: CollectionProperty(type=MotionMatchingLayer, name="Layers", override=_INSERTABLE)
-    active_layer: _setting(IntProperty, "Layer", "The selected layer")
-    active_list: _setting(
+    active_tag_range: setting(IntProperty, "Tag Range", "The selected range")
+    marks: CollectionProperty(type=MotionMatchingMark, name="Marks", override=INSERTABLE)
+    active_mark: setting(IntProperty, "Mark", "The selected mark")
+    looks: CollectionProperty(type=MotionMatchingLook, name="Looks", override=INSERTABLE)
+    active_look: setting(IntProperty, "Look", "The selected look")
+    layers: CollectionProperty(type=MotionMatchingLayer, name="Layers", override=INSERTABLE)
+    active_layer: setting(IntProperty, "Layer", "The selected layer")
+    active_list: setting(
         EnumProperty,
         "List",
         "The list whose selected entry is shown",
         items=[(name, name.title(), "") for name in LISTS],
     )
-    ground: _goal(
+    ground: goal_setting(
         PointerProperty,
         "Ground",
         "A mesh to walk on. Empty: a level floor",
@@ -366,28 +294,28 @@ class MotionMatchingSettings(PropertyGroup):
         poll=lambda _, o: o.type == "MESH",
     )
 
-    foot_lock: _option(BoolProperty, "Plant Feet", "Keep planted feet still", default=True)
-    method: _option(EnumProperty, "Method", "How clips are chosen", items=METHODS)
-    travel: _option(EnumProperty, "Travel", "What carries the travel", items=TRAVELS)
-    use_range: _setting(
+    foot_lock: option_setting(BoolProperty, "Plant Feet", "Keep planted feet still", default=True)
+    method: option_setting(EnumProperty, "Method", "How clips are chosen", items=METHODS)
+    travel: option_setting(EnumProperty, "Travel", "What carries the travel", items=TRAVELS)
+    use_range: setting(
         BoolProperty,
         "Set Range",
         "Bake given frames, rather than from the scene's start to the goal's end",
         update=_on_use_range,
     )
-    frame_start: _option(IntProperty, "Start", "The first frame to bake")
-    frame_end: _option(IntProperty, "End", "The last frame to bake")
-    join: _option(
+    frame_start: option_setting(IntProperty, "Start", "The first frame to bake")
+    frame_end: option_setting(IntProperty, "End", "The last frame to bake")
+    join: option_setting(
         EnumProperty,
         "Join",
         "Start from the character's own animation, and end in it",
         items=_JOINS,
     )
-    loop: _option(BoolProperty, "Loop", "Make one seamless lap of a closed path")
-    push_to_nla: _setting(
+    loop: option_setting(BoolProperty, "Loop", "Make one seamless lap of a closed path")
+    push_to_nla: setting(
         BoolProperty, "Push to NLA", "Put the take on a new NLA track, rather than assigning it"
     )
-    tolerance: _setting(
+    tolerance: setting(
         FloatProperty,
         "Reduce Keys",
         "Drop keys while every bone stays within this distance. Zero keeps them all",
@@ -398,11 +326,13 @@ class MotionMatchingSettings(PropertyGroup):
         subtype="DISTANCE",
     )
 
-    in_crowd: _goal(
+    in_crowd: goal_setting(
         BoolProperty, "In a Crowd", "Keep to a place in a crowd, and steer round the others"
     )
-    crowd_lane: _goal(FloatProperty, "Lane", "How far left of the path to walk", subtype="DISTANCE")
-    crowd_trim: _goal(
+    crowd_lane: goal_setting(
+        FloatProperty, "Lane", "How far left of the path to walk", subtype="DISTANCE"
+    )
+    crowd_trim: goal_setting(
         FloatVectorProperty,
         "Trim",
         "How far along the path to start, and how far short of its end to stop",
@@ -410,14 +340,14 @@ class MotionMatchingSettings(PropertyGroup):
         min=0,
         unit="LENGTH",
     )
-    crowd_offset: _goal(
+    crowd_offset: goal_setting(
         FloatVectorProperty,
         "Offset",
         "Where to stand, from the target",
         size=2,
         subtype="TRANSLATION",
     )
-    crowd_delay: _goal(
+    crowd_delay: goal_setting(
         FloatProperty,
         "Delay",
         "How long to wait before setting off",
@@ -427,10 +357,10 @@ class MotionMatchingSettings(PropertyGroup):
     )
 
     # JSON: what channels that no clip keys held before a take or live play moved them.
-    home: StringProperty(**_HIDDEN)
+    home: StringProperty(**HIDDEN)
     # While an object's own animation is suspended: its action, and JSON of all else to restore.
-    suspended_action: PointerProperty(type=Action, **_HIDDEN)
-    suspended_state: StringProperty(**_HIDDEN)
+    suspended_action: PointerProperty(type=Action, **HIDDEN)
+    suspended_state: StringProperty(**HIDDEN)
 
 
 def settings_of(owner: Object) -> Any:

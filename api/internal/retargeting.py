@@ -10,10 +10,10 @@ from bpy.types import Action, Object
 from ...core.errors import MotionMatchingError, listed
 from ...core.jobs import Job, in_turn
 from ...scene import actions
+from ...scene.body_parts import store_parts
 from ...scene.character import Character, character_of, clip_settings, frame_rate
 from ...scene.importing import job as importing
 from ...scene.retargeting import origins, sources
-from ...scene.retargeting.body_parts import store_parts
 from ...scene.retargeting.job import retarget_clips
 from ...scene.retargeting.target import Target
 from ...scene.settings import settings_of

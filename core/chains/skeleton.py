@@ -15,6 +15,7 @@ from ..rigs.rig import Evaluate, Rig
 from ..rigs.root_bones import find_hips, find_root_bones
 from ..rigs.skin import Skin
 from .chains import Chains, find_chains
+from .parts import Parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +63,14 @@ def with_body(
     return replace(rig, home=move @ rig.home), body
 
 
-def chains_of(rig: Rig, body: Body, survey: Floats, skin: Skin | None = None) -> Chains | None:
+def chains_of(
+    rig: Rig, body: Body, survey: Floats, skin: Skin | None = None, chosen: Parts | None = None
+) -> Chains | None:
     """The chains in the most upright of some poses (frames, bones, 4, 4), or None for no body."""
     marks = landmarks(body, survey[:, body.bones])
     frame = (marks.centre[:, 2] - marks.feet[..., 2].max((1, 2))).argmax()
     place = marks.place.pick(frame).inverse().matrix(-marks.feet[frame, ..., 2].min())
     try:
-        return find_chains(rig, skin, pose=place @ survey[frame])
+        return find_chains(rig, skin, chosen, pose=place @ survey[frame])
     except MotionMatchingError:
         return None

@@ -9,23 +9,22 @@ import numpy as np
 from ..arrays import Floats, length
 from ..chains.skeleton import Skeleton
 from ..errors import MotionMatchingError
-from ..ground import TICK_RATE, GroundTransform, to_character
-from ..rigs.body import Landmarks, landmarks
+from ..ground import TICK_RATE, to_character
+from ..rigs.body import landmarks
 from ..rigs.layout import Layout, find_layout
 from ..rigs.leg_ik import Legs, find_hinges
 from ..rigs.symmetry import REFLECT, Symmetry, find_symmetry, lopsidedness
 from .analysis import AnalysedClip
-from .classification import classify_clips, standing_rows
-from .cycle_blending import CycleBlender, blend_rows, can_blend
-from .cycles import find_cycles
+from .classification import classify_clips
+from .cycle_blending import blend_rows, can_blend
 from .database import TAIL, Database, Tags
+from .entries import Entry, blend_entries, can_stand, gaits_of, standing_entry
 from .features import FeatureSchema, MotionMatchingWeights, find_scaling
 from .floor import find_clearance, find_moves, proxy_tracks
-from .frame_data import HORIZONS, FrameData, measure_frames
-from .gaits import PACES, Blend, Gait, plan_blends
+from .frame_data import HORIZONS, FrameData
+from .gaits import plan_blends
 from .library import Clip, ClipId, Variant, pack_library
 from .row_features import row_features
-from .standing import standing_pose
 from .trunk import Trunk, find_trunk_controls
 from .verdicts import ClipClassification, ClipOptions
 
@@ -46,15 +45,6 @@ class Assembly:
     database: Database
     classifications: Sequence[ClipClassification]  # one for each source
     mirroring: str  # why the clips are not mirrored, or empty where they are
-
-
-class _Entry(NamedTuple):
-    """One clip of the database that is being built."""
-
-    clip: Clip
-    frame_data: FrameData
-    classification: ClipClassification
-    bias: float
 
 
 class NoLocomotionError(MotionMatchingError):
@@ -128,13 +118,13 @@ def assemble(
     entries = [_entry(sources[index], classifications[index]) for index in kept]
     clearance = find_clearance(skeleton, [entry.frame_data for entry in entries])
     mirrored = [_mirrored(entry, symmetry) for entry in entries] if symmetry else []
-    blends = plan_blends(_gaits(entries + mirrored, skeleton.size)) if can_blend(skeleton) else []
+    blends = plan_blends(gaits_of(entries + mirrored, skeleton.size)) if can_blend(skeleton) else []
     rows = sum(entry.clip.rows for entry in entries)
     spare = sum(map(blend_rows, blends)) + TICK_RATE + 1
     spare += sum(len(classifications[index].usable) for index in extra)
     poses = np.empty((rows * (2 if symmetry else 1) + spare, lift.shape[1]), np.float32)
 
-    def on_floor(index: int, entry: _Entry) -> Floats:
+    def on_floor(index: int, entry: Entry) -> Floats:
         rise = (clearance - entry.frame_data.floor)[:, None].astype(np.float32)
         return layout.pack(clips[index].tracks) + rise * lift
 
@@ -150,9 +140,9 @@ def assemble(
     legs = _legs(skeleton, layout, poses[:rows], entries, shifts, clearance, symmetry)
     entries += mirrored
     rows = sum(entry.clip.rows for entry in entries)
-    if not any(_can_stand(entry, skeleton.size) for entry in entries):
-        entries.append(_standing_entry(skeleton, entries, poses, rows, legs, symmetry))
-    entries += _blend_entries(skeleton, entries, blends, poses, legs)
+    if not any(can_stand(entry, skeleton.size) for entry in entries):
+        entries.append(standing_entry(skeleton, entries, poses, rows, legs, symmetry))
+    entries += blend_entries(skeleton, entries, blends, poses, legs)
     rows = sum(entry.clip.rows for entry in entries)
     for index in extra:  # They come last, and so change nothing about the search.
         unused = ClipClassification(np.zeros_like(classifications[index].usable), 0.0, set(), set())
@@ -183,7 +173,7 @@ def _reflects(
     return bool(worst < _MISSHAPEN * skeleton.size)
 
 
-def _entry(source: DatabaseClip, classification: ClipClassification) -> _Entry:
+def _entry(source: DatabaseClip, classification: ClipClassification) -> Entry:
     analysed = source.analysed
     assert analysed.frame_data
     clip = Clip(
@@ -193,10 +183,10 @@ def _entry(source: DatabaseClip, classification: ClipClassification) -> _Entry:
         analysed.loops,
         len(classification.usable),
     )
-    return _Entry(clip, analysed.frame_data, classification, source.options.bias)
+    return Entry(clip, analysed.frame_data, classification, source.options.bias)
 
 
-def _mirrored(entry: _Entry, symmetry: Symmetry) -> _Entry:
+def _mirrored(entry: Entry, symmetry: Symmetry) -> Entry:
     clip = entry.clip._replace(
         id=entry.clip.id._replace(variant=Variant.MIRRORED), name=f"{entry.clip.name} (mirrored)"
     )
@@ -215,7 +205,7 @@ def _legs(
     skeleton: Skeleton,
     layout: Layout,
     poses: Floats,
-    entries: Sequence[_Entry],
+    entries: Sequence[Entry],
     shifts: Floats,
     clearance: float,
     symmetry: Symmetry | None,
@@ -238,94 +228,9 @@ def _legs(
     return Legs(proxy, layout, skeleton.size, hinges, lift, sway, clearance + soles - soles.min())
 
 
-def _gaits(entries: Sequence[_Entry], size: float) -> list[Gait]:
-    """The cycles to blend from. Only a loop goes sideways, so only its mirror image adds a way."""
-    return [
-        Gait(cycle, index, entry.clip.loops, Tags(entry.classification.tags), entry.bias)
-        for index, entry in enumerate(entries)
-        if entry.classification.speed and (entry.clip.loops or not entry.clip.id.variant)
-        for cycle in find_cycles(entry.clip, entry.frame_data, entry.classification.usable, size)
-    ]
-
-
-def _blend_entries(
-    skeleton: Skeleton,
-    entries: Sequence[_Entry],
-    blends: Sequence[Blend],
-    poses: Floats,
-    legs: Legs,
-) -> list[_Entry]:
-    """A looping clip for each blend. Their poses fill the rows that follow the entries'."""
-    if not blends:
-        return []
-    *clip_poses, free = np.split(poses, np.cumsum([entry.clip.rows for entry in entries]))
-    clips = [(rows, entry.frame_data) for rows, entry in zip(clip_poses, entries, strict=True)]
-    cycles = CycleBlender(skeleton, legs, clips)(blends)
-    free[: sum(map(blend_rows, blends))] = np.concatenate([cycle.poses for cycle in cycles])
-    names = {entry.clip.id.source: entry.clip.name for entry in reversed(entries)}
-    made = []
-    for blend, cycle in zip(blends, cycles, strict=True):
-        source, rows = entries[blend.source.clip], len(cycle.poses)
-        velocity, none = blend.velocity * legs.size, np.zeros(rows)
-        points = Landmarks(cycle.joints, np.zeros((rows, 0, 3)), cycle.heading)
-        root = GroundTransform(velocity * np.linspace(0, blend.duration, rows), none)
-        frame_data = measure_frames(
-            points, root, none > 0, blend.duration, legs.size, True, planted=cycle.contacts > 0
-        )
-        clip_id = source.clip.id._replace(percent=blend.percent)
-        tags = source.classification.tags - PACES | {"run" if blend.source.runs else "walk"}
-        made.append(
-            _Entry(
-                Clip(clip_id, clip_id.name(names[clip_id.source]), blend.duration, True, rows),
-                frame_data,
-                ClipClassification(none == 0, abs(velocity), tags, source.classification.special),
-                source.bias,
-            )
-        )
-    return made
-
-
-def _can_stand(entry: _Entry, size: float) -> bool:
-    rows = entry.classification.usable & standing_rows(entry.frame_data, size)
-    return not entry.classification.special and bool(rows.all() or rows.sum() > 1.5 * TICK_RATE)
-
-
-def _standing_entry(
-    skeleton: Skeleton,
-    entries: Sequence[_Entry],
-    poses: Floats,
-    end: int,
-    legs: Legs,
-    symmetry: Symmetry | None,
-) -> _Entry:
-    """A still clip for a library with no idle: made from the slowest one, at row `end`."""
-    layout = legs.layout
-    slowest = min(
-        range(len(entries)),
-        key=lambda i: (bool(entries[i].classification.special), entries[i].classification.speed),
-    )
-    source = entries[slowest]
-    start = sum(entry.clip.rows for entry in entries[:slowest])
-    cycle = poses[start : start + source.clip.rows][source.classification.usable]
-    cycle = np.concatenate([cycle, symmetry.mirror(layout, cycle)]) if symmetry else cycle
-    runs = "run" in source.classification.tags
-    pose = standing_pose(skeleton, legs, cycle, runs=runs)
-    joints = legs.joints(legs.pose(pose))
-    rows = TICK_RATE + 1
-    poses[end : end + rows] = pose
-    still = np.zeros(rows)
-    points = Landmarks(np.repeat(joints, rows, axis=0), np.zeros((rows, 0, 3)), still)
-    frame_data = measure_frames(
-        points, GroundTransform(still + 0j, still), still > 0, 1.0, legs.size, True
-    )
-    clip_id = ClipId(source.clip.id.source, Variant.STANDING)
-    clip = Clip(clip_id, f"{source.clip.name} (standing)", 1.0, True, rows)
-    return _Entry(clip, frame_data, ClipClassification(still == 0, 0.0, {"idle"}, set()), 0.0)
-
-
 def _database(
     skeleton: Skeleton,
-    entries: Sequence[_Entry],
+    entries: Sequence[Entry],
     poses: Floats,
     legs: Legs,
     trunk: Trunk | None,

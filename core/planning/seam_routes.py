@@ -9,7 +9,7 @@ from ..clips.database import Speeds
 from ..ends import Ends
 from ..ground import TICK, TICK_RATE, distances, flat, raised, turn, wrapped
 from ..notices import Notice
-from ..routes.paths import reachable
+from ..routes.pacer import reachable
 from ..routes.route import Mark, Route, route_through
 from .seams import Seam, meet
 

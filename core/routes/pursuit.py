@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Complexes
 from ..clips.database import Speeds
 from ..ground import FORWARD, TICK, TICK_RATE, Place, limited
-from .paths import coming_to_rest, ease_ticks, eased, reachable, speed_notices
+from .pacer import reachable, speed_notices
+from .paths import coming_to_rest, ease_ticks, eased
 from .route import TURN_RATE, Route, check_length, route_through
 
 ARRIVED = 0.02  # leg lengths from a target

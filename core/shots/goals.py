@@ -19,6 +19,7 @@ from ..planning.seams import Seam
 from ..routes import paths, pursuit
 from ..routes.ground_checks import vertical_notices
 from ..routes.mark_checks import missed_start, one_a_tick
+from ..routes.pacer import reachable, speed_notices
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange
 
@@ -46,8 +47,8 @@ class RouteRequest:
         """A path's route, no faster on tagged ticks than the tagged clips can go."""
         speed, (marks, notices) = self.speed, one_a_tick(marks, self.size)
         for ticks, speeds in self.tagged_speeds:
-            notices += paths.speed_notices(speed * ticks, speeds)
-            speed = np.where(ticks, np.minimum(speed, paths.reachable(speeds)[1]), speed)
+            notices += speed_notices(speed * ticks, speeds)
+            speed = np.where(ticks, np.minimum(speed, reachable(speeds)[1]), speed)
         route = paths.route_along(path, speed, self.speeds, self.size, marks, start_yaw)
         return replace(route, notices=(*route.notices, *notices))
 
@@ -215,5 +216,5 @@ class LapGoal:
             )
         check_length(seconds * TICK_RATE)
         lap = lap.resampled(np.linspace(0, len(lap) - 1, round(seconds * TICK_RATE) + 1))
-        notices = paths.speed_notices(np.full(len(lap), speed), request.speeds)
+        notices = speed_notices(np.full(len(lap), speed), request.speeds)
         return replace(lap, notices=tuple(notices), closed=True)

@@ -177,8 +177,9 @@ def clip_rate(character: Character, action: Action, clip: Any) -> float:
     return (clip and clip.frame_rate) or action.get(FRAME_RATE_KEY) or frame_rate(character.scene)
 
 
-def _rig_settings(character: Character) -> tuple[tuple[str, ...], str]:
-    return chosen_feet(character), character.settings.root_bone
+def _rig_settings(character: Character) -> tuple[object, ...]:
+    parts = tuple(part.bone for part in character.settings.body_parts)
+    return chosen_feet(character), character.settings.root_bone, parts
 
 
 def _feature_bones(character: Character, rig: Rig) -> tuple[int, ...]:

@@ -17,6 +17,7 @@ from ...core.rigs import names
 from ...core.rigs.body import survey
 from ...core.rigs.proxy import Proxy, build_proxy
 from ...core.rigs.rig import Evaluate, Rig, SampledClip
+from ..body_parts import stored_parts
 from ..character import Character, chosen_feet
 from ..curves import Curves
 from ..rigs.binding import Binding
@@ -128,7 +129,9 @@ class RigCache:
             self._analysed, self._proxy = {}, None
         chains = None
         if body and self.matching:
-            chains = chains_of(rig, body, np.concatenate(surveys), skin)
+            chains = chains_of(
+                rig, body, np.concatenate(surveys), skin, stored_parts(character, rig)
+            )
             pose = locomotion[0][0].channels.pick(slice(1))
             proxy = build_proxy(rig, body, evaluate, pose, np.concatenate(surveys))
             if not (self._proxy and np.array_equal(proxy.controls, self._proxy.controls)):

@@ -13,10 +13,10 @@ from ...core.retargeting.retargeter import Retargeter
 from ...core.retargeting.stance import Stance, find_stance
 from ...core.rigs.names import pair_names
 from .. import actions
+from ..body_parts import BoneMap, Corrections, corrections, store_parts, stored_parts
 from ..channels import Track, keep_length, set_frame_range, write_track
 from ..character import Character
 from ..rigs.control_keys import ControlKeyer
-from .body_parts import BoneMap, Corrections, corrections, store_parts, stored_parts
 from .origins import set_origin
 from .sources import Source, SourceClip
 from .target import Target

@@ -21,6 +21,7 @@ from ...core.rigs.matrices import absolute, relative
 from ...core.rigs.names import other_activity, words
 from ...core.rigs.rig import compose
 from ...core.rigs.skin import Skin
+from ..body_parts import stored_parts
 from ..character import Character, listed_clips
 from ..clips.building import clip_rate
 from ..clips.sampling import sample_clip
@@ -28,7 +29,6 @@ from ..curves import read_curves
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import read_rig
 from ..rigs.skin import read_skin
-from .body_parts import stored_parts
 from .origins import ARMATURE, STARTER, Origin
 
 FIRST_FRAME = 1

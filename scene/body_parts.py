@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...core.chains.parts import NO_BONE, PARTS, Parts
-from ...core.errors import MotionMatchingError
-from ...core.rigs.bones import Bones
-from ..character import Character, stamp
+from ..core.chains.parts import NO_BONE, PARTS, Parts
+from ..core.errors import MotionMatchingError
+from ..core.rigs.bones import Bones
+from .character import Character, stamp
 
 BoneMap = Mapping[str, str | None]
 
