@@ -30,6 +30,7 @@ _TOE_DOWN = 0.014  # leg lengths above the floor
 _LOWEST_DRIFT = 3e-4  # leg lengths a tick by which a point's remembered lowest height creeps up
 _TELEPORT = 0.3  # leg lengths in a tick: the root was moved by hand, so the feet go with it
 _KEPT_ROLL = 0.5  # share of its clip's height above the floor that a planted foot keeps
+_KEPT_CLEARANCE = 0.05  # leg lengths of that height that a swinging foot keeps, if it has them
 _PELVIS_DOWN, _PELVIS_UP = 0.45, 0.06  # shares of its gap that the pelvis closes on each tick
 _SWAY_HALFLIFE = 0.13  # seconds
 _BRAKING_TICKS = 5  # a body that slows down counts as being as slow as it will be by then
@@ -73,7 +74,7 @@ class FootLock:
     ) -> None:
         """Changes one tick's poses (n, width) in place. `terrains` are by character index."""
         database, legs, frame_data = self.database, self.database.legs, self.database.frame_data
-        row = database.library.locate(now.clip, now.time).astype(int)
+        row = database.library.row(now.clip, now.time)
         self._shift_weight(poses, row)
         matrices = legs.pose(poses)
         joints, heading = legs.joints(matrices), turn(now.yaw)[:, None]
@@ -107,6 +108,10 @@ class FootLock:
         depth = np.maximum(
             depth, self._stepper.flat_ankles + self._ground[..., 0] - heights[..., 0]
         )
+        # A swing that is blended across a cut can dip far below that of either clip.
+        least = np.minimum(self._stepper.clip_clearances[row], _KEPT_CLEARANCE * legs.size)
+        swings = ~locked & (database.planted[row] < 0.5)
+        self._rise = np.where(swings, np.maximum(self._rise, depth + least), self._rise)
         if self._stepper.ticks_left.any() or (slow.any() and self._unsettled(slow > 0, now.cut)):
             self._clear_floor(slow * ~locked, self._offset - offset + slip, depth)
             moves = last_move, self._move

@@ -62,6 +62,9 @@ class Stepper:
         self.database, feet = database, (count, len(database.legs.soles))
         self.ticks_left: Ints = np.zeros(feet, int)
         self.flat_ankles = _flat_ankles(database)
+        # (rows, legs): how high the clips have each foot, with its heel counted.
+        heels = database.frame_data.feet[..., 2] - self.flat_ankles
+        self.clip_clearances = np.minimum(database.frame_data.soles, heels)
         self._ticks_done: Ints = np.zeros(feet, int)
         self._ticks_down: Ints = np.full(feet, SHORTEST_STANCE)
         self._length: Floats = np.zeros(feet)  # in leg lengths
@@ -82,7 +85,7 @@ class Stepper:
         """
         database, size, heading = self.database, self.database.size, turn(now.yaw)[:, None]
         times = now.time[:, None] + now.rate[:, None] * _FORESIGHT
-        rows = database.library.locate(now.clip[:, None], times).astype(int)
+        rows = database.library.row(now.clip[:, None], times)
         planted = database.planted[rows] > 0.5
         lands_in = planted.argmax(1)
         swung, stands = lands_in > 0, planted[:, :_STANDS_FOR].all((1, 2))[:, None]
@@ -124,10 +127,8 @@ class Stepper:
 
     def _clip_clearance(self, row: Ints) -> Floats:
         """How high the clips have each foot, lowered for a step that is shorter than theirs."""
-        frame_data = self.database.frame_data
-        high = np.minimum(frame_data.soles[row], frame_data.feet[row, :, 2] - self.flat_ankles)
         shorter = np.minimum(self._length / _FULL_STEP, 1)
-        return high * shorter * smoothstep(self._ticks_done / _AIR_TICKS)
+        return self.clip_clearances[row] * shorter * smoothstep(self._ticks_done / _AIR_TICKS)
 
     def _footholds(
         self,

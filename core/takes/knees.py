@@ -10,6 +10,7 @@ _NEARBY = 10  # ticks within which a clip's own jolts excuse as much
 _PASSES = 12
 _LIVE_JOLT = 1.7 * KNEE_JOLT  # a knee that cannot see ahead needs more, or its foot comes down late
 _LIVE_EXCESS = 1.3  # times the jolts that are posed
+_LEAST_BEND = 0.5  # of the further bend that is wanted, made at once
 _KEPT_LAG = 0.6  # share a tick
 _MEMORY = 0.95  # share of the last tick's excuse that still counts
 
@@ -39,6 +40,8 @@ class LiveKnees:
         expected = 2 * last - before
         self._limit = np.maximum(np.abs(posed - expected[0]), _MEMORY * self._limit)
         limit = np.maximum(_LIVE_EXCESS * self._limit, _LIVE_JOLT)
+        # One that stayed far straighter than is wanted would push its foot through the floor.
+        limit = np.maximum(limit, _LEAST_BEND * (wanted - expected[1]))
         # A knee that fell behind catches up gradually, or it would overshoot.
         shown = clamp(wanted + _KEPT_LAG * self._lag, expected[1] - limit, expected[1] + limit)
         shown = np.maximum(shown, np.minimum(wanted, 0.0))
