@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
-from ..ground import wrapped
+from ..ground import FORWARD, turn, wrapped
 from ..rigs.leg_ik import Legs
 from .activities import MOVING
 from .classification import standing_rows
@@ -189,10 +189,11 @@ class Database:
 
     @cached_property
     def penalties(self) -> Floats:
-        """(rows, 8): terms of a row's cost that each search weighs by its goal.
+        """(rows, 9): terms of a row's cost that each search weighs by its goal.
 
         The first three, 0 to 1, are how badly it serves a goal to move, to stand and to keep a
         speed. Its pace squared, its pace, 1 and its way's x and y add up to its gap from a goal's.
+        The last, 0 to 1, is how far it goes on sideways or backwards.
         """
         stops_soon = (
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
@@ -208,7 +209,16 @@ class Database:
         ahead = self.frame_data.future[:, horizon] / self.schema.horizons[horizon]
         pace, way = self.pace(np.abs(ahead)), self.way(ahead)
         travel = pace * pace, pace, np.ones_like(pace), way.real, way.imag
-        return np.stack([idleness, restlessness, brevity, *travel], axis=1).astype(np.float32)
+        terms = idleness, restlessness, brevity, *travel, self._sidling()
+        return np.stack(terms, axis=1).astype(np.float32)
+
+    def _sidling(self) -> Floats:
+        """0 to 1: how far from its facing each row travels, at the end of its trajectory."""
+        future, yaw = self.frame_data.future, self.frame_data.future_yaw
+        velocity = (future[:, -1] - future[:, -2]) / np.diff(self.schema.horizons)[-1]
+        way = self.way(velocity) * turn(-yaw[:, -2:].mean(1))
+        astray = np.abs(np.angle(way / FORWARD))
+        return np.abs(way) * clamp(astray / CRAB - 1, 0, 1) * self.goes_forwards
 
     @cached_property
     def _facing_yields(self) -> Floats:

@@ -26,6 +26,7 @@ _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose count
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
 _OFF_WAY = 4.0  # the cost of a row that travels at right angles to the wanted way
+_SIDLING = 10.0  # the cost of one that goes on sideways unasked. It grows while the goal is unmet.
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
 _STRAIGHT = 2.0  # likewise, its radians of turn ahead times its squared leg lengths a second
@@ -159,8 +160,11 @@ class Matcher:
         cut = np.zeros(len(row), bool)
         if len(due):
             due_tags, must = [tags[index] for index in due], forced[due]
+            weights = self._penalty_weights(
+                self.unmet[due], desired.goal[due], desired.held[due], future[due], turned[due]
+            )
             winners = self._search(
-                due, row[due], desired.goal[due], future[due], turned[due], due_tags, must
+                due, row[due], desired.goal[due], future[due], turned[due], weights, due_tags, must
             )
             rests = (goal_speed[due] == 0) & (np.abs(turned[due, -1]) <= _TURNING)
             if self._idling and rests.any():
@@ -234,7 +238,7 @@ class Matcher:
         return motion
 
     def _penalty_weights(
-        self, unmet: Floats, goal: Complexes, future: Complexes, yaw: Floats
+        self, unmet: Floats, goal: Complexes, held: Bools, future: Complexes, yaw: Floats
     ) -> Floats:
         """(n, penalties): what each of `Database.penalties` costs under these goals.
 
@@ -244,7 +248,7 @@ class Matcher:
         schema, moves = self.database.schema, goal != 0
         ahead = future / schema.horizons
         paces = self.database.pace(np.abs(ahead))
-        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 8))
+        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 9))
         weights[:, 0], weights[:, 1] = moves, ~moves
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
@@ -259,6 +263,8 @@ class Matcher:
         way = _OFF_WAY * moves * self.database.way(ahead[:, schema.steering_horizon])
         weights[:, 5] += np.abs(way)
         weights[:, 6], weights[:, 7] = -way.real, -way.imag
+        # Steering would turn a side step to go the wanted way, and then nothing else would fit.
+        weights[:, 8] = _SIDLING * (moves & ~held) * (1 + 3 * unmet)
         return weights
 
     def _search(
@@ -268,6 +274,7 @@ class Matcher:
         goal: Complexes,
         future: Complexes,
         yaw: Floats,
+        penalty_weights: Floats,
         tags: list[Tags],
         forced: Bools,
     ) -> Ints:
@@ -284,9 +291,7 @@ class Matcher:
         turns = clamp(turns, -widest, widest)
         features[:, database.schema.trajectory] = database.scaling.trajectory(places, turns)
         self.query[characters] = features
-        unmet = self.unmet[characters]
-        penalty_weights = self._penalty_weights(unmet, goal, future, yaw)
-        query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
+        query = Query(features, 1 / (1 + self.unmet[characters] / _PATIENCE), penalty_weights)
         best, tag_sets = np.empty_like(row), set(tags)
         for required in tag_sets:
             group = (
