@@ -44,7 +44,11 @@ class Idling:
         stays = database.idles[row] & ~forced & (database.standing_time[row] > FADE)
         bored = database.idles[row] & (~stays | (self.seconds > self._change_at[characters]))
         chosen = np.where(stays, row, winners)
-        for at in np.flatnonzero(bored | (database.idles[chosen] & ~stays)):
+        # The moment of standing before a start would be cut into over and over.
+        settles = database.idles[chosen] | (
+            database.stands[row] & database.stands[chosen] & (chosen != row)
+        )
+        for at in np.flatnonzero(bored | (settles & ~stays)):
             index = characters[at]
             habits, entries = self._habits[index], self._entries(tags[index])
             if bored[at] and (other := habits.another(row[at], entries)) is not None:
