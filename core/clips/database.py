@@ -218,7 +218,7 @@ class Database:
         velocity = (future[:, -1] - future[:, -2]) / np.diff(self.schema.horizons)[-1]
         way = self.way(velocity) * turn(-yaw[:, -2:].mean(1))
         astray = np.abs(np.angle(way / FORWARD))
-        return np.abs(way) * clamp(astray / CRAB - 1, 0, 1) * self.goes_forwards
+        return np.abs(way) * clamp(astray / CRAB - 2, 0, 1) * self.goes_forwards
 
     @cached_property
     def _facing_yields(self) -> Floats:

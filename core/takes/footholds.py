@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Complexes, Floats, length, runs, smoothstep
+from ..clips.contacts import clearance
 from ..ground import TICK_RATE, flat, limited, raised
 from ..rigs.leg_ik import Legs
 from ..routes.route import Terrain
@@ -14,6 +15,8 @@ from ..smoothing import around, blur, fit
 
 SWING_LIFT = 0.014  # leg lengths: keeps a foot that skims the floor in its clip from scuffing it
 PAW_CLEARANCE = 0.045  # leg lengths: the least height of a swinging foot that is one of many
+_FOOT_CLEARANCE = 0.025  # the same for one of two, over where its toe and ankle are when planted
+_DRAGGED = 0.3  # leg lengths a second, of a foot that is down but bears no weight
 _FOOTPRINT = np.array([-0.5, 0.0, 1.0, 1.4])  # along the foot, from ankle (0) to toe (1)
 _SIDESTEPS = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]) * 0.04  # leg lengths
 _SMOOTHNESS = 60.0
@@ -77,9 +80,12 @@ def ground_offsets(
     speed = np.abs(np.gradient(flat(feet), axis=0)).min(2) * TICK_RATE / legs.size
     swing = SWING_LIFT * legs.size * blur(smoothstep(speed / 2), 0.7)
     lift = rise + blur(around(sunk, 2).max(-1), 1.2) + swing
+    heights = feet[..., 2] - ground + lift[..., None]
     if legs.many:  # An animal's keyed paw often scrapes along the floor for part of its swing.
-        free = ~np.concatenate([down, down[-1:]]) & ~np.concatenate([down[:1], down])
-        clear = (feet[..., 2] - ground).min(2) + lift - legs.soles
-        scrape = np.maximum(PAW_CLEARANCE * legs.size - clear, 0) * free * smoothstep(speed)
-        lift += blur(scrape, 0.6)
-    return lift
+        scrape, moving = PAW_CLEARANCE * legs.size - (heights.min(2) - legs.soles), ~down
+    else:  # So may a toe that is dragged off, or a swing that was blended or lowered.
+        scrape = _FOOT_CLEARANCE * legs.size - clearance(heights, TICK_RATE).min(2)
+        moves = np.abs(np.diff(flat(feet), axis=0)).min(2) * TICK_RATE
+        moving = ~down | (moves > _DRAGGED * legs.size)
+    free = np.concatenate([moving, moving[-1:]]) & np.concatenate([moving[:1], moving])
+    return lift + blur(np.maximum(scrape, 0) * free * smoothstep(speed), 0.6)

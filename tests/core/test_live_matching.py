@@ -1,5 +1,6 @@
 """The live matcher under velocity goals, and the faults that such matchers are known for."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,10 +8,11 @@ import numpy as np
 import pytest
 from demo_database import FEET, TOES, database_of, demo_database, world_bones
 from motion_matching.core.clips.database import NO_TAGS
-from motion_matching.core.demo.clips import idle, start
+from motion_matching.core.demo.clips import cycle, idle, start
 from motion_matching.core.demo.skeleton import SKELETON
 from motion_matching.core.ground import GroundTransform, flat
 from motion_matching.core.live.batch import CharacterBatch
+from motion_matching.core.live.idling import Idling
 from motion_matching.core.live.steering import Steering
 from motion_matching.core.takes.take import Playback
 from numpy.testing import assert_allclose
@@ -171,3 +173,24 @@ def test_the_motion_is_the_same_at_any_frame_rate(rate):
         shown = batch.advance(seconds)
     expected = play(batch.database, (1.3 * LEFT, 3), foot_lock=True).bones[-1]
     assert_allclose(world_bones(batch.database.library, *shown)[0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("speed", [0.5, 0.8])
+def test_side_steps_are_played_only_under_a_held_facing(speed):
+    sidestep = cycle(0.35, direction=np.pi / 2, name="Sidestep")
+    database = database_of([idle(), cycle(1.6, name="Walk"), sidestep])
+    database = replace(database, usable=database.usable & ~database.blended)  # as an animal's
+    free = play(database, (speed * AHEAD, 3))
+    assert "Sidestep" not in free.names
+    assert abs(free.frames.yaw[-1]) < 0.1
+    assert play(database, (0.35 * LEFT, 2), yaw=0.0).names[-1] == "Sidestep"
+
+
+def test_a_character_does_not_stand_by_replaying_the_moment_before_a_start():
+    database = demo_database("Idle", "Walk", "Walk Start")
+    before_start = np.flatnonzero((database.clip == 2) & database.stands)
+    row, winner = before_start[-1:], before_start[:1]
+    chosen = Idling(database, ["Hero"]).choose(
+        np.zeros(1, int), row, winner, [NO_TAGS], np.zeros(1, bool)
+    )
+    assert database.clip[chosen] == 0

@@ -6,12 +6,15 @@ from demo_database import demo_database, solved_along
 from motion_matching.core.clips.database import NO_TAGS
 from motion_matching.core.ground import GroundTransform, flat, to_world, wrapped
 from motion_matching.core.live.batch import CharacterBatch
+from motion_matching.core.live.foot_lock import FootLock
 from motion_matching.core.live.steering import Steering
 from motion_matching.core.routes import paths
 from motion_matching.core.routes.route import Mark
 from motion_matching.core.shots.solver import world_joints
+from motion_matching.core.takes.footholds import ground_offsets
 from motion_matching.core.takes.knees import KNEE_JOLT, LiveKnees, calm_knees
 from motion_matching.core.takes.steps import with_steps
+from motion_matching.core.takes.take import Playback
 
 AHEAD = -1j
 THERE_AND_BACK = [(0, 0, 0.0), (0, -3, 0), (0, 0, 0)]
@@ -150,3 +153,55 @@ def test_knees_are_calmed_only_where_they_jolt():
     for shown, limit in ((calm_knees(posed, wanted), 1.05), (live, 1.75)):
         assert np.abs(np.diff(shown, 2, axis=0)).max() < limit * KNEE_JOLT
         assert np.abs(shown - wanted)[np.r_[:24, 40:60]].max() < 0.01
+
+
+def test_a_live_knee_that_was_straightening_does_not_stay_far_behind_a_lifting_foot():
+    posed = np.radians([50.0] * 6 + [55, 65, 80, 97, 108, 108])[:, None]
+    held_back = np.radians([0.0] * 4 + [12, 30, 35, 25, 10, 0, 0, 0])[:, None]
+    knees, wanted = LiveKnees(), posed - held_back
+    shown = np.array([knees.calm(*angles) for angles in zip(posed, wanted, strict=True)])
+    assert np.degrees(wanted - shown).max() < 25
+
+
+def lock_over(database, clip, times, change=lambda poses: None):
+    """The world joints (ticks, legs, 4, 3) and contacts of a clip that plays under the lock."""
+    lock, legs, position = FootLock(database, 1), database.legs, np.zeros(1, complex)
+    clips, none, joints, contacts = np.array([clip]), np.zeros(1), [], []
+    for time in times:
+        now = Playback(clips, np.array([time]), none + 1, none > 0, position, none, none)
+        poses = database.library.layout.normalize(database.library.sample(now.clip, now.time))
+        change(poses)
+        lock.step(poses, now)
+        joints.append(to_world(legs.joints(legs.pose(poses)), now.root)[0])
+        contacts.append(lock.contacts[0].any(1))
+        position = position + database.frame_data.velocity[database.library.row(clips, time)] / 30
+    return np.array(joints), np.array(contacts)
+
+
+def test_a_live_foot_is_planted_from_the_nearest_frame_of_its_contact(database):
+    times = np.arange(60) / 30
+    on_time, early = (lock_over(database, 2, times + start)[1] for start in (1.001, 0.999))
+    assert on_time.any() and np.array_equal(on_time, early)
+
+
+def test_a_live_swing_that_is_blended_too_low_still_clears_the_floor(database):
+    legs, times = database.legs, np.arange(60) / 30
+
+    def sink(poses):
+        poses -= 0.08 * legs.lift
+
+    soles = lock_over(database, 2, times, sink)[0][:, :, 2:, 2].min(2) - legs.soles
+    in_clip = database.frame_data.soles[database.library.row(np.full(60, 2), times)]
+    assert soles[1:][in_clip[1:] > 0.06].min() > 0.03
+
+
+def test_a_planned_swing_that_skims_the_floor_is_lifted_clear(database):
+    legs, ticks = database.legs, np.arange(40)
+    feet = np.zeros((40, 2, 2, 3))
+    feet[..., 2] = legs.soles[:, None] + (0.08, 0)
+    feet[:, 0, :, 1] = -0.06 * np.clip(ticks - 10, 0, 15)[:, None]
+    down = np.ones((39, 2), bool)
+    down[10:25, 0] = False
+    lift = ground_offsets(legs, feet, down, np.ones((40, 2), bool), np.zeros(40), None)
+    assert 0.02 < lift[13:23, 0].min() <= lift.max() < 0.03
+    assert np.abs(lift[:8]).max() < 1e-3 and np.abs(lift[:, 1]).max() < 1e-3
