@@ -28,6 +28,7 @@ _FEWEST_ROWS = 8  # that go in a direction, for the library to be said to go tha
 _CALM = 0.25  # leg lengths a second, added to speeds so that those near rest have a modest ratio
 _SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely starts or stops
 _LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
+_ENDING = 0.4  # how badly a clip's end serves a goal to move, beside 1 for standing
 _TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
 _BLENDED = 0.08  # a blend's unsteadiness, so that a clip which fits as well goes before it
 _IDLE_SHARE = 0.8  # of its rows that stand, for a clip to be an idle
@@ -199,6 +200,9 @@ class Database:
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
         )
         idleness = np.maximum(np.minimum(self._seconds_until(~self.stands) / 0.4, 1), stops_soon)
+        # A clip's last moments could otherwise be cut into again each time that they run out.
+        ending = clamp((_LASTING - self.runway) / (_LASTING - TAIL), 0, 1)
+        idleness = np.maximum(idleness, _ENDING * ending**2)
         restlessness = np.maximum(
             np.minimum(self._seconds_until(self.stands) / 1.5, 1), ~stops_soon
         )

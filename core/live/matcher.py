@@ -61,8 +61,9 @@ class Matcher:
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
-        on_the_spot = database.usable & ~database.in_gait
-        self._widest_turn = np.abs(database.frame_data.future_yaw[on_the_spot]).max(initial=0)
+        turns = np.abs(database.frame_data.future_yaw).max(1) * database.usable
+        # On the spot, and under way.
+        self._widest_turns = (turns * ~database.in_gait).max(), turns.max()
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
         ticks = database.schema.ticks
@@ -286,8 +287,8 @@ class Matcher:
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
         places, turns = self.wanted.pick(characters) if self.wanted else (future, yaw)
-        # A turn on the spot that no clip has is stepped, rather than sought in a gait's wobbles.
-        widest = np.where(goal == 0, self._widest_turn, np.inf)[:, None]
+        # A turn that no clip has is stepped or steered, rather than sought in a gait's wobbles.
+        widest = np.where(goal == 0, *self._widest_turns)[:, None]
         turns = clamp(turns, -widest, widest)
         features[:, database.schema.trajectory] = database.scaling.trajectory(places, turns)
         self.query[characters] = features

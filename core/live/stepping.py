@@ -85,7 +85,8 @@ class Stepper:
         """
         database, size, heading = self.database, self.database.size, turn(now.yaw)[:, None]
         times = now.time[:, None] + now.rate[:, None] * _FORESIGHT
-        rows = database.library.row(now.clip[:, None], times)
+        # Rounded down, so that a step ends no sooner than the lock can take its foot.
+        rows = database.library.locate(now.clip[:, None], times).astype(int)
         planted = database.planted[rows] > 0.5
         lands_in = planted.argmax(1)
         swung, stands = lands_in > 0, planted[:, :_STANDS_FOR].all((1, 2))[:, None]

@@ -1,5 +1,6 @@
 """The quality that takes from real clips must keep. `run.py quality` prints the figures."""
 
+import bpy
 import numpy as np
 import pytest
 import yardstick
@@ -16,10 +17,13 @@ SOURCES = {
 }
 # Their largest knee jolts, likewise.
 KNEES = {"accad": (8, 24), "ozz": (7.9, 42), "quaternius": (18.2, 73), "100style": (np.inf,)}
+# The mean slide of all feet that touch the floor, in cm/s: walking, and running.
+EVERY_FOOT = {"accad": (1.1, 5), "ozz": (10, 5), "quaternius": (9, 5), "100style": (np.inf,)}
 
 
 def step_limits(library, running, live):
     return {
+        "every_foot_cm_s": (0, EVERY_FOOT[library][running]),
         "standing_cm_s": (0, 3 if live else 2),
         "knee_jolt_max": (0, (1.8 if live else 1.3) * KNEES[library][running]),
     }
@@ -91,6 +95,15 @@ def test_takes_keep_to_the_path_with_planted_feet_and_natural_motion(shared, lib
         )
         limits = step_limits(library, False, method == "LIVE") | {"path_max_cm": (0, 10)}
         assert misses(figures, limits) == {}, method
+
+
+def test_three_raw_takes_turn_corners_live_without_replaying_the_end_of_the_walk(shared):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = 30
+    names = "A1_Stand", "B3_Walk", "C03_Run"
+    hero = api.import_clips([shared / f"data/accad/Male1_{name}.bvh" for name in names])
+    figures, _ = yardstick.bake_and_measure(shared, hero, "corners", method="LIVE")
+    assert figures["every_foot_cm_s"] < 4
 
 
 def test_mocap_reaches_a_goal_in_any_direction_and_stands_again(shared):
