@@ -5,11 +5,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..arrays import Bools, Floats, length
+from ..arrays import Bools, Floats, length, unit
 from ..chains.chains import Limb
 from ..chains.parts import ARM, SIDES, label
 from ..errors import MotionMatchingError
-from . import arm_space, contacts, fingers, turns
+from . import above_floor, arm_space, contacts, fingers, turns
 from .limbs import LimbAxes, limb_axes, transfer_limb
 from .motion import BodyMotion, extended, motion_of, standing
 from .soles import sole_of
@@ -63,6 +63,7 @@ class Retargeter:
         chains, stance = self.target.chains, self.target
         posed = np.isin(np.arange(len(stance.heads)), [*self._chain_bones, *self._pairs])
         posed[self._root[1]] |= min(self._root) >= 0
+        posed[list(self._markers)] = True
         # A skinned bone that the rig hangs elsewhere must be carried along.
         rig_parents = stance.bones.parents_among(stance.bones.visible)
         return posed | ((chains.parents != rig_parents) & (chains.parents >= 0))
@@ -82,12 +83,47 @@ class Retargeter:
         if not self._copy:
             contacts.hold_contacts(target, footing, self.scale, rate)
         self._widen_arms(source, target, rate, arm_space)
+        if not self._copy:
+            self._lift_hands(source, target, footing, rate)
+            above_floor.lift_tail(target, rate)
         if min(self._root) >= 0:
             theirs, ours = self._root
             travel = source.heads[:, theirs] - self.source.heads[theirs]
             target.turns[:, ours] = source.turns[:, theirs]
             target.heads[:, ours] = self.target.heads[ours] + self.scale * travel
+        for marker, end in self._markers.items():
+            target.turns[:, marker], target.heads[:, marker] = (
+                target.turns[:, end],
+                target.heads[:, end],
+            )
         return (target.pick(slice(margin, -margin)) if looped else target).in_armature()
+
+    @cached_property
+    def hinges(self) -> Floats:
+        """(bones, 3) the axis that each of the target's shins and forearms bends about, or zero.
+
+        Each is in its bone's axes.
+        """
+        hinges = np.zeros_like(self.target.heads)
+        for (_, limb, _), (_, axes) in zip(self._limbs, self._axes, strict=True):
+            bones = list(limb.lower)
+            hinges[bones] = unit(axes.lower[:, 0] @ self.target.pose[bones, :3, :3])
+        return hinges
+
+    @cached_property
+    def _markers(self) -> dict[int, int]:
+        """The hand or foot that each of a game rig's IK bones lies on, outside the body."""
+        stance, bones = self.target, self.target.bones
+        if any(bones.targets):  # On a control rig, those are controls.
+            return {}
+        outside = bones.visible & ~bones.ancestry[stance.order].any(0)
+        near = _SAME_SHAPE * stance.leg_length
+        return {
+            bone: limb.end
+            for _, limb, _ in self._limbs
+            for bone in np.flatnonzero(outside).tolist()
+            if limb.end >= 0 and length(stance.heads[bone] - stance.heads[limb.end]) < near
+        }
 
     @cached_property
     def _axes(self) -> list[tuple[LimbAxes, LimbAxes]]:
@@ -178,6 +214,15 @@ class Retargeter:
                 arm_space.widen(
                     target, ours, side, angle + extra * (not at_wrist), at_wrist=at_wrist
                 )
+
+    def _lift_hands(
+        self, source: BodyMotion, target: BodyMotion, footing: contacts.Footing, rate: float
+    ) -> None:
+        """Keeps them out of the floor, unless the source's go below it too, as a swimmer's do."""
+        for theirs, ours, _ in self._limbs[2:]:
+            if min(theirs.end, ours.end) >= 0:
+                given = above_floor.lowest_of_hand(source, theirs) - footing.floor
+                above_floor.lift_hand(target, ours, self.scale * np.minimum(given, 0), rate)
 
     def _other_bones(self, named: Mapping[int, int]) -> dict[int, int]:
         """Source bones for those outside the chains that it moves: as named, or by their place."""

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
+from ..directing.beats import Performance
 from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat
 from ..planning.seams import Seam, meet, seam_from
@@ -15,7 +16,7 @@ from ..rigs.leg_ik import Legs
 from ..rigs.rig import Channels
 from ..rigs.root_transfer import find_roots, transfer_travel
 from ..takes.pose_track import PoseTrack
-from ..takes.take import Take
+from ..takes.take import Playback, Take
 from .earlier_take import EarlierTake
 from .shot import ExistingAnimation, Shot, Travel
 
@@ -66,7 +67,21 @@ def boundary_with(
 
 def boundary_after(take: Take, database: Database) -> Boundary:
     """The one on a take's last tick."""
-    played = take.frames.pick(slice(-1, -3, -1))
+    return _boundary(take.frames.pick(slice(-1, -3, -1)), database)
+
+
+def beat_boundary(beat: Performance, database: Database, *, entry: bool) -> Boundary:
+    """The one on a beat's first tick, or on its last. It is the hips that meet there."""
+    ticks = [0, 1] if entry else [-1, -2]
+    played = beat.frames.pick(np.array(ticks))._replace(position=beat.hips[ticks])
+    if entry:  # A last seam's facing is that of the hips.
+        heading = database.frame_data.heading[database.library.row(played.clip, played.time)]
+        played = played._replace(yaw=played.yaw + heading)
+    return Boundary(_boundary(played, database).seam, None)
+
+
+def _boundary(played: Playback, database: Database) -> Boundary:
+    """From two ticks: the one on the seam, and the one outside it."""
     row = database.library.row(played.clip, played.time)[0]
     step = complex(played.position[0] - played.position[1])
     features = database.pose_features[row]

@@ -1,6 +1,8 @@
 """Solves a shot: chooses what plays in each segment, poses the whole, and reports on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from ..arrays import Bools, Floats
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..clips.library import Library
+from ..directing.beats import Performance
 from ..ends import Ends
 from ..ground import TICK, Place, raised, to_world
 from ..jobs import Job, part
@@ -15,7 +18,6 @@ from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
 from ..live.route_playback import play_route
 from ..planning import laps
-from ..planning.idling import with_varied_idles
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
 from ..rigs.leg_ik import Legs
@@ -26,12 +28,13 @@ from ..takes.expectation import Expectation, expectation_of
 from ..takes.gait_checks import gait_notices
 from ..takes.pose_track import PoseTrack
 from ..takes.report import Report, Timing, measured, report_on, spans_of
-from ..takes.splicing import appended, spliced_spans, spliced_take
+from ..takes.splicing import spliced_spans, spliced_take
 from ..takes.take import Take
 from .boundaries import Boundary, boundary_after, existing_boundaries, on_known_roots
 from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
+from .staging import Chosen, stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,52 +82,54 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
         return _solved(shot, clips.library, None, replay.take, track, None)
 
     boundaries = existing_boundaries(shot, clips, skeleton)
-    take, route = yield from part(_choose_all(shot, clips, boundaries), 0, 0.7)
+    take, route, beats = yield from part(_choose_all(shot, clips, skeleton, boundaries), 0, 0.7)
     seams = boundaries.map(lambda boundary: boundary.seam)
-    track = yield from part(pose(PassContext(shot, take, clips, skeleton, seams)), 0.7, 1)
+    context = PassContext(shot, take, clips, skeleton, seams, beats)
+    track = yield from part(pose(context), 0.7, 1)
+    take = replace(take, notices=(*take.notices, *context.notices))
     if route and route.closed:
         start, end, fps = shot.frames
         frames = round((len(route) - 1) * TICK * fps) if end is None else end - start
         take, track = laps.one_lap(take, track, frames / fps)
-    return _solved(shot, clips.library, clips, take, track, route)
+    return _solved(shot, clips.library, clips, take, track, route, beats)
 
 
 def _choose_all(
-    shot: Shot, database: Database, outer: Ends[Boundary]
-) -> Job[tuple[Take, Route | None]]:
-    """One take for all of a shot's animated segments, and the route that it follows."""
-    segments, take, route = shot.animated, None, None
+    shot: Shot, database: Database, skeleton: Skeleton, outer: Ends[Boundary]
+) -> Job[Chosen]:
+    """One take for all of a shot's animated segments."""
+    segments, whole = shot.animated, None
+    choose = partial(_choose, shot, database)
     for index, segment in enumerate(segments):
         boundaries = Ends(
-            boundary_after(take, database) if take else outer.first,
+            boundary_after(whole.take, database) if whole else outer.first,
             outer.last if segment is segments[-1] else None,
         )
-        job = _choose(shot, segment, database, boundaries)
-        more, onwards = yield from part(job, index / len(segments), (index + 1) / len(segments))
-        route = onwards if not take else route and onwards and route.then(onwards)
-        take = appended(take, more) if take else more
-    assert take
-    return take, route
+        job = choose(segment, boundaries)
+        if isinstance(segment, Travel) and segment.beats:
+            job = stage(shot, segment, database, skeleton, boundaries, choose)
+        more = yield from part(job, index / len(segments), (index + 1) / len(segments))
+        whole = whole.then(more) if whole else more
+    assert whole
+    return whole
 
 
 def _choose(
-    shot: Shot, segment: Travel | Replay, database: Database, boundaries: Ends[Boundary]
-) -> Job[tuple[Take, Route | None]]:
+    shot: Shot, database: Database, segment: Travel | Replay, boundaries: Ends[Boundary]
+) -> Job[Chosen]:
     if isinstance(segment, Replay):
-        return segment.take, segment.route
+        return Chosen(segment.take, segment.route)
     seams = boundaries.map(lambda boundary: boundary.seam)
     route = route_of(shot, segment, database, seams)
     if segment.live:
         job = play_route(database, route, *segment.live, segment.frames.ticks, shot.name)
-        return (yield from job), route
+        return Chosen((yield from job), route)
     if route.closed:
-        return (yield from laps.plan_laps(database, route)), route
-    features = seams.map(lambda seam: seam.features)
-    take = yield from plan(database, route, features.first, features.last)
-    take = with_varied_idles(database, take, route, seams, shot.name)
+        return Chosen((yield from laps.plan_laps(database, route)), route)
+    take = yield from plan(database, route, seams, shot.name)
     if seams.sides():
         take = on_known_roots(match_phase(database, take, seams), boundaries)
-    return take, route
+    return Chosen(take, route)
 
 
 def _solved(
@@ -134,13 +139,14 @@ def _solved(
     take: Take,
     track: PoseTrack,
     route: Route | None,
+    beats: Sequence[Performance] = (),
 ) -> SolvedTake:
     """Reports on a posed take, lays it on the scene's frames and splices it into an earlier one."""
     start, end, fps = shot.frames
     end = shot.frames.frame_after(take.seconds[-1]) if end is None else end
     timing = Timing(start, end, fps)
     if database:
-        take = _checked(shot, take, route, database)
+        take = _checked(shot, take, route, database, beats)
     track = track.at(timing.seconds, library.layout, smooth=take.planned)
     report = report_on(library, take, timing, spans_of(take.notices, timing))
     solved = SolvedTake(take, report, timing, track, route)
@@ -158,12 +164,17 @@ def _solved(
     return replace(solved, take=take, report=report, expected=expected)
 
 
-def _checked(shot: Shot, take: Take, route: Route | None, database: Database) -> Take:
+def _checked(
+    shot: Shot, take: Take, route: Route | None, database: Database, beats: Sequence[Performance]
+) -> Take:
     """The take with its route's path, and notices of its ground, its gaits and marks it misses."""
     played, path, size = take.frames, take.path, database.size
     points = raised(played.position, played.height)
     notices = ground_notices(points, take.seconds, shot.terrain, size, shot.unit)
     notices += gait_notices(database, take)
+    for beat in beats:  # It may leap a gap, and its steps are its own.
+        start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
+        notices = [each for each in notices if not start <= each.start <= each.end <= end]
     if route:
         notices += missed_marks(played.position, route, size, shot.unit)
         # A live take may outlast its route, or end before it.
