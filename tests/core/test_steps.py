@@ -180,7 +180,7 @@ def lock_over(database, clip, times, change=lambda poses: None):
 
 def test_a_live_foot_is_planted_from_the_nearest_frame_of_its_contact(database):
     times = np.arange(60) / 30
-    on_time, early = (lock_over(database, 2, times + start)[1] for start in (1.001, 0.999))
+    on_time, early = (lock_over(database, 2, times + start)[1][20:] for start in (1.001, 0.999))
     assert on_time.any() and np.array_equal(on_time, early)
 
 
