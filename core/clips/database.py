@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
-from ..ground import TICK_RATE, wrapped
+from ..ground import FORWARD, TICK_RATE, turn, wrapped
 from ..rigs.leg_ik import Legs
 from .activities import MOVING
 from .classification import standing_rows
@@ -29,6 +29,7 @@ _FEWEST_ROWS = 8  # that go in a direction, for the library to be said to go tha
 _CALM = 0.25  # leg lengths a second, added to speeds so that those near rest have a modest ratio
 _SPEED_CHANGE = 0.2  # of a pace, within the trajectory: a row that surely starts or stops
 _LASTING = 1.0  # seconds of a clip left, below which it cannot keep a speed up
+_ENDING = 0.4  # how badly a clip's end serves a goal to move, beside 1 for standing
 _TOO_SLOW = (0.3, 0.5)  # paces below the slowest gait's, over which it stops being of use
 _BLENDED = 0.08  # a blend's unsteadiness, so that a clip which fits as well goes before it
 _IDLE_SHARE = 0.8  # of its rows that stand, for a clip to be an idle
@@ -199,15 +200,19 @@ class Database:
 
     @cached_property
     def penalties(self) -> Floats:
-        """(rows, 8): terms of a row's cost that each search weighs by its goal.
+        """(rows, 9): terms of a row's cost that each search weighs by its goal.
 
         The first three, 0 to 1, are how badly it serves a goal to move, to stand and to keep a
         speed. Its pace squared, its pace, 1 and its way's x and y add up to its gap from a goal's.
+        The last, 0 to 1, is how far it goes on sideways or backwards.
         """
         stops_soon = (
             np.abs(self.frame_data.future[:, -1] - self.frame_data.future[:, -2]) < 0.05 * self.size
         )
         idleness = np.maximum(np.minimum(self._seconds_until(~self.stands) / 0.4, 1), stops_soon)
+        # A clip's last moments could otherwise be cut into again each time that they run out.
+        ending = clamp((_LASTING - self.runway) / (_LASTING - TAIL), 0, 1)
+        idleness = np.maximum(idleness, _ENDING * ending**2)
         restlessness = np.maximum(
             np.minimum(self._seconds_until(self.stands) / 1.5, 1), ~stops_soon
         )
@@ -218,7 +223,16 @@ class Database:
         ahead = self.frame_data.future[:, horizon] / self.schema.horizons[horizon]
         pace, way = self.pace(np.abs(ahead)), self.way(ahead)
         travel = pace * pace, pace, np.ones_like(pace), way.real, way.imag
-        return np.stack([idleness, restlessness, brevity, *travel], axis=1).astype(np.float32)
+        terms = idleness, restlessness, brevity, *travel, self._sidling()
+        return np.stack(terms, axis=1).astype(np.float32)
+
+    def _sidling(self) -> Floats:
+        """0 to 1: how far from its facing each row travels, at the end of its trajectory."""
+        future, yaw = self.frame_data.future, self.frame_data.future_yaw
+        velocity = (future[:, -1] - future[:, -2]) / np.diff(self.schema.horizons)[-1]
+        way = self.way(velocity) * turn(-yaw[:, -2:].mean(1))
+        astray = np.abs(np.angle(way / FORWARD))
+        return np.abs(way) * clamp(astray / CRAB - 2, 0, 1) * self.goes_forwards
 
     @cached_property
     def _facing_yields(self) -> Floats:

@@ -26,6 +26,7 @@ _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose count
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
 _OFF_WAY = 4.0  # the cost of a row that travels at right angles to the wanted way
+_SIDLING = 40.0  # the cost of one that goes on sideways unasked. It grows while the goal is unmet.
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
 _STRAIGHT = 2.0  # likewise, its radians of turn ahead times its squared leg lengths a second
@@ -60,8 +61,9 @@ class Matcher:
         # What inertializes the root: its velocity's and turn rate's offsets, and their rates.
         self.offset, self.offset_rate, self.motion = np.zeros((3, count, 2), complex)
         self._steer = np.zeros(count)  # radians a second, on top of the clip's turning
-        on_the_spot = database.usable & ~database.in_gait
-        self._widest_turn = np.abs(database.frame_data.future_yaw[on_the_spot]).max(initial=0)
+        turns = np.abs(database.frame_data.future_yaw).max(1) * database.usable
+        # On the spot, and under way.
+        self._widest_turns = (turns * ~database.in_gait).max(), turns.max()
         self._jumps: dict[int, tuple[int, float]] = {}
         self.query = np.zeros((count, database.schema.width), np.float32)  # the last search's
         ticks = database.schema.ticks
@@ -159,8 +161,11 @@ class Matcher:
         cut = np.zeros(len(row), bool)
         if len(due):
             due_tags, must = [tags[index] for index in due], forced[due]
+            weights = self._penalty_weights(
+                self.unmet[due], desired.goal[due], desired.held[due], future[due], turned[due]
+            )
             winners = self._search(
-                due, row[due], desired.goal[due], future[due], turned[due], due_tags, must
+                due, row[due], desired.goal[due], future[due], turned[due], weights, due_tags, must
             )
             rests = (goal_speed[due] == 0) & (np.abs(turned[due, -1]) <= _TURNING)
             if self._idling and rests.any():
@@ -234,7 +239,7 @@ class Matcher:
         return motion
 
     def _penalty_weights(
-        self, unmet: Floats, goal: Complexes, future: Complexes, yaw: Floats
+        self, unmet: Floats, goal: Complexes, held: Bools, future: Complexes, yaw: Floats
     ) -> Floats:
         """(n, penalties): what each of `Database.penalties` costs under these goals.
 
@@ -244,7 +249,7 @@ class Matcher:
         schema, moves = self.database.schema, goal != 0
         ahead = future / schema.horizons
         paces = self.database.pace(np.abs(ahead))
-        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 8))
+        pace, weights = paces[:, schema.steering_horizon], np.empty((len(goal), 9))
         weights[:, 0], weights[:, 1] = moves, ~moves
         weights[:, :2] *= _PENALTY_WEIGHTS * (1 + 3 * unmet[:, None])
         travels, change = moves * self.database.can_sustain(pace), paces[:, -1] - paces[:, 0]
@@ -259,6 +264,8 @@ class Matcher:
         way = _OFF_WAY * moves * self.database.way(ahead[:, schema.steering_horizon])
         weights[:, 5] += np.abs(way)
         weights[:, 6], weights[:, 7] = -way.real, -way.imag
+        # Steering would turn a side step to go the wanted way, and then nothing else would fit.
+        weights[:, 8] = _SIDLING * (moves & ~held) * (1 + 3 * unmet)
         return weights
 
     def _search(
@@ -268,6 +275,7 @@ class Matcher:
         goal: Complexes,
         future: Complexes,
         yaw: Floats,
+        penalty_weights: Floats,
         tags: list[Tags],
         forced: Bools,
     ) -> Ints:
@@ -279,14 +287,12 @@ class Matcher:
         # The playing row's own pose features: they hold the travel, over the database's span.
         features = database.features[row]
         places, turns = self.wanted.pick(characters) if self.wanted else (future, yaw)
-        # A turn on the spot that no clip has is stepped, rather than sought in a gait's wobbles.
-        widest = np.where(goal == 0, self._widest_turn, np.inf)[:, None]
+        # A turn that no clip has is stepped or steered, rather than sought in a gait's wobbles.
+        widest = np.where(goal == 0, *self._widest_turns)[:, None]
         turns = clamp(turns, -widest, widest)
         features[:, database.schema.trajectory] = database.scaling.trajectory(places, turns)
         self.query[characters] = features
-        unmet = self.unmet[characters]
-        penalty_weights = self._penalty_weights(unmet, goal, future, yaw)
-        query = Query(features, 1 / (1 + unmet / _PATIENCE), penalty_weights)
+        query = Query(features, 1 / (1 + self.unmet[characters] / _PATIENCE), penalty_weights)
         best, tag_sets = np.empty_like(row), set(tags)
         for required in tag_sets:
             group = (
