@@ -70,9 +70,16 @@ class FootLock:
         self._stepper, self._knees = Stepper(database, count), LiveKnees()
 
     def step(
-        self, poses: Floats, now: Playback, terrains: Sequence[tuple[int, Terrain]] = ()
+        self,
+        poses: Floats,
+        now: Playback,
+        terrains: Sequence[tuple[int, Terrain]] = (),
+        lifted: Bools | None = None,
     ) -> None:
-        """Changes one tick's poses (n, width) in place. `terrains` are by character index."""
+        """Changes one tick's poses (n, width) in place. `terrains` are by character index.
+
+        Feet that are `lifted` (legs,) are in the air, whatever their clip says.
+        """
         database, legs, frame_data = self.database, self.database.legs, self.database.frame_data
         row = database.library.row(now.clip, now.time)
         self._shift_weight(poses, row)
@@ -81,12 +88,16 @@ class FootLock:
         heights = joints[:, :, 2:, 2]
         points = now.position[:, None, None] + flat(joints[:, :, 2:]) * heading[..., None]
         contacts = frame_data.contacts[row] > 0.5
+        if lifted is not None:
+            contacts[:, lifted] = False
         if self._root is None:
             self.contacts = contacts.copy()
         last_move = self._follow_root(now.root, points)
         move = np.abs(self._move.position)
         move -= _BRAKING_TICKS * np.maximum(np.abs(last_move.position) - move, 0.0)
         slow = slowness(np.minimum(move * TICK_RATE, database.speed[row]) / legs.size)[:, None]
+        if lifted is not None and lifted.any():  # A step would cut its swing short.
+            slow = 0 * slow
 
         self._untwist(points)
         slip, locked = self._track_pivots(points, heights, slow > STEPPING)

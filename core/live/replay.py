@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Bools
 from ..clips.database import Database
 from ..clips.library import Library
 from ..jobs import Job, Progress
 from ..routes.route import Terrain
 from ..takes.pose_track import PoseTrack
+from ..takes.stance import LANDING_TICKS
 from ..takes.take import Take
 from .foot_lock import FootLock
 from .inertialization import Inertializer
@@ -41,15 +43,23 @@ def leaned_live(database: Database, take: Take, track: PoseTrack, amount: float)
 
 
 def lock_feet(
-    database: Database, take: Take, track: PoseTrack, terrain: Terrain | None
+    database: Database,
+    take: Take,
+    track: PoseTrack,
+    terrain: Terrain | None,
+    planted_at_seam: Bools | None = None,
 ) -> Job[PoseTrack]:
-    """The track with the live foot lock applied, and the contacts that the lock held."""
+    """The track with the live foot lock applied, and the contacts that the lock held.
+
+    A foot that is not planted on a first seam finishes its swing before it is locked.
+    """
     lock, terrains = FootLock(database, 1), [(0, terrain)] if terrain else []
     poses, contacts = track.poses.copy(), np.empty_like(track.contacts)
     for tick in range(len(poses)):
         if tick % _PROGRESS_TICKS == 0:
             yield Progress(tick / len(poses), "Locking the feet")
         now = slice(tick, tick + 1)
-        lock.step(poses[now], take.frames.pick(now), terrains)
+        lifted = None if planted_at_seam is None or tick > LANDING_TICKS else ~planted_at_seam
+        lock.step(poses[now], take.frames.pick(now), terrains, lifted)
         contacts[now] = lock.contacts
     return replace(track, poses=poses, contacts=contacts)

@@ -97,10 +97,10 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
     shot, database = context.shot, context.database
     if not shot.foot_lock:
         return track
-    if not context.take.planned:
-        return (yield from lock_feet(database, context.take, track, shot.terrain))
-    yield Progress(0.0, "Planting the feet")
     planted = context.seams.map(lambda seam: seam.planted)
+    if not context.take.planned:
+        return (yield from lock_feet(database, context.take, track, shot.terrain, planted.first))
+    yield Progress(0.0, "Planting the feet")
     return plant_feet(database.legs, track, shot.terrain, planted)
 
 
