@@ -88,8 +88,14 @@ def find_trunk_controls(skeleton: Skeleton, pose: Channels) -> Trunk | None:
         return None
     chest = chains.chest if chains else pelvis
     head = chains.head if chains and chains.head >= 0 else chest
+    # An arm turns with the chest, even where the rig hinges it.
+    arms = (
+        [arm.upper[0] for arm in chains.arms if arm and rig.control_of[arm.upper[0]] >= 0]
+        if chains and not chains.four_legged
+        else []
+    )
     pose, carriers = body_carriers(skeleton, pose)
-    moves_trunk = rig.influences[[pelvis, chest, head]].any(0)[rig.controls]
+    moves_trunk = rig.influences[[pelvis, chest, head, *arms]].any(0)[rig.controls]
     moves_legs = rig.influences[body.leg_bones.ravel()].any(0)[rig.controls]
     hands = carriers.controls[carriers.travels]
     hands = hands[~(moves_trunk | moves_legs)[hands]]
@@ -110,8 +116,10 @@ def find_trunk_controls(skeleton: Skeleton, pose: Channels) -> Trunk | None:
         return None
 
     loose = np.isin(trials.controls, hands) & tilts.any()
-    allowed = np.stack([tilts, above_legs, above_legs], 1)
-    turner = bone_turner(rig, trials, (pelvis, chest, head), allowed, loose)
+    allowed = np.stack([tilts, *[above_legs] * (2 + len(arms))], 1)
+    turner = bone_turner(
+        rig, trials, (pelvis, chest, head, *arms), allowed, loose, (0, 1, 2, *[1] * len(arms))
+    )
     if not len(turner.turned):
         return None
     carried = ~still[tilts].all(0) | (trials.answers[tilts] > 0.9).any(0)

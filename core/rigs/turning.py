@@ -119,13 +119,19 @@ def _slots(tracks: Ints, wanted: Ints) -> Ints:
 
 
 def bone_turner(
-    rig: Rig, trials: Trials, bones: Sequence[int], allowed: Bools, also: Bools
+    rig: Rig,
+    trials: Trials,
+    bones: Sequence[int],
+    allowed: Bools,
+    also: Bools,
+    turns_of: Sequence[int],
 ) -> BoneTurner:
     """The turner of some bones, each of which comes before those that hang from it.
 
     `allowed` (tried controls, bones) says which controls may be used for which bone. Of those, a
     bone uses the ones that leave the earlier bones alone; with none, it just follows those bones.
-    The controls marked in `also` become nodes in any case.
+    The controls marked in `also` become nodes in any case. `turns_of` gives each bone its entry
+    among the turns, which several may share.
     """
     answers = trials.answers[:, bones]
     shares = np.zeros_like(answers)
@@ -133,6 +139,7 @@ def bone_turner(
         usable = answers[:, index] * (allowed[:, index] & ~answers[:, :index].any(1))
         if usable.sum() > _LEAST_ANSWER:
             shares += np.outer(usable / dot(usable, usable), wanted - answers[:, index] @ shares)
+    shares = shares @ np.eye(max(turns_of) + 1)[list(turns_of)]
     shares *= np.abs(shares) > 1e-4
 
     tried = rig.controls[trials.controls]

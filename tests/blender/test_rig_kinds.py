@@ -86,10 +86,13 @@ def test_unit_scale_changes_nothing(plain, scene):
     assert_same(check.take(rigs.build(size=100), check.add_bend(100), joints()) / 100, plain)
 
 
-def test_scaled_root_bone_gives_the_scaled_take(plain):
+def test_scaled_root_bone_gives_the_scaled_take():
+    # Gravity does not scale, so a giant leans more than the plain rig does.
+    giant = check.take(rigs.build(size=2), check.add_bend(2), joints())
+    empty_file()
     hero = rigs.build(dict.fromkeys(rigs.CLIPS, "HIPS"))
     hero.pose.bones["root"].scale = 2, 2, 2
-    assert_same(check.take(hero, check.add_bend(2), joints()) / 2, plain)
+    assert_same(check.take(hero, check.add_bend(2), joints()) / 2, giant / 2)
 
 
 def test_rig_modelled_lying_down_under_a_turned_parent_gives_the_same_take(plain, scene):
