@@ -11,7 +11,7 @@ from bpy.types import Action
 from ...core.clips.library import ClipId
 from ...core.crowds.crowd_steering import CrowdSteering
 from ...core.crowds.separation import Obstacle
-from ...core.ground import TICK, GroundTransform, Place
+from ...core.ground import TICK, GroundTransform, Place, turn
 from ...core.live.batch import CharacterBatch
 from ...core.planning.seams import Seam
 from ...core.rigs.names import parse_tags
@@ -142,7 +142,8 @@ class MatchedGroup:
         rows = database.entries(self.steering.tags[index])
         row = rows[np.square(database.pose_features[rows] - seam.features).sum(1).argmin()]
         matcher.clip[index], matcher.time[index] = database.clip[row], database.time[row]
-        self.steering.velocity[index] = seam.step / TICK
+        matcher.carry_on(index, complex(seam.step / TICK * turn(-matcher.yaw[index])), 0.0)
+        self.steering.velocity[index] = matcher.velocity[index]
 
     def _configure(self, characters: dict[int, Character]) -> None:
         steering, reader, chasers, terrains = self.steering, ShotReader(), {}, {}
