@@ -14,7 +14,7 @@ from ..live.steering import Steering
 from ..routes.route import Route
 from ..takes.take import Playback, Take, recorded
 from .avoidance import FORESIGHT, REACTION, best_swerves
-from .separation import Obstacle
+from .traffic import Obstacle
 
 _LOOK_INTERVAL = 3  # ticks between two looks at the neighbours
 

@@ -20,6 +20,7 @@ from ..routes.route import Route, route_through
 from ..smoothing import blur, resample
 from .avoidance import CLEARANCE, FORESIGHT, REACTION, best_swerves
 from .neighbours import overlaps, spread
+from .traffic import Obstacle
 
 STANDING_ROOM = 1.2  # leg lengths between two that wait to start, or have arrived
 _STEP = 3  # ticks
@@ -35,13 +36,6 @@ _LOOKS = np.array([0, _STEP, TICK_RATE / 2, FORESIGHT * TICK_RATE])  # ticks ahe
 class Walker(NamedTuple):
     route: Route
     size: float  # its leg length
-
-
-class Obstacle(NamedTuple):
-    """A character that walkers avoid but that does not yield. It stays at its last position."""
-
-    position: Complexes  # one a tick
-    size: float
 
 
 class _Tracks:
@@ -158,20 +152,20 @@ def _eased_apart(position: Complexes, size: Floats, count: int) -> Complexes:
     return position
 
 
-def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:
-    """A walker's new route, from its position and its clock on the given route (ticks,)."""
-    given, ticks = walker.route, np.arange(len(position))
-    height = np.interp(clock, np.arange(len(given)), given.height)
-    route = route_through(position, height, walker.size, float(given.yaw[0]))
+def retimed(given: Route, position: Complexes, height: Floats, clock: Floats, size: float) -> Route:
+    """A route in place of a given one, whose tick `clock` says on each of the new one's ticks."""
 
-    def retimed(seconds: float) -> float:
-        return float(ticks[np.argmax(clock >= min(seconds * TICK_RATE, clock[-1]))] * TICK)
+    def later(seconds: float) -> float:
+        return float(np.argmax(clock >= min(seconds * TICK_RATE, clock[-1])) * TICK)
 
-    notices = [
-        notice._replace(start=retimed(notice.start), end=retimed(notice.end))
-        for notice in given.notices
-    ]
-    if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * walker.size:
+    notices = [each._replace(start=later(each.start), end=later(each.end)) for each in given.notices]
+    if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * size:
         text = "stop short: others block the way. Widen the crowd, or move its end"
-        notices.append(Notice(retimed(np.inf), ticks[-1] * TICK, text))
+        notices.append(Notice(later(np.inf), (len(clock) - 1) * TICK, text))
+    route = route_through(position, height, size, float(given.yaw[0]))
     return replace(route, notices=tuple(notices))
+
+
+def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:
+    height = np.interp(clock, np.arange(len(walker.route)), walker.route.height)
+    return retimed(walker.route, position, height, clock, walker.size)

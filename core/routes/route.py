@@ -50,6 +50,7 @@ class Route:
     marks: tuple[Mark, ...] = ()
     notices: tuple[Notice, ...] = ()
     closed: bool = False  # one lap of a loop: the last tick is the first again
+    phase: float | None = None  # 0 to 1: which moment of a stride it starts on, if under way
 
     def __len__(self) -> int:
         return len(self.position)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import bpy
 
-from ...core.crowds.separation import Obstacle
+from ...core.crowds.traffic import Obstacle
 from ...core.jobs import Job, Progress, part
 from ...core.shots.crowds import match_live
 from ...core.shots.shot import Shot

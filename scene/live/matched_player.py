@@ -10,7 +10,7 @@ from bpy.types import Action
 
 from ...core.clips.library import ClipId
 from ...core.crowds.crowd_steering import CrowdSteering
-from ...core.crowds.separation import Obstacle
+from ...core.crowds.traffic import Obstacle
 from ...core.ground import TICK, GroundTransform, Place, turn
 from ...core.live.batch import CharacterBatch
 from ...core.planning.seams import Seam

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.crowds.separation import Obstacle
+from ...core.crowds.traffic import Obstacle
 from ...core.ground import Place
 from ...core.jobs import finish
 from ...core.routes.route import Route

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.crowds.separation import Obstacle
+from ...core.crowds.traffic import Obstacle
 from ...core.errors import MotionMatchingError
 from ...core.ground import Place, flat
 from ...core.jobs import Job
