@@ -36,6 +36,7 @@ from .directing import (
     clear_tag_ranges,
     follow_curve,
     follow_target,
+    set_environment,
     set_facing,
     set_ground,
     set_tags,

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Collection, Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import MotionMatchingError, checked_number
@@ -88,6 +88,17 @@ def an_object(value: Object, name: str, kind: str | None = None) -> Object:
     given = f'"{value.name}"' if isinstance(value, Object) else repr(value)
     wanted = f"a {kind.lower()} object" if kind else "an object"
     raise MotionMatchingError(f"The {name} {given} is not {wanted}. Give {wanted}.")
+
+
+def a_collection(value: Collection, name: str) -> Collection:
+    given = f'"{value.name}"' if _is_a(Object, value, name) else repr(value)
+    if not _is_a(Collection, value, name, "another collection"):
+        raise MotionMatchingError(f"The {name} {given} is not a collection. Give a collection.")
+    if value.is_embedded_data:
+        raise MotionMatchingError(
+            f"The {name} cannot be the scene's own collection. Put the set in one inside it."
+        )
+    return value
 
 
 def a_scene(value: Scene | None) -> Scene:

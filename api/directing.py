@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import flat, yaw_towards
@@ -149,3 +149,14 @@ def clear_tag_ranges(anchor: Object) -> None:
 def set_ground(anchor: Object, ground: Object | None) -> None:
     """Walk on a mesh, or with None on a level floor."""
     character_of(anchor).settings.ground = ground and apart(anchor, ground, "ground", "MESH")
+
+
+def set_environment(anchor: Object, collection: Collection | None) -> None:
+    """Find the way through a collection, whose meshes are floor, stairs or obstacle by their shape.
+
+    Instances and modifiers count, and so do hidden objects. Characters do not. None is no set.
+    """
+    character = character_of(anchor)
+    chosen = None if collection is None else arguments.a_collection(collection, "environment")
+    stamp(character)
+    character.settings.environment = chosen

@@ -134,7 +134,7 @@ class MOTION_MATCHING_PT_manner(_DirectPanel):
             _keyable(layout).prop(settings, "facing_angle")
         elif settings.facing == "OBJECT":
             layout.prop(settings, "facing_object")
-        draw_props(layout, settings, "ground", "in_crowd", "tags")
+        draw_props(layout, settings, "environment", "ground", "in_crowd", "tags")
         layout.label(text="Tag Ranges")
         if span := _listed(layout, settings, "tag_range"):
             layout.prop(span, "tags")

@@ -10,6 +10,7 @@ import bpy
 
 from . import events
 from .clips import building
+from .environment import reading as environments
 from .live import interactive, session
 from .previews import preview, preview_actions
 from .runtime import adoption, state, suspension
@@ -47,6 +48,7 @@ def _before_load(*_: Any) -> None:
     preview.end()
     state.forget()
     building.forget()
+    environments.forget()
 
 
 def _after_load(*_: Any) -> None:

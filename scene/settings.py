@@ -12,7 +12,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Action, Object, PropertyGroup
+from bpy.types import Action, Collection, Object, PropertyGroup
 
 from ..core.clips.features import FARTHEST_TIME
 from ..core.clips.leaning import MOST_AMOUNT
@@ -292,6 +292,12 @@ class MotionMatchingSettings(PropertyGroup):
         "A mesh to walk on. Empty: a level floor",
         type=Object,
         poll=lambda _, o: o.type == "MESH",
+    )
+    environment: goal_setting(
+        PointerProperty,
+        "Environment",
+        "A collection with the floors, stairs and obstacles to find a way through",
+        type=Collection,
     )
 
     foot_lock: option_setting(BoolProperty, "Plant Feet", "Keep planted feet still", default=True)

@@ -16,6 +16,7 @@ from ..directing.beats import Beat
 from ..directing.layers import Layer
 from ..directing.looks import Look
 from ..ends import Ends
+from ..environment.environment import Environment
 from ..ground import Place
 from ..rigs.rig import Channels
 from ..routes.route import Route, Terrain
@@ -100,6 +101,7 @@ class Shot:
     lean: float = 1.0  # scales the lean into turns and changes of speed, and the head's lead
     looks: Sequence[Look] = ()
     layers: Sequence[Layer] = ()
+    environment: Environment | None = None  # to find ways through; `terrain` is then its floors
 
     @property
     def animated(self) -> list[Travel | Replay]:

@@ -100,7 +100,7 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
             )
             for uid, clip, found in zip(uids, analysed, assembly.classifications, strict=True)
         }
-        assert skeleton.body
+        assert skeleton.body and cache.body_size
         build = MatchingBuild(
             skeleton.rig,
             cache.binding,
@@ -110,6 +110,7 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
             skeleton.body,
             assembly.mirroring,
             skeleton.chains,
+            cache.body_size,
         )
         cache.keep(inputs, build)
     uid = character.anchor.session_uid

@@ -13,6 +13,7 @@ from ...core.chains.chains import Chains
 from ...core.chains.skeleton import Skeleton
 from ...core.clips.database import Database
 from ...core.clips.library import ClipId, Library
+from ...core.environment.body_size import BodySize
 from ...core.errors import MotionMatchingError
 from ...core.live.root_motion import RootMotionLibrary
 from ...core.rigs.body import Body
@@ -114,6 +115,7 @@ class MatchingBuild(Build[Database]):
     body: Body
     not_mirrored: str  # the reason; empty where the clips are mirrored
     chains: Chains | None
+    body_size: BodySize
 
     @property
     def database(self) -> Database:

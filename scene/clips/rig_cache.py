@@ -10,6 +10,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.chains.skeleton import Skeleton, chains_of, with_body
 from ...core.clips.analysis import AnalysedClip, analyse
+from ...core.environment.body_size import BodySize, measure_body
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress
 from ...core.limits import LONGEST_LIBRARY
@@ -53,6 +54,7 @@ class RigCache:
     binding: Binding
     matching: bool  # or else for root motion alone
     builds: dict[object, AnyBuild] = field(default_factory=dict)  # the last two, by their inputs
+    body_size: BodySize | None = None  # as the latest analysis found it
     _sampled: dict[object, tuple[SampledClip, Floats]] = field(default_factory=dict)  # and survey
     _analysed: dict[ClipKey, AnalysedClip] = field(default_factory=dict)
     _proxy: Proxy | None = None
@@ -132,6 +134,7 @@ class RigCache:
             chains = chains_of(
                 rig, body, np.concatenate(surveys), skin, stored_parts(character, rig)
             )
+            self.body_size = measure_body(body, chains, skin, np.concatenate(surveys))
             pose = locomotion[0][0].channels.pick(slice(1))
             proxy = build_proxy(rig, body, evaluate, pose, np.concatenate(surveys))
             if not (self._proxy and np.array_equal(proxy.controls, self._proxy.controls)):

@@ -154,7 +154,7 @@ class MatchedGroup:
             steering.tags[index], steering.in_crowd[index] = tags, settings.in_crowd
             steering.interval[index] = settings.search_interval
             steering.halflife[index] = settings.prediction_halflife
-            if terrain := reader.terrain(character, character.scene.frame_start, self.build.size):
+            if terrain := reader.terrain(character, character.scene.frame_start, self.build):
                 terrains[index] = terrain
             if chases_target(settings):
                 chasers[index] = character

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.crowds.separation import Obstacle
+from ...core.environment.environment import Environment
 from ...core.errors import MotionMatchingError
 from ...core.ground import Place, flat
 from ...core.jobs import Job
@@ -24,6 +25,7 @@ from .. import stored_take, transforms
 from ..character import Character, frame_rate
 from ..clips.building import Readings, build_database
 from ..clips.builds import AnyBuild, MatchingBuild
+from ..environment.reading import EnvironmentReader
 from ..rigs.evaluation import evaluating, evaluator
 from ..rigs.placement import place_of
 from ..runtime.recording import Recording
@@ -78,6 +80,7 @@ class ShotReader:
     def __init__(self) -> None:
         self._goals = GoalReader()
         self._terrain = cache(sources.terrain_of)
+        self._environments = EnvironmentReader()
 
     def shot(
         self,
@@ -143,16 +146,23 @@ class ShotReader:
             for (stack, _), member in zip(members, crowd, strict=True)
         ]
 
-    def terrain(self, character: Character, frame: int, size: float) -> Terrain | None:
+    def environment(
+        self, character: Character, frame: int, build: MatchingBuild
+    ) -> Environment | None:
+        return self._environments.environment(character, character.frame or frame, build.body_size)
+
+    def terrain(self, character: Character, frame: int, build: MatchingBuild) -> Terrain | None:
         if ground := character.settings.ground:
             sources.check_apart(character.anchor, ground, "ground")
-        return self._terrain(ground, character.scene, character.frame or frame, size)
+        if environment := self.environment(character, frame, build):
+            return environment.heights
+        return self._terrain(ground, character.scene, character.frame or frame, build.size)
 
     def _shot(
         self, character: Character, build: AnyBuild, options: TakeOptions, segment: Travel | Replay
     ) -> Shot:
         terrain = (
-            self.terrain(character, options.frame_start, build.size)
+            self.terrain(character, options.frame_start, build)
             if isinstance(build, MatchingBuild)
             else None
         )
@@ -162,7 +172,9 @@ class ShotReader:
         if not isinstance(build, MatchingBuild):
             return shot
         looks = read_looks(character, segment.frames, build.size)
-        return replace(shot, looks=looks, layers=read_layers(character, segment.frames))
+        layers = read_layers(character, segment.frames)
+        environment = self.environment(character, options.frame_start, build)
+        return replace(shot, looks=looks, layers=layers, environment=environment)
 
 
 def _frame_range(character: Character, options: TakeOptions) -> FrameRange:

@@ -1,0 +1,175 @@
+"""A set as one body meets it. Points are (..., 3) in the world; a height says which floor is meant."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Complexes, Floats, Ints
+from ..ground import flat, raised
+from . import curves, surfaces
+from .body_size import BodySize
+from .height_field import NO_NODE, HeightField
+from .search import Patches, find_patches, way_out
+
+# In leg lengths.
+_TIGHT_SPOT = 1.5  # the longest way out of a place where the body does not fit
+_OFF_THE_FLOOR = 2.0  # from a start to the nearest floor
+_HEIGHT_COUNTS = 3.0  # times as much as distance along the ground, in finding the nearest point
+_KEPT_WAYS = 256
+
+
+class Way(NamedTuple):
+    points: Floats  # (points, 3) on the floor, about a seventh of a leg apart
+    arrives: bool  # or else it ends at the nearest point that the body can reach
+    obstacle: str = ""  # what keeps it from arriving, such as '"Wall" is in the way'
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    field: HeightField
+    body: BodySize
+    name: str = ""
+    _patches: dict[tuple[float, float], Patches] = field(default_factory=dict)
+    _ways: dict[object, Way] = field(default_factory=dict)
+
+    def with_radius(self, radius: float) -> "Environment":
+        """For a wider or narrower body, such as a pair, with as much room to spare."""
+        room = radius + self.body.room - self.body.radius
+        return replace(self, body=self.body._replace(radius=radius, room=room))
+
+    @cached_property
+    def patches(self) -> Patches:
+        key = self.body.radius, self.body.room
+        if key not in self._patches:
+            self._patches[key] = find_patches(self.field, *key)
+        return self._patches[key]
+
+    def heights(self, points: Floats) -> Floats:
+        """The exact floor under points (n, 3), or a point's own height if it has none: a `Terrain`."""
+        return surfaces.floor_heights(self.field, points)
+
+    def nodes(self, points: Floats) -> Ints:
+        return self.field.nodes_at(flat(points), points[..., 2], 1.5 * self.field.size.step)
+
+    def clearance(self, points: Floats) -> tuple[Floats, Complexes]:
+        """The distance to the nearest obstacle or edge, and the unit direction away from it.
+
+        Distances stop growing at two leg lengths. Both are zero in an obstacle and off the floor.
+        """
+        away = self.field.from_wall(flat(points), self.nodes(points))
+        return np.abs(away), away / (np.abs(away) + 1e-9 * self.body.leg)
+
+    def regions(self, points: Floats) -> Ints:
+        """A number that points share if there is a way between them; -1 where the body does not fit."""
+        return self.patches.region_of(self.nodes(points))
+
+    def walkable(self, points: Floats) -> Bools:
+        """Where the body fits. That may be on a table: see `regions`."""
+        return self.regions(points) >= 0
+
+    def way(
+        self,
+        start: Floats,
+        end: Floats,
+        *,
+        ways: tuple[complex, complex] = (0j, 0j),
+        squeeze: bool = False,
+    ) -> Way:
+        """A smooth way between two points, which may float above their floors.
+
+        It leaves and arrives along any `ways` that are not zero. With `squeeze` it goes on into a
+        place where the body does not fit, such as up to a chair.
+        """
+        key = self.body, start.tobytes(), end.tobytes(), ways, squeeze
+        if key not in self._ways:
+            if len(self._ways) > _KEPT_WAYS:
+                del self._ways[next(iter(self._ways))]
+            way = self.rough_way(start, end, squeeze=squeeze)
+            ways = ways[0], ways[1] * way.arrives
+            points = curves.relaxed(self.field, self.body, way.points, ways)
+            self._ways[key] = way._replace(points=points)
+        return self._ways[key]
+
+    def rough_way(self, start: Floats, end: Floats, *, squeeze: bool = False) -> Way:
+        """A `way` of straight lines."""
+        field, patches = self.field, self.patches
+        start, end, out = self.on_floor(start), self.on_floor(end), self._way_out(start)
+        if not len(out):
+            return Way(np.array([start, start]), False, "it has no floor to stand on")
+        reachable = patches.region_of(np.array(out[-1]))
+        back = self._way_in(end, int(reachable), squeeze)
+        arrives = bool(len(back))
+        back = back if arrives else np.array([self._nearest(end, int(reachable))])
+        nodes = np.concatenate([out[:-1], patches.between(out[-1], back[-1]), back[-2::-1]])
+        points = raised(field.position(nodes), field.height[nodes])
+        points = np.concatenate([[start], points[1:-1], [end] if arrives else points[-1:]])
+        points = curves.pulled_straight(field, points, self.body.room)
+        return Way(points, arrives, "" if arrives else self.obstacle(points[-1], end))
+
+    def on_floor(self, point: Floats) -> Floats:
+        """A point dropped on to its floor."""
+        return np.append(point[:2], self.heights(point[None]))
+
+    def region_near(self, point: Floats) -> int:
+        """The region that a body at a point walks in, even if it stands in a tight spot; or -1."""
+        out = self._way_out(point)
+        return int(self.patches.region_of(out[-1])) if len(out) else -1
+
+    def _way_out(self, start: Floats) -> Ints:
+        """Nodes from a start to where the body fits."""
+        field, fitting = self.field, self._fitting
+        start = self.on_floor(start)
+        if (node := int(self.nodes(start))) != NO_NODE:
+            out = way_out(field, node, fitting, _TIGHT_SPOT * self.body.leg)
+            if len(out):
+                return out
+        nodes = field.nodes_around(complex(flat(start)), _OFF_THE_FLOOR * self.body.leg)
+        nodes = nodes[fitting[nodes] & (np.abs(field.height[nodes] - start[2]) < self.body.leg)]
+        return nodes[[self._gaps(nodes, start).argmin()] * 2] if len(nodes) else nodes
+
+    def _way_in(self, end: Floats, region: int, squeeze: bool) -> Ints:
+        """Nodes from an end back to where the body fits in a region. Empty if it cannot get there."""
+        field, node = self.field, int(self.nodes(end))
+        if node == NO_NODE:
+            return np.zeros(0, int)
+        reach = _TIGHT_SPOT * self.body.leg if squeeze else self.body.radius / 2
+        back = way_out(field, node, self._fitting, reach)
+        return back if len(back) and self.patches.region_of(back[-1]) == region else back[:0]
+
+    @cached_property
+    def _fitting(self) -> Bools:
+        return self.patches.patch >= 0
+
+    def _gaps(self, nodes: Ints, point: Floats) -> Floats:
+        rise = _HEIGHT_COUNTS * (self.field.height[nodes] - point[2])
+        return np.hypot(np.abs(self.field.position(nodes) - flat(point)), rise)
+
+    def _nearest(self, point: Floats, region: int) -> int:
+        """The node of a region on which to stop, short of a point: near it, with room to stand."""
+        field, patches = self.field, self.patches
+        nodes = patches.node[patches.region[:-1] == region]
+        node = nodes[self._gaps(nodes, point).argmin()]
+        nodes = field.nodes_around(complex(field.position(node)), self.body.leg)
+        nodes = nodes[patches.region_of(nodes) == region]
+        wanted = (self.body.radius + self.body.room) / 2
+        cramped = np.maximum(wanted - field.clearance[nodes], 0)
+        return int(nodes[(self._gaps(nodes, point) + 2 * cramped).argmin()])
+
+    def obstacle(self, here: Floats, aim: Floats) -> str:
+        """What keeps a body from going straight on to an aim, as a clause."""
+        field, (cell, step, headroom) = self.field, self.field.size
+        line = curves.evenly(np.array([here, np.append(aim[:2], here[2])]), cell)
+        nodes = self.nodes(line)
+        stopped = np.flatnonzero(curves.blocked(field, nodes, self.body.radius - cell))
+        if not len(stopped):
+            name = surfaces.object_at(field, complex(flat(aim)), aim[2] - step, aim[2] + step)
+            return f'no stairs or ramp lead to "{name}"' if name else "there is no floor there"
+        at = stopped[0]
+        place, floor = complex(flat(line[at])), here[2]
+        wall = place - complex(field.from_wall(np.array(place), nodes[at]))
+        if name := surfaces.object_at(field, wall, floor + step, floor + headroom):
+            return f'"{name}" is in the way'
+        name = surfaces.object_at(field, wall, floor - step, floor + step)
+        return f'"{name}" ends there' if name else "the floor ends there"

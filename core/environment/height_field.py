@@ -1,0 +1,231 @@
+"""A layered height field: every cell of a grid with the floors that a body could stand on there.
+
+A node is one floor in one cell. Arrays over nodes have an extra last entry for `NO_NODE`, so that
+looking up a missing node needs no test. The grid is fixed in the world, whatever the set's bounds.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Complexes, Floats, Ints
+from ..errors import MotionMatchingError
+from ..ground import flat
+from ..limits import LARGEST_SET_CELLS, LARGEST_SET_FRAGMENTS
+from .body_size import BodySize
+from .components import components
+from .triangles import Fragments, Triangles, covered_cells, in_cells, rasterise, spread
+
+NO_NODE = -1
+SIDES = np.array([1, 1j, -1, -1j], np.complex64)  # the order of a node's links
+BLOCK = 5  # cells along the side of the blocks that are searched
+_CELLS_IN_A_LEG = 14
+_FARTHEST_WALL = 28  # cells: clearance is measured up to here
+_LADDER = 1.4  # steps of height within three cells, beyond which treads are too short for a foot
+_SIZE_GRADE = 1.04  # bodies whose sizes round alike, in steps of this ratio, share a field
+
+
+class FieldSize(NamedTuple):
+    """All that a field depends on besides its triangles, in scene units."""
+
+    cell: float
+    step: float
+    headroom: float
+
+
+def field_size(body: BodySize) -> FieldSize:
+    sizes = np.array([body.leg / _CELLS_IN_A_LEG, body.step, body.height])
+    return FieldSize(*(_SIZE_GRADE ** np.rint(np.log(sizes) / np.log(_SIZE_GRADE))).tolist())
+
+
+class Grid(NamedTuple):
+    origin: complex  # the corner of the first cell
+    cell: float
+    columns: int
+    rows: int
+
+    def index(self, position: Complexes) -> Ints:
+        """The cells of some places. The outermost, which are empty, stand for all beyond."""
+        local = (position - self.origin) / self.cell
+        x = np.minimum(np.maximum(local.real, 0), self.columns - 1).astype(int)
+        return x * self.rows + np.minimum(np.maximum(local.imag, 0), self.rows - 1).astype(int)
+
+    def centre(self, index: Ints) -> Complexes:
+        x, y = np.divmod(index, self.rows)
+        return self.origin + self.cell * (x + 0.5 + 1j * (y + 0.5))
+
+
+@dataclass(frozen=True, eq=False)
+class HeightField:
+    triangles: Triangles
+    size: FieldSize
+    grid: Grid
+    first_node: Ints  # (cells + 1,) a cell's nodes run up to the next cell's, from the lowest
+    first_triangle: Ints  # (cells + 1,) the same for `cell_triangles`
+    cell_triangles: Ints
+    column: Ints  # (nodes + 1,) the cell
+    height: Floats  # (nodes + 1,)
+    links: Ints  # (4, nodes + 1) the node that a step to each of the `SIDES` leads to
+    to_wall: Complexes  # (nodes + 1,) to the nearest cell that cannot be stepped on, in cells
+
+    @cached_property
+    def clearance(self) -> Floats:
+        return np.abs(self.to_wall) * np.float32(self.size.cell)
+
+    @cached_property
+    def lowest_linked(self) -> Floats:
+        """For each node, the height of the lowest floor that links lead to."""
+        label = components(len(self.height), *self.edges(self.height < np.inf))
+        lowest, downwards = np.empty(label.max() + 1), np.argsort(-self.height)
+        lowest[label[downwards]] = self.height[downwards]
+        return lowest.astype(np.float32)[label]
+
+    def edges(self, kept: Bools) -> tuple[Ints, Ints]:
+        """Each link between two kept nodes, once."""
+        side, node = np.nonzero(kept & kept[self.links[:2]])
+        return node.astype(np.int32), self.links[side, node]
+
+    def position(self, nodes: Ints) -> Complexes:
+        return self.grid.centre(self.column[nodes])
+
+    def nodes_at(self, position: Complexes, height: Floats | float, reach: float) -> Ints:
+        """The floor of each place that is nearest to a height, if that is within `reach`."""
+        cell = self.grid.index(position)
+        node, end = self.first_node[cell], self.first_node[cell + 1]
+        best, least = np.full(np.shape(cell), NO_NODE), reach
+        while (there := node < end).any():
+            gap = np.abs(self.height[node * there] - height)
+            nearer = there & (gap < least)
+            best, least, node = np.where(nearer, node, best), np.where(nearer, gap, least), node + 1
+        return best
+
+    def nodes_around(self, place: complex, reach: float) -> Ints:
+        """The nodes of every floor in a square that reaches this far from a place."""
+        steps = np.arange(-int(reach / self.size.cell), int(reach / self.size.cell) + 1)
+        cells = self.grid.index(place + self.size.cell * (steps[:, None] + 1j * steps).ravel())
+        at, layer = spread(self.first_node[cells + 1] - self.first_node[cells])
+        return self.first_node[cells[at]] + layer
+
+    def from_wall(self, position: Complexes, nodes: Ints) -> Complexes:
+        """To places on some nodes from the nearest obstacle or edge. Zero where there is no node."""
+        wall = self.position(nodes) + self.to_wall[nodes] * self.size.cell
+        return np.where(nodes == NO_NODE, 0, position - wall)
+
+    def triangles_in(self, cells: Ints) -> tuple[Ints, Ints]:
+        """The triangles that cover some cells, after the index of the cell that each is for."""
+        at, place = spread(self.first_triangle[cells + 1] - self.first_triangle[cells])
+        return at, self.cell_triangles[self.first_triangle[cells[at]] + place]
+
+
+def build_field(triangles: Triangles, size: FieldSize, name: str, unit: float = 1.0) -> HeightField:
+    """`name` is the set's and `unit` the metres in a scene unit, for refusing one too large."""
+    grid = _grid_over(triangles, size.cell, name, unit)
+    points = in_cells(triangles, grid.origin, size.cell)
+    if covered_cells(points, triangles.corners) > LARGEST_SET_FRAGMENTS:
+        most = LARGEST_SET_FRAGMENTS * (size.cell * unit) ** 2
+        raise MotionMatchingError(
+            f'The faces of the environment "{name}" cover more than {most:,.0f} m² in all, which '
+            "is the limit for this character. Leave out what it will not come near."
+        )
+    fragments = rasterise(points, triangles.corners, grid.rows)
+    # Each cell's heights are lifted above the last's, so one sort and one running maximum do all.
+    storey = float(np.ptp(points[2])) + 2 * size.headroom / size.cell
+    order = np.argsort(fragments.column * storey + fragments.low, kind="stable")
+    fragments = Fragments(*(values[order] for values in fragments))
+    del order, points
+    column, height, ceiling = _floors(fragments, storey, size)
+    first_node = _firsts(column, grid)
+    column, height = np.append(column, np.int32(0)), np.append(height, np.float32(np.inf))
+    links = _links(column, height, ceiling, first_node, grid.rows, size)
+    first_triangle = _firsts(fragments.column, grid)
+    return HeightField(
+        *(triangles, size, grid, first_node, first_triangle, fragments.triangle),
+        *(column, height, links, _to_walls(links)),
+    )
+
+
+def _grid_over(triangles: Triangles, cell: float, name: str, unit: float) -> Grid:
+    ground, block = triangles.points.T[:2], BLOCK * cell
+    low, high = (np.array([pick(axis) for axis in ground], float) for pick in (np.min, np.max))
+    corner = (np.floor(low / block) - 1) * block
+    columns, rows = ((np.floor((high - corner) / block) + 2) * BLOCK).tolist()
+    if columns * rows > LARGEST_SET_CELLS:
+        places = flat(triangles.points[triangles.corners[:, 0]])
+        middle = complex(np.median(places.real), np.median(places.imag))
+        farthest = triangles.name_of(int(np.abs(places - middle).argmax()))
+        (width, depth), most = (high - low) * unit, np.sqrt(LARGEST_SET_CELLS) * cell * unit
+        raise MotionMatchingError(
+            f'The environment "{name}" spans {width:.0f} by {depth:.0f} m; the limit for this '
+            f'character is {most:.0f} by {most:.0f}, or the same area. "{farthest}" reaches '
+            "farthest: make it smaller, or leave it out."
+        )
+    return Grid(complex(*corner), cell, int(columns), int(rows))
+
+
+def _firsts(column: Ints, grid: Grid) -> Ints:
+    """Where each cell's entries start, in an array that is sorted by cell."""
+    counts = np.bincount(column + 1, minlength=grid.columns * grid.rows + 1)
+    return np.cumsum(counts, dtype=np.int32)
+
+
+def _floors(fragments: Fragments, storey: float, size: FieldSize) -> tuple[Ints, Floats, Floats]:
+    """The cell, height and ceiling of each top that is level and has headroom above it."""
+    column, low, high, level, _ = fragments
+    lift = column * storey
+    reached = np.maximum.accumulate(lift + high)
+    starts = np.flatnonzero(lift[1:] + low[1:] - reached[:-1] > size.headroom / size.cell) + 1
+    starts = np.append(0, starts)
+    top = np.maximum.reduceat(high, starts)
+    # A bevel or a lip a little above a level face does not spoil it.
+    level_top = np.maximum.reduceat(np.where(level, high, np.float32(-np.inf)), starts)
+    column, bottom = column[starts], low[starts]
+    ceiling = np.append(np.where(column[1:] == column[:-1], bottom[1:], np.inf), np.inf)
+    kept, cell = top - level_top <= size.step / size.cell, np.float32(size.cell)
+    return column[kept], top[kept] * cell, ceiling[kept].astype(np.float32) * cell
+
+
+def _links(
+    column: Ints, height: Floats, ceiling: Floats, first_node: Ints, rows: int, size: FieldSize
+) -> Ints:
+    links = np.full((4, len(column)), NO_NODE, np.int32)
+    for side, stride in enumerate((rows, 1)):
+        node = np.arange(len(ceiling), dtype=np.int32)
+        other, end = first_node[column[:-1] + stride], first_node[column[:-1] + stride + 1]
+        ahead, behind = links[side], links[side + 2]
+        while len(node := node[there := other < end]):
+            other, end = other[there], end[there]
+            here, beside = height[node], height[other]
+            gap = np.minimum(ceiling[node], ceiling[other]) - np.maximum(here, beside)
+            fits = (np.abs(beside - here) <= size.step) & (gap >= size.headroom)
+            ahead[node[fits]], behind[other[fits]] = other[fits], node[fits]
+            node, other, end = node[~fits], other[~fits] + 1, end[~fits]
+        node = np.flatnonzero((behind != NO_NODE) & (ahead[ahead] != NO_NODE))
+        climb = np.abs(height[ahead[ahead[node]]] - height[behind[node]])
+        node = node[climb > _LADDER * size.step]
+        behind[ahead[node]], ahead[node] = NO_NODE, NO_NODE
+    return links
+
+
+def _to_walls(links: Ints) -> Complexes:
+    """Spreads each missing link's cell along the links, for as long as it is the nearest."""
+    to_wall = np.full(links.shape[1], _FARTHEST_WALL, np.complex64)
+    for side, linked in zip(SIDES, links, strict=True):
+        to_wall[linked == NO_NODE] = side
+    to_wall[NO_NODE] = 0
+    distance = np.abs(to_wall)
+    front, stamp = np.flatnonzero(distance == 1), np.zeros(len(to_wall), np.int32)
+    while len(front):
+        changed = []
+        for side, linked in zip(SIDES, links, strict=True):
+            node, offered = linked[front], to_wall[front] - side
+            length = np.abs(offered)
+            nearer = length < distance[node]
+            node = node[nearer]
+            to_wall[node], distance[node] = offered[nearer], length[nearer]
+            changed.append(node)
+        front = np.concatenate(changed)
+        stamp[front] = np.arange(len(front))
+        front = front[stamp[front] == np.arange(len(front))]
+    return to_wall

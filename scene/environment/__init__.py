@@ -1,0 +1,1 @@
+"""Reads a collection as an environment, and keeps it until it is edited."""
