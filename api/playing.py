@@ -116,10 +116,11 @@ def walk_to(
     facing: Sequence[float] | None = None,
 ) -> None:
     """In live play, go to a world point and stop there. `speed` None is the library's walk."""
-    character, place = _driven(anchor), complex(flat(arguments.vector(point, "point")))
+    character, aim = _driven(anchor), arguments.vector(point, "point")
     if speed is None:
         speed = _database(character).speeds().walk
-    _drive(character, Drive(checked_number(speed, "speed"), _yaw(facing), place), None)
+    drive = Drive(checked_number(speed, "speed"), _yaw(facing), complex(flat(aim)), aim[2])
+    _drive(character, drive, None)
 
 
 def step(dt: float, *, scene: Scene | None = None) -> None:

@@ -48,6 +48,7 @@ class Performance:
     heading: float  # of the hips on that tick, from the root's
     seated: bool  # on that tick
     first: int = 0  # the take's tick on which it starts
+    missed: str = ""  # why it is not played on its place, to continue a notice
 
     def __len__(self) -> int:
         return len(self.frames.clip)

@@ -33,6 +33,11 @@ class BodySize(NamedTuple):
         """The highest that it steps up or down."""
         return max(_STEP * self.leg, _STEP_OF_HEIGHT * self.height)
 
+    @property
+    def berth(self) -> float:
+        """The clearance below which its arms would touch."""
+        return (self.radius + self.room) / 2
+
 
 def human_size(leg: float) -> BodySize:
     """With ordinary proportions."""

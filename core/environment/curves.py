@@ -1,22 +1,26 @@
 """Turns a rough way into the curve that a person would walk: short, smooth and clear of things."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, runs
 from ..ground import distances, flat, raised
-from ..smoothing import blur, fit
+from ..smoothing import around, blur, fit
 from .body_size import BodySize
+from .corridor import side_bounds
 from .flights import flight_directions
 from .height_field import NO_NODE, HeightField
 
 _SPACING = 2.0  # cells between a curve's points
-_SWAY = 9  # cells that a point may move sideways in one round
-_ROUNDS, _CONTACT_ROUNDS = 7, 6
+_ROUNDS, _CONTACT_ROUNDS = 8, 30
 _BENDING = 0.7  # leg lengths over which a bend is spread
+_ARC = 7  # steps in which the rod turns to a direction that it is told
+_SHARP = 0.8  # radians: a turn that needs such an arc
 _CONTACT = 60.0  # weights, against one for a step's length: of keeping clear,
 _SQUARE = 40.0  # of crossing stairs square on,
+_ROUND = 8.0  # of the arcs that lead to them,
 _PINNED = 1e6  # and of points that stay
-_OPENING = 0.4  # clearance that is asked for with each unit of length from a tight end
 
 
 def evenly(points: Floats, spacing: float) -> Floats:
@@ -41,7 +45,7 @@ def blocked(field: HeightField, nodes: Ints, clearance: Floats | float) -> Bools
 def climb_along(field: HeightField, nodes: Ints) -> float:
     """The height of all the steps, up or down, between nodes that are a cell apart."""
     rises = np.abs(np.diff(field.height[nodes[nodes != NO_NODE]]))
-    return float(rises[rises > field.size.cell].sum())
+    return float(rises[rises > field.size.riser].sum())
 
 
 def pulled_straight(field: HeightField, points: Floats, room: float) -> Floats:
@@ -51,13 +55,16 @@ def pulled_straight(field: HeightField, points: Floats, room: float) -> Floats:
     fine_nodes = floors_along(field, fine)
     stations = np.rint(along / max(along[-1], cell) * (len(fine) - 1)).astype(int)
 
+    def short_cut(first: int, last: int) -> tuple[Floats, Ints]:
+        """A straight line at the heights of the samples that it replaces, and those."""
+        line = evenly(points[[first, last]], cell)
+        beside = np.linspace(stations[first], stations[last], len(line)).astype(int)
+        return raised(flat(line), fine[beside, 2]), beside
+
     def is_clear(first: int, last: int) -> bool:
         old = slice(stations[first], stations[last] + 1)
-        line = evenly(points[[first, last]], cell)
-        heights = fine[old, 2]
-        line[:, 2] = heights[np.linspace(0, len(heights) - 1, len(line)).astype(int)]
-        nodes, had = floors_along(field, line), field.clearance[fine_nodes[old]]
-        had = had[np.linspace(0, len(had) - 1, len(line)).astype(int)]
+        line, beside = short_cut(first, last)
+        nodes, had = floors_along(field, line), field.clearance[fine_nodes[beside]]
         if blocked(field, nodes, np.minimum(had, room) - cell).any():
             return False
         return climb_along(field, nodes) < climb_along(field, fine_nodes[old]) + cell
@@ -70,13 +77,7 @@ def pulled_straight(field: HeightField, points: Floats, room: float) -> Floats:
             good, bad = (trial, bad) if is_clear(first, trial) else (good, trial)
             stride *= 2
         kept.append(good)
-    parts = []
-    for first, last in zip(kept, kept[1:], strict=False):
-        part = evenly(points[[first, last]], cell)
-        heights = fine[stations[first] : stations[last] + 1, 2]
-        part[:, 2] = heights[np.linspace(0, len(heights) - 1, len(part)).astype(int)]
-        parts.append(part)
-    return np.concatenate(parts)
+    return np.concatenate([short_cut(*ends)[0] for ends in pairwise(kept)])
 
 
 def relaxed(
@@ -112,31 +113,57 @@ def _settled(
     left = 1j * np.exp(1j * np.angle(blur(np.gradient(line), 1.5)))
     least, most = side_bounds(field, body, points, left)
     square = flight_directions(field, body, points)
-    steps, step_weights = square * spacing, np.where(square == 0, 1.0, _SQUARE)
+    step_weights = np.where(square == 0, 1.0, _SQUARE)
     for end, way in zip((0, -1), ways, strict=True):
         if way:
-            steps[end], step_weights[end] = way / abs(way) * spacing, 10 * _SQUARE
+            square[end], step_weights[end] = way / abs(way), 10 * _SQUARE
+    rounded = _rounded_turns(line, square)
+    step_weights[rounded != 0] = _ROUND
+    steps = (square + rounded) * spacing
     # A step that is not told its way pulls only across the rod, or it would stretch the others.
     steps = np.where(steps == 0, _along_chords(line, steps != 0), steps)
     stiffness = (_BENDING * body.leg / (_SPACING * field.size.cell)) ** 2
     aside, touching = np.zeros(count), np.zeros(count, bool)
     for turn in range(_CONTACT_ROUNDS):
         bound = clamp(aside, least, most)
-        touches = bound != aside
+        touches = _contacts(np.abs(bound - aside), touching, field.size.cell)
         if turn and np.array_equal(touches, touching):
             break
-        touching, weights = touches, np.where(touches, _CONTACT, 1e-4)
+        touching, weights = touches, np.where(touches, _CONTACT, 1e-5)
         weights[[0, -1]], bound[[0, -1]] = _PINNED, 0
-        rod = fit(
-            line + bound * left,
-            weights,
-            steps=steps,
-            step_weights=step_weights,
-            stiffness=stiffness,
-        )
+        wanted = line + bound * left
+        rod = fit(wanted, weights, steps=steps, step_weights=step_weights, stiffness=stiffness)
         aside = ((rod - line) * left.conj()).real
     cell = field.size.cell
     return rod + (clamp(aside, least - cell, most + cell) - aside) * left
+
+
+def _rounded_turns(line: Complexes, told: Complexes) -> Complexes:
+    """Directions for the steps that turn sharply into or out of those that are `told`, or zero.
+
+    Left to itself, the rod would shorten such a turn to a point.
+    """
+    angles, rounded = np.unwrap(np.angle(np.diff(line))), np.zeros(len(told), complex)
+    for start, stop in runs(told == 0):
+        if stop - start < 2 * _ARC:
+            continue
+        for edge, onwards in (start - 1, 1), (stop, -1):
+            if 0 <= edge < len(told):
+                arc = edge + onwards * np.arange(1, _ARC + 1)
+                first = angles[edge] + np.angle(told[edge] / np.exp(1j * angles[edge]))
+                last = angles[edge + onwards * np.arange(_ARC, min(3 * _ARC, stop - start))].mean()
+                if abs(last - first) > _SHARP:
+                    rounded[arc] = np.exp(1j * np.linspace(first, last, _ARC + 1)[1:])
+    return rounded
+
+
+def _contacts(beyond: Floats, touching: Bools, cell: float) -> Bools:
+    """The contacts that still press, and each point that is farther out than its neighbours.
+
+    Taking every point that is out of bounds would glue the rod to them.
+    """
+    peaks = beyond >= around(beyond, 2).max(-1)
+    return (touching & (beyond > 0)) | (peaks & (beyond > 0.3 * cell))
 
 
 def _along_chords(line: Complexes, told: Bools) -> Complexes:
@@ -145,40 +172,3 @@ def _along_chords(line: Complexes, told: Bools) -> Complexes:
     for start, stop in runs(~told):
         steps[start:stop] = (line[stop] - line[start]) / (stop - start)
     return steps
-
-
-def side_bounds(
-    field: HeightField, body: BodySize, points: Floats, left: Complexes
-) -> tuple[Floats, Floats]:
-    """How far each point of a line must and may move along `left` to have the most room on offer."""
-    cell, line = field.size.cell, flat(points)
-    offsets = np.arange(-_SWAY, _SWAY + 1)
-    probes = line[:, None] + left[:, None] * offsets * cell
-    nodes = field.nodes_at(probes, points[:, 2, None], field.size.headroom / 2)
-    clearance = np.abs(field.from_wall(probes, nodes))
-    height = np.where(nodes == NO_NODE, points[:, 2, None], field.height[nodes])
-    walls = (np.abs(np.diff(height)) > field.size.step) | (clearance[:, 1:] < 1.5 * cell) & (
-        clearance[:, :-1] < 1.5 * cell
-    ) & (np.abs(offsets[1:] - 0.5) > 2)
-    clearance *= _with_middle(walls, np.full(len(line), _SWAY))
-
-    along, here = distances(line), clearance[:, _SWAY]
-    opening = np.minimum(here[0] + _OPENING * along, here[-1] + _OPENING * (along[-1] - along))
-    wanted = np.minimum(np.minimum(opening, body.room), clearance.max(1) - 0.1 * cell)
-    spare = clearance - wanted[:, None]
-    enough = spare >= 0
-    nearest = np.where(enough, np.abs(offsets), np.inf).argmin(1)
-    free = _with_middle(enough[:, 1:] != enough[:, :-1], nearest)
-    rows, last = np.arange(len(line)), len(offsets) - 1
-    bounds = []
-    for edge, outwards in (free.argmax(1), -1), (last - free[:, ::-1].argmax(1), 1):
-        inner, outer = spare[rows, edge], spare[rows, np.clip(edge + outwards, 0, last)]
-        beyond = np.where(outer < 0, inner / np.maximum(inner - outer, 1e-9 * cell), 0)
-        bounds.append((offsets[edge] + outwards * beyond) * cell)
-    return bounds[0], bounds[1]
-
-
-def _with_middle(breaks: Bools, middle: Ints) -> Bools:
-    """In each row, the entries that no break (rows, entries - 1) parts from a `middle` one."""
-    stretch = np.pad(np.cumsum(breaks, 1), ((0, 0), (1, 0)))
-    return stretch == stretch[np.arange(len(middle)), middle][:, None]

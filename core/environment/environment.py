@@ -1,5 +1,6 @@
-"""A set as one body meets it. Points are (..., 3) in the world; a height says which floor is meant."""
+"""A set as one body meets it. Points are (..., 3) in the world; heights say on which floor."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints
+from ..errors import MotionMatchingError
 from ..ground import flat, raised
 from . import curves, surfaces
 from .body_size import BodySize
@@ -47,7 +49,7 @@ class Environment:
         return self._patches[key]
 
     def heights(self, points: Floats) -> Floats:
-        """The exact floor under points (n, 3), or a point's own height if it has none: a `Terrain`."""
+        """A `Terrain`: the exact floor at points (n, 3), or their own height where there is none."""
         return surfaces.floor_heights(self.field, points)
 
     def nodes(self, points: Floats) -> Ints:
@@ -62,7 +64,7 @@ class Environment:
         return np.abs(away), away / (np.abs(away) + 1e-9 * self.body.leg)
 
     def regions(self, points: Floats) -> Ints:
-        """A number that points share if there is a way between them; -1 where the body does not fit."""
+        """The same number for points with a way between them; -1 where the body does not fit."""
         return self.patches.region_of(self.nodes(points))
 
     def walkable(self, points: Floats) -> Bools:
@@ -82,22 +84,34 @@ class Environment:
         It leaves and arrives along any `ways` that are not zero. With `squeeze` it goes on into a
         place where the body does not fit, such as up to a chair.
         """
-        key = self.body, start.tobytes(), end.tobytes(), ways, squeeze
+        way = self.rough_way(start, end, squeeze=squeeze)
+        ways = ways[0], ways[1] * way.arrives
+        return self._remembered(
+            (start.tobytes(), end.tobytes(), squeeze, ways),
+            lambda: way._replace(points=curves.relaxed(self.field, self.body, way.points, ways)),
+        )
+
+    def _remembered(self, inputs: object, find: Callable[[], Way]) -> Way:
+        """One take asks for the same ways several times, and the next for most of them again."""
+        key = self.body, inputs
         if key not in self._ways:
             if len(self._ways) > _KEPT_WAYS:
                 del self._ways[next(iter(self._ways))]
-            way = self.rough_way(start, end, squeeze=squeeze)
-            ways = ways[0], ways[1] * way.arrives
-            points = curves.relaxed(self.field, self.body, way.points, ways)
-            self._ways[key] = way._replace(points=points)
+            self._ways[key] = find()
         return self._ways[key]
 
     def rough_way(self, start: Floats, end: Floats, *, squeeze: bool = False) -> Way:
         """A `way` of straight lines."""
+        inputs = start.tobytes(), end.tobytes(), squeeze
+        return self._remembered(inputs, lambda: self._search(start, end, squeeze))
+
+    def _search(self, start: Floats, end: Floats, squeeze: bool) -> Way:
         field, patches = self.field, self.patches
         start, end, out = self.on_floor(start), self.on_floor(end), self._way_out(start)
         if not len(out):
             return Way(np.array([start, start]), False, "it has no floor to stand on")
+        if (line := self.straight_way(start, end, self.body.room)) is not None:
+            return Way(line, True)
         reachable = patches.region_of(np.array(out[-1]))
         back = self._way_in(end, int(reachable), squeeze)
         arrives = bool(len(back))
@@ -108,34 +122,71 @@ class Environment:
         points = curves.pulled_straight(field, points, self.body.room)
         return Way(points, arrives, "" if arrives else self.obstacle(points[-1], end))
 
+    def check_floor(self, start: Floats) -> None:
+        """Refuse a start from which no way can be found."""
+        if self.region_near(start) < 0:
+            x, y, z = start
+            raise MotionMatchingError(
+                f'The environment "{self.name}" has no floor with room to stand at ({x:.1f}, '
+                f"{y:.1f}, {z:.1f}), where the take starts. Add the floor to it, or start elsewhere."
+            )
+
     def on_floor(self, point: Floats) -> Floats:
-        """A point dropped on to its floor."""
-        return np.append(point[:2], self.heights(point[None]))
+        """A point dropped on to its floor, or lifted out of the stairs or hill that it is in."""
+        field, dropped = self.field, np.append(point[:2], self.heights(point[None]))
+        if self.nodes(dropped) != NO_NODE:
+            return dropped
+        nodes = field.nodes_around(complex(flat(point)), 0)
+        nodes = nodes[field.height[nodes] > dropped[2]][:1]
+        if not len(nodes):
+            return dropped
+        height, (_, step, headroom) = field.height[nodes[0]], field.size
+        leads_down = field.lowest_linked[nodes[0]] < dropped[2] + step
+        buried = leads_down and height < dropped[2] + 1.1 * headroom
+        if buried or not surfaces.has_face_below(field, point):
+            dropped[2] = self.heights(np.append(point[:2], height)[None])[0]
+        return dropped
+
+    def floors_along(self, points: Floats) -> Floats:
+        """The exact heights under a track (points, 3) that goes on from its first floor."""
+        nodes = self.field.nodes_following(np.vstack([self.on_floor(points[0]), points[1:]]))
+        known = np.maximum.accumulate(np.arange(len(nodes)) * (nodes != NO_NODE))
+        rough = np.where(nodes[known] == NO_NODE, points[:, 2], self.field.height[nodes[known]])
+        return self.heights(raised(flat(points), rough - self.field.size.step / 2))
+
+    def straight_way(self, start: Floats, end: Floats, clearance: float) -> Floats | None:
+        """The line between two points on their floors, if it has this clearance and no steps."""
+        field = self.field
+        line = np.linspace(start, end, int(abs(flat(end - start)) / field.size.cell) + 2)
+        nodes = self.nodes(line)
+        if curves.blocked(field, nodes, clearance).any() or curves.climb_along(field, nodes):
+            return None
+        return raised(flat(line), field.height[nodes])
 
     def region_near(self, point: Floats) -> int:
         """The region that a body at a point walks in, even if it stands in a tight spot; or -1."""
         out = self._way_out(point)
         return int(self.patches.region_of(out[-1])) if len(out) else -1
 
-    def _way_out(self, start: Floats) -> Ints:
-        """Nodes from a start to where the body fits."""
+    def _way_out(self, start: Floats, reach: float = _OFF_THE_FLOOR) -> Ints:
+        """Nodes from a start to where the body fits. In an obstacle it looks `reach` legs away."""
         field, fitting = self.field, self._fitting
         start = self.on_floor(start)
         if (node := int(self.nodes(start))) != NO_NODE:
             out = way_out(field, node, fitting, _TIGHT_SPOT * self.body.leg)
             if len(out):
                 return out
-        nodes = field.nodes_around(complex(flat(start)), _OFF_THE_FLOOR * self.body.leg)
+        nodes = field.nodes_around(complex(flat(start)), reach * self.body.leg)
         nodes = nodes[fitting[nodes] & (np.abs(field.height[nodes] - start[2]) < self.body.leg)]
         return nodes[[self._gaps(nodes, start).argmin()] * 2] if len(nodes) else nodes
 
     def _way_in(self, end: Floats, region: int, squeeze: bool) -> Ints:
-        """Nodes from an end back to where the body fits in a region. Empty if it cannot get there."""
+        """Nodes from an end back to where the body fits in a region, if it can get there."""
         field, node = self.field, int(self.nodes(end))
-        if node == NO_NODE:
-            return np.zeros(0, int)
-        reach = _TIGHT_SPOT * self.body.leg if squeeze else self.body.radius / 2
-        back = way_out(field, node, self._fitting, reach)
+        if squeeze:
+            back = self._way_out(end, _TIGHT_SPOT)
+        else:
+            back = way_out(field, node, self._fitting, self.body.radius / 3)
         return back if len(back) and self.patches.region_of(back[-1]) == region else back[:0]
 
     @cached_property
@@ -143,7 +194,9 @@ class Environment:
         return self.patches.patch >= 0
 
     def _gaps(self, nodes: Ints, point: Floats) -> Floats:
-        rise = _HEIGHT_COUNTS * (self.field.height[nodes] - point[2])
+        # What is on a table belongs to the floor that the table stands on.
+        rise = np.abs(self.field.height[nodes] - point[2]) - 0.7 * self.body.height
+        rise = _HEIGHT_COUNTS * np.maximum(rise, 0)
         return np.hypot(np.abs(self.field.position(nodes) - flat(point)), rise)
 
     def _nearest(self, point: Floats, region: int) -> int:
@@ -153,8 +206,7 @@ class Environment:
         node = nodes[self._gaps(nodes, point).argmin()]
         nodes = field.nodes_around(complex(field.position(node)), self.body.leg)
         nodes = nodes[patches.region_of(nodes) == region]
-        wanted = (self.body.radius + self.body.room) / 2
-        cramped = np.maximum(wanted - field.clearance[nodes], 0)
+        cramped = np.maximum(self.body.berth - field.clearance[nodes], 0)
         return int(nodes[(self._gaps(nodes, point) + 2 * cramped).argmin()])
 
     def obstacle(self, here: Floats, aim: Floats) -> str:

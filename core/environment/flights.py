@@ -7,10 +7,9 @@ from ..ground import distances, flat
 from .body_size import BodySize
 from .height_field import NO_NODE, SIDES, HeightField
 
-_RISER = 1.1  # cells of height between neighbours, which no walkable slope has
 # In leg lengths.
 _LONGEST_TREAD = 0.9
-_LEAD = 0.55  # before and after a flight, which are walked in line with it
+_LEAD = 0.5  # before and after a flight, which are walked in line with it
 _RISER_SPAN = 0.4  # to either side of the way, within which a riser shows its direction
 _SAME_FLIGHT = np.radians(50)  # between neighbouring risers
 
@@ -23,7 +22,7 @@ def flight_directions(field: HeightField, body: BodySize, points: Floats) -> Com
     line, rises = flat(points), np.diff(points[:, 2])
     along = distances(line)
     middles, directions = (along[1:] + along[:-1]) / 2, np.zeros(len(rises), complex)
-    crossed = np.flatnonzero(np.abs(rises) > _RISER * field.size.cell)
+    crossed = np.flatnonzero(np.abs(rises) > field.size.riser)
     if len(crossed) < 2:
         return directions
     normal = _uphill(field, body, (points[crossed] + points[crossed + 1]) / 2)
@@ -54,5 +53,5 @@ def _uphill(field: HeightField, body: BodySize, points: Floats) -> Complexes:
     for side, links in zip(SIDES, field.links, strict=True):
         rise = np.where(links[nodes] == NO_NODE, 0, field.height[links[nodes]] - height)
         weights = np.maximum(1 - np.abs(offsets + side / 2) / reach, 0)
-        uphill += side * ((np.sign(rise) * (np.abs(rise) > _RISER * cell)) @ weights)
+        uphill += side * ((np.sign(rise) * (np.abs(rise) > field.size.riser)) @ weights)
     return np.where(np.abs(uphill) > 1e-3, np.exp(1j * np.angle(uphill)), 0)

@@ -34,6 +34,11 @@ class FieldSize(NamedTuple):
     step: float
     headroom: float
 
+    @property
+    def riser(self) -> float:
+        """The least height between neighbouring cells that is a step. No walkable slope has it."""
+        return 1.1 * self.cell
+
 
 def field_size(body: BodySize) -> FieldSize:
     sizes = np.array([body.leg / _CELLS_IN_A_LEG, body.step, body.height])
@@ -101,6 +106,20 @@ class HeightField:
             best, least, node = np.where(nearer, node, best), np.where(nearer, gap, least), node + 1
         return best
 
+    def nodes_following(self, points: Floats) -> Ints:
+        """The nodes under a track (points, 3), each a step from the last where there is one.
+
+        Its heights count only at its start, and where it finds no such floor.
+        """
+        cells, reach = self.grid.index(flat(points)), 1.3 * self.size.step
+        firsts, ends = self.first_node[cells].tolist(), self.first_node[cells + 1].tolist()
+        nodes, height = self.nodes_at(flat(points), points[:, 2], reach).tolist(), self.height.item
+        floor = float(points[0, 2])
+        for at, layers in enumerate(map(range, firsts, ends)):
+            node = next((each for each in layers if abs(height(each) - floor) < reach), nodes[at])
+            nodes[at], floor = node, floor if node == NO_NODE else height(node)
+        return np.array(nodes)
+
     def nodes_around(self, place: complex, reach: float) -> Ints:
         """The nodes of every floor in a square that reaches this far from a place."""
         steps = np.arange(-int(reach / self.size.cell), int(reach / self.size.cell) + 1)
@@ -109,7 +128,7 @@ class HeightField:
         return self.first_node[cells[at]] + layer
 
     def from_wall(self, position: Complexes, nodes: Ints) -> Complexes:
-        """To places on some nodes from the nearest obstacle or edge. Zero where there is no node."""
+        """To places on some nodes from the nearest obstacle or edge. Zero for `NO_NODE`."""
         wall = self.position(nodes) + self.to_wall[nodes] * self.size.cell
         return np.where(nodes == NO_NODE, 0, position - wall)
 

@@ -48,6 +48,10 @@ def floor_heights(field: HeightField, points: Floats) -> Floats:
     return floor
 
 
+def has_face_below(field: HeightField, point: Floats) -> bool:
+    return bool((_crossings(field, point[None])[1] <= point[2] + field.size.step).any())
+
+
 def object_at(field: HeightField, place: complex, low: float, high: float) -> str:
     """The name of what has the most faces between two heights around a place, or nothing."""
     around = field.size.cell * (np.arange(-1, 2)[:, None] + 1j * np.arange(-1, 2)).ravel()

@@ -6,6 +6,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..clips.database import Database, Tags
+from ..environment import walls
+from ..environment.environment import Environment
 from ..ground import GroundTransform, limited, raised, turn, wrapped
 from ..routes.route import Route, Terrain
 from ..takes.take import Playback
@@ -21,8 +23,8 @@ class Steering:
     """Turns n characters' goals into playback.
 
     Between ticks, callers set `goal` (world velocities), `goal_yaw` (NaN faces the way of travel),
-    `rest_at` (the point to stop on, or NaN), `tags`, `terrains`, and the search `interval` and
-    prediction `halflife` in seconds.
+    `rest_at` (the point to stop on, or NaN), `tags`, `terrains`, `environments`, and the search
+    `interval` and prediction `halflife` in seconds.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Steering:
         self.interval = np.full(count, SEARCH_INTERVAL)
         self.halflife = np.full(count, PREDICTION_HALFLIFE)
         self.terrains: dict[int, Terrain] = {}
+        self.environments: dict[int, Environment] = {}
         self.velocity = np.zeros(count, complex)
         self.follower: Follower | None = None
         self.followers: Ints = np.zeros(0, int)
@@ -62,8 +65,11 @@ class Steering:
         """Advances every character by one tick."""
         matcher, follower, on_route = self.matcher, self.follower, self.followers
         desired, pivots = None, not matcher.database.legs.many  # An animal turns as it walks.
+        walled, before = self._driven_in_sets(), raised(matcher.position, matcher.height)
         if len(on_route) < len(self.goal):
             goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
+            for environment, driven in walled.items():
+                goal[driven] = walls.slid(environment, before[driven], goal[driven])
             horizons = matcher.database.schema.horizons
             desired = predict(
                 horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife, pivots
@@ -88,7 +94,19 @@ class Steering:
             matcher.wanted = self._at_matched_times(desired)
         self.desired, self.velocity, matcher.height = desired, desired.velocity, height
         self._arrive(desired.goal == 0)
-        return matcher.step(desired, tags, self.interval)
+        playback = matcher.step(desired, tags, self.interval)
+        for environment, driven in walled.items():
+            position = matcher.position.copy()
+            position[driven] = walls.held_back(environment, before[driven], position[driven])
+            matcher.position = position
+        return matcher.playback(playback.cut) if walled else playback
+
+    def _driven_in_sets(self) -> dict[Environment, list[int]]:
+        """Those in each environment that follow no route, and so may be sent into a wall."""
+        groups: dict[Environment, list[int]] = {}
+        for index in self.environments.keys() - set(self.followers.tolist()):
+            groups.setdefault(self.environments[index], []).append(index)
+        return groups
 
     def _at_matched_times(self, desired: DesiredTrajectory) -> GroundTransform:
         """The trajectories (n, times) at the schema's own times, in character space."""

@@ -13,7 +13,7 @@ from .route import TURN_RATE, Route, check_length, route_through
 
 ARRIVED = 0.02  # leg lengths from a target
 SETS_OFF = 0.35  # leg lengths that a target must lead by before a standing character follows
-_CATCH_UP = 0.35  # seconds in which a gap is meant to close
+CATCH_UP = 0.35  # seconds in which a gap is meant to close
 
 
 def route_after(
@@ -36,7 +36,7 @@ def route_after(
         keeps_up = abs(drift) > slowest
         margin = ARRIVED if walking or settled else SETS_OFF
         walking = keeps_up or abs(gap) > margin * size
-        wanted = drift + gap / _CATCH_UP if keeps_up else gap * TICK_RATE
+        wanted = drift + gap / CATCH_UP if keeps_up else gap * TICK_RATE
         speed = min(abs(wanted), max(cruise, 1.25 * abs(drift)), fastest) * walking
         if speed:
             bend = np.angle(wanted / heading)

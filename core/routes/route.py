@@ -185,4 +185,9 @@ def heights_along(position: Complexes, start: float, terrain: Terrain) -> Floats
     for tick, point in enumerate(raised(position)):
         point[2] = heights[tick - 1] if tick else start
         heights[tick] = terrain(point[None])[0]
+    return ramped(heights)
+
+
+def ramped(heights: Floats) -> Floats:
+    """Heights, one a tick, with their steps smoothed."""
     return fit(heights, 1.0, stiffness=(0.13 * TICK_RATE) ** 4)

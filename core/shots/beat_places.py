@@ -4,18 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Floats
 from ..directing.beats import SHOWS_THE_WAY, Performance
+from ..environment.environment import Environment
 from ..ground import FORWARD, TICK_RATE, GroundTransform, Place, flat, raised, turn
 from ..routes.paths import ease_ticks
 from ..routes.route import Route, Terrain, heights_along
 from .goals import PathGoal
 from .remainder import Remainder, is_under_way
 
+_LAST_STRETCH = 1.5  # leg lengths
+
 
 def placed(performance: Performance, rest: Remainder) -> Performance:
     beat, size = performance.beat, rest.database.size
     route, tick = _coming_from(performance, rest)
     here, floor = complex(route.position[tick]), float(route.height[tick])
+    environment, start = rest.shot.environment, raised(np.array(here), floor)
     if beat.point is None:
         root = performance.frames.root
         turned = performance.heading + root.yaw[performance.sync] - root.yaw[0]
@@ -23,6 +28,10 @@ def placed(performance: Performance, rest: Remainder) -> Performance:
         performance = performance.starting_at(Place(GroundTransform(np.array(here), yaw), floor))
     else:
         place = complex(flat(beat.point))
+        if environment:  # It comes from the last stretch of its way, and stands on that floor.
+            points = environment.way(start, beat.point).points
+            far = np.flatnonzero(np.abs(flat(points) - place) > _LAST_STRETCH * size)
+            here, floor = complex(flat(points[far.max(initial=0)])), float(points[-1, 2])
         way = (
             place - here
             if abs(place - here) > SHOWS_THE_WAY * size
@@ -31,7 +40,25 @@ def placed(performance: Performance, rest: Remainder) -> Performance:
         performance = performance.at_height(beat.point[2] - floor).on_place(
             place, floor, complex(way), size
         )
+    if environment:
+        performance = _within_reach(performance, environment, start, rest.shot.unit)
+        here = complex(performance.frames.position[0])
     return _on_terrain(performance, here, rest.shot.terrain) if rest.shot.terrain else performance
+
+
+def _within_reach(
+    performance: Performance, environment: Environment, start: Floats, unit: float
+) -> Performance:
+    """Moved to the nearest point, if there is no way to where it begins."""
+    frames, begins = performance.frames, performance.hips[0]
+    way = environment.way(start, raised(begins, frames.height[0]), squeeze=True)
+    if way.arrives:
+        return performance
+    end = way.points[-1]
+    gap = unit * abs(flat(end) - begins)
+    missed = f'play "{performance.name}" {gap:.1f} m from its place: {way.obstacle}'
+    place = Place(GroundTransform(flat(end), frames.yaw[0]), float(end[2]))
+    return replace(performance.starting_at(place), missed=missed)
 
 
 def _coming_from(performance: Performance, rest: Remainder) -> tuple[Route, int]:

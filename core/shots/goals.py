@@ -12,11 +12,13 @@ from ..crowds import formation
 from ..crowds.formation import Lane
 from ..directing import companions
 from ..ends import Ends
+from ..environment.environment import Environment
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
 from ..planning import laps, seam_routes
 from ..planning.seams import Seam
-from ..routes import paths, pursuit
+from ..routes import chasing, detours, paths, pursuit
+from ..routes.detours import Course
 from ..routes.ground_checks import vertical_notices
 from ..routes.mark_checks import missed_start, one_a_tick
 from ..routes.pacer import reachable, speed_notices
@@ -38,6 +40,7 @@ class RouteRequest:
     speeds: Speeds  # what the clips can do
     tagged_speeds: Sequence[tuple[Bools, Speeds]]  # the same on ticks that need other tags
     size: float  # a leg's length
+    environment: Environment | None = None
 
     @property
     def yaw(self) -> float:
@@ -51,6 +54,29 @@ class RouteRequest:
             speed = np.where(ticks, np.minimum(speed, reachable(speeds)[1]), speed)
         route = paths.route_along(path, speed, self.speeds, self.size, marks, start_yaw)
         return replace(route, notices=(*route.notices, *notices))
+
+    def on_course(self, course: Course, start_yaw: float | None) -> Route:
+        """`along` a way that was found through the environment."""
+        path = paths.path_from(course.points, self.size)
+        return course.finished(self.along(path, course.marks, start_yaw), self.speeds.unit)
+
+    def along_drawn(self, points: Floats, marks: Sequence[Mark], start_yaw: float | None) -> Route:
+        """`along` a polyline (points, 3), which bends where it would collide."""
+        route = self.along(paths.path_from(points, self.size), marks, start_yaw)
+        if not self.environment:
+            return route
+        if marks:  # They have bent it already.
+            points = raised(route.position, route.height)
+        course = detours.bent(self.environment, points, marks, self.seams.last is not None)
+        return self.on_course(course, start_yaw) if course else route
+
+    def by_way_of(self, environment: Environment, marks: Sequence[Mark]) -> Route:
+        """The way through the environment from mark to mark, and on to a last seam."""
+        first, last = self.seams
+        ways = first.step if first else 0j, last.step if last else 0j
+        end = Place(last.place, last.floor).point if last else None
+        course = detours.between_marks(environment, self.start.point, marks, end, ways)
+        return self.on_course(course, self.yaw)
 
     def at_seam_speeds(self, route: Route, *, timed: bool = True) -> Route:
         """A route from rest to rest, changed to leave and reach any seams at their own speed."""
@@ -89,7 +115,7 @@ class PathGoal:
                 points, request.seams, request.size, self.seam_shares
             )
         yaw = request.yaw if self.walk_to_start else None
-        route = request.along(paths.path_from(points, request.size), marks, yaw)
+        route = request.along_drawn(points, marks, yaw)
         route = request.at_seam_speeds(route, timed=bool(route.marks) or request.speed_is_keyed)
         left_out = vertical_notices(points, route, request.size, request.speeds.unit)
         left_out = [*left_out, *missed_start(self.marks, route, request.size)]
@@ -112,7 +138,11 @@ class MarksGoal:
         if last:
             stops.append(Place(last.place, last.floor).point)
         path = paths.path_between(np.array(stops * 2 if len(stops) < 2 else stops), request.size)
-        route = request.at_seam_speeds(request.along(path, marks, request.yaw))
+        if request.environment:
+            route = request.by_way_of(request.environment, marks)
+        else:
+            route = request.along(path, marks, request.yaw)
+        route = request.at_seam_speeds(route)
         missed = missed_start(self.marks, route, request.size)
         return replace(route, notices=(*route.notices, *missed))
 
@@ -126,22 +156,43 @@ class TargetGoal:
     offset: complex = 0j  # to the left of the way that it travels, + 1j * ahead
     yaw: float = 0.0  # stands for that way if it never moves
     solid: bool = False  # it is a body, to keep clear of
+    heights: Floats | None = None  # of the places, which tell their floor. None: the start's
 
     def route(self, request: RouteRequest) -> Route:
-        places = self.places
+        places, environment = self.places, request.environment
         if self.offset:
             places = companions.beside(places, self.yaw, self.offset, request.size)
         wait = min(round(self.delay * TICK_RATE), len(self.places) - 1)
         cruise = float(request.speed.max())
-        route = pursuit.route_after(
-            places[wait:], request.start, cruise, request.speeds, request.size
-        )
+        if environment:
+            route = self._found(request, environment, places, wait)
+        else:
+            route = pursuit.route_after(
+                places[wait:], request.start, cruise, request.speeds, request.size
+            )
         route = route.delayed(self.delay)
         if self.solid:
             route = companions.clear_of(route, self.places, request.size)
+            route = detours.kept_clear(environment, route) if environment else route
         if request.seams.last and request.frames.ticks:
             route = route.lasting(request.frames.ticks)
         return request.at_seam_speeds(route)
+
+    def _found(
+        self, request: RouteRequest, environment: Environment, places: Complexes, wait: int
+    ) -> Route:
+        heights = request.start.height if self.heights is None else self.heights
+        points = raised(places, heights)
+        if self.offset:
+            points = chasing.falling_in(environment, raised(self.places, heights), points)
+        cruise = max(float(request.speed.max()), reachable(request.speeds)[0])
+        if np.ptp(points[wait:], axis=0).max() > pursuit.ARRIVED * request.size:
+            return chasing.route_after(
+                environment, points[wait:], request.start, cruise, request.speeds
+            )
+        step = request.seams.first.step if request.seams.first else 0j
+        course = detours.to_target(environment, request.start.point, points[-1], step)
+        return replace(request, speed=np.array([cruise])).on_course(course, request.yaw)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +203,9 @@ class VelocityGoal:
 
     def route(self, request: RouteRequest) -> Route:
         route = pursuit.route_at(self.velocity, request.start, request.speeds, request.size)
-        first = request.seams.first
-        return seam_routes.coasting(route, first, request.size) if first else route
+        first, environment = request.seams.first, request.environment
+        route = seam_routes.coasting(route, first, request.size) if first else route
+        return detours.sliding(environment, route) if environment else route
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,11 +236,11 @@ class LaneGoal:
         size, here = request.size, request.start.point
         points = formation.lane_points(paths.path_from(self.points, size), self.lane)
         if not self.under_way:
-            return request.along(paths.path_from(points, size), (), None).delayed(self.delay)
+            return request.along_drawn(points, (), None).delayed(self.delay)
         points = formation.joining(points, here, size)
         if len(points) < 2:
             return route_through(flat(here).repeat(2), here[2:].repeat(2), size, request.yaw)
-        return request.along(paths.path_from(points, size), (), request.yaw)
+        return request.along_drawn(points, (), request.yaw)
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +251,9 @@ class LapGoal:
     name: str  # the curve's, for messages
 
     def route(self, request: RouteRequest) -> Route:
-        line, (start, end, fps) = flat(self.points), request.frames
+        course = request.environment and detours.bent(request.environment, self.points, ())
+        points = course.points if course else self.points
+        line, (start, end, fps) = flat(points), request.frames
         if abs(line[-1] - line[0]) > _CLOSED * request.size:
             raise MotionMatchingError(
                 f'Curve "{self.name}" is open, so it cannot loop. Make it cyclic.'
@@ -207,7 +261,7 @@ class LapGoal:
         speed = request.speed.max() if end is None else distances(line)[-1] * fps / (end - start)
         if not speed:
             raise MotionMatchingError(f'The speed along "{self.name}" is zero. Raise it.')
-        lap = laps.lap_of(self.points, float(speed), request.speeds, request.size)
+        lap = laps.lap_of(points, float(speed), request.speeds, request.size)
         seconds = (round((len(lap) - 1) * TICK * fps) if end is None else end - start) / fps
         if seconds < laps.SHORTEST_LAP:
             raise MotionMatchingError(

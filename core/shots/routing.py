@@ -8,7 +8,7 @@ import numpy as np
 from ..clips.database import Database, Speeds, Tags
 from ..ends import NO_ENDS, Ends
 from ..errors import MotionMatchingError
-from ..ground import TICK_RATE, Place, wrapped, yaw_towards
+from ..ground import TICK_RATE, Place, raised, wrapped, yaw_towards
 from ..planning import seam_routes
 from ..planning.seams import Seam
 from ..routes import route as routes
@@ -67,6 +67,7 @@ def route_request(
             if required != usual
         ],
         database.size,
+        shot.environment,
     )
 
 
@@ -91,7 +92,10 @@ def route_of(shot: Shot, travel: Travel, database: Database, seams: Ends[Seam] =
     route = routes.tagged(route, _extended(travel.tags, len(route)).tolist())
     for required in route.tag_sets:
         database.allowed(required)  # refuses tags that no clip has
-    if shot.terrain:
+    if shot.environment:
+        floors = shot.environment.floors_along(raised(route.position, route.height))
+        route = replace(route, height=routes.ramped(floors))
+    elif shot.terrain:
         height = routes.heights_along(route.position, route.height[0], shot.terrain)
         route = replace(route, height=height)
     return seam_routes.facing_from(route, seams.first) if seams.first else route

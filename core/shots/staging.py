@@ -99,10 +99,12 @@ def _with_roots_blended(whole: Chosen, database: Database) -> Take:
 
 def _played(performance: Performance, database: Database, late: int) -> Chosen:
     take, route = performance.take(database.library.ids)
+    if performance.missed:
+        take = replace(take, notices=(Notice(0.0, take.seconds[-1], performance.missed),))
     if late > 0:
         text = f'play "{performance.name}" {late * TICK:.1f} s late; give its beat a later frame'
         moment = performance.sync * TICK
-        take = replace(take, notices=(Notice(moment - late * TICK, moment, text),))
+        take = replace(take, notices=(*take.notices, Notice(moment - late * TICK, moment, text)))
     return Chosen(take, route, (performance,))
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.crowds.crowd_steering import CrowdSteering
-from ...core.ground import flat, limited, yaw_towards
+from ...core.environment.guide import Guide
+from ...core.ground import flat, limited, raised, yaw_towards
 from ...core.routes.pursuit import SETS_OFF
 from .. import transforms
 from ..character import Character
@@ -27,6 +28,7 @@ class Driver:
         self.chasers: dict[int, Character] = {}  # by index in the group
         self.waits = np.zeros(len(runtimes))  # seconds before a chaser sets off
         self._walking = np.zeros(len(runtimes), bool)
+        self._guides: dict[int, Guide] = {}
         self._places: dict[Object, complex] = {}
         self._earlier_places: dict[Object, complex] = {}
 
@@ -41,17 +43,22 @@ class Driver:
             steering.goal[index], steering.goal_yaw[index] = drive.velocity, drive.yaw
             steering.way_left[index] = np.inf
             if drive.place is not None:
-                self._approach(index, drive.place, abs(drive.velocity))
+                self._approach(index, drive.place, drive.height, abs(drive.velocity))
             else:
                 steering.rest_at[index] = np.nan
         if self.chasers:
             self.waits -= seconds
             steering.targets = np.array(list(self._places.values()), complex)
 
-    def _approach(self, index: int, place: complex, speed: float) -> None:
+    def _approach(self, index: int, place: complex, height: float, speed: float) -> None:
         """Asks for the velocity that closes the gap, which stays zero once it is closed."""
         steering, matcher = self._steering, self._steering.matcher
         gap, size = place - matcher.position[index], matcher.database.size
+        if environment := steering.environments.get(index):
+            if index not in self._guides or self._guides[index].environment is not environment:
+                self._guides[index] = Guide(environment)
+            here = raised(matcher.position[index], matcher.height[index])
+            gap, place = self._guides[index].ahead(here, raised(np.array(place), height), speed)
         near = _ARRIVED * size + _COASTING * abs(matcher.velocity[index])
         walked = self._walking[index]
         self._walking[index] = abs(gap) > near + SETS_OFF * size * (not walked)
@@ -80,4 +87,5 @@ class Driver:
             yaw = float(yaw_towards(self._place(settings.facing_object) - matcher.position[index]))
         if settings.in_crowd:
             place += complex(*settings.crowd_offset)
-        return Drive(min(speed, speeds.fastest), yaw, place)
+        height = transforms.world_matrix(settings.target)[2, 3] if self._steering.environments else 0
+        return Drive(min(speed, speeds.fastest), yaw, place, height)

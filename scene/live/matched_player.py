@@ -147,6 +147,7 @@ class MatchedGroup:
 
     def _configure(self, characters: dict[int, Character]) -> None:
         steering, reader, chasers, terrains = self.steering, ShotReader(), {}, {}
+        environments = {}
         for index, character in characters.items():
             settings = character.settings
             tags = parse_tags(settings.tags)
@@ -156,9 +157,12 @@ class MatchedGroup:
             steering.halflife[index] = settings.prediction_halflife
             if terrain := reader.terrain(character, character.scene.frame_start, self.build):
                 terrains[index] = terrain
+            if found := reader.environment(character, character.scene.frame_start, self.build):
+                environments[index] = found
             if chases_target(settings):
                 chasers[index] = character
         steering.terrains, self._driver.chasers = terrains, chasers
+        steering.environments = environments
 
     def recording(self, index: int) -> Recording:
         played = Recording(self.build, self.batch.take(index), self.batch.seconds)

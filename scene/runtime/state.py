@@ -36,6 +36,7 @@ class Drive:
     velocity: complex = 0j
     yaw: float = np.nan  # NaN faces the way of travel
     place: complex | None = None  # somewhere to go, at the velocity's speed
+    height: float = 0.0  # of that place, which tells its floor
 
 
 class Cue(NamedTuple):

@@ -123,11 +123,11 @@ class GoalReader:
         return read_marks(stack.character, frames, stack.build.rig, stack.build.size)
 
     def _target(self, character: Character, frames: FrameRange) -> TargetGoal:
-        places, settings = self.target_places(character, frames), character.settings
+        points, settings = self._target_points(character, frames), character.settings
         first, deck = np.array([float(frames.start)]), sources.deck_of(character)
         facing = -flat(sources.matrices_of(settings.target, character.scene, first, deck)[0, :3, 1])
         offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
-        return TargetGoal(places, 0.0, offset, float(yaw_towards(facing)), solid)
+        return TargetGoal(flat(points), 0.0, offset, float(yaw_towards(facing)), solid, points[:, 2])
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
@@ -140,12 +140,16 @@ class GoalReader:
         """The goal of a character that gives way, with its own place in the crowd."""
         settings = character.settings
         if followed_target(settings):
-            places = self.target_places(character, frames) + complex(*settings.crowd_offset)
-            return TargetGoal(places, settings.crowd_delay)
+            points = self._target_points(character, frames)
+            places = flat(points) + complex(*settings.crowd_offset)
+            return TargetGoal(places, settings.crowd_delay, heights=points[:, 2])
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
+        return flat(self._target_points(character, frames))
+
+    def _target_points(self, character: Character, frames: FrameRange) -> Floats:
         return self._places(
             _required(character, "target"), character.scene, frames, sources.deck_of(character)
         )
@@ -166,9 +170,9 @@ def _required(character: Character, setting: str) -> Object:
 
 def _target_places(
     target: Object, scene: Scene, frames: FrameRange, deck: sources.Deck | None
-) -> Complexes:
+) -> Floats:
     moments = frames.frames_until(evaluated.last_moving_frame(target, scene))
-    return flat(sources.matrices_of(target, scene, moments, deck)[:, :3, 3])
+    return sources.matrices_of(target, scene, moments, deck)[:, :3, 3]
 
 
 def _driven_route(
