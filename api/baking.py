@@ -100,10 +100,14 @@ def replan_options(
 
 
 def baked(
-    characters: Sequence[Character], options: TakeOptions, *, as_crowd: bool = False
+    characters: Sequence[Character],
+    options: TakeOptions,
+    *,
+    as_crowd: bool = False,
+    yields_to: Sequence[Character] = (),
 ) -> Job[dict[Object, BakeResult]]:
     """Bake with checked options, and give each anchor's result."""
-    takes = yield from job.bake(characters, options, as_crowd=as_crowd)
+    takes = yield from job.bake(characters, options, as_crowd=as_crowd, yields_to=yields_to)
     return {
         character.anchor: BakeResult(
             action=take.actions[character.armature],

@@ -13,7 +13,6 @@ from ..scene import revisions
 from ..scene.baking.order import baking_order, directed_characters
 from ..scene.character import Character, character_of, stamp
 from ..scene.cues import frame_fields
-from ..scene.shots.options import stored_options
 from . import arguments
 from .baking import BakeResult, baked
 from .directing import apart, new_mark
@@ -150,8 +149,8 @@ def bake_shot_job(anchors: Iterable[Object] | None = None) -> Job[dict[Object, B
     if not chosen:
         raise MotionMatchingError("No character has a goal. Give one a path, marks or a target.")
     jobs = [
-        baked(group, stored_options(group[0], as_crowd=in_crowd), as_crowd=in_crowd)
-        for group, in_crowd in baking_order(chosen)
+        baked(group, options, as_crowd=as_crowd, yields_to=others)
+        for group, options, as_crowd, others in baking_order(chosen)
     ]
     return {anchor: take for takes in (yield from in_turn(jobs)) for anchor, take in takes.items()}
 

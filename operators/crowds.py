@@ -1,10 +1,19 @@
 """Adding a crowd, and baking it."""
 
-from bpy.props import FloatProperty, IntProperty
+from collections.abc import Iterable
+
+from bpy.props import FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
 from .. import api
-from ..api.internal import followed_curve, followed_target, missing_goal, settings_of, takes
+from ..api.internal import (
+    followed_curve,
+    followed_target,
+    missing_goal,
+    settings_of,
+    takes,
+    wanders,
+)
 from ..api.internal.characters import anchor_containing, crowd_members
 from ..core.jobs import Job
 from ..core.limits import LARGEST_CROWD
@@ -12,7 +21,7 @@ from .base import CharacterJobOperator, DialogOperator, scene_of
 
 
 class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
-    """Copy the character into a crowd that shares its path, the selected curves or its target"""
+    """Copy the selected characters into a crowd that follows curves or a target, or wanders"""
 
     bl_idname = "motion_matching.add_crowd"
     bl_label = "Add Crowd"
@@ -33,19 +42,39 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
     )
     seed: IntProperty(name="Seed", description="Another seed gives other places and paces", min=0)
 
+    area: StringProperty(
+        name="Area",
+        description="A mesh to wander over. Empty: the selected curves or mesh, or else its own goal",
+        search=lambda _self, context, _text: [each.name for each in _meshes(context.scene.objects)],
+        options={"SKIP_SAVE"},
+    )
+
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        settings = settings_of(anchor)
-        directed = followed_curve(settings) or followed_target(settings) or _curves(context)
-        return "" if directed else "Give it a path or a target, or select curves"
+        directed = (
+            _has_destination(anchor) or _curves(context) or _meshes(scene_of(context).objects)
+        )
+        return "" if directed else "Give it a path or a target, or select curves or a mesh"
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
-        settings = settings_of(anchor)
+        settings, selected = (
+            settings_of(anchor),
+            [*filter(None, context.view_layer.objects.selected)],
+        )
+        curves, area = _curves(context) or None, None
+        if self.area:
+            curves, area = None, scene_of(context).objects.get(self.area)
+            if not area:
+                raise api.MotionMatchingError(f'There is no object "{self.area}". Choose a mesh.')
+        elif not (curves or _has_destination(anchor)):
+            area = next(iter(_meshes(selected)), None)
+        others = filter(None, map(anchor_containing, selected))
         api.end_preview(anchor)
         members = yield from api.add_crowd_job(
-            anchor,
+            [anchor, *(other for other in others if not settings_of(other).in_crowd)],
             self.count,
-            curves=_curves(context) or None,
+            curves=curves,
+            area=area,
             speed=settings.speed if settings.use_speed else None,
             width=self.width or None,
             seed=self.seed,
@@ -53,8 +82,24 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
         return f"Added a crowd of {len(members)}. Play it live, or use Bake Crowd"
 
 
+def _has_destination(anchor: Object) -> bool:
+    settings = settings_of(anchor)
+    area = wanders(settings) and settings.area
+    return bool(followed_curve(settings) or followed_target(settings) or area)
+
+
 def _curves(context: Context) -> list[Object]:
     return [each for each in context.view_layer.objects.selected if each and each.type == "CURVE"]
+
+
+def _meshes(objects: Iterable[Object]) -> list[Object]:
+    """Those that are no character's skin."""
+    return [each for each in objects if each.type == "MESH" and not anchor_containing(each)]
+
+
+def _directed(context: Context) -> list[Object]:
+    selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
+    return [other for other in dict.fromkeys(selected) if not missing_goal(other)]
 
 
 class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
@@ -65,12 +110,11 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return "" if crowd_members(scene_of(context)) else "Add a crowd first"
+        enough = crowd_members(scene_of(context)) or len(_directed(context)) > 1
+        return "" if enough else "Add a crowd, or select several directed characters"
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
-        selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
-        directed = [other for other in selected if not missing_goal(other)]
-        anchors = crowd_members(scene_of(context)) + directed
+        anchors = crowd_members(scene_of(context)) + _directed(context)
         reports = yield from takes.bake_crowd_job(anchors, anchor)
         first = min(each.frame_start for each in reports)
         last = max(each.frame_end for each in reports)

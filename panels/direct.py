@@ -8,7 +8,7 @@ from ..api.internal import lists
 from ..api.internal.live import Play, plays_root_motion
 from ..operators.options import options_of
 from ..scene.previews import preview
-from ..scene.settings import is_driven, settings_of
+from ..scene.settings import is_driven, settings_of, wanders
 from ..scene.shots.goals import missing_goal
 from .base import (
     CharacterPanel,
@@ -83,6 +83,8 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
             column = layout.column(align=True)
             column.prop(settings, "target_offset", index=0, text="Keep Left")
             column.prop(settings, "target_offset", index=1, text="Ahead")
+        elif settings.goal == "AREA":
+            draw_props(layout, settings, "area", "wander_seed", "wander_partner")
         if settings.goal == "KEYED":
             column = _keyable(layout).column(align=True)
             column.prop(settings, "desired_velocity", index=0, text="Velocity X")
@@ -163,7 +165,7 @@ class MOTION_MATCHING_PT_crowd(_DirectPanel):
 
     @classmethod
     def applies(cls, context: Context, anchor: Object) -> bool:
-        return settings_of(anchor).in_crowd
+        return settings_of(anchor).in_crowd and not wanders(settings_of(anchor))
 
     def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         layout.prop(settings, "crowd_delay")

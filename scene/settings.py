@@ -62,6 +62,7 @@ _GOALS = [
     ("MARKS", "Marks", "Places to be on given frames"),
     ("TARGET", "Target", "An object, which may be animated"),
     ("KEYED", "Velocity", "A velocity and a facing, which may be keyed"),
+    ("AREA", "Area", "A mesh to wander over, with pauses"),
 ]
 _FACINGS = [
     ("TRAVEL", "Forwards", "The way it travels"),
@@ -246,6 +247,20 @@ class MotionMatchingSettings(PropertyGroup):
         size=2,
         unit="LENGTH",
     )
+    area: goal_setting(
+        PointerProperty,
+        "Area",
+        "The mesh to wander over",
+        type=Object,
+        poll=lambda _, o: o.type == "MESH",
+    )
+    wander_seed: goal_setting(IntProperty, "Seed", "Another seed gives another walk", min=0)
+    wander_partner: goal_setting(
+        PointerProperty,
+        "Partner",
+        "A wanderer to walk beside. It must have this one for its partner",
+        type=Object,
+    )
     use_speed: goal_setting(
         BoolProperty, "Set Speed", "Travel at a given speed, rather than the clips' walk"
     )
@@ -380,6 +395,10 @@ def is_driven(settings: Any) -> bool:
 
 def chases_target(settings: Any) -> bool:
     return bool(settings.goal == "TARGET")
+
+
+def wanders(settings: Any) -> bool:
+    return bool(settings.goal == "AREA")
 
 
 def followed_curve(settings: Any) -> Object | None:

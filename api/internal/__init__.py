@@ -13,6 +13,13 @@ from ...scene.events import listen
 from ...scene.export.writing import SUFFIXES as EXPORT_SUFFIXES
 from ...scene.importing.files import SUFFIXES as IMPORT_SUFFIXES
 from ...scene.importing.files import clip_files
-from ...scene.settings import chases_target, followed_curve, followed_target, is_driven, settings_of
+from ...scene.settings import (
+    chases_target,
+    followed_curve,
+    followed_target,
+    is_driven,
+    settings_of,
+    wanders,
+)
 from ...scene.shots.goals import missing_goal
 from ...scene.windows import redraw_viewports

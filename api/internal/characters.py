@@ -39,7 +39,7 @@ def likely_characters(objects: list[Object]) -> list[Object]:
 
 def is_directed_by(anchor: Object, picked: Object | None) -> bool:
     settings = settings_of(anchor)
-    used = (settings.curve, settings.ground, settings.target, settings.facing_object)
+    used = (settings.area, settings.curve, settings.ground, settings.target, settings.facing_object)
     return bool(picked) and picked in (*used, *watched_objects(settings))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Complexes, Floats
 from ..clips.database import Database, Tags
-from ..ground import TICK, GroundTransform
+from ..clips.mid_stride import stride_row
+from ..ground import FORWARD, TICK, GroundTransform
 from ..jobs import Job, Progress
 from ..live.matcher import Matcher
 from ..live.steering import Steering
@@ -44,10 +45,19 @@ class CrowdSteering(Steering):
         runway = database.runway[database.library.row(matcher.clip, matcher.time)]
         matcher.time = matcher.time + np.minimum(seconds, runway / 2)
 
+    def start_walking(self, index: int, speed: float, phase: float) -> None:
+        """Has a character that has not played yet start in mid-stride, at a phase from 0 to 1."""
+        matcher, database = self.matcher, self.matcher.database
+        row = stride_row(database, self.tags[index], speed, phase)
+        matcher.clip[index], matcher.time[index] = database.clip[row], database.time[row]
+        matcher.carry_on(index, FORWARD * speed, 0.0)
+        self.velocity[index] = matcher.velocity[index]
+
     def ways_ahead(self) -> dict[int, Obstacle]:
         """Where each character that follows a route will be, from now on."""
+        size = self.matcher.database.size
         return {
-            index: Obstacle(route.position[int(clock) :], self.matcher.database.size)
+            index: Obstacle(route.position, size, height=route.height).later(int(clock))
             for index, (route, clock) in self.routes().items()
         }
 
@@ -107,6 +117,9 @@ def play_routes(
     steering.matcher.vary_idles(names, tags)
     steering.interval[:], steering.halflife[:], steering.in_crowd[:] = intervals, halflives, True
     steering.follow({index: (route, 0.0) for index, route in enumerate(routes)})
+    for index, route in enumerate(routes):
+        if route.phase is not None:
+            steering.start_walking(index, abs(route.velocity[0]), route.phase)
     history = [steering.matcher.playback()]
     for tick in range(1, len(routes[0])):
         if tick % 32 == 1:

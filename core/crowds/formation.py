@@ -1,14 +1,17 @@
 """Where the members of a crowd stand and walk, and how they differ."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Complexes, Floats
+from ..environment.environment import Environment
 from ..errors import MotionMatchingError
 from ..ground import flat, raised, turn
-from ..routes.paths import Path
-from ..smoothing import blur
+from ..routes import detours
+from ..routes.paths import Path, path_from
+from ..smoothing import around, blur
 from .neighbours import GOLDEN_ANGLE
 
 SPACING = 1.6  # leg lengths between neighbours
@@ -16,6 +19,8 @@ _DISORDER = 0.11  # of the spacing: how far anyone stands from a perfect pattern
 _STAGGER = 0.4  # of the spacing: how far a whole row is shifted, so that no files form
 _LONGEST_COLUMN = 0.4  # of its path, unless a width is given
 _PACE = 0.1  # of the crowd's speed: how much faster or slower a member may be
+_AMBIENT_PACE = 0.17  # the same for wanderers, who need not stay together
+_CLOSING_UP = 0.8  # leg lengths over which lanes close up for a narrow place
 _LONGEST_DELAY = 1.3  # seconds: more than a stride, so that every phase of it occurs
 
 
@@ -32,9 +37,9 @@ def _evenly_random(count: int, random: np.random.Generator) -> Floats:
     return (random.permutation(count) + random.random(count)) / count
 
 
-def paces(count: int, random: np.random.Generator) -> Floats:
+def paces(count: int, random: np.random.Generator, *, ambient: bool = False) -> Floats:
     """Each member's factor (count,) on the crowd's speed."""
-    return 1 + _PACE * (2 * _evenly_random(count, random) - 1)
+    return 1 + (_AMBIENT_PACE if ambient else _PACE) * (2 * _evenly_random(count, random) - 1)
 
 
 def delays(count: int, random: np.random.Generator) -> Floats:
@@ -74,16 +79,38 @@ def ring_places(count: int, size: float, random: np.random.Generator) -> Complex
     return places * SPACING * size
 
 
-def lane_points(path: Path, lane: Lane) -> Floats:
-    """Points (n, 3) along a lane. The further out it is, the rounder its corners."""
+def lane_through(
+    environment: Environment | None, points: Floats, lane: Lane, size: float
+) -> Floats:
+    """`lane_points` of a polyline. In a set it bends round things, and the lanes close up to fit."""
+    if not environment:
+        return lane_points(path_from(points, size), lane)
+    course = detours.bent(environment, points, ())
+    path = path_from(course.points if course else points, size)
+    middle = raised(path.position, environment.floors_along(raised(path.position, path.height)))
+    left = 1j * turn(np.angle(np.gradient(path.position))) * lane.left
+    shares = np.linspace(0, 1, int(abs(lane.left) / (0.15 * size)) + 2)
+    room = environment.clearance(middle[:, None] + raised(left[:, None] * shares))[0]
+    fits = np.logical_and.accumulate(room[:, 1:] >= environment.body.room, axis=1).mean(1)
+    spread = _CLOSING_UP * size / path.distance[1]
+    fits = blur(around(fits, int(2 * spread)).min(-1), spread)
+    return lane_points(replace(path, height=middle[:, 2]), lane, fits)
+
+
+def lane_points(path: Path, lane: Lane, shares: Floats | None = None) -> Floats:
+    """Points (n, 3) along a lane. The further out it is, the rounder its corners.
+
+    `shares` are how much of its offset it has, at each of the path's samples.
+    """
     length = path.distance[-1]
     step = max(length / (len(path.distance) - 1), abs(lane.left) / 16)
     distance = np.linspace(0, length, int(length / step) + 3)
     middle, height = path.at(distance)
-    rounding = min(0.7 * abs(lane.left), length / 4) / distance[1]
+    left = lane.left if shares is None else lane.left * np.interp(distance, path.distance, shares)
+    rounding = min(0.7 * np.abs(left).min(), length / 4) / distance[1]
     middle = blur(middle, rounding, extend=True)
     forward = np.gradient(middle)
-    line = middle + 1j * lane.left * forward / (np.abs(forward) + 1e-12)
+    line = middle + 1j * left * forward / (np.abs(forward) + 1e-12)
     # Inside a tight bend a parallel line runs backwards for a while.
     onward = (np.gradient(line) * forward.conj()).real > 0
     onward[[0, -1]] = True

@@ -24,6 +24,7 @@ _PAUSE = (0.2, 1.5)  # besides slowing down and setting off
 _SPLICE = 0.9  # in which a new plan takes over from the one before
 
 _MOOD = 0.05  # of its speed, by which a party's strolls differ
+_TURNING_BACK = 0.4  # how often one that is held up tries another direction
 _CHATTING = 0.92  # of their mean speed, at which a pair walks
 _WHEELING = 5.0  # times half its width: the radius of a pair's tightest bend
 _FARTHEST_PARTNER = 2.5  # leg lengths: two who start further apart walk alone
@@ -40,6 +41,11 @@ class Wanderer(NamedTuple):
     seed: int
     partner: int | None = None  # the index of the one that it walks beside
     under_way: bool = True
+
+
+def phase_of(seed: int) -> float:
+    """Where in its stride a wanderer starts, from 0 to 1."""
+    return float(np.random.default_rng(seed).random())
 
 
 class Plan(NamedTuple):
@@ -104,24 +110,29 @@ class Party:
         here = route_through(now.position[:1].repeat(2), now.height, self.body.size, now.yaw[0])
         velocity = complex(now.position[1] - now.position[0]) * TICK_RATE
         if abs(velocity) < 0.3 * self.speed:
-            return self._continued(here, ticks)
-        seconds = self.random.uniform(*(_STROLL if self.tick else _FIRST_STROLL))
-        return self._continued(self._stroll(here, seconds, velocity / abs(velocity)), ticks)
+            return self._continued(self._stroll(here, self._seconds(), held_up=True), ticks)
+        return self._continued(self._stroll(here, self._seconds(), velocity / abs(velocity)), ticks)
+
+    def _seconds(self) -> float:
+        return float(self.random.uniform(*(_STROLL if self.tick else _FIRST_STROLL)))
 
     def _continued(self, course: Route, ticks: int) -> Route:
         while len(course) < ticks:
-            course = course.then(self._stroll(course, self.random.uniform(*_STROLL)))
+            course = course.then(self._stroll(course, self._seconds()))
         return course
 
-    def _stroll(self, before: Route, seconds: float, way: complex = 0j) -> Route:
+    def _stroll(
+        self, before: Route, seconds: float, way: complex = 0j, *, held_up: bool = False
+    ) -> Route:
         """A walk from a route's end, and a pause. Given a `way`, it is already going that way."""
         size, speed = self.body.size, self.speed * (1 + _MOOD * self.random.uniform(-1, 1))
         start, yaw = raised(before.position[-1], before.height[-1]), float(before.yaw[-1])
         spins = _ABOUT_TURN if len(self.members) > 1 else _TURNS_ON_SPOT
         heading = way or FORWARD * turn(yaw)
-        points = stroll(
-            self._stroller, start, heading, speed * seconds, self.random, spins[:0] if way else spins
-        )
+        if held_up and self.stood and self.random.random() < _TURNING_BACK:
+            heading *= turn(self.random.choice(spins))
+        spins = spins[:0] if way else spins
+        points = stroll(self._stroller, start, heading, speed * seconds, self.random, spins)
         pause = round(self.random.uniform(*_PAUSE) * TICK_RATE)
         if len(points) < 4:
             return before.resampled(np.full(pause + TICK_RATE, len(before) - 1.0))
@@ -136,13 +147,14 @@ class Party:
     def planned(self, course: Route, passage: Passage) -> Plan:
         """The plan that leaves the present one smoothly, for a passage along a course."""
         size, old = self.body.size, self.plan.ticks(0, len(passage.position))
-        share = smoothstep(np.arange(len(old.position)) * TICK / _SPLICE)
-        position = old.position + (passage.position - old.position) * share
+        position = _leaving(old.position, passage.position)
         heading = _headings(position, old.yaw[0], size)
         tracks = position[:, None]
         if len(self.members) > 1:
-            tracks = tracks + self._abreast(distances(position), heading, old.tracks[0] - position[0])
-            tracks = old.tracks + (tracks - old.tracks) * share[:, None]
+            tracks = tracks + self._abreast(
+                distances(position), heading, old.tracks[0] - position[0]
+            )
+            tracks = _leaving(old.tracks, tracks)
         return Plan(position, passage.height, heading, tracks, passage.clock, course)
 
     def _abreast(self, walked: Floats, yaw: Floats, now: Complexes) -> Complexes:
@@ -162,8 +174,17 @@ class Party:
                 break
             parts.insert(0, part)
             tick -= len(part.position)
-        whole = Plan(*map(np.concatenate, zip(*(each[:-1] for each in parts), strict=True)), self.plan.course)
+        whole = Plan(
+            *map(np.concatenate, zip(*(each[:-1] for each in parts), strict=True)), self.plan.course
+        )
         return whole.ticks(first - tick, max(len(whole.position) - first + tick, 2))
+
+
+def _leaving(old: Complexes, new: Complexes) -> Complexes:
+    """A track (ticks, ...), eased to start at the velocity of another that starts where it does."""
+    ticks = np.arange(len(new))
+    easing = ticks * (1 - ticks * TICK / _SPLICE).clip(0) ** 3
+    return new + np.multiply.outer(easing, old[1] - old[0] - new[1] + new[0])
 
 
 def _headings(position: Complexes, yaw: float, size: float) -> Floats:
@@ -181,7 +202,9 @@ def parties_of(wanderers: Sequence[Wanderer]) -> list[Party]:
         partner = index if one.partner is None else one.partner
         other = wanderers[partner]
         reach = _FARTHEST_PARTNER * max(one.body.size, other.body.size)
-        together = other.partner == index and np.linalg.norm(one.start.point - other.start.point) < reach
+        together = (
+            other.partner == index and np.linalg.norm(one.start.point - other.start.point) < reach
+        )
         if partner == index or not together:
             parties.append(Party([index], wanderers))
         elif index < partner:

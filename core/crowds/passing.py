@@ -71,10 +71,18 @@ class _Lattice:
     def __init__(self, route: Route, body: Body) -> None:
         size, self.route, self.body = body.size, route, body
         ticks = np.arange(0, len(route) + _STATION - 1, _STATION).clip(0, len(route) - 1)
-        self.last, self.middle, self.height = len(ticks) - 1, route.position[ticks], route.height[ticks]
+        self.last, self.middle, self.height = (
+            len(ticks) - 1,
+            route.position[ticks],
+            route.height[ticks],
+        )
         self.walked = distances(route.position)
         self.along = np.linspace(0, self.walked[-1], int(self.walked[-1] / (_SAMPLE * size)) + 3)
-        line = blur(np.interp(self.along, self.walked, route.position), _LANE_ROUNDING / _SAMPLE, extend=True)
+        line = blur(
+            np.interp(self.along, self.walked, route.position),
+            _LANE_ROUNDING / _SAMPLE,
+            extend=True,
+        )
         self.left = 1j * np.exp(1j * np.angle(np.gradient(line)))
         left = np.interp(self.walked[ticks], self.along, self.left)
         self.places = self.middle[:, None] + left[:, None] * (_LANES * _LANE * size)

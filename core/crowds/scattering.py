@@ -9,7 +9,8 @@ from ..arrays import Floats
 from ..errors import MotionMatchingError
 from ..ground import GroundTransform, Place, flat, turn, yaw_towards
 from ..jobs import Job, Progress
-from .strolls import Grounds, Stroller, free_run
+from .grounds import Grounds
+from .strolls import Stroller, free_run
 from .traffic import SAME_STOREY, Body
 
 _IN_PAIRS = 0.3  # of the crowd
@@ -35,20 +36,11 @@ class Start(NamedTuple):
     partner: int | None
 
 
-def points_on(triangles: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Points (count, 3) spread evenly, as seen from above, over triangles (n, 3, 3)."""
-    sides = flat(triangles[:, 1:] - triangles[:, :1])
-    areas = np.abs((sides[:, 0] * sides[:, 1].conj()).imag)
-    corners = triangles[random.choice(len(areas), count, p=areas / areas.sum())]
-    return np.einsum("nc,ncx->nx", random.dirichlet(np.ones(3), count), corners)
-
-
-def scatter(
-    models: Sequence[Model], count: int, triangles: Floats, random: np.random.Generator
-) -> Job[list[Start]]:
-    """Starts on an area's triangles (n, 3, 3), each with room to walk on. Models get even shares."""
+def scatter(models: Sequence[Model], count: int, random: np.random.Generator) -> Job[list[Start]]:
+    """Starts on the models' grounds, each with room to walk on. Models get even shares."""
     kinds = random.permutation(np.arange(count) % len(models)).tolist()
-    spots = points_on(triangles, count * _TRIES + 2000, random)
+    grounds = models[0].grounds
+    spots = grounds.open(grounds.area.points(count * _TRIES // 4 + 2000, random))
     starts: list[Start] = []
     taken = np.zeros((count, len(_AHEAD)), complex)  # where each walks at first
     heights, radii, tried = np.zeros(count), np.zeros(count), 0
@@ -56,18 +48,23 @@ def scatter(
         yield Progress(len(starts) / count, "Scattering")
         done = len(starts)
         party = [models[kind] for kind in kinds[done : done + 2]]
-        walks, paired = [each.walk for each in party], sum(each.partner is not None for each in starts)
+        walks, paired = (
+            [each.walk for each in party],
+            sum(each.partner is not None for each in starts),
+        )
         fits = len(party) == 2 and max(walks) < _LIKE_PACES * min(walks)
         pairs = fits and paired + 1 <= _IN_PAIRS * count
-        for attempt in range(len(spots) - tried):
+        for attempt in range(min(len(spots), 4 * _TRIES)):
             party = party[: 1 + (pairs and attempt < _TRIES / 2)]
             # As the area fills up, less room ahead will do.
             ahead = max(len(_AHEAD) - attempt // 15, 3)
-            found = _first_steps(party, spots[tried + attempt], ahead, random)
+            found = _first_steps(party, spots[(tried + attempt) % len(spots)], ahead, random)
             if found:
                 lines, height = found
                 size, radius = party[0].body.size, max(each.body.radius for each in party)
-                gaps = np.abs(taken[:done, None, :ahead] - lines[:, :ahead]).min((1, 2), initial=np.inf)
+                gaps = np.abs(taken[:done, None, :ahead] - lines[:, :ahead]).min(
+                    (1, 2), initial=np.inf
+                )
                 level = np.abs(heights[:done] - height) < SAME_STOREY * size
                 if not (level & (gaps < radii[:done] + radius + _APART * size)).any():
                     break
@@ -95,7 +92,6 @@ def _first_steps(
         half = (radius + party[1].body.radius + _ARM_ROOM * size) / 2
         places = np.array([1, -1]) * (1j * half + _STAGGER * size * random.uniform(-0.5, 0.5))
     radius = np.abs(places).max() + max(each.body.radius for each in party)
-    spot = np.append(spot[:2], grounds.floor(spot[None]))
     if grounds.clearance(spot[None])[0] < radius + _APART / 2 * size:
         return None
     heading = turn(random.uniform(0, 2 * np.pi))

@@ -158,7 +158,9 @@ def retimed(given: Route, position: Complexes, height: Floats, clock: Floats, si
     def later(seconds: float) -> float:
         return float(np.argmax(clock >= min(seconds * TICK_RATE, clock[-1])) * TICK)
 
-    notices = [each._replace(start=later(each.start), end=later(each.end)) for each in given.notices]
+    notices = [
+        each._replace(start=later(each.start), end=later(each.end)) for each in given.notices
+    ]
     if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * size:
         text = "stop short: others block the way. Widen the crowd, or move its end"
         notices.append(Notice(later(np.inf), (len(clock) - 1) * TICK, text))

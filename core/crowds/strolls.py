@@ -6,8 +6,7 @@ import numpy as np
 
 from ..arrays import Complexes, Floats
 from ..ground import flat, raised, turn
-from ..routes.route import Terrain
-from .traffic import Clearance
+from .grounds import Grounds
 
 # In leg lengths.
 _SPACING = 0.3  # between points
@@ -17,18 +16,11 @@ _TURNING_ROOM = 3.5  # that is left ahead at the end of a stretch, where there i
 _LEEWAY = 0.15  # from walls
 _STANDING_ROOM = 1.0  # from walls, at which someone who pauses leaves a way past
 
+_STEEPEST = 0.32  # rise over run: they take kerbs and ramps, and keep off flights of stairs
 _TRIED = 40  # stretches
 _DRIFT = 0.02  # radians a leg length by which a straight stretch curves
 _PURPOSE = 2.5  # how strongly it prefers the way to some spot, which keeps it off the edges
 _ABOUT_TURN = 0.003  # how readily a walker turns on the spot, beside walking on
-
-
-class Grounds(NamedTuple):
-    """Where a crowd may wander."""
-
-    clearance: Clearance
-    floor: Terrain
-    spots: Floats  # (n, 3) spread evenly over it: where strolls lead
 
 
 class Stroller(NamedTuple):
@@ -76,6 +68,10 @@ def free_run(who: Stroller, start: Floats, line: Complexes) -> tuple[Floats, Flo
         part[..., 2] = who.grounds.floor(part.reshape(-1, 3)).reshape(part.shape[:2])
         points[going, first : first + 6] = part
         blocked = who.grounds.clearance(part.reshape(-1, 3)).reshape(part.shape[:2]) < needed
+        earlier = points[
+            going[:, None], np.arange(first - 3, first + 3).clip(0)[: part.shape[1]], 2
+        ]
+        blocked |= np.abs(part[..., 2] - earlier) > _STEEPEST * 3 * _SPACING * who.size
         stops = blocked.any(1)
         free[going[stops]], going = first + blocked.argmax(1)[stops], going[~stops]
         if not len(going):
@@ -102,7 +98,7 @@ def _stretch(
     kept = free - np.minimum(_TURNING_ROOM / _SPACING, 0.45 * free)
     # People walk to somewhere: the part that goes round a bend counts against a stretch.
     way = line[np.arange(_TRIED), kept.astype(int)] - flat(start)
-    direct, sight = np.abs(way) / who.size, flat(random.choice(who.grounds.spots) - start)
+    direct, sight = np.abs(way) / who.size, flat(who.grounds.area.points(1, random)[0] - start)
     odds = np.minimum(direct, 9.0) ** 3 * (direct / (kept * _SPACING + _SPACING)) ** 2
     odds *= np.minimum(radius, 3.5) ** 2 * np.exp(-np.abs(bend)) * (kept >= 3)
     odds *= np.exp(_PURPOSE * np.cos(np.angle(way * np.conj(sight))))

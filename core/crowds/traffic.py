@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Complexes, Floats, runs
+from ..environment.body_size import BodySize
+from ..environment.environment import Environment
 from ..ground import TICK
 from ..notices import Notice
 from ..routes.route import Route
@@ -24,6 +26,12 @@ class Body(NamedTuple):
     size: float  # its leg length
     radius: float
     clearance: Clearance | None = None  # None: the floor is open
+
+
+def body_in(size: BodySize, environment: Environment | None = None) -> Body:
+    """Its radius takes in the arms as they hang, and some of their swing."""
+    clearance = (lambda points: environment.clearance(points)[0]) if environment else None
+    return Body(size.leg, (size.radius + size.room) / 2, clearance)
 
 
 class Obstacle(NamedTuple):
@@ -86,7 +94,9 @@ class Traffic:
         if not np.isinf(stays):
             position[gone:] = np.nan
 
-    def passers(self, first: int, steps: int, near: Complexes, reach: float, but: list[int]) -> Passers:
+    def passers(
+        self, first: int, steps: int, near: Complexes, reach: float, but: list[int]
+    ) -> Passers:
         """The bodies that come within reach of the box round some points, during some steps."""
         rows = np.arange(first - 1, first + steps + 1).clip(0, len(self._position) - 1)
         position, inside = self._position[rows], True
@@ -96,7 +106,9 @@ class Traffic:
         bodies = np.setdiff1d(np.flatnonzero(np.any(inside, axis=0)), but)
         position = position[:, bodies]
         stride = np.nan_to_num(position[2:] - position[:-2]) / 2
-        return Passers(position[1:-1], stride, self._height[rows[1:-1]][:, bodies], self._radius[bodies])
+        return Passers(
+            position[1:-1], stride, self._height[rows[1:-1]][:, bodies], self._radius[bodies]
+        )
 
     def touched_by(self, body: int, first: int, steps: int) -> list[int]:
         """The bodies that one would touch during some steps."""
@@ -105,7 +117,9 @@ class Traffic:
         apart = nearest_approach(gap, np.gradient(gap, axis=0)) - self._radius - self._radius[body]
         return np.flatnonzero((apart < 0).any(0)).tolist()
 
-    def gaps(self, bodies: list[int], route: Route | Obstacle, body: Body, first: int = 0, stays: int = 0) -> Floats:
+    def gaps(
+        self, bodies: list[int], route: Route | Obstacle, body: Body, first: int = 0, stays: int = 0
+    ) -> Floats:
         """The room (steps,) between a body on a route and the nearest other. Below zero they touch."""
         count = len(route.position)
         ticks = np.arange(0, count + (stays + 1) * STEP, STEP).clip(0, count - 1)

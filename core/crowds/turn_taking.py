@@ -29,10 +29,11 @@ _ROOMY = 0.2  # leg lengths from all others, at which a route is left as it is
 class Traveller(NamedTuple):
     route: Route
     body: Body
-    rank: int = 0  # a lower one goes first
 
 
-def take_turns(travellers: Sequence[Traveller], obstacles: Sequence[Obstacle] = ()) -> Job[list[Route]]:
+def take_turns(
+    travellers: Sequence[Traveller], obstacles: Sequence[Obstacle] = ()
+) -> Job[list[Route]]:
     """The travellers' routes, clear of each other. Their starts, and their ends, must be apart."""
     routes = [each.route for each in travellers]
     radii = [each.body.radius for each in travellers]
@@ -49,7 +50,7 @@ def take_turns(travellers: Sequence[Traveller], obstacles: Sequence[Obstacle] = 
     order = _order(travellers)
     for done in range(_ROUNDS):
         for place, index in enumerate(order):
-            route, body, _ = travellers[index]
+            route, body = travellers[index]
             yield Progress(1 - 0.2**done * (1 - 0.8 * place / len(order)), "Steering")
             if gaps(index).min() < (0 if done else _ROOMY * body.size):
                 routes[index] = _patiently(route, body, traffic, index)
@@ -64,7 +65,9 @@ def _patiently(route: Route, body: Body, traffic: Traffic, index: int) -> Route:
     patience = _PATIENCE
     while True:
         passage = pass_through(route, body, traffic, index, patience)
-        if passage.cost < patience + TOUCHING / 20 or patience > min(traffic.settled, _MOST_PATIENCE):
+        if passage.cost < patience + TOUCHING / 20 or patience > min(
+            traffic.settled, _MOST_PATIENCE
+        ):
             return retimed(route, *passage[:3], body.size)
         patience *= 3
 
@@ -74,9 +77,11 @@ def _order(travellers: Sequence[Traveller]) -> list[int]:
     count, reach = len(travellers), 2 * max(each.body.radius for each in travellers)
     tracks = [each.route.position[:: STEP // 2] for each in travellers]
     ends = np.array([track[[0, -1]] for track in tracks]).T.ravel()
-    owner = np.concatenate([np.arange(2 * count), *(np.full(len(t), i) for i, t in enumerate(tracks))])
+    owner = np.concatenate(
+        [np.arange(2 * count), *(np.full(len(t), i) for i, t in enumerate(tracks))]
+    )
     first, second = close_pairs(np.concatenate([ends, *tracks]), reach)
     passed = (first < 2 * count) & (second >= 2 * count)
     place, _ = np.unique([first[passed], owner[second[passed]]], axis=1)
     starts, stops = np.bincount(place, minlength=2 * count).reshape(2, count)
-    return np.lexsort((stops - starts, [each.rank for each in travellers])).tolist()
+    return np.argsort(stops - starts, kind="stable").tolist()

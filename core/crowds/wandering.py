@@ -17,20 +17,20 @@ from ..jobs import Job, Progress
 from ..notices import Notice
 from ..routes.pacer import speed_notices
 from ..routes.route import Route, route_through
-from .parties import STANDING, Party, Plan, Wanderer, parties_of
+from .parties import STANDING, Party, Plan, Wanderer, parties_of, phase_of
 from .passing import press_on
 from .traffic import STEP, Obstacle, Traffic, touch_notices
 
 # In steps.
 _HORIZON = 17
 _INTERVAL = 7  # between plans
-_HELD_UP_INTERVAL = 2
+_HELD_UP_INTERVAL = 4
 _NOTICED = 6  # ahead, at which someone who was not expected is avoided
 
 _LONGEST_STAND = 3.5  # seconds, beyond which a party looks for another way
 _STUCK = 5.0  # seconds
 _COURSES = 4  # that are tried, until one is good
-_GOOD_PROGRESS = 0.7  # of what it would make alone
+_GOOD_PROGRESS = 0.45  # of what it would make alone
 _LEAST_GAP = 0.08  # leg lengths between two plans: clips stray from them a little
 
 
@@ -70,10 +70,11 @@ class Wandering:
             obstacle = obstacle.later(step * STEP - tick)
             self._traffic.reserve(len(self._wanderers) + index, obstacle, step)
             startled.update(self._traffic.touched_by(len(self._wanderers) + index, step, _NOTICED))
-        self._due = sorted(
-            (min(due, step) if startled & {*self._parties[at].members} else due, rank, at)
-            for due, rank, at in self._due
-        )
+        for place, (due, rank, index) in enumerate(self._due):
+            party = self._parties[index]
+            if startled.intersection(party.members):
+                self._due[place] = min(due, max(step, party.tick // STEP + 1)), rank, index
+        heapq.heapify(self._due)
 
     def route(self, index: int, first: int = 0) -> Route:
         """A wanderer's, from a tick to the end of its plan."""
@@ -83,8 +84,7 @@ class Wandering:
         if first and party.stands(plan)[0]:
             yaw = plan.yaw[0]
         route = route_through(plan.tracks[:, party.members.index(index)], plan.height, size, yaw)
-        phase = np.random.default_rng(wanderer.seed).random()
-        return replace(route, phase=None if party.stands(plan)[0] else phase)
+        return replace(route, phase=None if party.stands(plan)[0] else phase_of(wanderer.seed))
 
     def notices(self, index: int, route: Route) -> tuple[Notice, ...]:
         """Where a wanderer's route, from the first tick, is not what was asked for."""
@@ -115,7 +115,8 @@ class Wandering:
                 best, least = plan, faults
                 break
             least = least or (self._faults(party, party.plan) if step else (np.inf, 0, 0))
-            if faults < least:
+            # To change course for a slight gain would look like dithering.
+            if faults[:2] < least[:2] if attempt else faults[0] <= least[0]:
                 best, least = plan, faults
         party.plan = best
         self._reserve(party)
@@ -131,12 +132,24 @@ class Wandering:
             touching += (_LEAST_GAP * size - gaps).clip(0).sum()
             touching += (min(person.body.radius, room[0]) - room).clip(0).sum()
         soon = plan.ticks(0, (_HORIZON - 4) * STEP)
-        stands = [stop - start + party.stood * (not start) for start, stop in runs(party.stands(soon))]
+        stands = [
+            stop - start + party.stood * (not start) for start, stop in runs(party.stands(soon))
+        ]
         standing = max(stands, default=0) * TICK - _LONGEST_STAND
         behind = _GOOD_PROGRESS - (soon.clock[-1] - soon.clock[0]) / len(soon.clock)
-        return round(touching / size, 2), max(standing, 0), max(behind, 0)
+        return round(touching / size, 2), np.ceil(max(standing, 0)), max(behind, 0)
 
     def _reserve(self, party: Party, stays: float = np.inf) -> None:
         for index, track in zip(party.members, party.plan.tracks.T, strict=True):
             way = Obstacle(track, party.body.size, height=party.plan.height)
             self._traffic.reserve(index, way, party.tick // STEP, stays)
+
+
+def wander(
+    wanderers: Sequence[Wanderer], obstacles: Sequence[Obstacle], ticks: int
+) -> Job[list[Route]]:
+    """The wanderers' routes, which last some ticks and end in mid-walk."""
+    wandering = Wandering(wanderers, obstacles)
+    yield from wandering.plan(ticks + STEP)
+    routes = [wandering.route(index).lasting(ticks) for index in range(len(wanderers))]
+    return [replace(route, notices=wandering.notices(at, route)) for at, route in enumerate(routes)]

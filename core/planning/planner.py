@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, runs
 from ..clips.database import Database
+from ..clips.mid_stride import stride_row
 from ..ends import NO_ENDS, Ends
 from ..ground import TICK, TICK_RATE, wrapped
 from ..jobs import Job
@@ -22,7 +23,13 @@ def plan(
 ) -> Job[Take]:
     """The take that best follows a route between seams. A character's `name` picks its idles."""
     features = seams.map(lambda seam: seam.features)
-    choice = yield from choose(database, route, features.first, features.last)
+    first = features.first
+    if first is None and route.phase is not None:
+        tags = route.tag_sets[route.tag_index[0]]
+        first = database.pose_features[
+            stride_row(database, tags, abs(route.velocity[0]), route.phase)
+        ]
+    choice = yield from choose(database, route, first, features.last)
     frames = Playback(*timeline(choice, len(route)), route.position, route.yaw, route.height)
     if name is not None:  # before the root is fitted, which puts these idles' hips on the marks
         frames = with_varied_idles(database, frames, route, seams, name)

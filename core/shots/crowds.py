@@ -1,60 +1,110 @@
 """Changes the shots of a crowd's members so that they keep clear of each other.
 
-Each member's shot is one `Travel`. The results are solved one by one, like any other shot.
+The results are solved one by one, like any other shot.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..clips.database import Database
 from ..crowds.crowd_steering import play_routes
-from ..crowds.separation import Obstacle, Walker, check_total_length, separate
+from ..crowds.parties import Wanderer
+from ..crowds.separation import Walker, check_total_length, separate
+from ..crowds.standing_room import Claim, standing_places
+from ..crowds.traffic import Obstacle
+from ..crowds.turn_taking import Traveller, take_turns
+from ..crowds.wandering import wander
+from ..ground import GroundTransform, Place, flat
 from ..jobs import Job, Progress, part
 from ..routes.route import Route
-from .goals import RouteGoal
-from .routing import first_route, route_request
-from .shot import LiveMatching, Replay, Shot, Travel
-
-
-class Member(NamedTuple):
-    shot: Shot
-    database: Database
-
-    @property
-    def travel(self) -> Travel:
-        (travel,) = self.shot.segments
-        assert isinstance(travel, Travel)
-        return travel
-
-    def route(self) -> Route:
-        return first_route(self.shot, self.database)
+from .crowd_ends import claims_of, routes_with_room
+from .crowd_member import Member
+from .goals import WanderGoal
+from .shot import LiveMatching, Replay, Shot
 
 
 def give_way(
-    members: Sequence[Member], obstacles: Sequence[Obstacle] = (), *, under_way: bool = False
+    members: Sequence[Member],
+    obstacles: Sequence[Obstacle] = (),
+    bystanders: Sequence[Obstacle] = (),
+    *,
+    under_way: bool = False,
 ) -> Job[list[Member]]:
     """The members with routes for goals, bent and retimed round each other and the obstacles.
 
-    Members that would start on one spot are moved apart, unless they are `under_way`.
+    Each kind gives way to those before it: the directed, crowds on an open floor, crowds in a set,
+    and wanderers. Only the last two see `bystanders`. Members that would start on one spot are
+    moved apart, unless they are `under_way`.
     """
+    routes: dict[int, Route] = {}
+    for kind, plan in enumerate((_in_turns, _in_the_open, _in_turns, _wandering)):
+        group = {index: each for index, each in enumerate(members) if _kind(each) == kind}
+        if group:
+            ways = [members[index].obstacle(route) for index, route in routes.items()]
+            ways += [*obstacles, *(bystanders if kind > 1 else ())]
+            shares = len(routes) / len(members), (len(routes) + len(group)) / len(members)
+            planned = yield from part(plan([*group.values()], ways, under_way), *shares)
+            routes.update(zip(group, planned, strict=True))
+    longest = max(map(len, routes.values()))
+    return [
+        member.on(routes[index] if member.slot is None else routes[index].lasting(longest))
+        for index, member in enumerate(members)
+    ]
+
+
+def _kind(member: Member) -> int:
+    if isinstance(member.travel.goal, WanderGoal):
+        return 3
+    return 0 if member.slot is None else 2 if member.shot.environment else 1
+
+
+def _in_the_open(
+    members: list[Member], others: list[Obstacle], under_way: bool
+) -> Job[list[Route]]:
     walkers = []
     for index, member in enumerate(members):
         if index % 32 == 0:
             yield Progress(0.2 * index / len(members), "Laying out routes")
-        route = member.travel.goal.route(route_request(member.shot, member.travel, member.database))
+        route = member.travel.goal.route(member.request())
         check_total_length(len(members), len(route))
         walkers.append(Walker(route, member.database.size))
-    routes = yield from part(separate(walkers, obstacles, under_way=under_way), 0.2, 1)
-    return [
-        member._replace(
-            shot=member.shot.with_segments(replace(member.travel, goal=RouteGoal(route)))
+    return (yield from part(separate(walkers, others, under_way=under_way), 0.2, 1))
+
+
+def _in_turns(members: list[Member], others: list[Obstacle], under_way: bool) -> Job[list[Route]]:
+    routes = yield from part(routes_with_room(members, others, under_way=under_way), 0, 0.3)
+    travellers = [Traveller(route, each.body) for route, each in zip(routes, members, strict=True)]
+    return (yield from part(take_turns(travellers, others), 0.3, 1))
+
+
+def _wandering(members: list[Member], others: list[Obstacle], _: bool) -> Job[list[Route]]:
+    """With an open end, they wander for as long as anyone else walks."""
+    ticks = members[0].travel.frames.ticks
+    goals = [each.travel.goal for each in members if isinstance(each.travel.goal, WanderGoal)]
+    ticks = ticks or max(
+        *(goal.ticks for goal in goals), *(len(each.position) for each in others), 2
+    )
+    check_total_length(len(members), ticks)
+    wanderers = wanderers_of(members)
+    claims = [Claim(each.start.point, each.body) for each in wanderers]
+    for index, point in enumerate(standing_places(claims, claims_of(others, 0), apart=0)):
+        root = GroundTransform(flat(point), wanderers[index].start.root.yaw)
+        wanderers[index] = wanderers[index]._replace(start=Place(root, point[2]))
+    return (yield from wander(wanderers, others, ticks))
+
+
+def wanderers_of(members: Sequence[Member]) -> list[Wanderer]:
+    """Of members whose goals are to wander."""
+    indices, wanderers = {each.shot.name: index for index, each in enumerate(members)}, []
+    for member in members:
+        goal = member.travel.goal
+        assert isinstance(goal, WanderGoal)
+        wanderers.append(
+            goal.wanderer(member.request())._replace(partner=indices.get(goal.partner))
         )
-        for member, route in zip(members, routes, strict=True)
-    ]
+    return wanderers
 
 
 def match_live(members: Sequence[Member]) -> Job[list[Shot]]:

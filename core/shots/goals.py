@@ -10,11 +10,16 @@ from ..arrays import Bools, Complexes, Floats
 from ..clips.database import Speeds
 from ..crowds import formation
 from ..crowds.formation import Lane
+from ..crowds.grounds import Grounds
+from ..crowds.parties import Wanderer
+from ..crowds.traffic import Body
+from ..crowds.wandering import wander
 from ..directing import companions
 from ..ends import Ends
 from ..environment.environment import Environment
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
+from ..jobs import finish
 from ..planning import laps, seam_routes
 from ..planning.seams import Seam
 from ..routes import chasing, detours, paths, pursuit
@@ -234,13 +239,38 @@ class LaneGoal:
 
     def route(self, request: RouteRequest) -> Route:
         size, here = request.size, request.start.point
-        points = formation.lane_points(paths.path_from(self.points, size), self.lane)
+        points = formation.lane_through(request.environment, self.points, self.lane, size)
         if not self.under_way:
             return request.along_drawn(points, (), None).delayed(self.delay)
         points = formation.joining(points, here, size)
         if len(points) < 2:
             return route_through(flat(here).repeat(2), here[2:].repeat(2), size, request.yaw)
         return request.along_drawn(points, (), request.yaw)
+
+
+@dataclass(frozen=True, eq=False)
+class WanderGoal:
+    """Stroll about an area, already walking on the first tick and still on the last."""
+
+    grounds: Grounds
+    body: Body
+    seed: int
+    ticks: int  # for which it wanders, if the range has no end
+    partner: str = ""  # the name of a shot to walk beside, in a crowd
+
+    def wanderer(self, request: RouteRequest) -> Wanderer:
+        slowest = reachable(request.speeds)[0]
+        speed = float(request.speed.max())
+        body = self.body._replace(clearance=self.grounds.clearance)
+        speed = speed and max(speed, slowest)
+        under_way = not request.seams.first or abs(request.seams.first.step) > speed * TICK / 2
+        return Wanderer(
+            request.start, speed, request.speeds, body, self.grounds, self.seed, None, under_way
+        )
+
+    def route(self, request: RouteRequest) -> Route:
+        job = wander([self.wanderer(request)], (), request.frames.ticks or self.ticks)
+        return request.at_seam_speeds(finish(job)[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,9 +34,10 @@ class Driver:
 
     def drive(self, seconds: float) -> None:
         steering = self._steering
+        self._earlier_places, self._places = self._places, {}
+        self._chase_moved_targets()
         if len(steering.followers) == len(self._runtimes):
             return
-        self._earlier_places, self._places = self._places, {}
         for index, runtime in enumerate(self._runtimes):
             drive = self._chase(index, seconds) if index in self.chasers else runtime.drive
             drive = drive or _STANDING
@@ -49,6 +50,23 @@ class Driver:
         if self.chasers:
             self.waits -= seconds
             steering.targets = np.array(list(self._places.values()), complex)
+
+    def _chase_moved_targets(self) -> None:
+        """Takes those whose way to a target was planned off their routes, once it has moved."""
+        if not self.chasers:
+            return
+        routes = self._steering.routes()
+        targets = {
+            index: self.chasers[index].settings.target for index in self.chasers.keys() & routes
+        }
+        moved = {
+            index
+            for index, target in targets.items()
+            if not target
+            or self._place(target) != self._earlier_places.get(target, self._place(target))
+        }
+        if moved:
+            self._steering.follow({index: routes[index] for index in routes.keys() - moved})
 
     def _approach(self, index: int, place: complex, height: float, speed: float) -> None:
         """Asks for the velocity that closes the gap, which stays zero once it is closed."""
@@ -87,5 +105,7 @@ class Driver:
             yaw = float(yaw_towards(self._place(settings.facing_object) - matcher.position[index]))
         if settings.in_crowd:
             place += complex(*settings.crowd_offset)
-        height = transforms.world_matrix(settings.target)[2, 3] if self._steering.environments else 0
+        height = (
+            transforms.world_matrix(settings.target)[2, 3] if self._steering.environments else 0
+        )
         return Drive(min(speed, speeds.fastest), yaw, place, height)

@@ -10,7 +10,8 @@ from bpy.types import Action
 
 from ...core.clips.library import ClipId
 from ...core.crowds.crowd_steering import CrowdSteering
-from ...core.crowds.traffic import Obstacle
+from ...core.crowds.parties import phase_of
+from ...core.crowds.traffic import Obstacle, body_in
 from ...core.ground import TICK, GroundTransform, Place, turn
 from ...core.live.batch import CharacterBatch
 from ...core.planning.seams import Seam
@@ -22,7 +23,7 @@ from ..clips.builds import MatchingBuild
 from ..rigs.placement import place_of
 from ..runtime.recording import Recording
 from ..runtime.state import CharacterRuntime, runtime_of
-from ..settings import chases_target
+from ..settings import chases_target, wanders
 from ..shots.punch_in import Takeover, takeover
 from ..shots.reading import ShotReader
 from .driving import Driver
@@ -75,6 +76,8 @@ class MatchedGroup:
                 self._pick_up(index, takeovers[index].seam)
             elif runtime in handovers:
                 self._take_over(index, handovers[runtime])
+            elif wanders(character.settings):
+                self._start_walking(index, character)
             elif character.settings.in_crowd:
                 self._driver.waits[index] = character.settings.crowd_delay
         self.steering.stagger(self._driver.waits)
@@ -116,11 +119,20 @@ class MatchedGroup:
         return steering
 
     def _ways(self) -> dict[int, Obstacle]:
-        ways = self.steering.ways_ahead()
-        return {index: way for index, way in ways.items() if self.targets.characters[index]}
+        ways, radius = self.steering.ways_ahead(), body_in(self.build.body_size).radius
+        return {
+            index: way._replace(radius=radius)
+            for index, way in ways.items()
+            if self.targets.characters[index] and index not in self.wanderers
+        }
 
     def _ways_of_others(self) -> list[Obstacle]:
         return [way for group in self._others for way in group._ways().values()]
+
+    def _start_walking(self, index: int, character: Character) -> None:
+        settings, walk = character.settings, self.database.speeds(self.steering.tags[index]).walk
+        if speed := settings.speed if settings.use_speed else walk:
+            self.steering.start_walking(index, speed, phase_of(settings.wander_seed))
 
     def _carry_on(self, index: int, take: Take) -> None:
         matcher, same = self.steering.matcher, take.within(self.database.library)
@@ -152,7 +164,8 @@ class MatchedGroup:
             settings = character.settings
             tags = parse_tags(settings.tags)
             self.database.allowed(tags)
-            steering.tags[index], steering.in_crowd[index] = tags, settings.in_crowd
+            steering.tags[index] = tags
+            steering.in_crowd[index] = settings.in_crowd or wanders(settings)
             steering.interval[index] = settings.search_interval
             steering.halflife[index] = settings.prediction_halflife
             if terrain := reader.terrain(character, character.scene.frame_start, self.build):
@@ -161,6 +174,10 @@ class MatchedGroup:
                 environments[index] = found
             if chases_target(settings):
                 chasers[index] = character
+        # By index, the state of the goal of each that is given its routes as it goes.
+        self.wanderers = {
+            index: _goal_state(each) for index, each in characters.items() if wanders(each.settings)
+        }
         steering.terrains, self._driver.chasers = terrains, chasers
         steering.environments = environments
 

@@ -11,9 +11,10 @@ from ...core.ground import Place
 from ...core.jobs import finish
 from ...core.routes.route import Route
 from ...core.shots.routing import first_route
+from .. import evaluated
 from ..character import Character
 from ..clips.builds import MatchingBuild
-from ..settings import chases_target, is_driven
+from ..settings import chases_target, is_driven, wanders
 from ..shots.animation_stack import AnimationStack
 from ..shots.goals import gives_way
 from ..shots.options import TakeOptions
@@ -44,11 +45,20 @@ def live_routes(
     members: dict[bool, dict[int, Any]] = {True: {}, False: {}}  # by whether they are under way
     for index, (character, place, start) in followers.items():
         options = TakeOptions(frame_start=character.scene.frame_start)
-        if is_driven(character.settings) or chases_target(character.settings):
+        settings = character.settings
+        if (
+            is_driven(settings)
+            or wanders(settings)
+            or (chases_target(settings) and not _queues(settings))
+        ):
             continue
         stack = AnimationStack(character, build)
         if gives_way(character):
-            members[start is not Start.AT_START][index] = stack, place
+            under_way = start is not Start.AT_START
+            members[under_way][index] = (
+                stack,
+                reader.member(stack, place, options, under_way=under_way),
+            )
             continue
         shot = reader.shot(stack, options, start=place, under_way=start is Start.JOIN)
         route = first_route(shot, build.database)
@@ -59,10 +69,16 @@ def live_routes(
             ways = [
                 Obstacle(way.position[int(tick) :], build.size) for way, tick in routes.values()
             ]
-            job = reader.crowd([*group.values()], options, [*obstacles, *ways], under_way=under_way)
+            job = reader.crowd([*group.values()], [*obstacles, *ways], under_way=under_way)
             for index, member in zip(group, finish(job), strict=True):
                 routes[index] = member.route(), 0.0
     return routes
+
+
+def _queues(settings: Any) -> bool:
+    """Whether a crowd's way to its target is planned: on sight alone it would jam in a doorway."""
+    in_set = settings.in_crowd and settings.environment
+    return bool(in_set and settings.target and evaluated.is_still(settings.target))
 
 
 def _nearest_tick(route: Route, place: Place) -> float:

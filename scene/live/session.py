@@ -32,6 +32,7 @@ from .clip_watch import ClipWatch
 from .matched_player import MatchedGroup
 from .pose_targets import Handover
 from .root_motion_player import RootMotionSolo
+from .wandering import LiveWanderers
 
 LivePlayer = MatchedGroup | RootMotionSolo
 
@@ -82,6 +83,7 @@ class LiveSession:
         self._seen: tuple[int, int] | None = None  # settings and objects, at the last update
         self._clips_seen: tuple[int, float] | None = None
         self._watch = ClipWatch()
+        self._wanderers = LiveWanderers()
 
     def slots(self) -> dict[CharacterRuntime, Slot]:
         return {
@@ -97,6 +99,7 @@ class LiveSession:
         self._notice_edits(scene, seconds)
         if self._has_changed() or any(runtime.cue for runtime in self.characters):
             self._update_players(scene)
+        self._wanderers.step(seconds)
         for player in self.players:
             player.step(seconds)
 
@@ -177,6 +180,7 @@ class LiveSession:
         for player in self.players:
             player.update()
         self._add_players(builds, earlier, handovers)
+        self._wanderers.update([each for each in self.players if isinstance(each, MatchedGroup)])
         self._revisions = {
             runtime: revisions.library_revisions[runtime.uid] for runtime in characters
         }

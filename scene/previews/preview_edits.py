@@ -51,9 +51,20 @@ class EditWatch:
     def inputs_of(self, anchor: Object, scene: Scene) -> object:
         """A value that differs whenever the take might, and stays the same from frame to frame."""
         settings = settings_of(anchor)
-        counted = [settings.curve, settings.ground, *(clip.action for clip in settings.clips)]
+        counted = [
+            settings.area,
+            settings.curve,
+            settings.ground,
+            *(clip.action for clip in settings.clips),
+        ]
         counted += directed_actions(settings)
-        placed = [settings.curve, settings.ground, settings.target, settings.facing_object]
+        placed = [
+            settings.area,
+            settings.curve,
+            settings.ground,
+            settings.target,
+            settings.facing_object,
+        ]
         placed += [anchor.parent, *watched_objects(settings)]
         return (
             (

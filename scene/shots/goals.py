@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Complexes, Floats
 from ...core.crowds.formation import Lane
+from ...core.crowds.grounds import Area
 from ...core.directing.beats import Beat
 from ...core.errors import MotionMatchingError
 from ...core.ground import flat, yaw_towards
@@ -25,13 +26,14 @@ from ...core.shots.goals import (
 )
 from ...core.shots.routing import traced_route
 from .. import evaluated
-from ..character import Character, armatures_of
+from ..character import Character, armatures_of, lineage
 from ..clips.builds import MatchingBuild
 from ..cues import uses_marks
 from ..runtime.state import runtime_of
-from ..settings import followed_curve, followed_target, settings_of
+from ..settings import followed_curve, followed_target, settings_of, wanders
 from . import goal_sources as sources
 from .animation_stack import AnimationStack
+from .areas import read_area
 from .direction import read_marks
 from .surroundings import Surroundings
 
@@ -48,6 +50,8 @@ def missing_goal(anchor: Object) -> str:
             return "Place a mark"
         case "TARGET" if not _is_in_file(settings.target):
             return "Choose a target"
+        case "AREA" if not _is_in_file(settings.area):
+            return "Choose an area"
     return ""
 
 
@@ -60,7 +64,15 @@ def gives_way(character: Character) -> bool:
     """Whether a crowd may bend and retime a character's route. Marks are appointments."""
     settings = character.settings
     on_path = followed_curve(settings) and not settings.marks
-    return bool(settings.in_crowd and (on_path or followed_target(settings)))
+    return bool(settings.in_crowd and (on_path or followed_target(settings))) or wanders(settings)
+
+
+def takes_turns(character: Character) -> bool:
+    """Whether one that is directed through a set may wait for others that are baked with it."""
+    settings, target = character.settings, followed_target(character.settings)
+    on_path = followed_curve(settings) and not settings.marks
+    free = on_path or (target and not any(map(armatures_of, lineage(target))))
+    return bool(free and settings.environment and not settings.in_crowd)
 
 
 def goal_range(character: Character, frames: FrameRange, earliest_end: int) -> FrameRange:
@@ -76,6 +88,7 @@ class GoalReader:
     def __init__(self) -> None:
         self._points = cache(sources.curve_points)
         self._places = cache(_target_places)
+        self._areas = cache(read_area)
 
     def goal(
         self,
@@ -127,7 +140,9 @@ class GoalReader:
         first, deck = np.array([float(frames.start)]), sources.deck_of(character)
         facing = -flat(sources.matrices_of(settings.target, character.scene, first, deck)[0, :3, 1])
         offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
-        return TargetGoal(flat(points), 0.0, offset, float(yaw_towards(facing)), solid, points[:, 2])
+        return TargetGoal(
+            flat(points), 0.0, offset, float(yaw_towards(facing)), solid, points[:, 2]
+        )
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
@@ -145,6 +160,11 @@ class GoalReader:
             return TargetGoal(places, settings.crowd_delay, heights=points[:, 2])
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
+
+    def area(self, character: Character, frame: int, size: float) -> Area:
+        return self._areas(
+            _required(character, "area"), character.scene, character.frame or frame, size
+        )
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
         return flat(self._target_points(character, frames))

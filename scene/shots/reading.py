@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.crowds.traffic import Obstacle
+from ...core.crowds.grounds import Grounds
+from ...core.crowds.traffic import Obstacle, body_in
 from ...core.environment.environment import Environment
 from ...core.errors import MotionMatchingError
 from ...core.ground import Place, flat
@@ -15,9 +16,10 @@ from ...core.jobs import Job
 from ...core.rigs.names import parse_tags
 from ...core.routes.route import Terrain
 from ...core.shots.boundaries import existing_boundaries
-from ...core.shots.crowds import Member, give_way
+from ...core.shots.crowd_member import Member
+from ...core.shots.crowds import give_way
 from ...core.shots.frame_range import FrameRange
-from ...core.shots.goals import Goal
+from ...core.shots.goals import Goal, WanderGoal
 from ...core.shots.routing import retrace, route_of
 from ...core.shots.shot import LiveMatching, Replay, Shot, Travel
 from ...core.shots.solver import SolvedTake, solve
@@ -30,7 +32,7 @@ from ..rigs.evaluation import evaluating, evaluator
 from ..rigs.placement import place_of
 from ..runtime.recording import Recording
 from ..runtime.state import runtime_of
-from ..settings import followed_target, is_driven
+from ..settings import followed_target, is_driven, wanders
 from . import goal_sources as sources
 from .animation_stack import AnimationStack
 from .direction import read_layers, read_looks
@@ -103,6 +105,8 @@ class ShotReader:
         else:
             if options.loop:
                 goal = self._goals.lap(character, frames)
+            elif wanders(character.settings):
+                goal = self._wander_goal(stack, frames)
             else:
                 goal = self._goals.goal(stack, frames, around, under_way=under_way)
             start = start or (
@@ -119,32 +123,55 @@ class ShotReader:
             )
         return shot if replays else _with_facing(stack, _with_endless_speed(stack, shot))
 
+    def member(
+        self, stack: AnimationStack, start: Place, options: TakeOptions, *, under_way: bool = False
+    ) -> Member:
+        """Of a character that gives way in a crowd, with nobody about."""
+        character, build = stack.character, stack.build
+        assert isinstance(build, MatchingBuild)
+        frames = _frame_range(character, options)
+        if wanders(character.settings):
+            goal = self._wander_goal(stack, frames)
+        else:
+            goal = self._goals.in_crowd(character, frames, under_way=under_way)
+        shot = self._shot(character, build, options, _travel(stack, frames, goal, start, options))
+        return Member(
+            shot, build.database, build.body_size, complex(*character.settings.crowd_offset)
+        )
+
     def crowd(
         self,
-        members: Sequence[tuple[AnimationStack, Place]],
-        options: TakeOptions,
+        members: Sequence[tuple[AnimationStack, Member]],
         obstacles: Sequence[Obstacle],
+        bystanders: Sequence[Obstacle] = (),
         *,
         under_way: bool = False,
     ) -> Job[list[Member]]:
-        """The shots of characters that give way to each other, their targets and obstacles."""
-        crowd, targets = [], {}
-        for stack, start in members:
-            character, build = stack.character, stack.build
-            assert isinstance(build, MatchingBuild)
-            frames = _frame_range(character, options)
-            goal = self._goals.in_crowd(character, frames, under_way=under_way)
-            travel = _travel(stack, frames, goal, start, options)
-            crowd.append(Member(self._shot(character, build, options, travel), build.database))
-            if target := followed_target(character.settings):
-                targets[target] = Obstacle(
-                    self._goals.target_places(character, frames), build.database.size
-                )
-        crowd = yield from give_way(crowd, [*obstacles, *targets.values()], under_way=under_way)
+        """Members' shots as they `give_way`. A crowd keeps clear of its target too."""
+        targets = {}
+        for stack, member in members:
+            if member.slot is not None and (target := followed_target(stack.character.settings)):
+                places = self._goals.target_places(stack.character, member.travel.frames)
+                targets[target] = Obstacle(places, member.database.size)
+        crowd = [member for _, member in members]
+        obstacles = [*obstacles, *targets.values()]
+        crowd = yield from give_way(crowd, obstacles, bystanders, under_way=under_way)
         return [
             member._replace(shot=_with_facing(stack, member.shot))
             for (stack, _), member in zip(members, crowd, strict=True)
         ]
+
+    def _wander_goal(self, stack: AnimationStack, frames: FrameRange) -> Goal:
+        character, build, settings = stack.character, stack.build, stack.character.settings
+        assert isinstance(build, MatchingBuild)
+        grounds = Grounds(
+            self._goals.area(character, frames.start, build.size),
+            self.environment(character, frames.start, build),
+            self.terrain(character, frames.start, build),
+        )
+        ticks = frames.ticks_until(character.scene.frame_end)
+        partner = settings.wander_partner.name if settings.wander_partner else ""
+        return WanderGoal(grounds, body_in(build.body_size), settings.wander_seed, ticks, partner)
 
     def environment(
         self, character: Character, frame: int, build: MatchingBuild
@@ -156,6 +183,9 @@ class ShotReader:
             sources.check_apart(character.anchor, ground, "ground")
         if environment := self.environment(character, frame, build):
             return environment.heights
+        if not ground and wanders(character.settings):
+            area = self._goals.area(character, frame, build.size)
+            ground = None if area.level else character.settings.area
         return self._terrain(ground, character.scene, character.frame or frame, build.size)
 
     def _shot(

@@ -1,0 +1,100 @@
+"""Finds each of a group a place to stand in a set: out of the furniture, the doorways and each other."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..environment.environment import Environment
+from ..ground import flat, raised, turn
+from .neighbours import GOLDEN_ANGLE
+from .traffic import SAME_STOREY, Body
+
+# In leg lengths.
+_APART = 0.3  # between two bodies
+_FROM_WALLS = 0.15
+_FROM_DOORWAYS = 1.8
+_PROBE = 0.6
+_SEARCHED = 0.22  # between the places that are tried
+
+_BATCH = 300  # places
+_BATCHES = 8
+
+
+class Claim(NamedTuple):
+    """A wish to stand somewhere."""
+
+    point: Floats
+    body: Body
+    centre: Floats | None = None  # what it gathers round. None: its point is as the user gave it
+
+
+def doorways(environment: Environment, points: Floats, body: Body) -> Floats:
+    """Those of some points (n, 3) at which two bodies cannot pass each other."""
+    room, away = environment.clearance(points)
+    beyond = environment.clearance(points + raised(away * _PROBE * body.size))[0]
+    return points[(room < 2 * body.radius) & (beyond < room + _PROBE * body.size / 3)]
+
+
+def standing_places(
+    claims: Sequence[Claim],
+    others: Sequence[Claim] = (),
+    keep_free: Floats | None = None,
+    apart: float = _APART,
+) -> Floats:
+    """Points (claims, 3): each as wished if that is free, or else the nearest free one in sight.
+
+    `others` do not move. Those who gather stay away from the points to `keep_free`.
+    Bodies are `apart` by some leg lengths.
+    """
+    everyone = [*claims, *others]
+    points = np.array([each.point for each in everyone])
+    radii = np.array([each.body.radius for each in everyone])
+    placed = np.arange(len(everyone)) >= len(claims)
+    doors = np.zeros((0, 3)) if keep_free is None else keep_free
+
+    def free(places: Floats, body: Body, *, keeps_doors_free: bool) -> Floats:
+        reach = radii[placed] + body.radius + apart * body.size
+        clear = _clear_of(places, points[placed], reach, body.size)
+        return clear & _clear_of(
+            places, doors, _FROM_DOORWAYS * body.size * keeps_doors_free, body.size
+        )
+
+    for index, (point, body, centre) in enumerate(claims):
+        fits = centre is None or _in_sight(centre, point[None], body)[0]
+        placed[index] = fits and free(point[None], body, keeps_doors_free=centre is not None)[0]
+    for index in np.flatnonzero(~placed):
+        point, body, centre = claims[index]
+        centre, found = point if centre is None else centre, []
+        for batch in range(_BATCHES):
+            turns = np.arange(batch * _BATCH, (batch + 1) * _BATCH)
+            spiral = np.sqrt(turns / np.pi) * (1 + batch / 4) * turn(GOLDEN_ANGLE * turns)
+            places = centre + raised(spiral * _SEARCHED * body.size)
+            places = places[free(places, body, keeps_doors_free=False)]
+            places = places[_in_sight(centre, places, body)]
+            found.append(places[:1])
+            if len(places := places[free(places, body, keeps_doors_free=True)]):
+                found.insert(0, places[:1])
+                break
+        points[index], placed[index] = np.concatenate([*found, point[None]])[0], True
+    return points[: len(claims)]
+
+
+def _clear_of(places: Floats, points: Floats, reach: Floats | float, size: float) -> Floats:
+    near = np.abs(flat(places)[:, None] - flat(points)) < reach
+    return ~(near & ~(np.abs(places[:, None, 2] - points[:, 2]) > SAME_STOREY * size)).any(1)
+
+
+def _in_sight(centre: Floats, places: Floats, body: Body) -> Floats:
+    """Whether a body has room in places (n, 3), with nothing between them and a centre."""
+    if not body.clearance or not len(places):
+        return np.ones(len(places), bool)
+    ways = flat(places - centre)
+    shares = np.linspace(0, 1, int(np.abs(ways).max() / (_SEARCHED / 2 * body.size)) + 2)
+    points = centre + raised(ways[:, None] * shares)
+    room = body.clearance(points.reshape(-1, 3)).reshape(points.shape[:2])
+    # The centre may be in a prop, such as a statue to gather round.
+    left = np.logical_or.accumulate(room > body.radius / 2, axis=1)
+    hidden = (left & (room < body.radius / 2)).any(1)
+    return ~hidden & (room[:, -1] > body.radius + _FROM_WALLS * body.size)

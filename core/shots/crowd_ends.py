@@ -1,0 +1,77 @@
+"""The routes of a group in a set, between places where each of them has room to stand."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, length
+from ..crowds.separation import check_total_length
+from ..crowds.standing_room import Claim, doorways, standing_places
+from ..crowds.traffic import Body, Obstacle
+from ..ground import GroundTransform, Place, flat, raised
+from ..jobs import Job, Progress
+from ..routes.route import Route
+from .crowd_member import Member
+from .goals import LaneGoal, TargetGoal
+
+
+def routes_with_room(
+    members: Sequence[Member], obstacles: Sequence[Obstacle], *, under_way: bool
+) -> Job[list[Route]]:
+    """Each member's route with nobody about. `under_way`, their starts stay where they are."""
+    plain, doors, starts, ends = [], [], [], []
+    for index, member in enumerate(members):
+        yield Progress(0.5 * index / len(members), "Laying out routes")
+        goal, body, environment = member.travel.goal, member.body, member.shot.environment
+        if isinstance(goal, TargetGoal) and member.slot:  # The slot may be behind a wall.
+            goal = replace(goal, places=goal.places - member.slot)
+        plain.append(route := goal.route(member.request()))
+        check_total_length(len(members), len(route))
+        points = raised(route.position, route.height)
+        assert environment
+        doors.append(doorways(environment, points[::6], body))
+        starts.append(Claim(points[0], body))
+        slot = member.slot if member.slot and isinstance(goal, TargetGoal) else 0j
+        centre = None if member.slot is None else points[-1]
+        ends.append(Claim(points[-1] + raised(np.array(slot)), body, centre))
+
+    firsts = np.array([claim.point for claim in starts])
+    if not under_way:
+        firsts = standing_places(starts, claims_of(obstacles, 0))
+    keep_free = np.unique(np.round(np.concatenate(doors) / body.radius), axis=0) * body.radius
+    lasts = standing_places(ends, claims_of(obstacles, -1), keep_free)
+    routes = []
+    for index, member in enumerate(members):
+        yield Progress(0.5 + 0.5 * index / len(members), "Laying out routes")
+        routes.append(_moved(member, plain[index], firsts[index], lasts[index]))
+    return routes
+
+
+def claims_of(obstacles: Sequence[Obstacle], tick: int) -> list[Claim]:
+    """Where obstacles stand on their first or last tick."""
+    return [
+        Claim(
+            raised(each.position[tick], np.nan if each.height is None else each.height[tick]),
+            Body(each.size, each.reach),
+        )
+        for each in obstacles
+    ]
+
+
+def _moved(member: Member, route: Route, first: Floats, last: Floats) -> Route:
+    """A member's route, found again between other ends."""
+    goal, points = member.travel.goal, raised(route.position, route.height)
+    shifts = length(np.array([first, last]) - points[[0, -1]])
+    if not shifts.any():
+        return route
+    start = Place(GroundTransform(flat(first), route.yaw[0]), float(first[2]))
+    request = replace(member.request(), start=start)
+    if isinstance(goal, TargetGoal):
+        moved = replace(goal, places=goal.places - goal.places[-1] + flat(last)).route(request)
+    else:
+        kept = (length(points - points[0]) >= 2 * shifts[0]).argmax()
+        stop = len(points) - (length(points[::-1] - points[-1]) >= 2 * shifts[1]).argmax()
+        moved = request.along_drawn(np.array([first, *points[kept:stop], last]), (), request.yaw)
+        moved = moved.delayed(goal.delay if isinstance(goal, LaneGoal) else 0)
+    return replace(moved, notices=route.notices or moved.notices)
