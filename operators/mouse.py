@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Area, Context, Event, Object, Region
 from bpy_extras import view3d_utils
 
-from ..api.internal import settings_of
+from ..api.internal import pointing, settings_of
 from ..core.arrays import Floats
 
 _GRAZING = 0.02  # the sine of a ray's slope, below which it meets the floor near the horizon
@@ -52,8 +52,10 @@ def _ray(event: Event, region: Region) -> tuple[Any, Any]:
 def ground_under(
     context: Context, event: Event, region: Region, anchor: Object, floor: float
 ) -> Floats | None:
-    """The world point on a character's ground mesh, or else on a level floor at some height."""
+    """The world point on a character's set or ground, or else on a level floor at some height."""
     origin, way = _ray(event, region)
+    if (point := pointing.point_in_set(anchor, context, origin, way)) is not None:
+        return point
     ground = settings_of(anchor).ground
     if ground and ground.type == "MESH":
         to_local, graph = ground.matrix_world.inverted_safe(), context.evaluated_depsgraph_get()

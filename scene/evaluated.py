@@ -51,6 +51,7 @@ def playing(
 def movers(objects: Iterable[Object | None]) -> list[Object]:
     """Some objects, and all that can move or deform them: parents, targets and drivers' inputs."""
     found = list(dict.fromkeys(filter(None, objects)))
+    known = set(found)
     for owner in found:
         followers: list[Any] = [*owner.constraints, *owner.modifiers]
         followers += [target for each in followers for target in getattr(each, "targets", ())]
@@ -61,11 +62,10 @@ def movers(objects: Iterable[Object | None]) -> list[Object]:
         others = [
             getattr(each, name, None) for each in followers for name in ("target", "object", "id")
         ]
-        found += [
-            other
-            for other in dict.fromkeys([owner.parent, *others])
-            if isinstance(other, Object) and other not in found
-        ]
+        for other in (owner.parent, *others):
+            if isinstance(other, Object) and other not in known:
+                found.append(other)
+                known.add(other)
     return found
 
 

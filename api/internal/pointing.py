@@ -4,24 +4,29 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Context, Object
+from mathutils import Vector
 
 from ...core.arrays import Floats, length
+from ...core.environment.environment import Environment
 from ...core.errors import MotionMatchingError
-from ...core.ground import TICK_RATE, Place, flat
+from ...core.ground import TICK_RATE, Place, distances, flat
 from ...core.jobs import Job
 from ...core.routes.mark_timing import time_along, walking_time
 from ...core.routes.stroke import fit_stroke
 from ...scene.character import character_of, frame_rate, stamp
 from ...scene.clips.building import build_database
 from ...scene.drawn_paths import write_path
+from ...scene.environment.members import members_of, with_instanced
 from ...scene.previews.preview import preview_of
 from ...scene.settings import followed_curve, settings_of
 from ...scene.shots import goal_sources
 from ...scene.shots.animation_stack import AnimationStack
-from ...scene.shots.reading import start_place
+from ...scene.shots.reading import ShotReader, start_place
 
 _TOLERANCE = 0.015  # of a stroke's extent
+_MOST_HITS = 32  # faces of other things that a line of sight passes
+_PAST_A_HIT = 1e-4
 
 
 class Walker(NamedTuple):
@@ -30,6 +35,7 @@ class Walker(NamedTuple):
     start: Place  # on the scene's first frame
     leg_length: float
     walk_speed: float
+    environment: Environment | None = None
 
 
 def walker_job(anchor: Object) -> Job[Walker]:
@@ -37,7 +43,25 @@ def walker_job(anchor: Object) -> Job[Walker]:
     character = character_of(anchor)
     build = yield from build_database(character)
     start = start_place(AnimationStack(character, build), character.scene.frame_start)
-    return Walker(start, build.size, build.database.speeds().walk)
+    environment = ShotReader().environment(character, character.scene.frame_start, build)
+    return Walker(start, build.size, build.database.speeds().walk, environment)
+
+
+def point_in_set(anchor: Object, context: Context, origin: Vector, way: Vector) -> Floats | None:
+    """Where a line of sight first meets a visible part of a character's environment."""
+    settings = settings_of(anchor)
+    if not settings.environment:
+        return None
+    parts = set(with_instanced(members_of(settings.environment, settings.ground)))
+    graph, scene = context.evaluated_depsgraph_get(), context.scene
+    for _ in range(_MOST_HITS):
+        hit, place, _, _, owner, _ = scene.ray_cast(graph, origin, way)
+        if not hit:
+            break
+        if owner.original in parts:
+            return np.array(place)
+        origin = place + way * (_PAST_A_HIT * (place - origin).length + _PAST_A_HIT)
+    return None
 
 
 def follow_stroke(anchor: Object, stroke: Floats) -> None:
@@ -49,10 +73,11 @@ def follow_stroke(anchor: Object, stroke: Floats) -> None:
     character.settings.goal = "CURVE"
 
 
-def frame_for_mark(anchor: Object, walker: Walker, place: complex) -> int:
+def frame_for_mark(anchor: Object, walker: Walker, point: Floats) -> int:
     """When the character passes a place on its curve, or can walk there from its last mark."""
     settings, scene, preview = settings_of(anchor), character_of(anchor).scene, preview_of(anchor)
-    route, here = preview and preview.draft.solved.route, complex(walker.start.root.position)
+    route, here = preview and preview.draft.solved.route, walker.start.point
+    place = complex(flat(point))
     since, size = scene.frame_start, walker.leg_length
     speed = settings.speed * settings.use_speed or walker.walk_speed or size
     seconds, timed = None, [mark for mark in settings.marks if mark.use_frame]
@@ -66,8 +91,9 @@ def frame_for_mark(anchor: Object, walker: Walker, place: complex) -> int:
         last = max(timed, key=lambda mark: mark.frame, default=None)
         if last and last.frame > since:
             where = last.object.matrix_world.translation if last.object else last.location
-            since, here = last.frame + last.hold, complex(*where.xy)
-        seconds = walking_time(abs(place - here), speed, size)
+            since, here = last.frame + last.hold, np.array(where)
+        way = walker.environment.way(here, point).points if walker.environment else [here, point]
+        seconds = walking_time(distances(flat(np.array(way)))[-1], speed, size)
     frame = since + max(round(seconds * frame_rate(scene)), 1)
     while any(mark.frame == frame for mark in timed):
         frame += 1

@@ -18,6 +18,8 @@ from .search import Patches, find_patches, way_out
 # In leg lengths.
 _TIGHT_SPOT = 1.5  # the longest way out of a place where the body does not fit
 _OFF_THE_FLOOR = 2.0  # from a start to the nearest floor
+_AS_NEAR = 0.5  # farther than the nearest point
+
 _HEIGHT_COUNTS = 3.0  # times as much as distance along the ground, in finding the nearest point
 _KEPT_WAYS = 256
 
@@ -115,7 +117,7 @@ class Environment:
         reachable = patches.region_of(np.array(out[-1]))
         back = self._way_in(end, int(reachable), squeeze)
         arrives = bool(len(back))
-        back = back if arrives else np.array([self._nearest(end, int(reachable))])
+        back = back if arrives else np.array([self._nearest(end, out[-1])])
         nodes = np.concatenate([out[:-1], patches.between(out[-1], back[-1]), back[-2::-1]])
         points = raised(field.position(nodes), field.height[nodes])
         points = np.concatenate([[start], points[1:-1], [end] if arrives else points[-1:]])
@@ -186,7 +188,7 @@ class Environment:
         if squeeze:
             back = self._way_out(end, _TIGHT_SPOT)
         else:
-            back = way_out(field, node, self._fitting, self.body.radius / 3)
+            back = way_out(field, node, self._fitting, self.body.radius / 2)
         return back if len(back) and self.patches.region_of(back[-1]) == region else back[:0]
 
     @cached_property
@@ -197,14 +199,18 @@ class Environment:
         # What is on a table belongs to the floor that the table stands on.
         rise = np.abs(self.field.height[nodes] - point[2]) - 0.7 * self.body.height
         rise = _HEIGHT_COUNTS * np.maximum(rise, 0)
-        return np.hypot(np.abs(self.field.position(nodes) - flat(point)), rise)
+        return np.abs(self.field.position(nodes) - flat(point)) + rise
 
-    def _nearest(self, point: Floats, region: int) -> int:
-        """The node of a region on which to stop, short of a point: near it, with room to stand."""
+    def _nearest(self, point: Floats, start: int) -> int:
+        """Where to stop short of a point: near it, on the start's side, with room to stand."""
         field, patches = self.field, self.patches
+        region = patches.region_of(np.array(start))
         nodes = patches.node[patches.region[:-1] == region]
-        node = nodes[self._gaps(nodes, point).argmin()]
-        nodes = field.nodes_around(complex(field.position(node)), self.body.leg)
+        gaps = self._gaps(nodes, point)
+        near = gaps < gaps.min() + _AS_NEAR * self.body.leg
+        walks = np.abs(field.position(nodes[near]) - field.position(np.array(start)))
+        node = nodes[near][(gaps[near] + walks / 2).argmin()]
+        nodes = field.nodes_around(complex(field.position(node)), _AS_NEAR * self.body.leg)
         nodes = nodes[patches.region_of(nodes) == region]
         cramped = np.maximum(self.body.berth - field.clearance[nodes], 0)
         return int(nodes[(self._gaps(nodes, point) + 2 * cramped).argmin()])
@@ -214,7 +220,7 @@ class Environment:
         field, (cell, step, headroom) = self.field, self.field.size
         line = curves.evenly(np.array([here, np.append(aim[:2], here[2])]), cell)
         nodes = self.nodes(line)
-        stopped = np.flatnonzero(curves.blocked(field, nodes, self.body.radius - cell))
+        stopped = np.flatnonzero(curves.blocked(field, nodes, self.body.radius))
         if not len(stopped):
             name = surfaces.object_at(field, complex(flat(aim)), aim[2] - step, aim[2] + step)
             return f'no stairs or ramp lead to "{name}"' if name else "there is no floor there"

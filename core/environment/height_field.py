@@ -46,20 +46,20 @@ def field_size(body: BodySize) -> FieldSize:
 
 
 class Grid(NamedTuple):
-    origin: complex  # the corner of the first cell
+    corner: complex  # of the first cell, in whole cells from the world's origin
     cell: float
     columns: int
     rows: int
 
     def index(self, position: Complexes) -> Ints:
         """The cells of some places. The outermost, which are empty, stand for all beyond."""
-        local = (position - self.origin) / self.cell
+        local = position / self.cell - self.corner
         x = np.minimum(np.maximum(local.real, 0), self.columns - 1).astype(int)
         return x * self.rows + np.minimum(np.maximum(local.imag, 0), self.rows - 1).astype(int)
 
     def centre(self, index: Ints) -> Complexes:
         x, y = np.divmod(index, self.rows)
-        return self.origin + self.cell * (x + 0.5 + 1j * (y + 0.5))
+        return self.cell * (self.corner + x + 0.5 + 1j * (y + 0.5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +141,7 @@ class HeightField:
 def build_field(triangles: Triangles, size: FieldSize, name: str, unit: float = 1.0) -> HeightField:
     """`name` is the set's and `unit` the metres in a scene unit, for refusing one too large."""
     grid = _grid_over(triangles, size.cell, name, unit)
-    points = in_cells(triangles, grid.origin, size.cell)
+    points = in_cells(triangles, grid.corner * size.cell, size.cell)
     if covered_cells(points, triangles.corners) > LARGEST_SET_FRAGMENTS:
         most = LARGEST_SET_FRAGMENTS * (size.cell * unit) ** 2
         raise MotionMatchingError(
@@ -168,8 +168,8 @@ def build_field(triangles: Triangles, size: FieldSize, name: str, unit: float = 
 def _grid_over(triangles: Triangles, cell: float, name: str, unit: float) -> Grid:
     ground, block = triangles.points.T[:2], BLOCK * cell
     low, high = (np.array([pick(axis) for axis in ground], float) for pick in (np.min, np.max))
-    corner = (np.floor(low / block) - 1) * block
-    columns, rows = ((np.floor((high - corner) / block) + 2) * BLOCK).tolist()
+    corner = (np.floor(low / block) - 1) * BLOCK
+    columns, rows = ((np.floor(high / block) + 2) * BLOCK - corner).tolist()
     if columns * rows > LARGEST_SET_CELLS:
         places = flat(triangles.points[triangles.corners[:, 0]])
         middle = complex(np.median(places.real), np.median(places.imag))

@@ -9,7 +9,7 @@ from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from .components import components
 from .height_field import BLOCK, NO_NODE, HeightField
 
-_SQUEEZE = 1.5  # what a way costs besides its length, as a share of that, with no room to spare
+_SQUEEZE = 12.0  # what a way costs besides its length, as a share of that, with no room to spare
 _CLIMB = 4.0  # of length that each unit of height costs, up or down
 
 
@@ -49,13 +49,8 @@ class Patches:
         return np.array([start, *self.node[back[::-1]], end], int)
 
 
-def fits(field: HeightField, radius: float) -> Bools:
-    """For each node. A cell's middle may lie half a cell from the middle of a gap."""
-    return field.clearance > max(radius - field.size.cell / 2, 0)
-
-
 def find_patches(field: HeightField, radius: float, room: float) -> Patches:
-    kept = fits(field, radius)
+    kept = field.clearance > radius
     x, y = np.divmod(field.column, field.grid.rows)
     block, (first, second) = x // BLOCK * field.grid.rows + y // BLOCK, field.edges(kept)
     within = block[first] == block[second]
@@ -79,7 +74,7 @@ def find_patches(field: HeightField, radius: float, room: float) -> Patches:
     order = np.argsort(first, kind="stable")
     first, second = first[order], second[order]
     position, height = field.position(node), field.height[node]
-    squeeze = clamp((room - field.clearance[node]) / max(room - radius, 1e-3 * room), 0, 1) ** 2
+    squeeze = clamp((room - field.clearance[node]) / max(room - radius, 1e-3 * room), 0, 1) ** 4
     cost = np.abs(position[first] - position[second])
     cost *= 1 + _SQUEEZE * (squeeze[first] + squeeze[second]) / 2
     climb = np.abs(height[first] - height[second])

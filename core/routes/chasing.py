@@ -47,7 +47,7 @@ def route_after(
         if (node := environment.nodes(there)) >= 0:
             there[2] = environment.field.height[node]
         track.append(there)
-        obstacles.append(guide.way.obstacle * (not walking or settled))
+        obstacles.append(guide.way.obstacle if settled or not walking else "")
     moved = np.flatnonzero(np.diff(flat(np.array(track))))
     walked = np.array(track[: moved.max(initial=ease) + 2])
     position, height = (coming_to_rest(list(each), ease) for each in (flat(walked), walked[:, 2]))

@@ -125,9 +125,8 @@ def between_marks(
     """From a start by way of marks to any `end`. `steps` are a tick's travel at those two."""
     legs = _Legs(environment, start, steps[0])
     for mark, later in zip(marks, [*marks[1:], None], strict=False):
-        if not (later and later.timed and mark.timed and later.tick == mark.tick):
-            met = legs.find(_point(mark), "a mark").arrives
-            legs.mark(mark, met=met)
+        overruled = bool(later and later.timed and mark.timed and later.tick == mark.tick)
+        legs.mark(mark, met=overruled or legs.find(_point(mark), "a mark").arrives)
     if end is not None:
         legs.find(end, "what follows", steps[1], squeeze=True)
     return legs.course()

@@ -72,7 +72,7 @@ class RouteRequest:
 
     def by_way_of(self, environment: Environment, marks: Sequence[Mark]) -> Route:
         """The way through the environment from mark to mark, and on to a last seam."""
-        first, last = self.seams
+        first, last = self.seams.first, self.seams.last
         ways = first.step if first else 0j, last.step if last else 0j
         end = Place(last.place, last.floor).point if last else None
         course = detours.between_marks(environment, self.start.point, marks, end, ways)

@@ -47,7 +47,7 @@ class MOTION_MATCHING_OT_place_marks(GroundTool):
             self._before = settings.goal, settings.active_mark
             self._others = len(settings.marks)
         way = self.stroke[-1] - place
-        frame = pointing.frame_for_mark(anchor, self.walker, complex(flat(place)))
+        frame = pointing.frame_for_mark(anchor, self.walker, place)
         api.add_mark(anchor, frame, place.tolist(), facing=way.tolist() if flat(way) else None)
         lists.select_last(anchor, "marks")
         self._added += 1

@@ -11,7 +11,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from ...core.diagnostics.explanation import Explanation, explain
 from ...operators.active import anchor_of
 from ...operators.viewport.ground_tool import GroundTool
-from ...scene.inspection import shown_take
+from ...scene.inspection import shown_take, walkable
 from ...scene.inspection.shown_take import ShownTake
 from ...scene.previews import preview
 from ...scene.settings import settings_of
@@ -51,6 +51,8 @@ def _sketches(
     context: Context, anchor: Object, size: float
 ) -> Iterator[tuple[str, object, Callable[[], list[Shape]]]]:
     """Back to front: each overlay's switch, what it depends on, and how to make it."""
+    if switches_of(context).walkable and (area := walkable.area_of(anchor)):
+        yield "walkable", area, partial(sketches.walkable, *area)
     if shown := shown_take.shown_take_of(anchor):
         tick = int(shown.tick_at(context.scene.frame_current))
         wanted = shown_take.wanted_path(anchor, shown)

@@ -8,6 +8,8 @@ from ...api.internal.dragging import place_of
 from ...core.arrays import Floats
 from ...core.diagnostics.explanation import Explanation
 from ...core.diagnostics.footprints import footprints
+from ...core.diagnostics.walkable_area import walkable_rectangles
+from ...core.environment.environment import Environment
 from ...core.ground import FORWARD, raised, turn
 from ...scene.cues import uses_marks
 from ...scene.inspection.shown_take import ShownTake
@@ -22,6 +24,7 @@ PREDICTED = (0.45, 0.9, 0.35, 1.0)
 MATCHED = (1.0, 0.62, 0.16, 1.0)
 CUT = (1.0, 0.85, 0.3, 1.0)
 MARK = (0.85, 0.55, 1.0, 1.0)
+_WALKABLE = (0.2, 0.75, 0.55, 0.16)
 _SHADOW = (0.0, 0.0, 0.0, 0.4)  # keeps a line visible on a light ground
 _FEET = ((0.25, 0.85, 0.8, 0.6), (1.0, 0.55, 0.65, 0.6))  # left and right
 
@@ -52,6 +55,11 @@ def marks_of(settings: Any) -> tuple[PlacedMark, ...]:
 
 def _track(shown: ShownTake) -> Floats:
     return raised(shown.take.frames.position, shown.take.frames.height)
+
+
+def walkable(environment: Environment, region: int) -> list[Shape]:
+    corners = walkable_rectangles(environment, region)
+    return [Shape(corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), _WALKABLE)]
 
 
 def wanted_path(points: Floats, size: float) -> list[Shape]:

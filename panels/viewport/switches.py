@@ -33,6 +33,7 @@ class MotionMatchingView(PropertyGroup):
         "Show the next second as it is wanted, in green, and as the clip has it, in orange",
     )
     footprints: _switch("Footprints", "Show where each foot is planted")
+    walkable: _switch("Walkable", "Tint where the character can walk in its environment")
     cuts: _switch("Cuts", "Show where playback jumps to another clip or time")
     marks: _switch("Marks", "Show each mark, with its frame and facing")
     clip: _switch("Playing Clip", "Name the clip that plays, with its time and rate")
@@ -67,7 +68,7 @@ class MOTION_MATCHING_PT_overlays(CharacterPanel):
         layout.active = switches.show
         for heading, names in (
             ("Path", ("wanted_path", "actual_path")),
-            ("Ground", ("footprints", "cuts", "marks", "trajectories")),
+            ("Ground", ("walkable", "footprints", "cuts", "marks", "trajectories")),
             ("Text", ("clip", "costs")),
         ):
             draw_props(layout.column(heading=heading, align=True), switches, *names)

@@ -41,7 +41,7 @@ def placed_meshes(members: Sequence[Object], scene: Scene, frame: float) -> Iter
             others.append(owner)
     with ExitStack() as cleanup:
         if shown:
-            _collect(bpy.context.evaluated_depsgraph_get(), shown, found)
+            _collect(cleanup, bpy.context.evaluated_depsgraph_get(), shown, found)
         if others:
             scratch, names = scratch_scene(cleanup, scene), {}
             for owner in others:
@@ -49,7 +49,7 @@ def placed_meshes(members: Sequence[Object], scene: Scene, frame: float) -> Iter
                 scratch.collection.objects.link(stand_in)
                 names[stand_in] = owner.name
             scratch.frame_set(int(frame // 1), subframe=frame % 1)
-            _collect(scratch.view_layers[0].depsgraph, names, found)
+            _collect(cleanup, scratch.view_layers[0].depsgraph, names, found)
         yield [placed for placed in found.values() if placed.triangle_count]
 
 
@@ -68,13 +68,17 @@ def _stand_in(cleanup: ExitStack, owner: Object) -> Object:
     return copy
 
 
-def _collect(depsgraph: Any, names: dict[Object, str], found: dict[int, Placed]) -> None:
+def _collect(
+    cleanup: ExitStack, depsgraph: Any, names: dict[Object, str], found: dict[int, Placed]
+) -> None:
     for instance in depsgraph.object_instances:
         shown = instance.object
         name = names.get((instance.parent if instance.is_instance else shown).original)
         if name is not None and shown.type == "MESH":
-            mesh = shown.data
-            placed = found.setdefault(mesh.as_pointer(), Placed(mesh, [], []))
+            mesh, key = shown.data, shown.data.as_pointer()
+            if key not in found and mesh.is_editmode:  # It has no faces until it is converted.
+                mesh = temporary(cleanup, bpy.data.meshes.new_from_object(shown))
+            placed = found.setdefault(key, Placed(mesh, [], []))
             placed.matrices.append(instance.matrix_world.copy())
             placed.names.append(name)
 

@@ -11,6 +11,7 @@ from bpy.types import Action, Depsgraph, Object, Scene
 from .. import actions, evaluated, events, revisions
 from ..character import frame_rate
 from ..cues import directed_actions, watched_objects
+from ..environment.members import members_of, with_instanced
 from ..runtime.suspension import is_suspended
 from ..settings import settings_of
 from ..transforms import WIDTHS, read_all
@@ -55,6 +56,9 @@ class EditWatch:
         counted += directed_actions(settings)
         placed = [settings.curve, settings.ground, settings.target, settings.facing_object]
         placed += [anchor.parent, *watched_objects(settings)]
+        if settings.environment:
+            parts = with_instanced(members_of(settings.environment))
+            counted, placed = counted + parts, placed + parts
         return (
             (
                 revisions.revision,

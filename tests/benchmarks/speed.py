@@ -23,6 +23,7 @@ import motion_matching
 import numpy as np
 import speed_growth
 import speed_search
+import speed_sets
 import speed_work
 from speed_measuring import Bench
 from speed_subjects import SHARED, Subjects
@@ -36,6 +37,9 @@ ROWS = {
     "replan": speed_work.replan,
     "build": speed_work.build,
     "rebuild": speed_work.rebuild,
+    "set": speed_sets.reading,
+    "set-replan": speed_sets.replan,
+    "tenfold-set": speed_sets.growth,
     "tenfold-library": speed_growth.library,
     "tenfold-take": speed_growth.take,
     "tenfold-crowd": speed_growth.crowd,

@@ -14,7 +14,7 @@ MOST_GROWTH = 12
 MOST_MEMORY = 1.5e9  # bytes
 
 
-def _growth(bench, work, usual_name, tenfold, usual, rounds):
+def growth_rows(bench, work, usual_name, tenfold, usual, rounds):
     own, other = bench.medians(work, tenfold, usual, rounds=rounds)
     yield cost_row(f"{work}: time", own, usual_name, other, MOST_GROWTH)
     own, other = tenfold.peak_bytes(), usual.peak_bytes()
@@ -28,7 +28,7 @@ def library(bench):
     large = twin_of(hero)
     repeat_clips(large, 10)
     work, usual = f"Build from {len(clips_of(large))} clips", f"{len(clips_of(hero))} clips"
-    yield from _growth(bench, work, usual, full_build(large), full_build(hero), rounds=3)
+    yield from growth_rows(bench, work, usual, full_build(large), full_build(hero), rounds=3)
 
 
 def take(bench):
@@ -45,7 +45,7 @@ def take(bench):
         return Side(lambda: api.bake(hero), prepare)
 
     sides = baking(winding_path(10 * seconds)), baking(winding_path(seconds))
-    yield from _growth(bench, f"Bake a {10 * seconds} s take", f"{seconds} s", *sides, rounds=3)
+    yield from growth_rows(bench, f"Bake a {10 * seconds} s take", f"{seconds} s", *sides, rounds=3)
 
 
 def crowd(bench):
@@ -66,10 +66,10 @@ def crowd(bench):
 
     count = bench.size(20, 6)
     work = f"Add a crowd of {10 * count} and play a second"
-    yield from _growth(bench, work, f"{count}", playing(10 * count), playing(count), rounds=3)
+    yield from growth_rows(bench, work, f"{count}", playing(10 * count), playing(count), rounds=3)
     count = bench.size(3, 2)
     work = f"Add and bake a crowd of {10 * count}"
-    yield from _growth(bench, work, f"{count}", baking(10 * count), baking(count), rounds=3)
+    yield from growth_rows(bench, work, f"{count}", baking(10 * count), baking(count), rounds=3)
 
 
 def hour_of_clips(bench):
