@@ -12,6 +12,7 @@ from bpy.types import Object
 from .. import api
 from ..api.internal import baking_order, character_of, lists, retargeting, settings_of
 from ..api.internal.characters import play_action
+from ..api.internal.takes import Batch, bake_batch_job
 from ..core.errors import MotionMatchingError, listed
 from ..core.jobs import Job, in_turn, part
 from ..core.takes.report import figure_texts
@@ -48,7 +49,7 @@ def bake(options: Namespace) -> Job[Outcome]:
         added = yield from part(api.add_starter_clips_job(anchor), _READ, _READ)
         opened.warnings.extend(added.notes)
     order = baking_order(list(map(character_of, anchors)))
-    jobs = [_bake_group([each.anchor for each in group], options) for group, _ in order]
+    jobs = [_bake_batch(batch, options) for batch in order]
     groups = yield from part(in_turn(jobs), _READ, _WORKED)
     takes = {anchor: take for group in groups for anchor, take in group.items()}
     if options.course:
@@ -62,8 +63,8 @@ def _constant(word: str) -> str:
     return word.upper().replace("-", "_")
 
 
-def _bake_group(group: list[Object], options: Namespace) -> Job[dict[Object, api.BakeResult]]:
-    first, unit = group[0], bpy.context.scene.unit_settings.scale_length
+def _bake_batch(batch: Batch, options: Namespace) -> Job[dict[Object, api.BakeResult]]:
+    first, unit = batch.characters[0].anchor, bpy.context.scene.unit_settings.scale_length
     settings = settings_of(first)
     choices = {
         "frame_start": options.frame_start,
@@ -77,13 +78,11 @@ def _bake_group(group: list[Object], options: Namespace) -> Job[dict[Object, api
         "push_to_nla": options.push_to_nla,
         "tolerance": options.tolerance and options.tolerance / unit,
     }
-    if len(group) == 1:
-        return {first: (yield from api.bake_job(first, **choices, **finish))}
-    if any(finish.values()):
+    if settings.in_crowd and len(batch.characters) > 1 and any(finish.values()):
         raise MotionMatchingError(
             f'"{first.name}" is in a crowd. Leave out --loop, --push-to-nla and --tolerance.'
         )
-    return (yield from api.bake_crowd_job(group, **choices))
+    return (yield from bake_batch_job(batch, **choices, **finish))
 
 
 def _open_with_course(options: Namespace) -> Job[files.Opened]:

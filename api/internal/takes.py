@@ -3,19 +3,21 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from bpy.types import Object
 
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
 from ...core.takes.report import Report
+from ...scene.baking.order import Batch
 from ...scene.character import Character, assigned_action, character_of
 from ...scene.previews import preview
 from ...scene.shots.animation_stack import playing_take
 from ...scene.shots.goals import missing_goal
 from ...scene.shots.options import TakeOptions, stored_options
-from .. import crowds, staging
-from ..baking import baked, get_report, replan_options
+from .. import arguments, crowds, staging
+from ..baking import BakeResult, baked, get_report, replan_options
 
 _FACTORY_RANGE = (1, 250)
 
@@ -47,6 +49,15 @@ def bake_shot_job() -> Job[list[Report]]:
     scene.frame_start = min(scene.frame_start, *(take.frame_start for take in results.values()))
     scene.frame_end = max(scene.frame_end, *(take.frame_end for take in results.values()))
     return [take.report for take in results.values()]
+
+
+def bake_batch_job(
+    batch: Batch, frame_start: int | None, frame_end: int | None, **others: Any
+) -> Job[dict[Object, BakeResult]]:
+    """Bake one batch of a shot with the keyword arguments of `bake`, rather than its own options."""
+    options = arguments.take_options(batch.characters[0], frame_start, frame_end, **others)
+    job = baked(batch.characters, options, as_crowd=batch.as_crowd, yields_to=batch.yields_to)
+    return (yield from job)
 
 
 def start_preview_job(anchor: Object) -> Job[Report]:

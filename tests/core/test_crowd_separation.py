@@ -3,7 +3,8 @@ import pytest
 from motion_matching.core.clips.database import Speeds
 from motion_matching.core.crowds import formation
 from motion_matching.core.crowds.neighbours import close_pairs
-from motion_matching.core.crowds.separation import Obstacle, Walker, separate
+from motion_matching.core.crowds.separation import Walker, separate
+from motion_matching.core.crowds.traffic import Obstacle
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.jobs import finish
 from motion_matching.core.routes import paths

@@ -16,13 +16,15 @@ from demo_database import (
 from motion_matching.core.crowds.formation import Lane
 from motion_matching.core.demo.clips import cycle
 from motion_matching.core.demo.skeleton import SKELETON
+from motion_matching.core.environment.body_size import human_size
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import GroundTransform, Place, flat, raised
 from motion_matching.core.jobs import finish
 from motion_matching.core.live.root_motion import RootMotionPlayer
 from motion_matching.core.routes.route import Mark
 from motion_matching.core.shots import passes
-from motion_matching.core.shots.crowds import Member, give_way, match_live
+from motion_matching.core.shots.crowd_member import Member
+from motion_matching.core.shots.crowds import give_way, match_live
 from motion_matching.core.shots.earlier_take import EarlierTake
 from motion_matching.core.shots.frame_range import FrameRange
 from motion_matching.core.shots.goals import (
@@ -214,7 +216,7 @@ def test_a_root_motion_recording_is_solved_without_a_database():
 def test_two_who_meet_head_on_pass_each_other(database, live):
     ways = line((0, 0), (0, -8)), line((0, -8), (0, 0))
     members = [
-        Member(Shot("Walker", (travel(LaneGoal(way, Lane(0, 0, 0)), live=live),)), database)
+        Member(Shot("Walker", (travel(LaneGoal(way, Lane(0, 0, 0)), live=live),)), database, human_size(database.size), 0j)
         for way in ways
     ]
     shots = finish(match_live(finish(give_way(members))))
