@@ -20,7 +20,7 @@ STANDING = 0.1  # leg lengths a second
 
 # In seconds.
 _FIRST_STROLL, _STROLL = (4.0, 45.0), (10.0, 45.0)
-_PAUSE = (0.2, 1.5)  # besides slowing down and setting off
+_PAUSE = (0.1, 1.1)  # besides slowing down and setting off
 _SPLICE = 0.9  # in which a new plan takes over from the one before
 
 _MOOD = 0.05  # of its speed, by which a party's strolls differ

@@ -6,8 +6,9 @@ standing. So it can swerve, slow down, or wait for a doorway to clear, long befo
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -24,12 +25,13 @@ _MOST_EARLY = 8  # stations
 _SHIFTS = np.arange(-2, 3)  # lanes a step
 _LANES = np.arange(-13, 14)
 _MIDDLE = len(_LANES) // 2
-_EASING = 0.3 * TICK_RATE  # ticks over which the pace changes
+_EASING = 0.36 * TICK_RATE  # ticks over which the pace changes
 
 # In leg lengths.
 _LANE = 0.16
 _MARGIN = 0.14  # between two bodies, for the smoothing and for what clips stray from a route
 _COMFORT = 0.6  # between two bodies, where there is room
+ROOMY = 0.3  # between two bodies, at which a route is left as it is
 _WALL_COMFORT = 0.3
 _ROUNDING = 0.5  # of walking, over which a swerve is rounded
 _LANE_ROUNDING = 0.7  # the same for the way that the lanes lie
@@ -87,18 +89,24 @@ class _Lattice:
         left = np.interp(self.walked[ticks], self.along, self.left)
         self.places = self.middle[:, None] + left[:, None] * (_LANES * _LANE * size)
         self.strides = np.gradient(self.middle) * _PACE
-        self.cost = self._place_costs().astype(np.float32)
+        self._ticks, self._still = ticks, np.array(np.nan)
+        self._each_still: dict[int, Floats] = {}
+        self._all_still = np.zeros((2, *self.places.shape), np.float32)
 
-        # (paces, shifts, stations, 1), by the station that a move ends on
-        walked, stations = self.walked[ticks] / size, np.arange(len(ticks))
+    @cached_property
+    def moves(self) -> Floats:
+        """The cost (paces, shifts, stations, 1) of each move, by the station that it ends on."""
+        walked, stations = self.walked[self._ticks] / self.body.size, np.arange(self.last + 1)
         onward = np.array([walked - walked[(stations - pace).clip(0)] for pace in _PACE_COSTS])
         aside = np.abs(_SHIFTS * _LANE)[:, None]
         moves = _SWERVING * aside**2 / (onward[:, None] + 1e-9)
         moves[aside > 0.8 * onward[:, None]] = np.inf
         moves += np.array([*_PACE_COSTS.values()])[:, None, None]
-        self.moves = moves[..., None].astype(np.float32)
+        return moves[..., None].astype(np.float32)
 
-    def _place_costs(self) -> Floats:
+    @cached_property
+    def cost(self) -> Floats:
+        """The cost (stations, lanes) of being in each place."""
         (size, radius, clearance), aside = self.body, _LANES * _LANE
         onward = np.gradient(self.middle)[:, None]
         # On the inside of a bend a lane is shorter than the route, and may even run backwards.
@@ -113,30 +121,46 @@ class _Lattice:
             barred |= room < radius
             cost += _CROWDING * (1 - (room - radius) / (_WALL_COMFORT * size)).clip(0, 1) ** 2
         barred[:, _MIDDLE] = False
-        return np.where(barred, np.inf, cost)
+        return np.where(barred, np.inf, cost).astype(np.float32)
 
     def passers(self, traffic: Traffic, first: int, steps: int, but: list[int]) -> Passers:
         reach = self.body.radius + (_LANES[-1] * _LANE + 2) * self.body.size
         return traffic.passers(first, steps, self.middle, reach, but)
 
     def crowding(self, stations: slice, others: Passers, step: int) -> Floats:
-        """The cost (2, stations, lanes) of standing and of walking among the others on a step."""
+        """The cost (2, stations, lanes) of standing and of walking among the others on a step.
+
+        Ask for the steps in order: what those who stand cost is kept from one to the next.
+        """
+        position, stride = others.position[step], others.stride[step]
+        still = np.where(stride == 0, position, np.nan)
+        for other in np.flatnonzero(np.isfinite(still) != np.isfinite(self._still)):
+            if np.isfinite(still[other]):
+                self._each_still[other] = self._crowding(slice(None), others, step, [other])
+            else:
+                del self._each_still[other]
+            self._all_still = sum(self._each_still.values(), 0 * self._all_still)
+        self._still = still
+        moving = np.flatnonzero(stride)
+        return self._all_still[:, stations] + self._crowding(stations, others, step, moving)
+
+    def _crowding(self, stations: slice, others: Passers, step: int, who: Any) -> Floats:
         size, radius, _ = self.body
         middle, places = self.middle[stations], self.places[stations]
-        position, stride = others.position[step], others.stride[step]
-        gap = position - middle[:, None]
-        reach = radius + others.radius + _COMFORT * size + np.abs(stride) / 2
+        position, stride, height = (values[step, who] for values in others[:3])
+        gap, radii = position - middle[:, None], radius + others.radius[who]
+        reach = radii + _COMFORT * size + np.abs(stride) / 2
         reach = reach + np.abs(self.strides[stations, None]) / 2
         across = places[:, -1:] - middle[:, None]
         near = nearest_approach(gap, 2 * across) < reach
-        near &= ~(np.abs(others.height[step] - self.height[stations, None]) > SAME_STOREY * size)
+        near &= ~(np.abs(height - self.height[stations, None]) > SAME_STOREY * size)
         station, other = near.nonzero()
         cost = np.zeros((2, *places.shape), np.float32)
         if len(station):
             closing = np.stack([-stride[other], self.strides[stations][station] - stride[other]])
             gaps = (position[other, None] - places[station]).astype(np.complex64)
             room = nearest_approach(gaps, closing[..., None].astype(np.complex64))
-            room -= (radius + others.radius[other, None]).astype(np.float32)
+            room -= radii[other, None].astype(np.float32)
             room /= size
             each = _CROWDING * (1 - room / _COMFORT).clip(0) ** 2
             each += TOUCHING * (1 - room / _MARGIN).clip(0) ** 2
@@ -145,14 +169,16 @@ class _Lattice:
         return cost
 
 
-def pass_through(route: Route, body: Body, traffic: Traffic, index: int, patience: int) -> Passage:
-    """A whole route, bent and retimed to keep one of the traffic's bodies clear of the others.
+def pass_through(
+    route: Route, body: Body, traffic: Traffic, unseen: list[int], patience: int
+) -> Passage:
+    """A whole route, bent and retimed to keep a body clear of the traffic that is not `unseen`.
 
     It may end up to `patience` steps late, and its end must stay free from then on.
     """
     lattice = _Lattice(route, body)
     last, steps = lattice.last, -(-lattice.last // _PACE) + patience + 1
-    others = lattice.passers(traffic, 0, max(traffic.settled + 2, steps), [index])
+    others = lattice.passers(traffic, 0, max(traffic.settled + 2, steps), unseen)
     ending = _ending_costs(lattice, others)
     tables, best, end = [], np.inf, (0, 0)
     for step, table in enumerate(islice(_tables(lattice, others, _MIDDLE, patience), steps)):
@@ -161,7 +187,8 @@ def pass_through(route: Route, body: Body, traffic: Traffic, index: int, patienc
             totals = table.cost[1, -1] + ending[step]
             if totals.min() < best:
                 best, end = float(totals.min()), (step, int(totals.argmin()))
-            if table.cost.min() > best:
+            to_go = np.arange(table.cost.shape[1])[::-1] / _PACE - 1
+            if (table.cost.min((0, 2)) + to_go).min() > best:
                 break
     station, lane = _traced(lattice, tables[: end[0]], last, end[1], walks=True)
     return _smoothed(lattice, station, lane, best - last / _PACE)
@@ -176,6 +203,10 @@ def press_on(
     """
     lattice = _Lattice(route.lasting(len(steps) * STEP + _MOST_EARLY * _STATION), body)
     lane = int(np.abs(lattice.places[0] - here).argmin())
+    alone = lattice.route.lasting(len(steps) * STEP)
+    if lane == _MIDDLE and traffic.gaps(bodies, alone, body, steps.start).min() > ROOMY * body.size:
+        stations = _PACE * np.arange(len(steps) + 1).clip(0, len(steps) - 2)
+        return _smoothed(lattice, stations, np.full(len(stations), lane), 0.0, here)
     lattice.cost[: _PACE + 1, lane] = 0
     others = lattice.passers(traffic, steps.start, len(steps), bodies)
     *tables, (first, cost) = islice(_tables(lattice, others, lane, len(steps)), len(steps))

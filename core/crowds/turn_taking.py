@@ -1,7 +1,8 @@
 """Takes walkers through a set, where they cannot all go at once.
 
-They plan one after another, each round those before it. Any that are left touching plan again
-round all the others, which makes one wait for another that it would have shut out.
+They plan one after another, each round the plans before it and round those still at their starts.
+Any that are left touching plan again round all the others, which makes one wait for another that it
+would have shut out.
 """
 
 from collections.abc import Sequence
@@ -10,20 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..ground import TICK_RATE
+from ..arrays import Complexes, Floats
 from ..jobs import Job, Progress
 from ..routes.route import Route
 from .neighbours import close_pairs
-from .passing import TOUCHING, pass_through
+from .passing import ROOMY, TOUCHING, pass_through
 from .separation import retimed
 from .traffic import STEP, Body, Obstacle, Traffic, touch_notices
 
 _PATIENCE = 12  # steps by which a walker is first allowed to be late
 _MOST_PATIENCE = 1000
-_SETTING_OFF = 3 * TICK_RATE // STEP  # steps for which one that has not planned yet keeps its start
-_ROUNDS = 4
-_ROOMY = 0.2  # leg lengths from all others, at which a route is left as it is
+_ROUNDS = 3
 
 
 class Traveller(NamedTuple):
@@ -35,41 +33,75 @@ def take_turns(
     travellers: Sequence[Traveller], obstacles: Sequence[Obstacle] = ()
 ) -> Job[list[Route]]:
     """The travellers' routes, clear of each other. Their starts, and their ends, must be apart."""
-    routes = [each.route for each in travellers]
-    radii = [each.body.radius for each in travellers]
-    traffic = Traffic(radii + [each.reach for each in obstacles])
-    for index, obstacle in enumerate(obstacles, len(travellers)):
-        traffic.reserve(index, obstacle)
-    for index, route in enumerate(routes):
-        traffic.reserve(index, route.lasting(1), stays=_SETTING_OFF)
-
-    def gaps(index: int) -> Floats:
-        stays = max(traffic.settled - len(routes[index]) // STEP, 0)
-        return traffic.gaps([index], routes[index], travellers[index].body, stays=stays)
-
-    order = _order(travellers)
+    turns, order = _Turns(travellers, obstacles), _order(travellers)
+    waiting, put_off = order[::-1], set()
+    while turns.unplanned:
+        yield Progress(0.8 * (1 - len(turns.unplanned) / len(order)), "Steering")
+        if (index := waiting.pop()) not in turns.unplanned:
+            continue
+        leavers = turns.on_end_of(index)
+        route = turns.planned(index, leavers)
+        blockers = turns.in_way_of(index, route) - {*leavers}
+        if blockers and index not in put_off:
+            put_off.add(index)
+            waiting += [index, *sorted(blockers)]
+        else:
+            turns.settle(index, route)
+            waiting += leavers
     for done in range(_ROUNDS):
-        for place, index in enumerate(order):
-            route, body = travellers[index]
-            yield Progress(1 - 0.2**done * (1 - 0.8 * place / len(order)), "Steering")
-            if gaps(index).min() < (0 if done else _ROOMY * body.size):
-                routes[index] = _patiently(route, body, traffic, index)
-            traffic.reserve(index, routes[index])
+        for index in order:
+            yield Progress(0.8 + 0.2 * done / _ROUNDS, "Steering")
+            if turns.gaps(index, turns.routes[index], [index]).min() < 0:
+                turns.settle(index, turns.planned(index, []))
     return [
-        replace(route, notices=(*route.notices, *touch_notices(gaps(index)[: len(route) // STEP])))
-        for index, route in enumerate(routes)
+        replace(route, notices=(*route.notices, *touch_notices(turns.gaps(at, route, [at]))))
+        for at, route in enumerate(turns.routes)
     ]
 
 
-def _patiently(route: Route, body: Body, traffic: Traffic, index: int) -> Route:
-    patience = _PATIENCE
-    while True:
-        passage = pass_through(route, body, traffic, index, patience)
-        if passage.cost < patience + TOUCHING / 20 or patience > min(
-            traffic.settled, _MOST_PATIENCE
-        ):
-            return retimed(route, *passage[:3], body.size)
-        patience *= 3
+class _Turns:
+    """The routes so far. One that is `unplanned` stands at its start."""
+
+    def __init__(self, travellers: Sequence[Traveller], obstacles: Sequence[Obstacle]) -> None:
+        self._travellers, self.routes = travellers, [each.route for each in travellers]
+        self.unplanned = set(range(len(travellers)))
+        self._radii = np.array([each.body.radius for each in travellers])
+        self._starts = np.array([route.position[0] for route in self.routes])
+        self._traffic = Traffic([*self._radii, *(each.reach for each in obstacles)])
+        for index, track in enumerate([*(route.lasting(1) for route in self.routes), *obstacles]):
+            self._traffic.reserve(index, track)
+
+    def on_end_of(self, index: int) -> list[int]:
+        """Those that will have to leave before one arrives."""
+        route, body = self._travellers[index]
+        return sorted(self._standing_on(index, route.position[-1:], ROOMY * body.size))
+
+    def in_way_of(self, index: int, route: Route) -> set[int]:
+        return self._standing_on(index, route.position[:: STEP // 3], 0.0)
+
+    def _standing_on(self, index: int, places: Complexes, margin: float) -> set[int]:
+        gaps = np.abs(self._starts - places[:, None]).min(0) - self._radii - self._radii[index]
+        return self.unplanned.intersection(np.flatnonzero(gaps < margin).tolist()) - {index}
+
+    def gaps(self, index: int, route: Route, unseen: list[int]) -> Floats:
+        stays = max(self._traffic.settled - len(route) // STEP, 0)
+        return self._traffic.gaps(unseen, route, self._travellers[index].body, stays=stays)
+
+    def planned(self, index: int, leavers: list[int]) -> Route:
+        """A route round everyone but the `leavers`."""
+        (route, body), unseen = self._travellers[index], [index, *leavers]
+        if self.gaps(index, route, unseen).min() >= ROOMY * body.size:
+            return route
+        passage = pass_through(route, body, self._traffic, unseen, _PATIENCE)
+        if passage.cost > _PATIENCE + TOUCHING / 10:
+            patience = min(self._traffic.settled + _PATIENCE, _MOST_PATIENCE)
+            passage = pass_through(route, body, self._traffic, unseen, patience)
+        return retimed(route, passage.position, passage.height, passage.clock, body.size)
+
+    def settle(self, index: int, route: Route) -> None:
+        self.routes[index] = route
+        self.unplanned.discard(index)
+        self._traffic.reserve(index, route)
 
 
 def _order(travellers: Sequence[Traveller]) -> list[int]:

@@ -216,7 +216,12 @@ def test_a_root_motion_recording_is_solved_without_a_database():
 def test_two_who_meet_head_on_pass_each_other(database, live):
     ways = line((0, 0), (0, -8)), line((0, -8), (0, 0))
     members = [
-        Member(Shot("Walker", (travel(LaneGoal(way, Lane(0, 0, 0)), live=live),)), database, human_size(database.size), 0j)
+        Member(
+            Shot("Walker", (travel(LaneGoal(way, Lane(0, 0, 0)), live=live),)),
+            database,
+            human_size(database.size),
+            0j,
+        )
         for way in ways
     ]
     shots = finish(match_live(finish(give_way(members))))
