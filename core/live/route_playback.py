@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..clips.database import NO_TAGS, Database
 from ..ground import TICK_RATE, GroundTransform
 from ..jobs import Job, Progress
-from ..routes.pacer import REST
+from ..routes.easing import REST
 from ..routes.route import Route
 from ..takes.take import Take, recorded
 from .steering import Steering

@@ -2,7 +2,8 @@
 
 Every step, each state plays on, and the rows that best fit the route ahead are entered by a cut
 from whichever state reaches them most cheaply. A state carries its root's error from the route;
-each step forgives part of it, which `root_fitting` later absorbs.
+each step forgives part of it, which `root_fitting` later absorbs. Choices become final a little
+behind the search's front, so that they depend on nothing far ahead of them.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from ..smoothing import around, blur
 
 STEP = 4  # ticks
 _BEAM = 220
+_OPEN_STEPS = 10  # behind the front, in which states may still differ
 _RESTING_STATES = 8  # kept besides, where the route is about to wait
 _MOVING_ENTRIES, _STANDING_ENTRIES = 200, 24
 _MOST_CANDIDATES = 24_000  # rows ranked on each step; a larger library is thinned to this
@@ -124,6 +126,7 @@ def choose(
     clip, time, cost = database.clip[rows], database.time[rows], end_cost(rows, first, 0)
     states = _States(clip, time, cost, none * 0j, none * 0.0, none, none)
     history: list[tuple[Choice, Ints]] = []
+    ancestors = np.zeros((len(rows), _OPEN_STEPS), int)  # of each state, the oldest first
     for step in range(targets.steps):
         if step % 64 == 0:
             yield Progress(step / targets.steps, "Planning")
@@ -140,6 +143,10 @@ def choose(
         # The rows of a slow walk are all alike too, and would leave no room to come to rest.
         resting = keep[_BEAM:][database.stands[rows[keep[_BEAM:]]]]
         keep = np.concatenate([keep[:_BEAM], resting[: _RESTING_STATES * targets.waits[step]]])
+        ancestors = ancestors[states.parent[keep]]
+        agrees = ancestors[:, 0] == ancestors[0, 0]  # with the best state
+        keep, ancestors = keep[agrees], ancestors[agrees]
+        ancestors = np.column_stack([ancestors[:, 1:], np.arange(len(keep))])
         step_choices = Choice(
             states.clip[keep], states.time[keep], rate[keep], states.age[keep] == 0
         )

@@ -11,7 +11,7 @@ from ..ground import TICK, TICK_RATE
 from ..takes.take import Playback, Take
 from .seams import Seam
 
-_LONGEST = 4 * TICK_RATE  # ticks over which a step is gained or lost
+_LONGEST = 3 * TICK_RATE  # ticks over which a step is gained or lost
 _STEADY = 0.35  # of the speed at the seam: a start or a stop must keep its timing
 _MOST_SHARE = 0.15  # of those ticks that may be gained or lost
 _MOST_TICKS = 0.6 * TICK_RATE

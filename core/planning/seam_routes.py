@@ -10,6 +10,7 @@ from ..ends import Ends
 from ..ground import TICK, TICK_RATE, distances, flat, raised, turn, wrapped
 from ..notices import Notice
 from ..routes.pacer import reachable
+from ..routes.paths import Path, even_distances
 from ..routes.route import Mark, Route, route_through
 from .seams import Seam, meet
 
@@ -23,6 +24,9 @@ _AHEAD = 0.9  # radians to either side within which a point is reached without a
 _TURN_RATE, _TIGHTEST = 2.0, 0.4  # radians a second on that arc, and its least radius
 _BRIEF = 1.5 * TICK_RATE  # ticks between two seams that leave no time for a pace of their own
 _LONGEST_RAMP = round(2.5 * TICK_RATE)  # ticks in which a route gets up to speed
+_AFTER_START = 4 * TICK_RATE  # ticks in which strides make up for a flying start
+_BEFORE_END = 2 * TICK_RATE  # the least in which they make up for time gained or lost at the end
+_MOST_RETIMING = 0.2  # share by which they do, where there is room for so little
 _SETTLING = 1.0 * TICK_RATE  # ticks over which what is left of a difference fades
 
 
@@ -38,15 +42,18 @@ def points_between(
     `shares` are how far along it each seam is expected, for a path that passes a place twice.
     """
     given = distances(flat(points))
-    even = np.linspace(0, given[-1], min(int(given[-1] / (_SPACING * size)), 1_000_000) + 4)
-    points = raised(np.interp(even, given, flat(points)), np.interp(even, given, points[:, 2]))
+    even, path = even_distances(given[-1], size), Path(flat(points), points[:, 2], given)
+    points = raised(*path.at(even))
     count, begin, end = len(points), 0, len(points) - 1
     if seams.first:
         begin = _station(points, seams.first, size, shares and shares[0] * count)
     if seams.last:
         expected = shares and (1 - shares[1]) * count
         end -= _station(points[begin:][::-1], seams.last, size, expected)
-    points = points[min(begin, end - 1) if end else 0 : max(end, 1) + 1]
+    even = even[min(begin, end - 1) if end else 0 : max(end, 1) + 1]
+    # Its own corners are kept, so that a seam changes nothing far from it.
+    corners = given[(given > even[0]) & (given < even[-1])]
+    points = raised(*path.at(np.sort(np.append(even, np.setdiff1d(corners, even)))))
     for inwards, seam in seams.sides():
         points = _led_from(seam, points[inwards], size)[inwards]
     return points
@@ -63,7 +70,7 @@ def _station(points: Floats, seam: Seam, size: float, expected: float | None) ->
     passes = [a + int(gaps[a:b].argmin()) for a, b in runs(gaps < gaps.min() + slack)]
     if expected is not None:
         return min(passes, key=lambda station: abs(station - expected))
-    arrived = len(line) - passes[0] < 0.5 / _SPACING
+    arrived = distances(line[passes[0] :])[-1] < 0.5 * size
     return 0 if nearest > _NEAR * size or arrived else passes[0]
 
 
@@ -120,6 +127,7 @@ def retimed(
     steps = np.diff(distance)
     if distance[-1] < _SPACING * size:
         return route
+    origins = distance[:-1]  # where each step starts; NaN for one that was replaced
     for inwards, seam in seams.sides():
         inner = steps[inwards]
         if _moves(seam, size) and (ramp := _ramp(inner, size)):
@@ -128,15 +136,22 @@ def retimed(
             count = ramp if timed and inwards.step is None else count
             change = pace + (inner[ramp] - pace) * smoothstep(np.arange(count) / count)
             steps = np.concatenate([change, inner[ramp:]])[inwards]
+            origins = np.append(np.full(count, np.nan), origins[inwards][ramp:])[inwards]
 
     marks = [mark for mark in route.marks if 0 < mark.tick < min(len(steps), (ticks or 1e9) - 2)]
+    untouched = range(_AFTER_START if seams.first else 0, len(steps))
     if seams.last and ticks:
-        kept = marks[-1].tick if marks else 0
+        moving = np.flatnonzero(steps > 1e-6 * size)[-1] + 1
+        steps = steps[: max(moving, ticks - 1)]  # Time is taken from the rest at the end first.
+        lacking = max(len(steps) + 1 - ticks, (ticks - 1 - len(steps)) * _moves(seams.last, size))
+        room = max(_BEFORE_END, round(lacking / _MOST_RETIMING))
+        untouched = range(untouched.start, min(moving - room, ticks - 1 - room))
+        kept = max(marks[-1].tick if marks else 0, untouched.stop if untouched else 0)
         rest, count = steps[kept:], ticks - 1 - kept
         wait = np.zeros(max(count - len(rest), 0))
         if len(wait) and not _moves(seams.last, size):
             rest = np.concatenate([rest, wait])
-        elif len(wait) and not marks and not _moves(seams.first, size):
+        elif len(wait) and not kept and not _moves(seams.first, size):
             rest = np.concatenate([wait, rest])
         rest = np.interp(np.linspace(0, len(rest) - 1, count), np.arange(len(rest)), rest)
         if seams.first and ticks < _BRIEF and not marks:
@@ -144,7 +159,11 @@ def retimed(
         steps = np.concatenate([steps[:kept], rest])
 
     # Strides stretch or shrink to keep every appointment, but not next to one.
-    due = [(0, 0.0), *((mark.tick, distance[mark.tick]) for mark in marks)]
+    appointments = {0: 0.0} | {mark.tick: distance[mark.tick] for mark in marks}
+    if untouched:
+        ends = untouched[0], untouched[-1]
+        appointments |= {tick: origins[tick] for tick in ends if np.isfinite(origins[tick])}
+    due = sorted(appointments.items())
     for (start, origin), (stop, goal) in zip(
         due, [*due[1:], (len(steps), distance[-1])], strict=True
     ):
@@ -157,7 +176,7 @@ def retimed(
         np.interp(along, distance, route.position),
         np.interp(along, distance, route.height),
         size,
-        None,
+        None if seams.first else float(route.yaw[0]),
     )
     return replace(moved, marks=tuple(marks), notices=route.notices)
 
@@ -184,7 +203,7 @@ def between_seams(route: Route, seams: Ends[Seam], speeds: Speeds, size: float) 
         step = seam.step * _moves(seam, size)
         position = meet(track, Ends(np.array([here, here - step])), min(span, _SETTLING))[inwards]
         height = meet(height[inwards], Ends(np.full(2, seam.floor)), span)[inwards]
-    yaw = float(seams.first.place.yaw) if seams.first else None
+    yaw = float(seams.first.place.yaw if seams.first else route.yaw[0])
     marks, notices = route.marks, route.notices
     if seams.last:
         end = seams.last.place

@@ -1,10 +1,13 @@
-"""When a character can comfortably be at a new mark."""
+"""When a character can comfortably be at a new mark, and how fast marks make it go."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Complexes
+from ..arrays import Complexes, Floats
 from ..ground import TICK_RATE
-from .paths import ease_ticks
+from .easing import ease_ticks
+from .route import Mark
 
 _LEAST_GAP = 0.5  # seconds after the mark before
 
@@ -21,3 +24,14 @@ def time_along(line: Complexes, place: complex, speed: float, size: float) -> fl
     at = int(np.argmin(np.abs(line[:-1] + share * spans - place)))
     distance = float(np.abs(spans[:at]).sum() + share[at] * abs(spans[at]))
     return walking_time(distance, speed, size)
+
+
+def paces_between(stops: Complexes, marks: Sequence[Mark], speed: float) -> Floats:
+    """The least speed from each stop to the next. The marks are the stops after the first."""
+    chords, leaves = np.abs(np.diff(stops)), 0
+    paces = np.full(len(chords), speed)
+    for leg, mark in enumerate(marks):
+        if mark.timed:
+            paces[leg] = chords[leg] / max(mark.tick - leaves, 1) * TICK_RATE
+        leaves = (mark.tick if mark.timed else leaves) + mark.hold
+    return paces

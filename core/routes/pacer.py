@@ -1,22 +1,32 @@
 """Walks a path tick by tick: no faster than its corners and the gaits allow, on time at marks."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, runs
+from ..arrays import Complexes, Floats, Ints, runs
 from ..clips.database import RETIME, STRIDE, Speeds
 from ..ground import TICK, TICK_RATE
 from ..notices import Notice
+from .easing import REST, lead_ticks
 from .mark_checks import ON_MARK
 from .reversals import Reversal
 from .route import Mark, check_length
 
-REST = 0.6  # seconds that a take runs on after its character arrives
 _WEIGHT_SHIFT = 4  # ticks by which the hips move before a first step
 _PACES = 48  # tried on the way to a mark
 _BRISK = 1.5  # times the walk: a mark that needs more leaves no time to pause at a reversal
 _HURRY = 1.25  # times the fastest clip's speed
+_ROUNDING = 1.2  # seconds before and after a mark in which the way bends
+_BEND_MARGIN = 0.4  # leg lengths by which smoothing widens that bend
+_COARSE = 0.3  # of the bend's length: the unit in which its detour counts beforehand
+_SPARE = 0.75  # of the fastest speed: a mark that needs more leaves none to catch up with
+
+
+def rounding(pace: Floats, size: float) -> Floats:
+    """How far before and after a mark the way bends."""
+    return np.maximum(size, _ROUNDING * pace)
 
 
 def reachable(speeds: Speeds) -> tuple[float, float]:
@@ -45,25 +55,36 @@ class Pacer:
 
     def __init__(
         self,
-        length: float,
+        position: Complexes,
+        samples: Floats,
         corner_speeds: Floats,
         reversals: list[Reversal],
         speeds: Speeds,
         size: float,
-        lead: int,
+        eases: Ints,
     ) -> None:
-        """`corner_speeds` are evenly spaced on the path. Easing will take `lead` ticks."""
-        self.speeds, self.size, self.lead = speeds, size, lead
-        self.slowest, fastest = reachable(speeds)
-        self._caps = np.minimum(corner_speeds, fastest).tolist()
-        self.length = length
-        self.distance, self.asked = [0.0] * lead, [0.0] * lead
+        """The first three are a path's points, their distances along it and their speed limits."""
+        self.speeds, self.size, self._eases = speeds, size, eases
+        self.slowest, self._fastest = reachable(speeds)
+        self._position, self._samples = position, samples
+        self._caps = np.minimum(corner_speeds, self._fastest)
+        self._listed = samples.tolist(), self._caps.tolist()  # Lists are quicker, tick by tick.
+        self.length = float(samples[-1])
+        self.distance, self.asked = [0.0] * self._lead_on(0), [0.0] * self._lead_on(0)
         self.notices: list[Notice] = []
         self._reversals = reversals  # still to come
 
+    def _lead_on(self, tick: int) -> int:
+        return lead_ticks(self._eases.take(tick, mode="clip"))
+
+    @property
+    def lead(self) -> int:
+        """The ticks that easing will add before and after a change of speed now."""
+        return self._lead_on(len(self.distance))
+
     def _advance(self, speed: float, end: float) -> None:
-        here = self.distance[-1]
-        cap = self._caps[int(here / self.length * (len(self._caps) - 1))]
+        here, (samples, caps) = self.distance[-1], self._listed
+        cap = caps[bisect_right(samples, here) - 1]
         self.asked.append(speed)
         self.distance.append(min(end, here + min(speed and max(speed, self.slowest), cap) * TICK))
         if self._reversals and self.distance[-1] > self._reversals[0].distance:
@@ -74,42 +95,69 @@ class Pacer:
         """The ticks to be spent at reversals on the way to a distance."""
         return sum(ticks for distance, ticks in self._reversals if distance < station)
 
-    def _lengths_left(self, station: float, seconds: float) -> tuple[Floats, Floats]:
-        """Distances along the path up to a mark's, and the weighted length left from each.
+    def _lengths_left(
+        self, station: float, seconds: float, beyond: float = 0.0
+    ) -> tuple[Floats, Floats]:
+        """Distances along the path up to a station, and the weighted length left from each.
 
-        A stretch that a corner slows to half the pace counts double.
+        A stretch that a corner slows to half the pace counts double. `beyond` is a length without
+        corners that follows.
         """
-        every = np.linspace(0, self.length, len(self._caps))
-        here = self.distance[-1]
+        every, here = self._samples, self.distance[-1]
         stops = np.concatenate([[here], every[(every > here) & (every < station)], [station]])
-        steps, caps = np.diff(stops), np.interp(stops[:-1], every, self._caps)
-        paces = np.geomspace(caps.min(), caps.max(), _PACES)
+        steps = np.append(np.diff(stops), beyond)
+        caps = np.append(np.interp(stops[:-1], every, self._caps), self._fastest)
+        paces = np.geomspace(self.slowest, self._fastest, _PACES)
         times = np.array([(steps / np.minimum(pace, caps)).sum() for pace in paces])
         pace = np.interp(-seconds, -times, paces)
         weighted = steps * np.maximum(pace / caps, 1)
-        return stops, np.append(np.cumsum(weighted[::-1])[::-1], 0)
+        return stops, np.cumsum(weighted[::-1])[::-1]
+
+    def _lengths_to_bend(
+        self, mark: Mark, station: float, seconds: float
+    ) -> tuple[Floats, Floats] | None:
+        """`_lengths_left` up to where the bend at a mark begins, if there is time to be so rough.
+
+        That bend depends on the next mark. Here it counts only coarsely, so that moving the next
+        mark does not change the pace of the whole way to this one.
+        """
+        first, last = np.searchsorted(self._samples, [self.distance[-1], station])
+        gaps = np.abs(self._position[first:last] - mark.position)
+        if not len(gaps) or not 0 < station - self.distance[-1] < _SPARE * self._fastest * seconds:
+            return None
+        pace = gaps[0] / (mark.tick - len(self.distance) + 1) * TICK_RATE
+        far = np.flatnonzero(gaps > rounding(pace, self.size) + _BEND_MARGIN * self.size)
+        if not len(far):
+            return None
+        edge, straight = float(self._samples[first + far[-1]]), gaps[far[-1]]
+        detour = np.interp(edge, *self._lengths_left(station, seconds)) / straight - 1
+        return self._lengths_left(edge, seconds, straight * (1 + _COARSE * round(detour / _COARSE)))
 
     def stand_on(self, ticks: int) -> None:
         self.distance += self.distance[-1:] * ticks
         self.asked += self.asked[-1:] * ticks
 
-    def to_mark(self, tick: int, station: float, *, stops: bool) -> bool:
-        """Goes to a distance at the pace that gets there on a tick. False if it comes late."""
-        distance, walk = self.distance, self.speeds.walk
+    def to_mark(self, mark: Mark, station: float, *, stops: bool) -> bool:
+        """Goes to a distance at the pace that gets there on a mark's tick. False if it is late."""
+        distance, walk, tick = self.distance, self.speeds.walk, mark.tick
+        lead = self._lead_on(tick)
         span, time = station - distance[-1], tick - len(distance) + 1
         # With time to spare it walks at an easy pace and waits, rather than creeping.
         waits = stops or span < 0.5 * walk * time * TICK
-        due = tick - (self.lead if waits else 0)
+        due = tick - (lead if waits else 0)
         if span > _BRISK * walk * (due - len(distance) - self._pauses_before(station)) * TICK:
             self._reversals = [each for each in self._reversals if each.distance >= station]
         seconds = (due - len(distance) + 1 - self._pauses_before(station)) * TICK
-        places, weighted = self._lengths_left(station, seconds)
+        rough = self._lengths_to_bend(mark, station, seconds)
+        places, weighted = rough or self._lengths_left(station, seconds)
         while distance[-1] < station and (len(distance) <= tick or waits):
             left = max(due - len(distance) + 1 - self._pauses_before(station), 1) * TICK
+            if distance[-1] > places[-1]:
+                places, weighted = self._lengths_left(station, left)
             pace = float(np.interp(distance[-1], places, weighted)) / left
             self._advance(max(pace, 0.7 * walk * waits), station)
         falls_short = station - distance[-1] > ON_MARK * self.size
-        late = falls_short or len(distance) - 1 > due + self.lead / 2
+        late = falls_short or len(distance) - 1 > due + lead / 2
         while len(distance) <= tick:
             self._advance(0.0, station)
         self.asked = [0.0] * len(distance)
@@ -166,7 +214,7 @@ def by_way_of(
             pacer.stand_on(pacer.lead)
             mark = mark._replace(tick=len(pacer.distance) - 1, timed=True)
             met.append((mark, station))
-        elif not mark.timed or pacer.to_mark(mark.tick, station, stops=stays or mark.hold > 0):
+        elif not mark.timed or pacer.to_mark(mark, station, stops=stays or mark.hold > 0):
             met.append((mark, station))
         if mark.hold:
             pacer.stand_on(mark.hold + min(mark.tick, 0))

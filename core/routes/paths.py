@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,21 +10,20 @@ from ..clips.database import Speeds
 from ..ground import TICK, TICK_RATE, distances, flat, raised
 from ..notices import Notice
 from ..smoothing import blur
+from .easing import coming_to_rest, eases_for
 from .mark_checks import ON_MARK
-from .pacer import (
-    REST,
-    Pacer,
-    by_way_of,
-    reachable,
-)
+from .pacer import Pacer, by_way_of, reachable, rounding
 from .reversals import find_reversals
 from .route import PIVOT_RATE, Mark, Route, check_length, route_through
 
 _SPACING = 0.04  # leg lengths between a path's samples
+_MOST_SAMPLES = 1_000_000
+_STRETCHED_SAMPLES = 20  # at a path's end, which share what is left of its length
 _CORNER = 0.1  # leg lengths: the blur that rounds a sharp corner
 _CORNERING = 8.0  # leg lengths a second squared, sideways
 _BRAKING = 2.5  # leg lengths a second squared
 _NEAR_END = 0.5  # leg lengths from a path's end within which a mark on it takes the end with it
+_CATCHING_UP = 1.2  # leg lengths around a mark in which the easing's delay is made up
 _WELL_BELOW = 0.7  # of the speed asked for
 
 
@@ -42,8 +40,14 @@ class Path:
         return position, np.interp(distance, self.distance, self.height)
 
 
-def _even(length: float, size: float) -> Floats:
-    return np.linspace(0, length, min(int(length / (_SPACING * size)), 1_000_000) + 3)
+def even_distances(length: float, size: float) -> Floats:
+    """Those of a path's samples. Only the last few depend on its length."""
+    spacing = max(_SPACING * size, length / _MOST_SAMPLES)
+    count = int(length / spacing) + 3
+    fixed = max(count - _STRETCHED_SAMPLES, 0)
+    return np.append(
+        np.arange(fixed) * spacing, np.linspace(fixed * spacing, length, count - fixed)
+    )
 
 
 def path_from(points: Floats, size: float) -> Path:
@@ -51,37 +55,29 @@ def path_from(points: Floats, size: float) -> Path:
     given = distances(flat(points))
     if given[-1] < 1e-6 * size:  # Marks on the spot still need a path to wait on.
         return path_from(points[0] + np.array([[0, 0, 0], [0, -1e-5 * size, 0]]), size)
-    even = _even(given[-1], size)
+    even = even_distances(given[-1], size)
     position = blur(np.interp(even, given, flat(points)), _CORNER / _SPACING, extend=True)
     return Path(position, np.interp(even, given, points[:, 2]), distances(position))
 
 
-def path_between(points: Floats, size: float) -> Path:
-    """A smooth path through a few points (points, 3)."""
+def path_between(points: Floats, size: float, paces: Floats) -> Path:
+    """A path through a few points (points, 3), which is straight but for its bends around them.
+
+    `paces` (points - 1,) are the speeds between them: a faster body takes wider bends.
+    """
     stops = flat(points)
-    chords = np.diff(stops)
+    chords = np.diff(stops)[:, None]
     ways = chords / (np.abs(chords) + 1e-9 * size)
     tangents = np.concatenate([ways[:1], (ways[1:] + ways[:-1]) / 2, ways[-1:]])
-    share = np.linspace(0, 1, 24)
-    reach = np.minimum(np.abs(chords), 5 * size)[:, None] * share * (1 - share)
-    line = stops[:-1, None] + chords[:, None] * share
-    line += reach * (
-        (tangents[:-1] - ways)[:, None] * (1 - share) - (tangents[1:] - ways)[:, None] * share
-    )
+    bend = np.minimum(np.abs(chords), rounding(paces, size)[:, None]) + 1e-9 * size
+    within = np.linspace(0, 1, 20) * bend / (np.abs(chords) + 1e-9 * size)
+    share = np.sort(np.concatenate([within, 1 - within], axis=1))
+    line = stops[:-1, None] + chords * share
+    for side, tangent, gone in (1, tangents[:-1], share), (-1, tangents[1:], 1 - share):
+        part = np.minimum(gone * np.abs(chords) / bend, 1)
+        line += side * (tangent - ways) * bend * part * (1 - part) ** 2
     height = points[:-1, 2, None] + np.diff(points[:, 2])[:, None] * share
     return path_from(raised(line.ravel(), height.ravel()), size)
-
-
-def ease_ticks(speed: float, size: float) -> int:
-    """How long a start or a stop takes."""
-    return round(TICK_RATE * min(0.65 + 0.17 * speed / size, 1.5))
-
-
-def eased(track: Floats, ticks: int) -> Floats:
-    """A track whose changes of speed each take about this long, centred where they were."""
-    for width in (int(0.8 * ticks) | 1, int(0.25 * ticks) | 1):
-        track = np.convolve(np.pad(track, width // 2, "edge"), np.full(width, 1 / width), "valid")
-    return track
 
 
 def route_along(
@@ -99,16 +95,13 @@ def route_along(
     path, stations, notices = _through_marks(path, marks, size)
     top_speed = float(np.clip(asked.max(), *reachable(speeds)))
     check_length(path.distance[-1] / top_speed * TICK_RATE)
-    ease = ease_ticks(top_speed, size)
-    lead = int(0.8 * ease) // 2 + int(0.25 * ease) // 2 + 2
-    corners, reversals = (
-        _corner_speeds(path, speeds.walk, size),
-        find_reversals(path.position, path.distance, size),
-    )
-    pacer = Pacer(float(path.distance[-1]), corners, reversals, speeds, size, lead)
+    eases = eases_for(np.clip(asked, *reachable(speeds)), size)
+    corners = _corner_speeds(path, speeds.walk, size)
+    reversals = find_reversals(path.position, path.distance, size, stations)
+    pacer = Pacer(path.position, path.distance, corners, reversals, speeds, size, eases)
     met = by_way_of(pacer, marks, stations, asked)
     timed = [(mark.tick, station) for mark, station in met if mark.timed]
-    along = _on_time(coming_to_rest(pacer.distance, ease), timed)
+    along = _on_time(coming_to_rest(pacer.distance, eases), timed, size)
     passed = np.searchsorted(along, [station for _, station in met]).clip(0, len(along) - 1)
     met = [
         (mark if mark.timed else mark._replace(tick=int(tick), timed=True), station)
@@ -123,16 +116,11 @@ def route_along(
     return replace(route, marks=tuple(mark for mark, _ in met), notices=(*notices, *pacer.notices))
 
 
-def coming_to_rest(track: list[Any], ease: int) -> Floats:
-    """A track eased, and run on at its last place until the take should end."""
-    return eased(np.array(track + track[-1:] * (ease // 2 + round(REST * TICK_RATE) - 2)), ease)
-
-
 def _corner_speeds(path: Path, walk: float, size: float) -> Floats:
     """The fastest speed at each sample that leaves room to brake for the corners around it."""
     steps = np.diff(path.position)
     bends = np.angle(steps[1:] * steps[:-1].conj())
-    spacing = path.distance[-1] / len(steps)
+    spacing = _SPACING * size
     curvature = blur(np.abs(np.pad(bends, 1, "edge")), 0.15 / _SPACING) / spacing + 1e-9 / size
     caps = np.minimum(np.sqrt(_CORNERING * size / curvature), PIVOT_RATE / curvature)
     energy, slope = np.maximum(caps, 0.35 * walk) ** 2, 2 * _BRAKING * size * path.distance
@@ -146,7 +134,6 @@ def _through_marks(
 ) -> tuple[Path, Floats, list[Notice]]:
     """The path bent through each mark, how far along it each one lies, and any out of order."""
     position, height, samples, first, notices = path.position.copy(), path.height, [], 0, []
-    spacing = path.distance[-1] / (len(position) - 1)
     for before, mark in zip([None, *marks], marks, strict=False):
         every = np.abs(position - mark.position)
         gaps = every[first:]
@@ -162,8 +149,8 @@ def _through_marks(
             more = (0, max(sample + 2 - len(position), 0))
             position, height = np.pad(position, more, "edge"), np.pad(height, more, "edge")
         shift = mark.position - position[sample]
-        reach = 2 * size + 3 * abs(shift)
-        along = (np.arange(len(position)) - sample) * spacing
+        reach = min(size + 12 * abs(shift), 2 * size + 3 * abs(shift))
+        along = (np.arange(len(position)) - sample) * _SPACING * size
         behind = min(reach, -along[first]) + 1e-9 * size
         ahead = min(reach, along[-1]) if aside or along[-1] > _NEAR_END * size else reach
         position += shift * smoothstep(1 - np.where(along < 0, -along / behind, along / ahead))
@@ -172,14 +159,22 @@ def _through_marks(
     bent, stations = Path(position, height, distance), distance[np.array(samples, int)]
     if not marks:
         return bent, stations, notices
-    even = _even(distance[-1], size)
+    even = even_distances(distance[-1], size)
     return Path(*bent.at(even), even), stations, notices
 
 
-def _on_time(along: Floats, stations: Sequence[tuple[int, float]]) -> Floats:
-    """Easing shifts the arrival at a mark a little; this spreads the difference over the walk."""
+def _on_time(along: Floats, stations: Sequence[tuple[int, float]], size: float) -> Floats:
+    """Easing shifts the arrival at a mark a little; this makes up for it around the mark."""
     if not stations:
         return along
-    reached = [0.0, *(along[tick] for tick, _ in stations), along[-1] + 1e-9]
-    due = [0.0, *(station for _, station in stations), along[-1] + 1e-9]
-    return np.interp(along, reached, due)
+    reached = np.array([0.0, *(along[tick] for tick, _ in stations), along[-1] + 1e-9])
+    lacking = np.array([0.0, *(station for _, station in stations), along[-1] + 1e-9]) - reached
+    gaps, reach = np.diff(reached), np.maximum(_CATCHING_UP * size, 8 * np.abs(lacking))
+    mark = np.minimum(np.searchsorted(reached, along, "right"), len(gaps)) - 1
+    return along + sum(
+        lacking[end]
+        * np.maximum(
+            1 - np.abs(along - reached[end]) / (np.minimum(reach[end], gaps[mark]) + 1e-12), 0
+        )
+        for end in (mark, mark + 1)
+    )

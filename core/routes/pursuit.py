@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Complexes
 from ..clips.database import Speeds
 from ..ground import FORWARD, TICK, TICK_RATE, Place, limited
+from .easing import coming_to_rest, ease_ticks, eased, eases_for
 from .pacer import reachable, speed_notices
-from .paths import coming_to_rest, ease_ticks, eased
 from .route import TURN_RATE, Route, check_length, route_through
 
 ARRIVED = 0.02  # leg lengths from a target
@@ -47,7 +47,7 @@ def route_after(
         track.append(track[-1] + heading * speed * TICK)
     moved = np.flatnonzero(np.abs(np.diff(track)) > 0)
     track = [*track[: moved[-1] + 1], places[-1]] if len(moved) else track
-    position = coming_to_rest(track, ease)
+    position = coming_to_rest(track, np.array([ease]))
     route = route_through(position, np.full(len(position), start.height), size, yaw)
     return replace(route, notices=tuple(speed_notices(np.abs(velocity), speeds)))
 
@@ -55,10 +55,10 @@ def route_after(
 def route_at(velocity: Complexes, start: Place, speeds: Speeds, size: float) -> Route:
     """Travels at velocities, one a tick, from a standing start."""
     steps = limited(velocity, reachable(speeds)[1]) * TICK
-    ease = ease_ticks(float(np.abs(steps).max()) * TICK_RATE, size)
-    steps = np.concatenate([steps, steps[-1:].repeat(ease)])
-    steps[: ease // 2 + 2] = 0
-    position = eased(start.root.position + np.cumsum(steps), ease)[: len(velocity)]
+    eases = eases_for(np.abs(steps) * TICK_RATE, size)
+    steps = np.concatenate([steps, steps[-1:].repeat(eases[-1])])
+    steps[: eases[0] // 2 + 2] = 0
+    position = eased(start.root.position + np.cumsum(steps), eases)[: len(velocity)]
     route = route_through(
         position, np.full(len(position), start.height), size, float(start.root.yaw)
     )

@@ -17,8 +17,13 @@ class Reversal(NamedTuple):
     ticks: int  # to pause there
 
 
-def find_reversals(position: Complexes, distance: Floats, size: float) -> list[Reversal]:
-    """In order, for a path's points and their distances along it."""
+def find_reversals(
+    position: Complexes, distance: Floats, size: float, stations: Floats
+) -> list[Reversal]:
+    """In order, for a path's points and their distances along it.
+
+    One beside a mark's station is put on it, so that its pause comes after the mark.
+    """
     reach = _REACH * size
     before, after = (np.interp(distance + way, distance, position) for way in (-reach, reach))
     turn = np.abs(np.angle((after - position) * (position - before).conj()))
@@ -27,5 +32,6 @@ def find_reversals(position: Complexes, distance: Floats, size: float) -> list[R
     for start, stop in runs(turn > _SHARP[0]):
         tip = start + int(np.abs(after - before)[start:stop].argmin())
         share = smoothstep((turn[start:stop].max() - _SHARP[0]) / (_SHARP[1] - _SHARP[0]))
-        found.append(Reversal(float(distance[tip]), round(_PAUSE * TICK_RATE * float(share))))
+        place = [*stations[np.abs(stations - distance[tip]) < reach], distance[tip]][0]
+        found.append(Reversal(float(place), round(_PAUSE * TICK_RATE * float(share))))
     return found

@@ -18,7 +18,9 @@ from ..smoothing import blur, fit, resample
 
 TURN_RATE = 2.6  # radians a second: the fastest that a body is turned without a clip for it
 PIVOT_RATE = 3.2  # the same for a route, in a sharp corner or a reversal
+_SHORTEST_TURN = 0.3  # seconds
 _SPREADINGS = 10  # passes that spread a faster turn over time
+_SAME_PLACE = 5e-4  # leg lengths
 _MARK_LEAD = 1.0  # seconds over which a character turns to a mark's facing
 
 # Heights of the ground under points (n, 3); a point's own height says which storey is meant.
@@ -123,11 +125,16 @@ def route_through(
     ticks = np.arange(len(position))
     yaw = np.full(len(position), start_yaw or 0.0)
     if len(moving):
-        yaw = np.interp(ticks, moving, np.unwrap(yaw_towards(steps[moving])))
+        ways = np.unwrap(yaw_towards(steps[moving]))
+        # A body that waits keeps its facing until it is about to leave.
+        turning = TICK_RATE * (_SHORTEST_TURN + np.abs(np.diff(ways)) / TURN_RATE)
+        waits = np.flatnonzero(np.diff(moving) > turning)
+        moments = np.insert(moving * 1.0, waits + 1, moving[waits + 1] - turning[waits])
+        yaw = np.interp(ticks, moments, np.insert(ways, waits + 1, ways[waits]))
         yaw = blur(_unhurried(yaw), 1.5)
         if start_yaw is not None:
             gap = wrapped(yaw[0] - start_yaw)
-            span = TICK_RATE * (0.3 + abs(gap) / TURN_RATE)
+            span = TICK_RATE * (_SHORTEST_TURN + abs(gap) / TURN_RATE)
             begin = max(0, moving[0] - span / 3)
             yaw += start_yaw + gap - yaw[0] - gap * (1 - smoothstep((ticks - begin) / span))
     return Route(position, height, yaw, ticks < 0, np.zeros(len(position), int))
@@ -153,7 +160,7 @@ def facing(route: Route, yaw: Floats) -> Route:
     return replace(route, yaw=blur(wanted, 0.2 * TICK_RATE), held=held)
 
 
-def facing_marks(route: Route) -> Route:
+def facing_marks(route: Route, size: float) -> Route:
     """The route turned to each mark's facing around its tick, and for as long as it waits there."""
     yaw, held, ticks = route.yaw.copy(), route.held.copy(), np.arange(len(route))
     for mark in route.marks:
@@ -161,7 +168,7 @@ def facing_marks(route: Route) -> Route:
             continue
         gap = wrapped(mark.yaw - yaw[mark.tick])
         gaps = np.abs(route.position - route.position[mark.tick])
-        away = np.flatnonzero(gaps > 1e-4 * np.ptp(np.abs(route.position)))
+        away = np.flatnonzero(gaps > _SAME_PLACE * size)
         arrives = away[away < mark.tick].max(initial=mark.tick)
         leaves = away[away > mark.tick].min(initial=len(route))
         span = TICK_RATE * (_MARK_LEAD + abs(gap) / TURN_RATE / 2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..directing.beats import SHOWS_THE_WAY, Performance
 from ..ground import FORWARD, TICK_RATE, GroundTransform, Place, flat, raised, turn
-from ..routes.paths import ease_ticks
+from ..routes.easing import ease_ticks
 from ..routes.route import Route, Terrain, heights_along
 from .goals import PathGoal
 from .remainder import Remainder, is_under_way

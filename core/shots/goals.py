@@ -19,6 +19,7 @@ from ..planning.seams import Seam
 from ..routes import paths, pursuit
 from ..routes.ground_checks import vertical_notices
 from ..routes.mark_checks import missed_start, one_a_tick
+from ..routes.mark_timing import paces_between
 from ..routes.pacer import reachable, speed_notices
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange
@@ -111,7 +112,9 @@ class MarksGoal:
         ]
         if last:
             stops.append(Place(last.place, last.floor).point)
-        path = paths.path_between(np.array(stops * 2 if len(stops) < 2 else stops), request.size)
+        points = np.array(stops * 2 if len(stops) < 2 else stops)
+        paces = paces_between(flat(points), counted, float(request.speed[0]))
+        path = paths.path_between(points, request.size, paces)
         route = request.at_seam_speeds(request.along(path, marks, request.yaw))
         missed = missed_start(self.marks, route, request.size)
         return replace(route, notices=(*route.notices, *missed))

@@ -87,7 +87,7 @@ def route_of(shot: Shot, travel: Travel, database: Database, seams: Ends[Seam] =
     if seams.sides():
         route = seam_routes.between_seams(route, seams, request.speeds, database.size)
 
-    route = routes.facing_marks(_facing(route, travel, database.size))
+    route = routes.facing_marks(_facing(route, travel, database.size), database.size)
     route = routes.tagged(route, _extended(travel.tags, len(route)).tolist())
     for required in route.tag_sets:
         database.allowed(required)  # refuses tags that no clip has

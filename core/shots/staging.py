@@ -30,6 +30,7 @@ from .shot import Shot, Travel
 _SHORTEST_TRAVEL = round(SHORTEST_JOIN * TICK_RATE) + 1  # ticks
 _THERE, _FACING_IT = 0.15, 0.35  # leg lengths and radians from a beat's start: no travel is needed
 _SHUFFLE = 0.7  # leg lengths a second
+_SETTLE = 6  # ticks at rest before a beat that starts standing
 _HURRY = 0.9  # of the fastest clip's speed
 
 
@@ -145,7 +146,9 @@ def _ticks_to(rest: Remainder, travel: Travel, entry: Seam) -> int:
     moving = np.flatnonzero(np.abs(np.diff(route.position)) > 1e-4 * size)
     ticks = max([*moving[-1:], *(mark.tick for mark in route.marks), 0]) + 1
     if not is_under_way(entry.step, size):
-        ticks += round(0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE)
+        ticks += _SETTLE + round(
+            0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE
+        )
     return max(int(ticks), _SHORTEST_TRAVEL)
 
 
