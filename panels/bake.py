@@ -13,7 +13,7 @@ from ..scene.inspection.shown_take import unbaked_recording
 from ..scene.previews import preview
 from ..scene.settings import is_driven
 from ..scene.shots.goals import missing_goal
-from .base import CharacterPanel, draw_props, figure, main_button, paragraph
+from .base import CharacterPanel, Popover, draw_props, figure, main_button, paragraph
 
 _MOST_WARNINGS = 5
 _GO_TO_FRAME = "motion_matching.go_to_frame"
@@ -38,9 +38,16 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
             row.use_property_split = False
             row.prop_enum(settings, "method", driven, text="As Driven")
             row.prop_enum(settings, "method", "PLANNED", text="Re-planned")
-        main_button(layout).operator("motion_matching.bake", icon="ACTION")
-        if sum(map(is_directed_alone, scene_of(context).objects)) > 1:
-            main_button(layout).operator("motion_matching.bake_shot", icon="SEQUENCE")
+        row, several = (
+            main_button(layout),
+            sum(map(is_directed_alone, scene_of(context).objects)) > 1,
+        )
+        row.operator(
+            "motion_matching.bake", text="Bake" if several else "Bake to Action", icon="ACTION"
+        )
+        if several:
+            row.operator("motion_matching.bake_shot", icon="SEQUENCE")
+        row.popover("MOTION_MATCHING_PT_bake_options", text="", icon="PREFERENCES")
         if crowd_members(scene_of(context)):
             main_button(layout).operator("motion_matching.bake_crowd", icon="COMMUNITY")
         try:
@@ -54,20 +61,6 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
             row.operator("motion_matching.export_take", text="Export...", icon="EXPORT")
         elif missing:
             paragraph(context, layout, f"{missing}.", "INFO")
-
-
-class MOTION_MATCHING_PT_bake_options(CharacterPanel):
-    bl_label = "Options"
-    bl_parent_id = "MOTION_MATCHING_PT_bake"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
-        draw_props(layout, settings, "method", "travel", "foot_lock", "use_range")
-        if settings.use_range:
-            draw_props(layout.column(align=True), settings, "frame_start", "frame_end")
-        layout.prop(settings, "join")
-        draw_props(layout.column(align=True), settings, "loop", "push_to_nla")
-        layout.prop(settings, "tolerance")
 
 
 class MOTION_MATCHING_PT_report(CharacterPanel):
@@ -85,20 +78,33 @@ class MOTION_MATCHING_PT_report(CharacterPanel):
     def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         report = _report(anchor)
         assert report
-        column = layout.column(align=True)
-        column.scale_y = 0.85
-        figure(column, "Frames", f"{report.frame_start}–{report.frame_end}")
-        figure(column, "Cuts", f"{len(report.cuts)}, {report.cuts_per_second:.1f} a second")
-        for label, text in figure_texts(report).items():
-            figure(column, label, text)
         for span in report.warning_spans[:_MOST_WARNINGS]:
             box = layout.box()
             paragraph(context, box, span.text, "ERROR")
             box.operator(_GO_TO_FRAME, text=f"Go to Frame {span.first}").frame = span.first
         if (more := len(report.warning_spans) - _MOST_WARNINGS) > 0:
             layout.label(text=f"And {more} more, marked on the path")
+        column = layout.column(align=True)
+        column.scale_y = 0.85
+        figure(column, "Frames", f"{report.frame_start}–{report.frame_end}")
+        figure(column, "Cuts", f"{len(report.cuts)}, {report.cuts_per_second:.1f} a second")
+        for label, text in figure_texts(report).items():
+            figure(column, label, text)
         if report.worst_frames:
             column = layout.column(align=True)
             column.label(text="Worst Frames")
             for frame, text in report.worst_frames:
                 column.operator(_GO_TO_FRAME, text=f"{frame}: {text}").frame = frame
+
+
+class MOTION_MATCHING_PT_bake_options(Popover):
+    bl_label = "Bake Options"
+    bl_description = "The method, the travel, the range and more"
+
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
+        draw_props(layout, settings, "method", "travel", "foot_lock", "use_range")
+        if settings.use_range:
+            draw_props(layout.column(align=True), settings, "frame_start", "frame_end")
+        layout.prop(settings, "join")
+        draw_props(layout.column(align=True), settings, "loop", "push_to_nla")
+        layout.prop(settings, "tolerance")

@@ -1,11 +1,12 @@
 """What the sidebar's panels share."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import blf
 import bpy
-from bpy.types import Context, Object, Panel, UILayout, UIList
+from bpy.types import Action, Context, Object, Panel, UILayout, UIList
 
 from ..core.errors import MotionMatchingError
 from ..operators.active import anchor_of
@@ -14,7 +15,7 @@ from ..scene.settings import settings_of
 
 TAB = "Motion Matching"
 _MARGINS = 72  # pixels of a sidebar that hold no text, at a scale of one
-_ICON = 22  # pixels
+ICON = 22  # pixels
 _FOOT = 0.3048  # metres
 
 
@@ -47,7 +48,7 @@ class CharacterPanel(SidebarPanel):
 
 
 class Popover(CharacterPanel):
-    """Tuning that opens from a button, so that all four steps fit a small screen."""
+    """Tuning that opens from a button, so that the steps fit a small screen."""
 
     bl_options = {"INSTANCED"}
 
@@ -96,6 +97,17 @@ def text_width(text: str) -> float:
     return blf.dimensions(0, text)[0]
 
 
+def short_name(anchor: Object, action: Action) -> str:
+    """A clip's name without the words that most of its character's begin with, such as a rig's."""
+    names = [clip.action.name for clip in settings_of(anchor).clips if clip.action]
+    alike = [name for name in names if name[:2] == action.name[:2]]
+    if len(alike) < max(len(names) / 2, 2):
+        return action.name
+    ends = [match.end() for match in re.finditer(r"[\W_](?=.)", action.name)]
+    shared = [end for end in ends if all(name[:end] == action.name[:end] for name in alike)]
+    return action.name[max(shared, default=0) :]
+
+
 def wrap(text: str, width: float) -> Iterator[str]:
     """The lines of a text, broken between words to fit a width in pixels."""
     line = ""
@@ -112,7 +124,7 @@ def paragraph(context: Context, layout: UILayout, text: str, icon: Any = "NONE")
     column = layout.column(align=True)
     column.scale_y = 0.8
     blank: Any = "NONE" if icon == "NONE" else "BLANK1"
-    width = context.region.width - (_MARGINS + _ICON * (icon != "NONE")) * ui_scale()
+    width = context.region.width - (_MARGINS + ICON * (icon != "NONE")) * ui_scale()
     for index, line in enumerate(wrap(text, width)):
         column.label(text=line, icon=blank if index else icon)
 

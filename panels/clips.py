@@ -1,4 +1,4 @@
-"""The second step: the clip list, each clip's settings, and how frames are matched."""
+"""Getting clips; the clip list, each clip's settings, and how frames are matched."""
 
 from fnmatch import fnmatch
 from typing import Any
@@ -13,7 +13,9 @@ from ..core.clips.features import BONE_GROUPS, GROUPS
 from ..operators.characters import import_notes
 from ..scene.character import character_of
 from ..scene.clips import building
+from ..scene.settings import settings_of
 from .base import (
+    ICON,
     CharacterPanel,
     EntryList,
     Popover,
@@ -23,12 +25,14 @@ from .base import (
     main_button,
     paragraph,
     quantity,
+    short_name,
     switched,
+    text_width,
     ui_scale,
 )
 from .character import database_info
 
-_ROOM_FOR_TAGS = 380  # pixels of sidebar, at a scale of one
+_BESIDE_NAME, _GAP = 130, 10  # pixels at a scale of one: the rest of the sidebar, and between texts
 _SHOWN = [
     ("ALL", "All", "Show every clip"),
     ("USED", "Used", "Show the clips that may play"),
@@ -53,14 +57,15 @@ class MOTION_MATCHING_UL_clips(EntryList):
         row.operator("motion_matching.toggle_clip", text="", icon=box, emboss=False).index = index
         text = row.row(align=True)
         text.active = used
-        text.prop(clip.action, "name", text="", emboss=False)
-        facts = text.row(align=True)
-        facts.alignment = "RIGHT"
-        if info and context.region.width > _ROOM_FOR_TAGS * ui_scale():
-            facts.label(text=" ".join(info.tags), translate=False)
-        if info and info.speed and used:
-            facts.label(text=quantity(context, info.speed, "VELOCITY"))
-        facts.label(icon=_badge(info))
+        room = context.region.width - _BESIDE_NAME * ui_scale()
+        name, listed = clip.action.name, settings_of(clip.id_data).clips
+        if text_width(max(map(_name, listed), key=len)) > room:
+            name = short_name(clip.id_data, clip.action)
+            text.label(text=name, translate=False)
+        else:
+            text.prop(clip.action, "name", text="", emboss=False)
+        if info:
+            _draw_facts(context, text, info, used, room - text_width(name))
         playing = Play.current and Play.current.clip == clip.action.session_uid
         play: Any = "PAUSE" if playing else "PLAY"
         row.operator("motion_matching.audition", text="", icon=play, emboss=False).index = index
@@ -87,33 +92,68 @@ class MOTION_MATCHING_UL_clips(EntryList):
         return flags, sorted(range(len(clips)), key=ranked.__getitem__)
 
 
+def _draw_facts(context: Context, row: UILayout, info: Any, used: bool, room: float) -> None:
+    """As many as fit in the pixels that a clip's name leaves."""
+    speed = quantity(context, info.speed, "VELOCITY") if info.speed and used else ""
+    texts, room = list[str](), room - ICON * ui_scale()
+    if room < 0:
+        return
+    for text in filter(None, (speed, " ".join(info.tags))):
+        room -= text_width(text) + _GAP * ui_scale()
+        texts += [text] * (room > 0)
+    facts = row.row(align=True)
+    facts.alignment = "RIGHT"
+    for text in reversed(texts):
+        facts.label(text=text, translate=False)
+    facts.label(icon=_badge(info))
+
+
 def _badge(info: Any) -> Any:
-    if not info:
-        return "BLANK1"
     if info.notes or is_refused(info):
         return "INFO"
     return "BOOKMARKS" if info.only_when_asked else "FILE_REFRESH" if info.loops else "BLANK1"
 
 
-class MOTION_MATCHING_PT_clips(CharacterPanel):
-    bl_label = "Clips"
+def _cannot_walk(anchor: Object) -> bool:
+    database = database_info(anchor)
+    return not database.fastest_speed if database else len(settings_of(anchor).clips) <= 1
+
+
+class MOTION_MATCHING_PT_get_clips(CharacterPanel):
+    """A step only until there is a walk. The list comes last, to leave room for the report."""
+
+    bl_label = "Get Clips"
     bl_order = 1
 
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return not settings_of(anchor).clips or _cannot_walk(anchor)
+
     def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
+        paragraph(context, layout, "Clips of any skeleton will do.")
+        main_button(layout).operator("motion_matching.add_starter_clips", icon="ARMATURE_DATA")
+        column = layout.column(align=True)
+        column.operator("motion_matching.import_clips", icon="IMPORT")
+        column.operator(
+            "motion_matching.take_clips_from", text="Take Clips From...", icon="PASTEDOWN"
+        )
         if not settings.clips:
-            paragraph(context, layout, "Clips of any skeleton will do.")
-            main_button(layout).operator("motion_matching.add_starter_clips", icon="ARMATURE_DATA")
-            column = layout.column(align=True)
-            column.operator("motion_matching.import_clips", icon="IMPORT")
-            column.operator(
-                "motion_matching.take_clips_from", text="Take Clips From...", icon="PASTEDOWN"
-            )
             column.operator(
                 "motion_matching.build_database", text="Use Its Own Actions", icon="ACTION"
             )
-            return
+
+
+class MOTION_MATCHING_PT_clips(CharacterPanel):
+    bl_label = "Clips"
+    bl_order = 4
+
+    @classmethod
+    def applies(cls, context: Context, anchor: Object) -> bool:
+        return bool(settings_of(anchor).clips)
+
+    def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         column = layout.column(align=True)
-        entry_list(column, settings, "clip", rows=4, maxrows=4)
+        entry_list(column, settings, "clip", rows=4, maxrows=6)
         row = column.row(align=True)
         row.operator("motion_matching.import_clips", icon="IMPORT")
         row.operator("motion_matching.add_clip", text="", icon="ADD")
@@ -130,8 +170,6 @@ class MOTION_MATCHING_PT_clips(CharacterPanel):
             for note in info.notes:
                 paragraph(context, layout, f"{note[:1].upper()}{note[1:]}.", "INFO")
         database = database_info(anchor)
-        if not database.fastest_speed if database else len(settings.clips) == 1:
-            main_button(layout).operator("motion_matching.add_starter_clips", icon="ARMATURE_DATA")
         if building.is_outdated(anchor):
             text = "Update Database" if database else "Build Database"
             layout.operator("motion_matching.build_database", text=text, icon="FILE_REFRESH")
@@ -153,6 +191,8 @@ class MOTION_MATCHING_PT_clip(CharacterPanel):
     def draw_for(self, context: Context, layout: UILayout, anchor: Object, settings: Any) -> None:
         clip = lists.selected(anchor, "clips")
         info = clip_info(anchor, clip)
+        if clip.action:
+            layout.row().prop(clip.action, "name", text="")
         if info and info.seconds:
             column = layout.box().column(align=True)
             figure(column, "Length", f"{info.seconds:.1f} s" + ", loops" * info.loops)

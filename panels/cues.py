@@ -7,7 +7,7 @@ from bpy.types import Context, Menu, Object, UILayout
 from ..api.internal import lists
 from ..scene.character import character_of
 from ..scene.cues import Cue, cues_in_order
-from .base import draw_props, switched
+from .base import draw_props, short_name, switched
 
 _ICONS: dict[str, Any] = {"marks": "MARKER_HLT", "looks": "HIDE_OFF", "layers": "NLA"}
 
@@ -25,7 +25,6 @@ class MOTION_MATCHING_MT_add_cue(Menu):
         layout.operator("motion_matching.add_look", text="Look", icon=_ICONS["looks"])
         layout.operator("motion_matching.add_layer", text="Layer...", icon=_ICONS["layers"])
         layout.separator()
-        layout.operator("motion_matching.add_crowd", text="Crowd...", icon="COMMUNITY")
         layout.operator("motion_matching.shift_time", text="Shift Time...", icon="TIME")
 
 
@@ -33,10 +32,12 @@ def draw_cues(layout: UILayout, anchor: Object, settings: Any) -> None:
     column, selected = layout.column(align=True), lists.selected(anchor, settings.active_list)
     if cues := cues_in_order(settings):
         rows = column.box().column(align=True)
+        rows.scale_y = 0.9
         for cue in cues:
             _draw_row(rows.row(align=True), cue, cue.entry == selected)
     row = column.row(align=True)
-    row.menu("MOTION_MATCHING_MT_add_cue", text="Add Mark, Beat, Look, Crowd...", icon="ADD")
+    row.menu("MOTION_MATCHING_MT_add_cue", text="Add", icon="ADD")
+    row.operator("motion_matching.add_crowd", icon="COMMUNITY")
     if selected:
         row.operator("motion_matching.remove_cue", text="", icon="REMOVE")
 
@@ -48,11 +49,10 @@ def draw_selected_cue(layout: UILayout, anchor: Object, settings: Any) -> None:
 
 def _draw_row(row: UILayout, cue: Cue, selected: bool) -> None:
     is_beat = cue.kind == "marks" and cue.entry.is_beat
-    split = row.split(factor=0.28, align=True)
-    split.label(text=_when(cue))
-    button = split.operator(
+    row.alignment = "LEFT"
+    button = row.operator(
         "motion_matching.select_cue",
-        text=describe(cue),
+        text=f"{_when(cue)}  {describe(cue)}",
         icon="ACTION" if is_beat else _ICONS[cue.kind],
         emboss=selected,
         depress=selected,
@@ -72,10 +72,10 @@ def _when(cue: Cue) -> str:
 def describe(cue: Cue) -> str:
     entry = cue.entry
     if cue.kind == "layers":
-        return entry.action.name if entry.action else "Layer"
+        return short_name(entry.id_data, entry.action) if entry.action else "Layer"
     if cue.kind == "looks":
         return f"Look at {entry.object.name if entry.object else 'a point'}"
-    names = [clip.action.name for clip in entry.clips if clip.action]
+    names = [short_name(entry.id_data, clip.action) for clip in entry.clips if clip.action]
     what = names[0] if names else "Beat" if entry.is_beat else "Wait" if entry.hold else "Mark"
     return f"{what} at {entry.object.name}" if entry.object else what
 
