@@ -1,4 +1,4 @@
-"""The third step: where the character goes, and trying it out."""
+"""Where the character goes, and trying it out."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from bpy.types import Context, Object, UILayout
 from ..api.internal import lists
 from ..api.internal.live import Play, plays_root_motion
 from ..operators.options import options_of
+from ..scene.cues import left_out_live
 from ..scene.previews import preview
 from ..scene.settings import is_driven, settings_of
 from ..scene.shots.goals import missing_goal
@@ -95,6 +96,8 @@ class MOTION_MATCHING_PT_direct(CharacterPanel):
             main_button(layout).operator("motion_matching.draw_path", icon="GREASEPENCIL")
         if Play.current:
             _draw_playing(layout, Play.current)
+            if not Play.current.auditions and (note := left_out_live(settings)):
+                paragraph(context, layout, note, "INFO")
             return
         row, shown = layout.row(align=True), preview.preview_of(anchor)
         if not (is_driven(settings) and missing_goal(anchor)):

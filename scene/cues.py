@@ -41,6 +41,19 @@ def cues_in_order(settings: Any) -> list[Cue]:
     )
 
 
+def left_out_live(settings: Any) -> str:
+    """A sentence on what live play cannot do of a character's direction, or nothing."""
+    asked = {
+        "beats": uses_marks(settings) and any(mark.is_beat for mark in settings.marks),
+        "looks": settings.looks,
+        "layers": settings.layers,
+        "the offset": settings.goal == "TARGET" and any(settings.target_offset),
+    }
+    *others, last = [name for name, entries in asked.items() if entries] or [""]
+    names = f"{', '.join(others)} and {last}" if others else last
+    return names and f"Live play leaves out {names}. Use Preview or Bake for the whole shot."
+
+
 def directed_actions(settings: Any) -> list[Action]:
     """Those that beats and layers play."""
     entries = [*(clip for mark in settings.marks for clip in mark.clips), *settings.layers]

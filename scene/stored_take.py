@@ -62,6 +62,11 @@ def written_curves(action: Action) -> dict[Key, int | None] | None:
     return {(path, index): crc for path, index, crc in json.loads(text)} if text else None
 
 
+def fingerprint(action: Action) -> int:
+    """The same for two takes that play the same clips in the same places."""
+    return hash(_stored(action).frames)
+
+
 def forget_take(action: Action) -> None:
     """Make a copy of a take an ordinary generated action."""
     _stored(action).frames = _stored(action).report = _stored(action).written = ""

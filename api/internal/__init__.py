@@ -9,6 +9,7 @@ from ...scene.baking.order import baking_order, directed_characters
 from ...scene.character import armatures_of, assigned_action, character_of, find_object, frame_rate
 from ...scene.converting.job import DESTINATIONS
 from ...scene.cues import LISTS as CUE_LISTS
+from ...scene.cues import left_out_live
 from ...scene.events import listen
 from ...scene.export.writing import SUFFIXES as EXPORT_SUFFIXES
 from ...scene.importing.files import SUFFIXES as IMPORT_SUFFIXES

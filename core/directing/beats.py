@@ -8,10 +8,12 @@ import numpy as np
 from ..arrays import Complexes, Floats, Ints, dot
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
-from ..clips.library import ClipId
+from ..clips.library import ClipId, Library
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, GroundTransform, Place, flat, turn, yaw_towards
+from ..notices import Notice
 from ..routes.route import Route, check_length
+from ..smoothing import resample
 from ..takes.crossfade import crossfade
 from ..takes.take import Playback, Take
 from .moments import bone_matrices, find_moments, is_seated
@@ -26,12 +28,13 @@ class Beat:
 
     clips: Sequence[ClipId]
     after_marks: int = 0  # how many of the goal's marks come before it
-    tick: int | None = None  # None: whenever the character gets there
+    tick: float | None = None  # a frame may lie between two. None: whenever it gets there
     point: Floats | None = None  # (3,) under the hips, or on the bone. None: where it is
     yaw: float | None = None  # of the hips. None: as suits the way that it comes
     sync: float | None = None  # None: detect it
     bone: int | None = None
     hold: int = 0  # ticks for which each loop among the clips repeats
+    start: int | None = None  # with no `tick`: the one on which its first pose is due
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +56,21 @@ class Performance:
         return len(self.frames.clip)
 
     @property
+    def due(self) -> int | None:
+        """The tick on which it should start."""
+        return self.beat.start if self.beat.tick is None else round(self.beat.tick) - self.sync
+
+    @property
+    def fraction(self) -> float:
+        """Of a tick, by which the beat's frame comes after the sync."""
+        return 0.0 if self.beat.tick is None else self.beat.tick - round(self.beat.tick)
+
+    @property
     def place(self) -> complex:
-        """Where its spot is on the ground."""
+        """Where its spot is on the ground, on the beat's frame."""
         root = self.frames.root.pick(self.sync)
-        return complex(root.position + flat(self.spot) * turn(root.yaw))
+        on_tick, on_frame = resample(self.hips, self.sync + np.array([0, self.fraction]))
+        return complex(root.position + flat(self.spot) * turn(root.yaw) + on_frame - on_tick)
 
     @property
     def hips(self) -> Complexes:
@@ -91,10 +105,14 @@ class Performance:
         start = GroundTransform(np.array(place - ahead * turn(yaw)), root.yaw[0] + yaw)
         return self.starting_at(Place(start, floor))
 
-    def take(self, clips: tuple[ClipId, ...]) -> tuple[Take, Route]:
+    def take(self, library: Library) -> tuple[Take, Route]:
         played, held = self.frames, np.ones(len(self), bool)
         route = Route(self.hips, played.height, played.yaw, held, np.zeros(len(self), int))
-        return Take(clips, np.arange(len(self)) * TICK, played, planned=True), route
+        seconds, notices = np.arange(len(self)) * TICK, []
+        if self.beat.hold and not library.loops[played.clip].any():
+            text = f'play "{self.name}" without its hold; add a loop to that beat, to repeat'
+            notices.append(Notice(0, seconds[-1], text))
+        return Take(library.ids, seconds, played, planned=True, notices=tuple(notices)), route
 
 
 def perform(database: Database, skeleton: Skeleton, beat: Beat) -> Performance:

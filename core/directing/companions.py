@@ -4,31 +4,64 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Complexes
-from ..ground import FORWARD, TICK_RATE, distances, turn
+from ..arrays import Complexes, runs, smoothstep
+from ..ground import FORWARD, TICK_RATE, distances, limited, turn
 from ..routes.route import Route, route_through
 from ..smoothing import around, blur
 
 # In leg lengths.
 _PERSONAL_SPACE = 0.75  # between two bodies' middles
 _STRIDE = 1.0  # a shorter move, such as backing onto a seat, is no change of way
+_SHUFFLE = 0.6  # the farthest that a lead moves between journeys without being followed
+_STANDING = 0.1  # a second
 _TURNING = 0.35 * TICK_RATE  # ticks over which a companion swings round a bend
 _GIVING_WAY = 0.3 * TICK_RATE  # ticks
 _TRIES = 4
 
 
+def _journeys(lead: Complexes, size: float) -> list[slice]:
+    """The ticks from each start to the next stop, where it goes more than a stride."""
+    moving = np.abs(np.diff(lead, append=lead[-1])) * TICK_RATE > _STANDING * size
+    parts = [slice(start, stop + 1) for start, stop in runs(moving)]
+    return [part for part in parts if np.abs(lead[part] - lead[part][0]).max() > _STRIDE * size]
+
+
+def without_shuffles(lead: Complexes, size: float) -> Complexes:
+    """A body's places, less the small moves between its journeys, which nobody would follow."""
+    steady, stopped = lead.copy(), 0
+
+    def stand(ticks: slice) -> None:
+        steady[ticks] = lead[ticks] + limited(steady[stopped] - lead[ticks], _SHUFFLE * size)
+
+    for part in _journeys(lead, size):
+        stand(slice(stopped, part.start + 1))
+        behind = 1 - smoothstep(distances(lead[part]) / (_STRIDE * size))
+        steady[part] = lead[part] + (steady[part.start] - lead[part.start]) * behind
+        stopped = min(part.stop, len(lead)) - 1
+    stand(slice(stopped, None))
+    return steady
+
+
 def beside(lead: Complexes, yaw: float, offset: complex, size: float) -> Complexes:
-    """Places at an `offset`, left + ahead * 1j, from a lead's. `yaw` is for one that stands."""
-    places, strides = lead.tolist(), [0]
-    for tick, place in enumerate(places):
-        if abs(place - places[strides[-1]]) > _STRIDE * size:
-            strides.append(tick)
-    ways = np.full(len(lead), FORWARD * turn(yaw))
-    if len(strides) > 1:  # The way turns with the distance gone, so it stays while the lead waits.
-        gone, angles = distances(lead), np.unwrap(np.angle(np.diff(lead[strides])))
-        middles = (gone[strides[1:]] + gone[strides[:-1]]) / 2
-        ways = turn(blur(np.interp(gone, middles, angles), _TURNING))
-    return lead + ways * (offset.imag + 1j * offset.real)
+    """Places at an `offset`, left + ahead * 1j, from a lead's. `yaw` is for one that stands.
+
+    The way turns with the distance gone, so it stays while the lead waits. After a wait it turns
+    only once the lead has set off, or the companion would step back just as they arrive.
+    """
+    gone, stations, ways = distances(lead), list[float](), list[complex]()
+    for part in _journeys(lead, size):
+        start, end = gone[part][[0, -1]]
+        strides = np.linspace(start, end, int((end - start) / (_STRIDE * size)) + 1)
+        if ways:
+            stations, ways = [*stations, start], [*ways, ways[-1]]
+        middles = (strides[1:] + strides[:-1]) / 2
+        middles[0] = (strides[1] + middles[0]) / 2 if ways else middles[0]
+        stations += middles.tolist()
+        ways += np.diff(np.interp(strides, gone, lead)).tolist()
+    way = np.full(len(lead), FORWARD * turn(yaw))
+    if ways:
+        way = turn(blur(np.interp(gone, stations, np.unwrap(np.angle(ways))), _TURNING))
+    return lead + way * (offset.imag + 1j * offset.real)
 
 
 def clear_of(route: Route, lead: Complexes, size: float) -> Route:

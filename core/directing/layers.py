@@ -8,7 +8,7 @@ from ..arrays import Bools, length
 from ..chains.chains import Chains
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
-from ..clips.library import ClipId
+from ..clips.library import ClipId, Library
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE
 from ..rigs.turning import try_turns
@@ -27,6 +27,15 @@ class Layer:
     part: str  # one of LAYER_PARTS
     first: int | None = None  # ticks; None is the take's start
     last: int | None = None  # None is the take's end for a loop, and otherwise the clip's
+    rate: float = 1.0
+
+
+def last_tick(library: Library, layer: Layer) -> int | None:
+    """None if it lasts as long as the take."""
+    clip = library.ids.index(layer.clip)
+    if layer.last is not None or library.loops[clip]:
+        return layer.last
+    return (layer.first or 0) + round(library.clips[clip].duration * TICK_RATE)
 
 
 def layered(
@@ -34,10 +43,8 @@ def layered(
 ) -> PoseTrack:
     """A clip that is shorter than the range repeats if it loops, and otherwise holds its end."""
     library, layout = database.library, database.legs.layout
-    clip, first, last = library.ids.index(layer.clip), layer.first or 0, layer.last
-    if last is None and not library.loops[clip]:
-        last = first + round(library.clips[clip].duration * TICK_RATE)
-    span = eased_span(len(track.poses), layer.first, last, _EASE)
+    clip, first = library.ids.index(layer.clip), layer.first or 0
+    span = eased_span(len(track.poses), layer.first, last_tick(library, layer), _EASE)
     ticks = np.flatnonzero(span)
     controls = np.flatnonzero(_controls_of(database, skeleton, layer.part, name))
     mask = np.zeros((1, track.poses.shape[1]), np.float32)
@@ -46,7 +53,7 @@ def layered(
     layout.scales(mask)[:, np.isin(layout.scaled, controls)] = 1
 
     poses, under = track.poses.copy(), track.poses[ticks]
-    over = library.sample(np.full(len(ticks), clip), (ticks - first) * TICK)
+    over = library.sample(np.full(len(ticks), clip), (ticks - first) * TICK * layer.rate)
     over *= layout.signs(over, under)
     poses[ticks] = layout.normalize(under + (over - under) * (mask * span[ticks, None]))
     return replace(track, poses=poses)

@@ -8,9 +8,10 @@ from .. import quat
 from ..arrays import Floats, Ints, cross, length, smoothstep, unit
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
-from ..ground import TICK_RATE, to_character
+from ..ground import TICK_RATE, to_character, to_world
 from ..rigs.leg_ik import two_bone_ik
 from ..rigs.matrices import axes_of
+from ..smoothing import resample
 from ..takes.pose_track import PoseTrack
 from .beats import Performance
 from .moments import bone_matrices
@@ -32,13 +33,16 @@ def reaching(
     reach = round(_ON_THE_WAY * TICK_RATE)
     ticks = np.arange(max(sync - reach, 0), min(sync + reach + 1, len(track.poses)))
     share = smoothstep((_ON_THE_WAY - np.abs(ticks - sync) / TICK_RATE) / (_ON_THE_WAY - _ON_POINT))
-    at, poses = sync - ticks[0], track.poses[ticks]
-    target = to_character(point[None], track.root.pick([sync]))[0] - (0, 0, track.height[sync])
+    at, poses, root = sync - ticks[0], track.poses[ticks], track.root.pick(ticks)
 
     def heads(bones: Ints) -> Floats:
         return bone_matrices(database, skeleton, poses, bones)[..., :3, 3]
 
     wanted = heads(np.array([bone]))[:, 0]
+    world = to_world(wanted, root) + np.outer(track.height[ticks], (0, 0, 1))
+    miss = point - resample(world, np.array([at + beat.fraction]))[0]
+    target = to_character((world[at] + miss)[None], root.pick([at]))[0]
+    target[2] -= track.height[sync]
     gap = target - wanted[at]
     wanted += share[:, None] * gap
     arm = skeleton.chains.arm_with(bone) if skeleton.chains else None

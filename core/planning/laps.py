@@ -17,7 +17,7 @@ from .phase_matching import played_at
 from .planner import plan
 
 SHORTEST_LAP = 1.5  # seconds
-_MARGIN = 3 * TICK_RATE  # ticks planned and posed beyond a lap, for its ends to be like its middle
+MARGIN = 3 * TICK_RATE  # ticks planned and posed beyond a lap, for its ends to be like its middle
 _WINDOW = 2 * TICK_RATE  # ticks among which the best place to close the lap is sought
 _MOST_SLIP = round(0.7 * TICK_RATE)  # ticks gained or lost in a lap, to end in step with its start
 _SLIP_COST = 100.0  # of playing a lap twice as fast, squared, beside the distance between poses
@@ -47,7 +47,7 @@ def _repeating(values: Floats, ticks: Ints, *, winds: bool = False) -> Floats:
 def plan_laps(database: Database, lap: Route) -> Job[Take]:
     """A lap's take, played on beyond both of its ends so that they are posed like its middle."""
     count = len(lap) - 1
-    ticks = np.arange(-_MARGIN, count + _WINDOW + _MARGIN)
+    ticks = np.arange(-MARGIN, count + _WINDOW + MARGIN)
     route = Route(
         _repeating(lap.position, ticks),
         _repeating(lap.height, ticks),
@@ -58,8 +58,8 @@ def plan_laps(database: Database, lap: Route) -> Job[Take]:
     )
     planned = yield from plan(database, route)
     start, stop = _closing(database, planned.frames, count)
-    ticks = np.arange(-_MARGIN, count + _MARGIN + 1)
-    frames = _repeated(planned.frames, start, stop, count, ticks + _MARGIN - start)
+    ticks = np.arange(-MARGIN, count + MARGIN + 1)
+    frames = _repeated(planned.frames, start, stop, count, ticks + MARGIN - start)
     return replace(
         planned, seconds=np.arange(len(ticks)) * TICK, frames=frames, notices=lap.notices
     )
@@ -67,7 +67,7 @@ def plan_laps(database: Database, lap: Route) -> Job[Take]:
 
 def one_lap(take: Take, track: PoseTrack, duration: float) -> tuple[Take, PoseTrack]:
     """The middle lap of `plan_laps` and its poses, fitted to a duration and ending as it starts."""
-    lap = slice(_MARGIN, -_MARGIN)
+    lap = slice(MARGIN, -MARGIN)
     poses, frames = track.poses[lap], take.frames.pick(lap)
     poses[-1], frames.cut[0] = poses[0], False
     seconds = np.linspace(0, duration, len(poses))
@@ -81,7 +81,7 @@ def _closing(database: Database, frames: Playback, count: int) -> tuple[int, int
     """Two ticks about a lap apart whose poses are most alike."""
     poses = database.pose_features[database.library.row(frames.clip, frames.time)]
     crowded = np.convolve(frames.cut, np.ones(2 * _CLEAR_OF_CUTS + 1), "same")
-    starts = _MARGIN + np.arange(_WINDOW)[:, None]
+    starts = MARGIN + np.arange(_WINDOW)[:, None]
     slips = np.arange(-_MOST_SLIP, _MOST_SLIP + 1)
     stops = starts + count + slips
     cost = dot(*[poses[stops] - poses[starts]] * 2) + _SLIP_COST * (slips / count) ** 2

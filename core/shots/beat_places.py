@@ -37,9 +37,9 @@ def placed(performance: Performance, rest: Remainder) -> Performance:
 def _coming_from(performance: Performance, rest: Remainder) -> tuple[Route, int]:
     """The way that the character would go without the beat, and the tick on which it leaves."""
     beat, database = performance.beat, rest.database
-    if beat.point is None and beat.tick is not None:
+    if beat.point is None and performance.due is not None:
         route = rest.route(None)
-        tick = beat.tick - performance.sync - rest.tick
+        tick = performance.due - rest.tick
         if not is_under_way(np.diff(performance.hips[:2])[0], database.size):
             tick -= ease_ticks(database.speeds().walk, database.size) // 2  # It has to stop.
         return route, min(max(tick, 0), len(route) - 1)

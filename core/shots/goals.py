@@ -14,6 +14,7 @@ from ..directing import companions
 from ..ends import Ends
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
+from ..notices import Notice
 from ..planning import laps, seam_routes
 from ..planning.seams import Seam
 from ..routes import paths, pursuit
@@ -129,6 +130,8 @@ class TargetGoal:
 
     def route(self, request: RouteRequest) -> Route:
         places = self.places
+        if self.solid:
+            places = companions.without_shuffles(places, request.size)
         if self.offset:
             places = companions.beside(places, self.yaw, self.offset, request.size)
         wait = min(round(self.delay * TICK_RATE), len(self.places) - 1)
@@ -197,6 +200,7 @@ class LapGoal:
 
     points: Floats  # (points, 3)
     name: str  # the curve's, for messages
+    has_marks: bool = False  # or beats, which a lap cannot meet
 
     def route(self, request: RouteRequest) -> Route:
         line, (start, end, fps) = flat(self.points), request.frames
@@ -217,4 +221,6 @@ class LapGoal:
         check_length(seconds * TICK_RATE)
         lap = lap.resampled(np.linspace(0, len(lap) - 1, round(seconds * TICK_RATE) + 1))
         notices = speed_notices(np.full(len(lap), speed), request.speeds)
+        if self.has_marks:
+            notices.append(Notice(0, seconds, "leave out the marks and beats, as every loop does"))
         return replace(lap, notices=tuple(notices), closed=True)

@@ -31,6 +31,7 @@ from ..takes.report import Report, Timing, measured, report_on, spans_of
 from ..takes.splicing import spliced_spans, spliced_take
 from ..takes.take import Take
 from .boundaries import Boundary, boundary_after, existing_boundaries, on_known_roots
+from .looping import fitted_to_lap
 from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
@@ -84,6 +85,8 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
     boundaries = existing_boundaries(shot, clips, skeleton)
     take, route, beats = yield from part(_choose_all(shot, clips, skeleton, boundaries), 0, 0.7)
     seams = boundaries.map(lambda boundary: boundary.seam)
+    if route and route.closed:
+        shot = fitted_to_lap(shot, clips.library, len(route) - 1)
     context = PassContext(shot, take, clips, skeleton, seams, beats)
     track = yield from part(pose(context), 0.7, 1)
     take = replace(take, notices=(*take.notices, *context.notices))

@@ -12,6 +12,7 @@ from ..clips.database import Database
 from ..directing.beats import Performance, perform
 from ..directing.moments import is_seated
 from ..ends import Ends
+from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, wrapped
 from ..jobs import Job
 from ..notices import Notice
@@ -65,7 +66,7 @@ def stage(
     for beat in travel.beats:
         performance = placed(perform(database, skeleton, beat), rest)
         entry = beat_boundary(performance, database, entry=True)
-        due = None if beat.tick is None else beat.tick - performance.sync - rest.tick
+        due = None if performance.due is None else performance.due - rest.tick
         approach, ticks = _approach(rest, beat.after_marks, entry.seam, due)
         played = _played(performance, database, 0 if due is None else ticks - due)
         if ticks:
@@ -78,6 +79,11 @@ def stage(
         rest = rest.after(first.seam, whole.last_tick, beat.after_marks)
     assert whole
     onwards, left = rest.part(), (travel.frames.ticks or np.inf) - 1 - rest.tick
+    if outer.last and left < _SHORTEST_TRAVEL:
+        raise MotionMatchingError(
+            f'The beat "{performance.name}" ends too late to join the animation after frame '
+            f"{travel.frames.end}. End the range later."
+        )
     if left >= _SHORTEST_TRAVEL and (outer.last or not _stays_seated(whole.take, rest)):
         onwards = replace(onwards, frames=onwards.frames._replace(end=travel.frames.end))
         whole = whole.then((yield from choose(onwards, Ends(first, outer.last))))
@@ -98,11 +104,11 @@ def _with_roots_blended(whole: Chosen, database: Database) -> Take:
 
 
 def _played(performance: Performance, database: Database, late: int) -> Chosen:
-    take, route = performance.take(database.library.ids)
+    take, route = performance.take(database.library)
     if late > 0:
         text = f'play "{performance.name}" {late * TICK:.1f} s late; give its beat a later frame'
         moment = performance.sync * TICK
-        take = replace(take, notices=(Notice(moment - late * TICK, moment, text),))
+        take = replace(take, notices=(*take.notices, Notice(moment - late * TICK, moment, text)))
     return Chosen(take, route, (performance,))
 
 

@@ -7,7 +7,14 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Action, Area, Context, Event, Object
 from mathutils import Vector
 
-from ...api.internal import chases_target, frame_rate, live, redraw_viewports, settings_of
+from ...api.internal import (
+    chases_target,
+    frame_rate,
+    left_out_live,
+    live,
+    redraw_viewports,
+    settings_of,
+)
 from ...api.internal.lists import listed_clip
 from ...api.internal.live import Ending, Play, plays_root_motion
 from ...core.errors import MotionMatchingError
@@ -102,6 +109,8 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
         self._area = _viewport(context).as_pointer()
         audition = _clip_action(anchor, self.clip) if self.clip >= 0 else None
         self._started = yield from live.start_job(anchor, audition, _leave_status_bar)
+        if not audition and (note := left_out_live(settings_of(anchor))):
+            self.report({"WARNING"}, note)
 
     def succeed(self, context: Context, message: str | None) -> Status:
         self._play = self._started  # not sooner: the end of its job calls `cancel`

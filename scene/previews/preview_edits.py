@@ -8,11 +8,11 @@ import bpy
 import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
 
-from .. import actions, evaluated, events, revisions
-from ..character import frame_rate
+from .. import actions, evaluated, events, revisions, stored_take
+from ..character import armatures_of, frame_rate
 from ..cues import directed_actions, watched_objects
 from ..runtime.suspension import is_suspended
-from ..settings import settings_of
+from ..settings import followed_target, settings_of
 from ..transforms import WIDTHS, read_all
 
 _KEY_PARTS = ("co", "handle_left", "handle_right")  # of F-curve keys and of Bezier points alike
@@ -66,6 +66,7 @@ class EditWatch:
             [data and (data.session_uid, self._counts[data.session_uid]) for data in counted],
             [_placement(owner) for owner in evaluated.movers(placed)],
             settings.curve and _shape(settings.curve),
+            [_way_of(other) for other in _leads(anchor)],
         )
 
     def library_inputs_of(self, anchor: Object, scene: Scene) -> object:
@@ -81,6 +82,24 @@ class EditWatch:
 
 
 edits = EditWatch()
+
+
+def _leads(anchor: Object) -> list[Object]:
+    """The objects that a character follows or looks at, less any that would answer each change."""
+    settings, chain = settings_of(anchor), [anchor]
+    while (lead := followed_target(settings_of(chain[-1]))) and lead not in chain:
+        chain.append(lead)
+    followed = [] if lead == anchor else chain[1:2]
+    return [*followed, *(look.object for look in settings.looks if look.object)]
+
+
+def _way_of(other: Object) -> object:
+    """Changes when a character is baked or previewed along another way."""
+    return [
+        stored_take.fingerprint(action)
+        for armature in armatures_of(other)
+        if (action := actions.active_action(armature))
+    ]
 
 
 def _placement(owner: Object) -> object:

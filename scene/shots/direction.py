@@ -1,6 +1,5 @@
 """Reads a character's marks, beats, looks and layers into the core's records."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,54 +18,44 @@ from ...core.rigs.rig import Rig
 from ...core.routes.route import Mark
 from ...core.shots.frame_range import FrameRange
 from .. import evaluated
-from ..character import Character, armatures_of, character_of
+from ..character import Character
 from ..cues import marks_in_order
-from ..retargeting.target import Target
 from . import goal_sources as sources
+from . import watching
 
 _HIGHEST_SEAT = 1.0  # leg lengths above an object's lowest point; a chair's back is higher
-_EYE_HEIGHT = 0.1  # leg lengths above a head's joint
-_LOOK_EVERY = 3  # ticks between the readings of a moving target
 
 
 def read_marks(
     character: Character, frames: FrameRange, rig: Rig, size: float
-) -> tuple[list[Mark], list[Beat]]:
-    """Those from the first frame on, in order. `size` is a leg's length."""
-    cues, marks, beats = marks_in_order(character.settings), [], []
-    for cue in cues:
+) -> list[Mark | Beat]:
+    """All of them in order, also those outside the range. `size` is a leg's length."""
+    found: list[Mark | Beat] = []
+    for cue in marks_in_order(character.settings):
         entry, frame = cue.entry, max(cue.frame, frames.start)
         frames.ticks_until(frame + entry.hold)  # refuses one that is too far ahead
-        tick, hold = (
-            frames.tick(cue.frame if entry.use_frame else frame),
-            frames.ticks_in(entry.hold),
-        )
-        is_past = any(
-            each.frame <= frames.start for each in cues[cues.index(cue) :] if each.entry.use_frame
-        )
-        if tick + hold * (not entry.is_beat) < 0 if entry.use_frame else is_past:
-            continue
-        point, yaw = _place(character, entry, frame, size)
+        hold, (point, yaw) = frames.ticks_in(entry.hold), _place(character, entry, frame, size)
         if not entry.is_beat:
-            marks.append(Mark(tick, complex(flat(point)), yaw, point[2], hold, entry.use_frame))
+            tick = frames.tick(entry.frame if entry.use_frame else frame)
+            found.append(Mark(tick, complex(flat(point)), yaw, point[2], hold, entry.use_frame))
             continue
         if entry.bone and entry.bone not in rig.names:
             raise MotionMatchingError(
                 f'"{character.armature.name}" has no bone "{entry.bone}". Correct its beat.'
             )
-        beats.append(
+        exact_tick = (entry.frame - frames.start) * TICK_RATE / frames.fps
+        found.append(
             Beat(
                 [_clip(character, clip, "beat") for clip in entry.clips or [None]],
-                len(marks),
-                tick if entry.use_frame else None,
-                point if entry.use_place or entry.object else None,
-                yaw,
-                entry.sync if entry.use_sync else None,
-                rig.names.index(entry.bone) if entry.bone else None,
-                hold,
+                tick=exact_tick if entry.use_frame else None,
+                point=point if entry.use_place or entry.object else None,
+                yaw=yaw,
+                sync=entry.sync if entry.use_sync else None,
+                bone=rig.names.index(entry.bone) if entry.bone else None,
+                hold=hold,
             )
         )
-    return marks, beats
+    return found
 
 
 def _place(
@@ -74,7 +63,7 @@ def _place(
 ) -> tuple[Floats, float | None]:
     point, yaw = np.array(entry.location), entry.facing
     if entry.object:
-        sources.check_apart(character.anchor, entry.object, "mark")
+        _check_object(character, entry.object, "mark")
         moment, deck = np.array([float(frame)]), sources.deck_of(character)
         (matrix,) = sources.matrices_of(entry.object, character.scene, moment, deck)
         point, yaw = matrix[:3, 3].copy(), float(yaw_towards(-flat(matrix[:3, 1])))
@@ -134,34 +123,17 @@ def _watched(character: Character, look: Any, frames: FrameRange, size: float) -
     target, scene = look.object, character.scene
     if not target:
         return np.array([look.location])
-    sources.check_apart(character.anchor, target, "object to look at")
-    head = _head_of(target)
-    last = evaluated.last_moving_frame(head[0] if head else target, scene)
+    _check_object(character, target, "object to look at")
+    last = watching.last_moving_frame(target, scene)
     every = frames.frames(frames.ticks_until(min(last, look.frame_end) if look.use_end else last))
-    wanted = (
-        every[every >= look.frame_start - frames.fps / TICK_RATE * _LOOK_EVERY]
-        if look.use_start
-        else every
-    )
-    seen = np.unique([*wanted[::_LOOK_EVERY], every[-1]])
-    if head:
-        with evaluated.playing([head[0]], scene) as at:
-            shown = (at(frame)[0] for frame in seen)
-            points = np.array([rig.matrix_world @ rig.pose.bones[head[1]].head for rig in shown])
-        points[:, 2] += _EYE_HEIGHT * size
-    else:
-        points = sources.matrices_of(target, scene, seen, sources.deck_of(character))[:, :3, 3]
-    return np.column_stack([np.interp(every, seen, axis) for axis in points.T])
+    skipped = np.clip(frames.tick(look.frame_start) * look.use_start, 0, len(every) - 1)
+    points = watching.face_track(target, scene, every[skipped:], sources.deck_of(character), size)
+    return np.concatenate([points[:1].repeat(skipped, 0), points])
 
 
-def _head_of(target: Object) -> tuple[Object, str] | None:
-    """The armature and the head bone of an object that is a character."""
-    with suppress(MotionMatchingError):
-        if armatures_of(target):
-            body = Target(character_of(target, read_only=True))
-            chosen = body.character.settings.body_parts.get("head")
-            if chosen and chosen.bone in body.bones.names:
-                return body.character.armature, chosen.bone
-            if (head := body.detected_parts().get("head", -1)) >= 0:
-                return body.character.armature, body.bones.names[head]
-    return None
+def _check_object(character: Character, other: Object, role: str) -> None:
+    if not sources.is_in_file(other):
+        raise MotionMatchingError(
+            f'The {role} "{other.name}" of "{character.anchor.name}" was deleted. Choose another.'
+        )
+    sources.check_apart(character.anchor, other, role)

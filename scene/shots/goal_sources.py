@@ -26,6 +26,11 @@ _BEZIER_STEPS = 48
 _HEADROOM = 0.8  # leg lengths above a point within which ground still counts as under it
 
 
+def is_in_file(source: Object | None) -> bool:
+    # Deleting an object in the viewport leaves it in the file while a setting points at it.
+    return bool(source and (source.users_collection or source.library))
+
+
 def check_apart(anchor: Object, other: Object, role: str) -> None:
     """Refuse an object that a take would carry along, and so could not be directed by."""
     if anchor in lineage(other):

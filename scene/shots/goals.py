@@ -9,8 +9,9 @@ from ...core.arrays import Complexes, Floats
 from ...core.crowds.formation import Lane
 from ...core.directing.beats import Beat
 from ...core.errors import MotionMatchingError
-from ...core.ground import flat, yaw_towards
+from ...core.ground import GroundTransform
 from ...core.routes.route import Mark, Route, route_through
+from ...core.shots.cue_range import cues_in_range
 from ...core.shots.earlier_take import EarlierTake
 from ...core.shots.frame_range import FrameRange
 from ...core.shots.goals import (
@@ -24,16 +25,16 @@ from ...core.shots.goals import (
     VelocityGoal,
 )
 from ...core.shots.routing import traced_route
-from .. import evaluated
 from ..character import Character, armatures_of
 from ..clips.builds import MatchingBuild
 from ..cues import uses_marks
 from ..runtime.state import runtime_of
 from ..settings import followed_curve, followed_target, settings_of
 from . import goal_sources as sources
+from . import watching
 from .animation_stack import AnimationStack
 from .direction import read_marks
-from .surroundings import Surroundings
+from .surroundings import Surroundings, take_before
 
 
 def missing_goal(anchor: Object) -> str:
@@ -42,18 +43,13 @@ def missing_goal(anchor: Object) -> str:
     match settings.goal:
         case "LIVE" if not runtime_of(anchor).recording:
             return "Draw a path, or play live and keep the recording"
-        case "CURVE" if not _is_in_file(settings.curve):
+        case "CURVE" if not sources.is_in_file(settings.curve):
             return "Draw a path, or choose a curve"
         case "MARKS" if not settings.marks:
             return "Place a mark"
-        case "TARGET" if not _is_in_file(settings.target):
+        case "TARGET" if not sources.is_in_file(settings.target):
             return "Choose a target"
     return ""
-
-
-def _is_in_file(source: Object | None) -> bool:
-    # Deleting an object in the viewport leaves it in the file while a setting points at it.
-    return bool(source and (source.users_collection or source.library))
 
 
 def gives_way(character: Character) -> bool:
@@ -75,7 +71,7 @@ class GoalReader:
 
     def __init__(self) -> None:
         self._points = cache(sources.curve_points)
-        self._places = cache(_target_places)
+        self._tracks = cache(_target_track)
 
     def goal(
         self,
@@ -89,7 +85,7 @@ class GoalReader:
         character = stack.character
         anchor, earlier = character.anchor, around.earlier if around else None
         ends_in_seam = bool(around and around.seams.last is not None)
-        marks, beats = self.marks(stack, frames)
+        marks, beats = self.marks(stack, frames, around)
         match character.settings.goal:
             case "CURVE":
                 last = frames.end if ends_in_seam and frames.end is not None else np.inf
@@ -116,25 +112,32 @@ class GoalReader:
                 return VelocityGoal(x + 1j * y)
         return RouteGoal(_driven_route(character, stack.build.size, frames, earlier))
 
-    def marks(self, stack: AnimationStack, frames: FrameRange) -> tuple[list[Mark], list[Beat]]:
-        """With the beats among them."""
-        if not uses_marks(stack.character.settings):
+    def marks(
+        self, stack: AnimationStack, frames: FrameRange, around: Surroundings | None
+    ) -> tuple[list[Mark], list[Beat]]:
+        """Those that belong to a range, with the beats among them."""
+        character, size = stack.character, stack.build.size
+        if not uses_marks(character.settings):
             return [], []
-        return read_marks(stack.character, frames, stack.build.rig, stack.build.size)
+        cues = read_marks(character, frames, stack.build.rig, size)
+        if not around:
+            return cues_in_range(cues, frames, size)
+        earlier = around.earlier or take_before(character, frames.start)
+        return cues_in_range(
+            cues, frames, size, earlier, ends_in_seam=around.seams.last is not None
+        )
 
     def _target(self, character: Character, frames: FrameRange) -> TargetGoal:
-        places, settings = self.target_places(character, frames), character.settings
-        first, deck = np.array([float(frames.start)]), sources.deck_of(character)
-        facing = -flat(sources.matrices_of(settings.target, character.scene, first, deck)[0, :3, 1])
+        track, settings = self._track(character, frames), character.settings
         offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
-        return TargetGoal(places, 0.0, offset, float(yaw_towards(facing)), solid)
+        return TargetGoal(track.position, 0.0, offset, float(track.yaw[0]), solid)
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
             raise MotionMatchingError(
                 f'"{character.anchor.name}" follows no curve. Give it a closed one to bake a loop.'
             )
-        return LapGoal(self._path(character, frames), curve.name)
+        return LapGoal(self._path(character, frames), curve.name, bool(character.settings.marks))
 
     def in_crowd(self, character: Character, frames: FrameRange, *, under_way: bool) -> Goal:
         """The goal of a character that gives way, with its own place in the crowd."""
@@ -146,7 +149,10 @@ class GoalReader:
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
-        return self._places(
+        return self._track(character, frames).position
+
+    def _track(self, character: Character, frames: FrameRange) -> GroundTransform:
+        return self._tracks(
             _required(character, "target"), character.scene, frames, sources.deck_of(character)
         )
 
@@ -156,7 +162,7 @@ class GoalReader:
 
 def _required(character: Character, setting: str) -> Object:
     source = getattr(character.settings, setting)
-    if not _is_in_file(source):
+    if not sources.is_in_file(source):
         raise MotionMatchingError(
             f'"{character.anchor.name}" has no {setting} to follow. Choose or add one.'
         )
@@ -164,11 +170,11 @@ def _required(character: Character, setting: str) -> Object:
     return source
 
 
-def _target_places(
+def _target_track(
     target: Object, scene: Scene, frames: FrameRange, deck: sources.Deck | None
-) -> Complexes:
-    moments = frames.frames_until(evaluated.last_moving_frame(target, scene))
-    return flat(sources.matrices_of(target, scene, moments, deck)[:, :3, 3])
+) -> GroundTransform:
+    moments = frames.frames_until(watching.last_moving_frame(target, scene))
+    return watching.ground_track(target, scene, moments, deck)
 
 
 def _driven_route(

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.crowds.separation import Obstacle
 from ...core.errors import MotionMatchingError
-from ...core.ground import Place, flat
+from ...core.ground import Place
 from ...core.jobs import Job
 from ...core.rigs.names import parse_tags
 from ...core.routes.route import Terrain
@@ -30,6 +30,7 @@ from ..runtime.recording import Recording
 from ..runtime.state import runtime_of
 from ..settings import followed_target, is_driven
 from . import goal_sources as sources
+from . import watching
 from .animation_stack import AnimationStack
 from .direction import read_layers, read_looks
 from .existing_animation import read_animation
@@ -107,7 +108,7 @@ class ShotReader:
             )
             segment = _travel(stack, frames, goal, start, options)
             if not options.loop:
-                segment = replace(segment, beats=self._goals.marks(stack, frames)[1])
+                segment = replace(segment, beats=self._goals.marks(stack, frames, around)[1])
         shot = self._shot(character, build, options, segment)
         if around:
             before, after = around.segments(frames, in_place=options.travel == "IN_PLACE")
@@ -233,11 +234,8 @@ def _with_facing(stack: AnimationStack, shot: Shot) -> Shot:
     travel, frames = _route_frames(stack, shot)
     if watched:
         sources.check_apart(character.anchor, watched, "object to face")
-        points = flat(
-            sources.matrices_of(watched, character.scene, frames, sources.deck_of(character))[
-                :, :3, 3
-            ]
-        )
+        deck = sources.deck_of(character)
+        points = watching.ground_track(watched, character.scene, frames, deck).position
         return shot.with_segments(replace(travel, facing_point=points))
     return shot.with_segments(
         replace(travel, facing_yaw=sources.Setting(stack, "facing_angle").values(frames))

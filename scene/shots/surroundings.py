@@ -1,5 +1,6 @@
 """The animation around a take: whether to join it, and its poses at the seams."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -204,6 +205,13 @@ def earlier_take(character: Character, start: int, end: int) -> tuple[Action, Ea
             f"Choose some of frames {report.frame_start}-{report.frame_end}."
         )
     return action, EarlierTake(take, report, frame_rate(character.scene))
+
+
+def take_before(character: Character, frame: int) -> EarlierTake | None:
+    """Any take that plays on the frame before another."""
+    with suppress(MotionMatchingError):
+        return earlier_take(character, frame - 1, frame - 1)[1]
+    return None
 
 
 def _check_unmoved(source: Source | None) -> None:

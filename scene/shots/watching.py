@@ -1,0 +1,82 @@
+"""Reads where another object is over time. Of a character, it is the body that counts."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.arrays import Floats
+from ...core.chains.parts import HEAD
+from ...core.errors import MotionMatchingError
+from ...core.ground import TICK_RATE, GroundTransform, flat, yaw_towards
+from ...core.rigs.rig import transform
+from ...core.smoothing import blur, resample
+from .. import evaluated
+from ..character import armatures_of, character_of, lineage
+from ..retargeting.target import Target
+from .goal_sources import Deck, matrices_of
+
+_READ_EVERY = 3  # ticks between the readings of a body
+_SWAY = 0.15 * TICK_RATE  # ticks over which the hips' sway is averaged out
+_EYE_HEIGHT = 0.1  # leg lengths above a head's joint
+
+
+class _Joints(NamedTuple):
+    armature: Object
+    bones: list[str]
+
+    def track(self, scene: Scene, frames: Floats, deck: Deck | None) -> Floats:
+        """Their world points (frames, bones, 3), on frames that are a tick apart."""
+        count = 1 if evaluated.is_still(self.armature) else -(-len(frames) // _READ_EVERY) + 1
+        seen = np.linspace(frames[0], frames[-1], count)
+        with evaluated.playing([self.armature], scene) as at:
+            shown = (at(frame)[0] for frame in seen)
+            points = np.array(
+                [[rig.matrix_world @ rig.pose.bones[b].head for b in self.bones] for rig in shown]
+            )
+        if not np.isfinite(points).all():
+            raise MotionMatchingError(
+                f'"{self.armature.name}" has a pose that is not a number. Correct it.'
+            )
+        if deck and deck.parent in lineage(self.armature):
+            points = transform(deck.held_still(scene, seen)[:, None], points)
+        return resample(points, np.linspace(0, count - 1, len(frames)))
+
+
+def _joints(target: Object, *parts: str) -> _Joints | None:
+    """Those that start some body parts, if an object is a character that has them."""
+    with suppress(MotionMatchingError):
+        if armatures_of(target):
+            body = Target(character_of(target, read_only=True))
+            names, chosen = body.bones.names, body.character.settings.body_parts
+            found = {part: names[bone] for part, bone in body.detected_parts().items() if bone >= 0}
+            found |= {part.name: part.bone for part in chosen if part.bone in names}
+            if found.keys() >= set(parts):
+                return _Joints(body.character.armature, [found[part] for part in parts])
+    return None
+
+
+def last_moving_frame(target: Object, scene: Scene) -> float:
+    """As `evaluated.last_moving_frame`, for a character's body too."""
+    return max(evaluated.last_moving_frame(each, scene) for each in (target, *armatures_of(target)))
+
+
+def ground_track(
+    target: Object, scene: Scene, frames: Floats, deck: Deck | None
+) -> GroundTransform:
+    """An object's place and facing, or a character's hips', on frames that are a tick apart."""
+    if thighs := _joints(target, "left_thigh", "right_thigh"):
+        left, right = flat(thighs.track(scene, frames, deck)).T
+        return GroundTransform(blur((left + right) / 2, _SWAY, extend=True), np.angle(left - right))
+    world = matrices_of(target, scene, frames, deck)
+    return GroundTransform(flat(world[:, :3, 3]), yaw_towards(-flat(world[:, :3, 1])))
+
+
+def face_track(
+    target: Object, scene: Scene, frames: Floats, deck: Deck | None, size: float
+) -> Floats:
+    """An object's points (frames, 3), or a character's eyes'. `size` is a leg's length."""
+    if head := _joints(target, HEAD):
+        return head.track(scene, frames, deck)[:, 0] + (0, 0, _EYE_HEIGHT * size)
+    return matrices_of(target, scene, frames, deck)[:, :3, 3]
