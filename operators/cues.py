@@ -30,10 +30,12 @@ def _pointed_at(context: Context, anchor: Object) -> Object | tuple[float, ...]:
 
 
 class ClipOperator(CharacterOperator):
-    """Asks for one of the character's clips. Subclasses write `use`."""
+    """Asks for one of the character's clips.
+
+    Subclasses write `use`, and set `bl_property`, which Blender does not let them inherit.
+    """
 
     bl_options = {"UNDO"}
-    bl_property = "action"
 
     action: EnumProperty(name="Clip", description="The action to play", items=_clips)
 
@@ -56,6 +58,7 @@ class MOTION_MATCHING_OT_add_beat(ClipOperator):
 
     bl_idname = "motion_matching.add_beat"
     bl_label = "Add Beat"
+    bl_property = "action"
 
     def use(self, context: Context, anchor: Object, action: Action) -> None:
         api.add_beat(anchor, action, place=_pointed_at(context, anchor))
@@ -68,6 +71,7 @@ class MOTION_MATCHING_OT_add_beat_clip(ClipOperator):
 
     bl_idname = "motion_matching.add_beat_clip"
     bl_label = "Add Clip to Beat"
+    bl_property = "action"
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
@@ -108,6 +112,7 @@ class MOTION_MATCHING_OT_add_layer(ClipOperator):
 
     bl_idname = "motion_matching.add_layer"
     bl_label = "Add Layer"
+    bl_property = "action"
 
     def use(self, context: Context, anchor: Object, action: Action) -> None:
         start, (first, last) = scene_of(context).frame_current, action.frame_range[:]

@@ -70,10 +70,14 @@ def remove_beat_clip(anchor: Object, index: int) -> None:
 
 
 def playable_actions(anchor: Object) -> list[Action]:
-    """Those for beats and layers: its clips, in use or not, and any other action that fits."""
+    """Those for beats and layers: any that fit, with the ones that the search plays last."""
     character = character_of(anchor)
-    listed = [action for action, _ in listed_clips(character)]
-    return list(dict.fromkeys([*listed, *fitting_actions(character.armature)]))
+    listed = listed_clips(character)
+    searched = [
+        action for action, clip in listed if clip and is_in_use(clip, clip_info(anchor, clip))
+    ]
+    found = dict.fromkeys([*(action for action, _ in listed), *fitting_actions(character.armature)])
+    return sorted(found, key=searched.__contains__)
 
 
 def add_clip(anchor: Object, action: Action) -> None:

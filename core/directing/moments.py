@@ -8,6 +8,7 @@ from ..arrays import Bools, Floats, Ints, length
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..ground import TICK, flat
+from ..smoothing import resample
 
 # Heights are shares of the hips' usual one, and lengths are in leg lengths.
 _SEATED_HEIGHT, _LOW, _HIGH = 0.75, 0.85, 1.1
@@ -16,6 +17,7 @@ _AIRBORNE = 0.08
 _REACHING = 0.5  # from where a hand usually is
 _LEAD = 0.8  # seconds of a clip's own walk that are kept on each side of its action
 _WALKS_IN = 0.6  # a shorter way into or out of an action is kept whole
+_READ_EVERY = 4  # rows between the readings of a hand, which are slow on a control rig
 _SURVEYED = 24  # rows, for the usual pose
 
 
@@ -65,10 +67,12 @@ def find_moments(
     bones = np.array(skeleton.body.hands if bone is None else [bone], int)
     reach = np.zeros(len(rows))
     if len(bones):
+        read = np.unique([*rows[::_READ_EVERY], rows[-1]])
         shown, usual = (
             bone_matrices(database, skeleton, poses, bones)[..., :3, 3]
-            for poses in (library.poses[rows], usual_poses(database))
+            for poses in (library.poses[read], usual_poses(database))
         )
+        shown = resample(shown, np.interp(rows, read, np.arange(len(read))))
         reach = length(shown - usual.mean(0)).max(1) / size
     seated = is_seated(database, rows)
     leaps = (data.soles[rows].min(1) > _AIRBORNE * size) & (hips > _HIGH)

@@ -13,6 +13,7 @@ from ..character import armatures_of, frame_rate
 from ..cues import directed_actions, watched_objects
 from ..runtime.suspension import is_suspended
 from ..settings import followed_target, settings_of
+from ..shots.watching import body_of
 from ..transforms import WIDTHS, read_all
 
 _KEY_PARTS = ("co", "handle_left", "handle_right")  # of F-curve keys and of Bezier points alike
@@ -85,11 +86,13 @@ edits = EditWatch()
 
 
 def _leads(anchor: Object) -> list[Object]:
-    """The objects that a character follows or looks at, less any that would answer each change."""
+    """The objects that a character follows or looks at, less leads that go round in a circle."""
     settings, chain = settings_of(anchor), [anchor]
-    while (lead := followed_target(settings_of(chain[-1]))) and lead not in chain:
+    while target := followed_target(settings_of(chain[-1])):
+        if (lead := body_of(target)) in chain:
+            break
         chain.append(lead)
-    followed = [] if lead == anchor else chain[1:2]
+    followed = [] if target else chain[1:2]
     return [*followed, *(look.object for look in settings.looks if look.object)]
 
 
@@ -97,7 +100,7 @@ def _way_of(other: Object) -> object:
     """Changes when a character is baked or previewed along another way."""
     return [
         stored_take.fingerprint(action)
-        for armature in armatures_of(other)
+        for armature in armatures_of(body_of(other))
         if (action := actions.active_action(armature))
     ]
 

@@ -129,7 +129,8 @@ class GoalReader:
 
     def _target(self, character: Character, frames: FrameRange) -> TargetGoal:
         track, settings = self._track(character, frames), character.settings
-        offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
+        offset = complex(*settings.target_offset)
+        solid = bool(armatures_of(watching.body_of(settings.target)))
         return TargetGoal(track.position, 0.0, offset, float(track.yaw[0]), solid)
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:

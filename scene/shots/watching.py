@@ -44,11 +44,16 @@ class _Joints(NamedTuple):
         return resample(points, np.linspace(0, count - 1, len(frames)))
 
 
+def body_of(target: Object) -> Object:
+    """The armature of a skin, which is what an eyedropper picks, or else the object itself."""
+    return (target.type == "MESH" and target.find_armature()) or target
+
+
 def _joints(target: Object, *parts: str) -> _Joints | None:
     """Those that start some body parts, if an object is a character that has them."""
     with suppress(MotionMatchingError):
-        if armatures_of(target):
-            body = Target(character_of(target, read_only=True))
+        if armatures_of(body_of(target)):
+            body = Target(character_of(body_of(target), read_only=True))
             names, chosen = body.bones.names, body.character.settings.body_parts
             found = {part: names[bone] for part, bone in body.detected_parts().items() if bone >= 0}
             found |= {part.name: part.bone for part in chosen if part.bone in names}
@@ -59,7 +64,10 @@ def _joints(target: Object, *parts: str) -> _Joints | None:
 
 def last_moving_frame(target: Object, scene: Scene) -> float:
     """As `evaluated.last_moving_frame`, for a character's body too."""
-    return max(evaluated.last_moving_frame(each, scene) for each in (target, *armatures_of(target)))
+    return max(
+        evaluated.last_moving_frame(each, scene)
+        for each in (target, *armatures_of(body_of(target)))
+    )
 
 
 def ground_track(

@@ -9,6 +9,8 @@ import yardstick
 from mathutils import Vector
 from motion_matching import api
 from motion_matching.api import MotionMatchingError
+from motion_matching.scene.cues import left_out_live
+from motion_matching.scene.previews import preview
 from motion_matching.scene.rigs.editing import edit_bones
 from retarget_checks import add_character
 from staging import heads, hips, link
@@ -72,6 +74,72 @@ def test_eyes_that_no_clip_keys_make_up_what_the_neck_lacks(hero, scene):
     api.bake(hero)
     assert gaze_error(hero, "head", point, 30) > 12
     assert gaze_error(hero, "eye.L", point, 30) < 3
+
+
+def test_a_replan_plays_a_beat_with_no_frame_once_and_in_its_old_place(hero):
+    api.add_beat(hero, "Idle", place=(0, -3, 0), hold=40)
+    api.add_mark(hero, None, (4, -3, 0))
+    frames = range(1, api.bake(hero).frame_end, 10)
+    before = hips(hero, frames)[0]
+    for start, end in ((15, 50), (30, frames[-4]), (frames[-7], frames[-3])):
+        assert api.replan(hero, start, end).report.warnings == ()
+        assert np.abs(hips(hero, frames)[0] - before).max() < 0.25
+
+
+def test_a_join_with_no_time_for_its_beat_is_refused(hero):
+    api.add_mark(hero, 200, (0, -5, 0))
+    api.bake(hero)
+    api.add_beat(hero, "Idle", 80, hold=90)
+    with pytest.raises(MotionMatchingError, match='"Idle" ends too late to join'):
+        api.replan(hero, 30, 120)
+
+
+@pytest.fixture
+def friend(hero):
+    copy = hero.copy()
+    bpy.context.scene.collection.objects.link(copy)
+    copy.location.x = 1
+    api.follow_target(copy, hero, offset=(1, 0))
+    api.add_mark(hero, None, (0, -4, 0))
+    return copy
+
+
+def test_a_companion_follows_a_lead_whose_root_bone_travels(hero, friend):
+    hero.motion_matching.travel = "ROOT_BONE"
+    frames = range(1, api.bake_shot()[hero].frame_end, 10)
+    assert hero.location.length < 1e-3
+    assert np.abs(hips(friend, frames)[0] - hips(hero, frames)[0] - 1).max() < 0.35
+
+
+def test_a_companions_preview_follows_its_leads_and_then_rests(hero, friend):
+    def settle():
+        for _ in range(5):
+            while preview.update() == 0:
+                pass
+
+    api.preview(friend)
+    api.preview(hero)
+    settle()
+    assert abs(hips(friend, [200])[0][0] - (1 - 4j)) < 0.2
+    shown = preview.preview_of(friend).draft
+    settle()
+    assert preview.preview_of(friend).draft is shown
+
+
+def test_live_play_names_what_it_leaves_out(hero, friend):
+    assert left_out_live(hero.motion_matching) == ""
+    assert "leaves out the offset." in left_out_live(friend.motion_matching)
+    api.add_beat(hero, "Idle")
+    api.add_look(hero, friend)
+    assert "leaves out beats and looks." in left_out_live(hero.motion_matching)
+
+
+def test_a_beat_at_a_deleted_object_is_refused(hero, scene):
+    chair = link("Chair")
+    api.add_beat(hero, "Idle", place=chair)
+    scene.collection.objects.unlink(chair)
+    with pytest.raises(MotionMatchingError, match='"Chair" of "Hero" was deleted'):
+        api.bake(hero)
 
 
 def test_shift_time_moves_only_what_is_later_and_refuses_to_cross_its_frame(hero):

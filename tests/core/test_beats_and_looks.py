@@ -21,7 +21,9 @@ from motion_matching.core.ground import flat, wrapped
 from motion_matching.core.jobs import finish
 from motion_matching.core.retargeting.turns import angle_between
 from motion_matching.core.routes.route import Mark
-from motion_matching.core.shots.goals import MarksGoal, PathGoal, TargetGoal
+from motion_matching.core.shots.cue_range import cues_in_range
+from motion_matching.core.shots.earlier_take import EarlierTake
+from motion_matching.core.shots.goals import LapGoal, MarksGoal, PathGoal, TargetGoal
 from motion_matching.core.shots.shot import Shot, Travel
 from motion_matching.core.shots.solver import solve
 from test_shots import OPEN, ORIGIN, line
@@ -218,3 +220,81 @@ def test_a_companion_with_no_offset_stays_out_of_its_lead():
     gaps = np.abs(position - lead.take(np.arange(len(position)), mode="clip"))
     assert gaps.min() > 0.55
     assert gaps[-1] < 0.9
+
+
+def test_a_companion_does_not_turn_round_where_its_lead_stops_before_a_corner():
+    lead = played(MarksGoal([untimed(-3j, 60), untimed(4 - 4j)]), Beat(SIT, after_marks=2))[0]
+    places = lead.track.root.position - 1
+    root = played(TargetGoal(places, offset=1 + 0j, solid=True))[0].track.root
+    assert np.abs(root.position[110:150] + 3j).max() < 0.2
+    assert np.abs(wrapped(root.yaw[:150])).max() < 0.3
+    assert np.abs(wrapped(root.yaw[-150:] - root.yaw[-1])).max() < 0.3
+
+
+def test_a_moving_beat_is_on_its_place_on_a_frame_that_falls_between_two_ticks():
+    frames = OPEN._replace(fps=24)
+    beat = Beat([ID["Run"]], tick=122 * 30 / 24, point=np.array([0, -8, 0]), sync=0.3, hold=40)
+    assert flat(hips(played(MarksGoal([]), beat, frames=frames)[1])[0][122]) == pytest.approx(
+        -8j, abs=0.02
+    )
+
+
+def test_a_hold_with_no_loop_to_repeat_gets_a_warning():
+    (warning,) = played(MarksGoal([]), Beat(SIT[:1], hold=60))[0].report.warnings
+    assert '"Sit Down" without its hold' in warning
+
+
+@pytest.mark.parametrize("first", [None, 60])
+def test_a_loop_with_a_layer_and_a_look_closes_and_says_that_it_has_no_marks(first):
+    circle = 2 - 2 * np.exp(1j * np.linspace(0, 2 * np.pi, 60))
+    solved, bones = played(
+        LapGoal(line(*zip(circle.real, circle.imag, strict=True)), "Circle", has_marks=True),
+        layers=[Layer(ID["Wave"], "RIGHT_ARM", first)],
+        looks=[Look(np.array([[2, 0, 3]]), first)],
+    )
+    assert length(np.diff(heads(bones, "hand.R")[-3:], axis=0)).max() < 0.12
+    assert gaze_error(bones, np.array([2, 0, 3]))[80:120].max() < 10
+    assert (heads(bones, "hand.R")[:60, 2].max() > 1.5) == (first is None)
+    assert any("leave out the marks and beats" in text for text in solved.report.warnings)
+
+
+CUES = (
+    untimed(-3j, 20),
+    Beat([ID["Wave"]], point=np.array([3, -3, 0])),
+    untimed(3 + 2j),
+    untimed(8 + 2j),
+)
+
+
+@cache
+def earlier_take():
+    """It waits on ticks 100-120, waves on 223-313, and passes the next mark on 440."""
+    marks, beats = cues_in_range(CUES, OPEN, 0.86)
+    solved, _ = played(MarksGoal(marks), *beats)
+    return EarlierTake(solved.take, solved.report, 30)
+
+
+def picked(cues, start, end):
+    frames = OPEN._replace(start=start, end=end)
+    marks, beats = cues_in_range(cues, frames, 0.86, earlier_take(), ends_in_seam=True)
+    return [mark.position for mark in marks], len(beats)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [(20, 70, ([], 0)), (60, 180, ([-3j], 0)), (160, 360, ([], 1)), (350, 480, ([3 + 2j], 0))],
+)
+def test_a_range_has_the_cues_with_no_frame_that_its_take_met_there(start, end, expected):
+    assert picked(CUES, start, end) == expected
+
+
+def test_a_moved_mark_belongs_to_any_range_between_its_neighbours():
+    cues = (*CUES[:2], untimed(5 + 0j), CUES[3])
+    assert picked(cues, 350, 480) == ([5], 0)
+    assert picked(cues, 20, 70) == ([], 0)
+
+
+@pytest.mark.parametrize(("start", "end"), [(160, 260), (260, 400)])
+def test_a_range_that_ends_within_a_beat_is_refused_with_one_that_would_do(start, end):
+    with pytest.raises(MotionMatchingError, match=r"beat plays on frames 2\d\d-3.* all of 1"):
+        picked(CUES, start, end)

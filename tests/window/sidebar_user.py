@@ -6,6 +6,7 @@ from mathutils import Quaternion, Vector
 
 TAB = "Motion Matching"
 ROW = 19  # pixels: less than the lowest button
+_FINE = 4  # pixels
 
 
 def _is_over(user, command):
@@ -17,8 +18,11 @@ def _is_over(user, command):
     return f"motion_matching.{command}" in manager.clipboard
 
 
-def click_button(user, command, *, across=0.5):
-    """Click the topmost button that runs `command`, a share of the way `across` the sidebar."""
+def find_button(user, command, *, across=0.5):
+    """Hover over the topmost button that runs `command`, a share of the way `across` the sidebar.
+
+    It returns where the mouse is.
+    """
     region = user.region("UI")
     x = region.x + across * region.width
     for y in range(region.y + region.height - ROW, region.y, -ROW):
@@ -29,9 +33,23 @@ def click_button(user, command, *, across=0.5):
             yield from user.move_mouse(x, height)
             yield from user.move_mouse(x + 1, height)
             if _is_over(user, command):
-                yield from user.tap("LEFTMOUSE")
-                return
+                return x + 1, height
     raise AssertionError(f"The sidebar shows no button for {command}.")
+
+
+def find_row(user, command, *, across=0.5):
+    """As `find_button`, but at the middle of the button's height, from which its menus open."""
+    x, y = yield from find_button(user, command, across=across)
+    while _is_over(user, command):
+        y += _FINE
+        yield from user.move_mouse(x, y)
+        yield from user.move_mouse(x + 1, y)
+    return x, y - (ROW + _FINE) // 2
+
+
+def click_button(user, command, *, across=0.5):
+    yield from find_button(user, command, across=across)
+    yield from user.tap("LEFTMOUSE")
 
 
 def wait_for_jobs(user):
