@@ -14,7 +14,7 @@ from .mark_checks import ON_MARK
 from .reversals import Reversal
 from .route import Mark, check_length
 
-_WEIGHT_SHIFT = 4  # ticks by which the hips move before a first step
+WEIGHT_SHIFT = 4  # ticks by which the hips move before a first step
 _PACES = 48  # tried on the way to a mark
 _BRISK = 1.5  # times the walk: a mark that needs more leaves no time to pause at a reversal
 _HURRY = 1.25  # times the fastest clip's speed
@@ -223,7 +223,7 @@ def by_way_of(
             # The easing of the start must not reach back into the hold.
             due = following.tick if following and following.timed else np.inf
             pacer.stand_on(
-                int(np.clip((due - len(pacer.distance) + 1) / 3, 0, pacer.lead + _WEIGHT_SHIFT))
+                int(np.clip((due - len(pacer.distance) + 1) / 3, 0, pacer.lead + WEIGHT_SHIFT))
             )
         stayed = stays
     if not ends_on_mark:

@@ -106,6 +106,8 @@ def _with_roots_blended(whole: Chosen, database: Database) -> Take:
 
 def _played(performance: Performance, database: Database, late: int) -> Chosen:
     take, route = performance.take(database.library)
+    if performance.missed:
+        take = replace(take, notices=(Notice(0.0, take.seconds[-1], performance.missed),))
     if late > 0:
         text = f'play "{performance.name}" {late * TICK:.1f} s late; give its beat a later frame'
         moment = performance.sync * TICK

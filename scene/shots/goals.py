@@ -9,7 +9,7 @@ from ...core.arrays import Complexes, Floats
 from ...core.crowds.formation import Lane
 from ...core.directing.beats import Beat
 from ...core.errors import MotionMatchingError
-from ...core.ground import GroundTransform
+from ...core.ground import flat
 from ...core.routes.route import Mark, Route, route_through
 from ...core.shots.cue_range import cues_in_range
 from ...core.shots.earlier_take import EarlierTake
@@ -128,10 +128,10 @@ class GoalReader:
         )
 
     def _target(self, character: Character, frames: FrameRange) -> TargetGoal:
-        track, settings = self._track(character, frames), character.settings
+        (points, yaw), settings = self._track(character, frames), character.settings
         offset = complex(*settings.target_offset)
         solid = bool(armatures_of(watching.body_of(settings.target)))
-        return TargetGoal(track.position, 0.0, offset, float(track.yaw[0]), solid)
+        return TargetGoal(flat(points), 0.0, offset, float(yaw[0]), solid, points[:, 2])
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
@@ -144,15 +144,16 @@ class GoalReader:
         """The goal of a character that gives way, with its own place in the crowd."""
         settings = character.settings
         if followed_target(settings):
-            places = self.target_places(character, frames) + complex(*settings.crowd_offset)
-            return TargetGoal(places, settings.crowd_delay)
+            points = self._target_points(character, frames)
+            places = flat(points) + complex(*settings.crowd_offset)
+            return TargetGoal(places, settings.crowd_delay, heights=points[:, 2])
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
-        return self._track(character, frames).position
+        return flat(self._track(character, frames).points)
 
-    def _track(self, character: Character, frames: FrameRange) -> GroundTransform:
+    def _track(self, character: Character, frames: FrameRange) -> watching.GroundTrack:
         return self._tracks(
             _required(character, "target"), character.scene, frames, sources.deck_of(character)
         )
@@ -173,7 +174,7 @@ def _required(character: Character, setting: str) -> Object:
 
 def _target_track(
     target: Object, scene: Scene, frames: FrameRange, deck: sources.Deck | None
-) -> GroundTransform:
+) -> watching.GroundTrack:
     moments = frames.frames_until(watching.last_moving_frame(target, scene))
     return watching.ground_track(target, scene, moments, deck)
 

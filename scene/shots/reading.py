@@ -8,8 +8,9 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.crowds.separation import Obstacle
+from ...core.environment.environment import Environment
 from ...core.errors import MotionMatchingError
-from ...core.ground import Place
+from ...core.ground import Place, flat
 from ...core.jobs import Job
 from ...core.rigs.names import parse_tags
 from ...core.routes.route import Terrain
@@ -24,6 +25,7 @@ from .. import stored_take, transforms
 from ..character import Character, frame_rate
 from ..clips.building import Readings, build_database
 from ..clips.builds import AnyBuild, MatchingBuild
+from ..environment.reading import EnvironmentReader
 from ..rigs.evaluation import evaluating, evaluator
 from ..rigs.placement import place_of
 from ..runtime.recording import Recording
@@ -79,6 +81,7 @@ class ShotReader:
     def __init__(self) -> None:
         self._goals = GoalReader()
         self._terrain = cache(sources.terrain_of)
+        self._environments = EnvironmentReader()
 
     def shot(
         self,
@@ -144,16 +147,23 @@ class ShotReader:
             for (stack, _), member in zip(members, crowd, strict=True)
         ]
 
-    def terrain(self, character: Character, frame: int, size: float) -> Terrain | None:
+    def environment(
+        self, character: Character, frame: int, build: MatchingBuild
+    ) -> Environment | None:
+        return self._environments.environment(character, character.frame or frame, build.body_size)
+
+    def terrain(self, character: Character, frame: int, build: MatchingBuild) -> Terrain | None:
         if ground := character.settings.ground:
             sources.check_apart(character.anchor, ground, "ground")
-        return self._terrain(ground, character.scene, character.frame or frame, size)
+        if environment := self.environment(character, frame, build):
+            return environment.heights
+        return self._terrain(ground, character.scene, character.frame or frame, build.size)
 
     def _shot(
         self, character: Character, build: AnyBuild, options: TakeOptions, segment: Travel | Replay
     ) -> Shot:
         terrain = (
-            self.terrain(character, options.frame_start, build.size)
+            self.terrain(character, options.frame_start, build)
             if isinstance(build, MatchingBuild)
             else None
         )
@@ -163,7 +173,9 @@ class ShotReader:
         if not isinstance(build, MatchingBuild):
             return shot
         looks = read_looks(character, segment.frames, build.size)
-        return replace(shot, looks=looks, layers=read_layers(character, segment.frames))
+        layers = read_layers(character, segment.frames)
+        environment = self.environment(character, options.frame_start, build)
+        return replace(shot, looks=looks, layers=layers, environment=environment)
 
 
 def _frame_range(character: Character, options: TakeOptions) -> FrameRange:
@@ -235,7 +247,7 @@ def _with_facing(stack: AnimationStack, shot: Shot) -> Shot:
     if watched:
         sources.check_apart(character.anchor, watched, "object to face")
         deck = sources.deck_of(character)
-        points = watching.ground_track(watched, character.scene, frames, deck).position
+        points = flat(watching.ground_track(watched, character.scene, frames, deck).points)
         return shot.with_segments(replace(travel, facing_point=points))
     return shot.with_segments(
         replace(travel, facing_yaw=sources.Setting(stack, "facing_angle").values(frames))

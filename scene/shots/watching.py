@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from ...core.arrays import Floats
 from ...core.chains.parts import HEAD
 from ...core.errors import MotionMatchingError
-from ...core.ground import TICK_RATE, GroundTransform, flat, yaw_towards
+from ...core.ground import TICK_RATE, flat, raised, yaw_towards
 from ...core.rigs.rig import transform
 from ...core.smoothing import blur, resample
 from .. import evaluated
@@ -20,6 +20,11 @@ from .goal_sources import Deck, matrices_of
 _READ_EVERY = 3  # ticks between the readings of a body
 _SWAY = 0.15 * TICK_RATE  # ticks over which the hips' sway is averaged out
 _EYE_HEIGHT = 0.1  # leg lengths above a head's joint
+
+
+class GroundTrack(NamedTuple):
+    points: Floats  # (frames, 3); a character's are as high as its lower ankle
+    yaw: Floats
 
 
 class _Joints(NamedTuple):
@@ -70,15 +75,15 @@ def last_moving_frame(target: Object, scene: Scene) -> float:
     )
 
 
-def ground_track(
-    target: Object, scene: Scene, frames: Floats, deck: Deck | None
-) -> GroundTransform:
+def ground_track(target: Object, scene: Scene, frames: Floats, deck: Deck | None) -> GroundTrack:
     """An object's place and facing, or a character's hips', on frames that are a tick apart."""
-    if thighs := _joints(target, "left_thigh", "right_thigh"):
-        left, right = flat(thighs.track(scene, frames, deck)).T
-        return GroundTransform(blur((left + right) / 2, _SWAY, extend=True), np.angle(left - right))
+    if legs := _joints(target, "left_thigh", "right_thigh", "left_foot", "right_foot"):
+        joints = legs.track(scene, frames, deck)
+        left, right = flat(joints[:, :2]).T
+        place = blur((left + right) / 2, _SWAY, extend=True)
+        return GroundTrack(raised(place, joints[:, 2:, 2].min(1)), np.angle(left - right))
     world = matrices_of(target, scene, frames, deck)
-    return GroundTransform(flat(world[:, :3, 3]), yaw_towards(-flat(world[:, :3, 1])))
+    return GroundTrack(world[:, :3, 3], yaw_towards(-flat(world[:, :3, 1])))
 
 
 def face_track(
