@@ -120,6 +120,9 @@ def _played_in_scene(owner: Object, scene: Scene, frames: Floats) -> Floats:
 
 def is_still(owner: Object) -> bool:
     """Whether an object is in one place on every frame."""
+    moved_by = owner.animation_data, owner.parent, owner.constraints, owner.modifiers
+    if owner.type != "CURVE" and not (any(moved_by) or owner.rigid_body):
+        return True
     return not _needs_its_scene(owner) and not any(
         holder.animation_data.action
         or holder.animation_data.drivers

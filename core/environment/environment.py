@@ -60,7 +60,7 @@ class Environment:
     def clearance(self, points: Floats) -> tuple[Floats, Complexes]:
         """The distance to the nearest obstacle or edge, and the unit direction away from it.
 
-        Distances stop growing at two leg lengths. Both are zero in an obstacle and off the floor.
+        Distances stop growing at 1.5 leg lengths. Both are zero in an obstacle and off the floor.
         """
         away = self.field.from_wall(flat(points), self.nodes(points))
         return np.abs(away), away / (np.abs(away) + 1e-9 * self.body.leg)

@@ -22,7 +22,7 @@ NO_NODE = -1
 SIDES = np.array([1, 1j, -1, -1j], np.complex64)  # the order of a node's links
 BLOCK = 5  # cells along the side of the blocks that are searched
 _CELLS_IN_A_LEG = 14
-_FARTHEST_WALL = 28  # cells: clearance is measured up to here
+_FARTHEST_WALL = 21  # cells: clearance is measured up to here
 _LADDER = 1.4  # steps of height within three cells, beyond which treads are too short for a foot
 _SIZE_GRADE = 1.04  # bodies whose sizes round alike, in steps of this ratio, share a field
 
@@ -148,13 +148,8 @@ def build_field(triangles: Triangles, size: FieldSize, name: str, unit: float = 
             f'The faces of the environment "{name}" cover more than {most:,.0f} m² in all, which '
             "is the limit for this character. Leave out what it will not come near."
         )
-    fragments = rasterise(points, triangles.corners, grid.rows)
-    # Each cell's heights are lifted above the last's, so one sort and one running maximum do all.
-    storey = float(np.ptp(points[2])) + 2 * size.headroom / size.cell
-    order = np.argsort(fragments.column * storey + fragments.low, kind="stable")
-    fragments = Fragments(*(values[order] for values in fragments))
-    del order, points
-    column, height, ceiling = _floors(fragments, storey, size)
+    fragments = _in_order(rasterise(points, triangles.corners, grid.rows))
+    column, height, ceiling = _floors(fragments, size)
     first_node = _firsts(column, grid)
     column, height = np.append(column, np.int32(0)), np.append(height, np.float32(np.inf))
     links = _links(column, height, ceiling, first_node, grid.rows, size)
@@ -189,10 +184,25 @@ def _firsts(column: Ints, grid: Grid) -> Ints:
     return np.cumsum(counts, dtype=np.int32)
 
 
-def _floors(fragments: Fragments, storey: float, size: FieldSize) -> tuple[Ints, Floats, Floats]:
+def _in_order(fragments: Fragments) -> Fragments:
+    """By cell, and upwards in each. Sorting packed numbers is much faster than `argsort`."""
+    column, low = fragments.column, fragments.low
+    index_bits = len(column).bit_length()
+    height_bits = min(63 - index_bits - int(column.max()).bit_length(), 22)
+    keys = ((low - low.min()) * ((2**height_bits - 2) / (float(np.ptp(low)) + 1))).astype(np.int64)
+    keys |= column.astype(np.int64) << height_bits
+    keys <<= index_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    keys &= 2**index_bits - 1
+    return Fragments(*(values.take(keys) for values in fragments))
+
+
+def _floors(fragments: Fragments, size: FieldSize) -> tuple[Ints, Floats, Floats]:
     """The cell, height and ceiling of each top that is level and has headroom above it."""
     column, low, high, level, _ = fragments
-    lift = column * storey
+    # Each cell's heights are lifted above the last's, so one running maximum serves them all.
+    lift = column * (float(high.max() - low.min()) + 2 * size.headroom / size.cell)
     reached = np.maximum.accumulate(lift + high)
     starts = np.flatnonzero(lift[1:] + low[1:] - reached[:-1] > size.headroom / size.cell) + 1
     starts = np.append(0, starts)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, clamp
 
 _STEEPEST = np.radians(43)  # of a floor
-_CHUNK = 30_000  # triangles or strips at a time, so that the work stays in the processor's cache
-_STRIPS = 1_000  # of each chunk's cells, where triangles are large
+_CHUNK = 8_000  # triangles at a time, so that the work stays in the processor's cache
+_STRIPS = 100  # at a time at least, where triangles are large
+_TINY = np.float32(1e-9)
 _INSET = 1e-3  # cells: a face that only touches a cell's side does not cover it
 
 
@@ -71,10 +72,13 @@ def rasterise(points: Floats, corners: Ints, rows: int) -> Fragments:
 
 
 def _fragments(corners: Floats, rows: int) -> Iterator[Fragments]:
-    """Cuts triangles (xyz, 3, n) into strips across their longer side, and those into cells."""
+    """Cuts triangles (xyz, 3, n) into strips across their longer side, and those into cells.
+
+    That side's axis is called u, and the other on the ground v.
+    """
     x, y, z = corners
     turned = np.ptp(y, axis=0) > np.ptp(x, axis=0)
-    u, v = np.where(turned, y, x), np.where(turned, x, y)
+    u, v, z = _sorted(np.where(turned, y, x), np.where(turned, x, y), z)
     du, dv, dz = u[1:] - u[0], v[1:] - v[0], z[1:] - z[0]
     area = du[0] * dv[1] - du[1] * dv[0]
     upright = np.abs(area) < 1e-6
@@ -84,25 +88,35 @@ def _fragments(corners: Floats, rows: int) -> Iterator[Fragments]:
     level = (np.hypot(slope_u, slope_v) < np.tan(_STEEPEST)) & ~upright
     half_range = np.where(upright, np.inf, (np.abs(slope_u) + np.abs(slope_v)) / 2)
 
-    first, count = _cells_between(u.min(0), u.max(0))
+    first, count = _cells_between(u[0], u[2])
     triangle, place = spread(count)
     strip = first[triangle] + place.astype(np.float32)
-    v_low, v_high, z_low, z_high = _clipped(*(each[:, triangle] for each in (u, v, z)), strip)
+    (v_low, v_high), (z_low, z_high) = _ranges(u, (v, z), triangle, strip)
     first, count = _cells_between(v_low, v_high)
-    middle = z[0, triangle] + slope_u[triangle] * (strip + 0.5 - u[0, triangle])
-    middle += slope_v[triangle] * (first + 0.5 - v[0, triangle])
+    slope_v = slope_v[triangle]
+    middle = z[0][triangle] + slope_u[triangle] * (strip + 0.5 - u[0][triangle])
+    middle += slope_v * (first + 0.5 - v[0][triangle])
+    stride = np.where(turned, np.int32(rows), np.int32(1))[triangle]
+    column = strip.astype(np.int32) * (rows + 1 - stride) + first.astype(np.int32) * stride
 
     batch = max(len(strip) * 10 * _CHUNK // int(count.sum()), _STRIPS)
     for start in range(0, len(strip), batch):
         at, place = spread(count[start : start + batch])
         at += start
-        owner = triangle[at]
-        height, half = middle[at] + slope_v[owner] * place.astype(np.float32), half_range[owner]
-        along, across = strip[at].astype(np.int32), (first[at] + place).astype(np.int32)
-        column = np.where(turned[owner], across * rows + along, along * rows + across)
-        bounds = z_low[at], z_high[at]
-        low, high = np.clip(height - half, *bounds), np.clip(height + half, *bounds)
-        yield Fragments(column, low, high, level[owner], owner)
+        owner, bounds = triangle[at], (z_low[at], z_high[at])
+        height, half = middle[at] + slope_v[at] * place.astype(np.float32), half_range[owner]
+        low, high = clamp(height - half, *bounds), clamp(height + half, *bounds)
+        cells = column[at] + stride[at] * place.astype(np.int32)
+        yield Fragments(cells, low, high, level[owner], owner)
+
+
+def _sorted(u: Floats, v: Floats, z: Floats) -> list[Floats]:
+    """Triangles' coordinates (3, n), with the corners in the order of u."""
+    count = u.shape[1]
+    least = np.where(u[0] <= np.minimum(u[1], u[2]), 0, np.where(u[1] <= u[2], 1, 2))
+    most = np.where(u[2] >= np.maximum(u[0], u[1]), 2, np.where(u[1] >= u[0], 1, 0))
+    order = np.array([least, 3 - least - most, most]) * count + np.arange(count)
+    return [values.take(order) for values in (u, v, z)]
 
 
 def _cells_between(low: Floats, high: Floats) -> tuple[Floats, Ints]:
@@ -111,20 +125,18 @@ def _cells_between(low: Floats, high: Floats) -> tuple[Floats, Ints]:
     return first, np.maximum(np.floor(high - _INSET) - first + 1, 1).astype(int)
 
 
-def _clipped(u: Floats, v: Floats, z: Floats, strip: Floats) -> tuple[Floats, ...]:
-    """The least and most v, then z, of triangles (3, n) between u = strip and strip + 1."""
-    following = [1, 2, 0]
-    run = u[following] - u
-    along = run == 0
-    run[along] = 1
-    shares = np.array([strip - u, strip + 1 - u]) / run
-    misses = (np.minimum(u, u[following]) > strip + 1 + 2 * _INSET) | (
-        np.maximum(u, u[following]) < strip - 2 * _INSET
-    )
-    shares = np.clip(shares, 0, 1)
-    left_out = np.where(misses, np.float32(np.inf), np.float32(0))
-    ranges: list[Floats] = []
-    for values in v, z:
-        ends = values + shares * (values[following] - values)
-        ranges += [(ends.min(0) + left_out).min(0), (ends.max(0) - left_out).max(0)]
-    return tuple(ranges)
+def _ranges(
+    u: Floats, others: tuple[Floats, ...], triangle: Ints, strip: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """The least and most of other coordinates, on triangles between u = strip and strip + 1."""
+    first, middle, last = u.take(triangle, 1)
+    sides = clamp(np.array([strip, strip + 1]), first, last)
+    # One edge spans the triangle. The others meet in its middle corner, which may be in the strip.
+    spanned = (sides - first) / np.maximum(last - first, _TINY)
+    offsets = np.array([*sides, clamp(middle, *sides)]) - middle
+    before = np.minimum(offsets, 0) / np.maximum(middle - first, _TINY)
+    after = np.maximum(offsets, 0) / np.maximum(last - middle, _TINY)
+    for values in others:
+        a, b, c = values.take(triangle, 1)
+        long, short = a + spanned * (c - a), b + before * (b - a) + after * (c - b)
+        yield np.minimum(long.min(0), short.min(0)), np.maximum(long.max(0), short.max(0))

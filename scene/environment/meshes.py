@@ -122,7 +122,7 @@ def fingerprint(meshes: Sequence[Placed]) -> int:
 def triangles_of(meshes: Sequence[Placed]) -> Triangles:
     points, corners, counts, names, total = [], [], [], [], 0
     for mesh, matrices, owners in meshes:
-        loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
+        loops = np.empty((len(mesh.loop_triangles), 3), np.uint32)  # Any other type is slow.
         mesh.loop_triangles.foreach_get("loops", loops.ravel())
         local, world = _points(mesh), np.array(matrices, np.float32)
         placed = local @ world[:, :3, :3].swapaxes(1, 2) + world[:, None, :3, 3]

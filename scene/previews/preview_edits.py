@@ -56,9 +56,11 @@ class EditWatch:
         counted += directed_actions(settings)
         placed = [settings.curve, settings.ground, settings.target, settings.facing_object]
         placed += [anchor.parent, *watched_objects(settings)]
-        if settings.environment:
-            parts = with_instanced(members_of(settings.environment))
-            counted, placed = counted + parts, placed + parts
+        parts = with_instanced(members_of(settings.environment)) if settings.environment else []
+        counted += parts
+        # A large set is mostly still, and `_placement` would be too slow for all of it.
+        movers = evaluated.movers(parts)
+        placed += [each for each in movers if each.animation_data]
         return (
             (
                 revisions.revision,
@@ -69,6 +71,7 @@ class EditWatch:
             (scene.frame_start, scene.frame_end, frame_rate(scene)),
             [data and (data.session_uid, self._counts[data.session_uid]) for data in counted],
             [_placement(owner) for owner in evaluated.movers(placed)],
+            [np.array(part.matrix_basis).tobytes() for part in movers if not part.animation_data],
             settings.curve and _shape(settings.curve),
         )
 

@@ -127,7 +127,9 @@ class GoalReader:
         first, deck = np.array([float(frames.start)]), sources.deck_of(character)
         facing = -flat(sources.matrices_of(settings.target, character.scene, first, deck)[0, :3, 1])
         offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
-        return TargetGoal(flat(points), 0.0, offset, float(yaw_towards(facing)), solid, points[:, 2])
+        return TargetGoal(
+            flat(points), 0.0, offset, float(yaw_towards(facing)), solid, points[:, 2]
+        )
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):

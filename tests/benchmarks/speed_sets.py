@@ -88,6 +88,9 @@ def growth(bench):
     hero, triangles = bench.subjects.accad(), bench.size(1_000_000, 50_000)
     side = bench.size(50, 20)
     usual = _reading(hero, _park(side, triangles))
-    for name, larger in ("area", (side * 10**0.5, triangles)), ("triangles", (side, 10 * triangles)):
+    for name, larger in (
+        ("area", (side * 10**0.5, triangles)),
+        ("triangles", (side, 10 * triangles)),
+    ):
         work, beside = f"Read a set with ten times the {name}", f"{side} m, {triangles:,} triangles"
         yield from growth_rows(bench, work, beside, _reading(hero, _park(*larger)), usual, rounds=3)

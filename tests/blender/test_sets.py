@@ -5,6 +5,7 @@ import bpy
 import numpy as np
 import pytest
 import rig_variants
+from mathutils import Vector
 from motion_matching import api
 from motion_matching.api import MotionMatchingError
 from motion_matching.api.internal import pointing
@@ -13,8 +14,7 @@ from motion_matching.core.jobs import finish
 from motion_matching.scene.environment import meshes
 from motion_matching.scene.inspection import walkable
 from motion_matching.scene.previews import preview
-from mathutils import Vector
-from staging import frames_of, heads, hips, link
+from staging import frames_of, heads, hips
 
 BLOCK = (0.1, -2, 0.5, 1, 1, 1, 0)
 END = (0, -4, 0)
@@ -95,7 +95,12 @@ def test_hidden_excluded_modified_and_instanced_meshes_count(hero, room, scene):
         instance.location, instance.hide_viewport = (x, -2, 0), x == 4
         room.objects.link(instance)
     text = bpy.data.objects.new("Sign", bpy.data.curves.new("Sign", "FONT"))
-    text.data.body, text.data.align_x, text.data.extrude, text.location = "I", "CENTER", 1, (6, -2, 0)
+    text.data.body, text.data.align_x, text.data.extrude, text.location = (
+        "I",
+        "CENTER",
+        1,
+        (6, -2, 0),
+    )
     room.objects.link(text)
     before = len(bpy.data.objects), len(bpy.data.scenes)
     places = [(-6, -2), (-4, -2), (-2, -2), (-2, -5), (2, -2), (4, -2), (6, -1.8)]
@@ -181,7 +186,9 @@ def test_a_beat_sits_on_its_own_chair_upstairs_or_says_why_not(hero, room):
     assert seated == pytest.approx((-1.5, -4, 1.265), abs=0.05)
     assert heads(hero, ["toe.L"], [result.frame_end])[0, 0, 2] == pytest.approx(0.74, abs=0.04)
     bpy.data.batch_remove(treads)
-    assert any('its place: "Stage" is in the way' in each for each in api.bake(hero).report.warnings)
+    assert any(
+        'its place: "Stage" is in the way' in each for each in api.bake(hero).report.warnings
+    )
 
 
 def test_live_play_walks_to_a_point_through_a_door_and_slides_along_the_wall(hero, room):
