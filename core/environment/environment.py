@@ -1,7 +1,8 @@
 """A set as one body meets it. Points are (..., 3) in the world; heights say on which floor."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import dataclasses
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,8 +36,8 @@ class Environment:
     field: HeightField
     body: BodySize
     name: str = ""
-    _patches: dict[tuple[float, float], Patches] = field(default_factory=dict)
-    _ways: dict[object, Way] = field(default_factory=dict)
+    _patches: dict[tuple[float, float], Patches] = dataclasses.field(default_factory=dict)
+    _ways: dict[object, Way] = dataclasses.field(default_factory=dict)
 
     def with_radius(self, radius: float) -> "Environment":
         """For a wider or narrower body, such as a pair, with as much room to spare."""
@@ -51,7 +52,7 @@ class Environment:
         return self._patches[key]
 
     def heights(self, points: Floats) -> Floats:
-        """A `Terrain`: the exact floor at points (n, 3), or their own height where there is none."""
+        """A `Terrain`: the exact floor at points (n, 3), or their own height if there is none."""
         return surfaces.floor_heights(self.field, points)
 
     def nodes(self, points: Floats) -> Ints:
@@ -130,7 +131,7 @@ class Environment:
             x, y, z = start
             raise MotionMatchingError(
                 f'The environment "{self.name}" has no floor with room to stand at ({x:.1f}, '
-                f"{y:.1f}, {z:.1f}), where the take starts. Add the floor to it, or start elsewhere."
+                f"{y:.1f}, {z:.1f}), where the take starts. Add a floor to it, or start elsewhere."
             )
 
     def on_floor(self, point: Floats) -> Floats:

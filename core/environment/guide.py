@@ -24,7 +24,7 @@ class Guide:
         self._at = 0
 
     def ahead(self, here: Floats, aim: Floats, speed: float) -> tuple[complex, complex]:
-        """The direction to go in, as long as the way that is left, and the place where that ends."""
+        """The direction to go in, as long as the way that is left, and where that way ends."""
         environment, leg = self.environment, self.environment.body.leg
         nearby = self.way.points[self._at : self._at + round(8 * _STRAYED) + 8]
         gaps = length(nearby - here)

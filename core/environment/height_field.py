@@ -51,7 +51,7 @@ class Grid(NamedTuple):
     columns: int
     rows: int
 
-    def index(self, position: Complexes) -> Ints:
+    def cell_of(self, position: Complexes) -> Ints:
         """The cells of some places. The outermost, which are empty, stand for all beyond."""
         local = position / self.cell - self.corner
         x = np.minimum(np.maximum(local.real, 0), self.columns - 1).astype(int)
@@ -97,9 +97,9 @@ class HeightField:
 
     def nodes_at(self, position: Complexes, height: Floats | float, reach: float) -> Ints:
         """The floor of each place that is nearest to a height, if that is within `reach`."""
-        cell = self.grid.index(position)
+        cell = self.grid.cell_of(position)
         node, end = self.first_node[cell], self.first_node[cell + 1]
-        best, least = np.full(np.shape(cell), NO_NODE), reach
+        best, least = np.full(np.shape(cell), NO_NODE), np.array(reach)
         while (there := node < end).any():
             gap = np.abs(self.height[node * there] - height)
             nearer = there & (gap < least)
@@ -111,7 +111,7 @@ class HeightField:
 
         Its heights count only at its start, and where it finds no such floor.
         """
-        cells, reach = self.grid.index(flat(points)), 1.3 * self.size.step
+        cells, reach = self.grid.cell_of(flat(points)), 1.3 * self.size.step
         firsts, ends = self.first_node[cells].tolist(), self.first_node[cells + 1].tolist()
         nodes, height = self.nodes_at(flat(points), points[:, 2], reach).tolist(), self.height.item
         floor = float(points[0, 2])
@@ -123,7 +123,7 @@ class HeightField:
     def nodes_around(self, place: complex, reach: float) -> Ints:
         """The nodes of every floor in a square that reaches this far from a place."""
         steps = np.arange(-int(reach / self.size.cell), int(reach / self.size.cell) + 1)
-        cells = self.grid.index(place + self.size.cell * (steps[:, None] + 1j * steps).ravel())
+        cells = self.grid.cell_of(place + self.size.cell * (steps[:, None] + 1j * steps).ravel())
         at, layer = spread(self.first_node[cells + 1] - self.first_node[cells])
         return self.first_node[cells[at]] + layer
 

@@ -14,7 +14,7 @@ _STAIRS_ABOVE = 3.5  # steps above a point, within which a floor that leads down
 def _crossings(field: HeightField, points: Floats) -> tuple[Ints, Floats, Ints]:
     """Where vertical lines through points cross faces: each one's point, height and triangle."""
     place, triangles = flat(points), field.triangles
-    at, triangle = field.triangles_in(field.grid.index(place))
+    at, triangle = field.triangles_in(field.grid.cell_of(place))
     corners = triangles.points[triangles.corners[triangle]].astype(float)
     spokes = flat(corners) - place[at, None]
     following, last = spokes[:, [1, 2, 0]], spokes[:, [2, 0, 1]]
@@ -55,7 +55,7 @@ def has_face_below(field: HeightField, point: Floats) -> bool:
 def object_at(field: HeightField, place: complex, low: float, high: float) -> str:
     """The name of what has the most faces between two heights around a place, or nothing."""
     around = field.size.cell * (np.arange(-1, 2)[:, None] + 1j * np.arange(-1, 2)).ravel()
-    triangles, found = field.triangles, field.triangles_in(field.grid.index(place + around))[1]
+    triangles, found = field.triangles, field.triangles_in(field.grid.cell_of(place + around))[1]
     heights = triangles.points[triangles.corners[found], 2]
     found = found[(heights.max(1) >= low) & (heights.min(1) <= high)]
     if not len(found):

@@ -55,8 +55,8 @@ def route_after(
     notices = speed_notices(drifts, speeds)
     for first, stop in runs(np.array(obstacles) != ""):
         if stop - first > TICK_RATE or stop == len(obstacles):
-            times = np.minimum([first, stop], len(route) - 1) * TICK
-            notices.append(Notice(*times, f"cannot get to the target: {obstacles[stop - 1]}"))
+            since, until = np.minimum([first, stop], len(route) - 1) * TICK
+            notices.append(Notice(since, until, f"cannot get to the target: {obstacles[stop - 1]}"))
     return replace(route, notices=tuple(notices))
 
 

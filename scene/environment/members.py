@@ -33,7 +33,8 @@ class _Characters:
         self._known: dict[Object, bool] = {}
 
     def holds(self, owner: Object) -> bool:
-        deformers = [each.object for each in owner.modifiers if each.type == "ARMATURE"]
+        modifiers: Any = owner.modifiers
+        deformers = [each.object for each in modifiers if each.type == "ARMATURE"]
         return any(self._is_one(above) for each in (owner, *deformers) for above in lineage(each))
 
     def _is_one(self, owner: Object) -> bool:

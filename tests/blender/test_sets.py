@@ -142,7 +142,7 @@ def test_bad_environments_are_refused(hero, room, scene, monkeypatch):
         with pytest.raises(MotionMatchingError, match=message):
             api.set_environment(hero, value)
     monkeypatch.setattr(meshes, "LARGEST_SET_TRIANGLES", 11)
-    with pytest.raises(MotionMatchingError, match='12 triangles; the limit is 11. "Floor"'):
+    with pytest.raises(MotionMatchingError, match=r'12 triangles; the limit is 11\. "Floor"'):
         api.bake(hero)
     api.set_environment(hero, None)
     assert api.bake(hero).report.warnings == ()
