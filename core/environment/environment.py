@@ -1,7 +1,7 @@
 """A set as one body meets it. Points are (..., 3) in the world; heights say on which floor."""
 
-from collections.abc import Callable
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -136,19 +136,7 @@ class Environment:
 
     def on_floor(self, point: Floats) -> Floats:
         """A point dropped on to its floor, or lifted out of the stairs or hill that it is in."""
-        field, dropped = self.field, np.append(point[:2], self.heights(point[None]))
-        if self.nodes(dropped) != NO_NODE:
-            return dropped
-        nodes = field.nodes_around(complex(flat(point)), 0)
-        nodes = nodes[field.height[nodes] > dropped[2]][:1]
-        if not len(nodes):
-            return dropped
-        height, (_, step, headroom) = field.height[nodes[0]], field.size
-        leads_down = field.lowest_linked[nodes[0]] < dropped[2] + step
-        buried = leads_down and height < dropped[2] + 1.1 * headroom
-        if buried or not surfaces.has_face_below(field, point):
-            dropped[2] = self.heights(np.append(point[:2], height)[None])[0]
-        return dropped
+        return np.append(point[:2], surfaces.floor_meant(self.field, point))
 
     def floors_along(self, points: Floats) -> Floats:
         """The exact heights under a track (points, 3) that goes on from its first floor."""

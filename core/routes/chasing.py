@@ -12,8 +12,8 @@ from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
 from ..notices import Notice
 from ..smoothing import around, blur
 from .detours import kept_clear
+from .easing import coming_to_rest, ease_ticks
 from .pacer import reachable, speed_notices
-from .paths import coming_to_rest, ease_ticks
 from .pursuit import ARRIVED, CATCH_UP, SETS_OFF
 from .route import Route, check_length, route_through
 
@@ -50,7 +50,8 @@ def route_after(
         obstacles.append(guide.way.obstacle if settled or not walking else "")
     moved = np.flatnonzero(np.diff(flat(np.array(track))))
     walked = np.array(track[: moved.max(initial=ease) + 2])
-    position, height = (coming_to_rest(list(each), ease) for each in (flat(walked), walked[:, 2]))
+    eases = np.array([ease])
+    position, height = (coming_to_rest(list(each), eases) for each in (flat(walked), walked[:, 2]))
     route = kept_clear(environment, route_through(position, height, size, float(start.root.yaw)))
     notices = speed_notices(drifts, speeds)
     for first, stop in runs(np.array(obstacles) != ""):

@@ -15,12 +15,14 @@ from ..ends import Ends
 from ..environment.environment import Environment
 from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
+from ..notices import Notice
 from ..planning import laps, seam_routes
 from ..planning.seams import Seam
 from ..routes import chasing, detours, paths, pursuit
 from ..routes.detours import Course
 from ..routes.ground_checks import vertical_notices
 from ..routes.mark_checks import missed_start, one_a_tick
+from ..routes.mark_timing import paces_between
 from ..routes.pacer import reachable, speed_notices
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange
@@ -137,10 +139,12 @@ class MarksGoal:
         ]
         if last:
             stops.append(Place(last.place, last.floor).point)
-        path = paths.path_between(np.array(stops * 2 if len(stops) < 2 else stops), request.size)
+        points = np.array(stops * 2 if len(stops) < 2 else stops)
+        paces = paces_between(flat(points), counted, float(request.speed[0]))
         if request.environment:
             route = request.by_way_of(request.environment, marks)
         else:
+            path = paths.path_between(points, request.size, paces)
             route = request.along(path, marks, request.yaw)
         route = request.at_seam_speeds(route)
         missed = missed_start(self.marks, route, request.size)
@@ -160,6 +164,8 @@ class TargetGoal:
 
     def route(self, request: RouteRequest) -> Route:
         places, environment = self.places, request.environment
+        if self.solid:
+            places = companions.without_shuffles(places, request.size)
         if self.offset:
             places = companions.beside(places, self.yaw, self.offset, request.size)
         wait = min(round(self.delay * TICK_RATE), len(self.places) - 1)
@@ -249,6 +255,7 @@ class LapGoal:
 
     points: Floats  # (points, 3)
     name: str  # the curve's, for messages
+    has_marks: bool = False  # or beats, which a lap cannot meet
 
     def route(self, request: RouteRequest) -> Route:
         course = request.environment and detours.bent(request.environment, self.points, ())
@@ -271,4 +278,6 @@ class LapGoal:
         check_length(seconds * TICK_RATE)
         lap = lap.resampled(np.linspace(0, len(lap) - 1, round(seconds * TICK_RATE) + 1))
         notices = speed_notices(np.full(len(lap), speed), request.speeds)
+        if self.has_marks:
+            notices.append(Notice(0, seconds, "leave out the marks and beats, as every loop does"))
         return replace(lap, notices=tuple(notices), closed=True)

@@ -183,6 +183,14 @@ def test_heights_are_exact_at_a_nosing_and_on_each_storey_and_ignore_seats(placi
     assert heights - placing.get("offset", (0, 0, 0))[2] == pytest.approx(floors, abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("height", "floor"), [(0, 0), (1.8, 0), (2.45, 2.52), (3.5, 2.52), (-9, 0)]
+)
+def test_a_floating_or_buried_point_means_the_floor_of_its_room(height, floor):
+    point = np.array([-3.0, -6, height])
+    assert environment_of(UPSTAIRS).on_floor(point)[2] == pytest.approx(floor)
+
+
 def test_clearance_and_regions_are_those_of_the_boxes():
     table = (0, 0, 0.4, 2, 2, 0.8, 30)
     environment = environment_of([FLOOR, table])
