@@ -159,30 +159,31 @@ class Environment:
         out = self._way_out(point)
         return int(self.patches.region_of(out[-1])) if len(out) else -1
 
-    def _way_out(self, start: Floats, reach: float = _OFF_THE_FLOOR) -> Ints:
-        """Nodes from a start to where the body fits. In an obstacle it looks `reach` legs away."""
-        field, fitting = self.field, self._fitting
-        start = self.on_floor(start)
-        if (node := int(self.nodes(start))) != NO_NODE:
-            out = way_out(field, node, fitting, _TIGHT_SPOT * self.body.leg)
-            if len(out):
+    def _way_out(self, start: Floats) -> Ints:
+        """Nodes from a start to where the body fits, and if possible has somewhere to go."""
+        patches, start, leg = self.patches, self.on_floor(start), self.body.leg
+        for wanted in patches.is_roomy, patches.fits:
+            if len(out := way_out(self.field, int(self.nodes(start)), wanted, _TIGHT_SPOT * leg)):
                 return out
-        nodes = field.nodes_around(complex(flat(start)), reach * self.body.leg)
-        nodes = nodes[fitting[nodes] & (np.abs(field.height[nodes] - start[2]) < self.body.leg)]
-        return nodes[[self._gaps(nodes, start).argmin()] * 2] if len(nodes) else nodes
+        return self._leap(start, patches.fits, _OFF_THE_FLOOR * leg)
 
     def _way_in(self, end: Floats, region: int, squeeze: bool) -> Ints:
         """Nodes from an end back to where the body fits in a region, if it can get there."""
-        field, node = self.field, int(self.nodes(end))
-        if squeeze:
-            back = self._way_out(end, _TIGHT_SPOT)
-        else:
-            back = way_out(field, node, self._fitting, self.body.radius / 2)
-        return back if len(back) and self.patches.region_of(back[-1]) == region else back[:0]
 
-    @cached_property
-    def _fitting(self) -> Bools:
-        return self.patches.patch >= 0
+        def wanted(nodes: Ints) -> Bools:
+            return self.patches.region_of(nodes) == region
+
+        node, reach = int(self.nodes(end)), _TIGHT_SPOT * self.body.leg
+        if squeeze and node == NO_NODE:
+            return self._leap(end, wanted, reach / 2)
+        return way_out(self.field, node, wanted, reach if squeeze else self.body.radius / 2)
+
+    def _leap(self, point: Floats, wanted: Callable[[Ints], Bools], reach: float) -> Ints:
+        """The nearest wanted node within reach of a point that has no floor, as a way to it."""
+        field = self.field
+        nodes = field.nodes_around(complex(flat(point)), reach)
+        nodes = nodes[wanted(nodes) & (np.abs(field.height[nodes] - point[2]) < self.body.leg)]
+        return nodes[[self._gaps(nodes, point).argmin()] * 2] if len(nodes) else nodes
 
     def _gaps(self, nodes: Ints, point: Floats) -> Floats:
         # What is on a table belongs to the floor that the table stands on.

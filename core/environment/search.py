@@ -1,7 +1,9 @@
 """Searches a height field for one body, on patches of cells rather than on the cells themselves."""
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from .components import components
 from .height_field import BLOCK, NO_NODE, HeightField
 
 _SQUEEZE = 12.0  # what a way costs besides its length, as a share of that, with no room to spare
+_POCKET = 9  # patches
 _CLIMB = 4.0  # of length that each unit of height costs, up or down
 
 
@@ -27,6 +30,17 @@ class Patches:
 
     def region_of(self, nodes: Ints) -> Ints:
         return self.region[self.patch[nodes]]
+
+    def fits(self, nodes: Ints) -> Bools:
+        return self.patch[nodes] >= 0
+
+    def is_roomy(self, nodes: Ints) -> Bools:
+        """Whether the body fits, and not just in a pocket among furniture."""
+        return self._sizes[self.region_of(nodes)] > _POCKET
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.append(np.bincount(self.region[:-1]), 0)
 
     def between(self, start: int, end: int) -> Ints:
         """The nodes of the cheapest way between two nodes of one region, by A*."""
@@ -95,13 +109,14 @@ def _with_diagonals(first: Ints, second: Ints, along_x: Bools, count: int) -> tu
     )
 
 
-def way_out(field: HeightField, node: int, wanted: Bools, reach: float) -> Ints:
+def way_out(field: HeightField, node: int, wanted: Callable[[Ints], Bools], reach: float) -> Ints:
     """The nodes along links from one to the nearest `wanted`. Empty if none is within `reach`."""
     came_from, front = {node: node}, [node]
     for _ in range(int(1.5 * reach / field.size.cell) + 1):
-        if found := [each for each in front if wanted[each]]:
-            gaps = np.abs(field.position(np.array(found)) - field.position(np.array(node)))
-            back = [found[int(gaps.argmin())]]
+        nodes = np.array(front, int)
+        if len(found := nodes[wanted(nodes)]):
+            gaps = np.abs(field.position(found) - field.position(np.array(node)))
+            back = [int(found[gaps.argmin()])]
             while back[-1] != node:
                 back.append(came_from[back[-1]])
             return np.array(back[::-1])

@@ -100,6 +100,16 @@ def test_a_door_that_is_too_narrow_or_low_ends_the_way_and_is_named(wall, names)
     assert points[:, 1].min() > 0.1 + BODY.radius - 0.05
 
 
+def test_a_body_squeezes_into_and_out_of_a_pocket_among_furniture_only_when_it_must():
+    chairs = [(x, y, 0.25, 0.45, 0.45, 0.5, 0) for x in (-0.42, 0.42) for y in (-0.42, 0.42)]
+    environment, pocket, outside = environment_of([FLOOR, *chairs]), np.zeros(3), np.eye(3)[0] * 3
+    assert environment.regions(outside) != environment.regions(pocket) >= 0
+    assert not environment.way(outside, pocket).arrives
+    for found in environment.way(outside, pocket, squeeze=True), environment.way(pocket, outside):
+        assert found.arrives
+        assert min(gaps_to(found.points, box).min() for box in chairs) > 0.1
+
+
 def test_a_floor_that_no_stairs_lead_to_is_named():
     points, arrives, obstacle = way([FLOOR, UPSTAIRS[-1]], (3, 3, 0), (-2, -6, 2.52))
     assert (arrives, obstacle) == (False, 'no stairs or ramp lead to "Box 1"')

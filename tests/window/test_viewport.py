@@ -165,3 +165,25 @@ def test_overlays_and_coverage_draw_for_a_baked_take_and_in_live_play(user):
     yield from user.screenshot("viewport_live")
     assert drawn() >= {"actual_path", "footprints", "cuts", "trajectories"}
     api.stop()
+
+
+def test_a_mark_is_placed_on_a_set_and_the_walkable_floor_shows(user):
+    yield from set_stage(user)
+    room = bpy.data.collections.new("Set")
+    bpy.context.scene.collection.children.link(room)
+    for place, size in (
+        ((2, -2, -0.1), (9, 9, 0.2)),
+        ((1.5, -1.5, 0.4), (1, 2, 0.8)),
+        ((4, -4, 0.075), (3, 3, 0.15)),
+    ):
+        with user.in_viewport():
+            bpy.ops.mesh.primitive_cube_add(size=1, location=place, scale=size)
+        room.objects.link(bpy.context.view_layer.objects.active)
+    api.set_environment(hero(), room)
+    yield from call(user, "place_marks")
+    yield from drag(user, [(4, -4, 0.15)])
+    yield from user.tap("RET")
+    yield from user.wait_until(lambda: preview_ends_at(4, -4), "the preview")
+    assert abs(hero().motion_matching.marks[0].location[2] - 0.15) < 1e-3
+    yield from user.screenshot("viewport_set")
+    assert "walkable" in drawn()
