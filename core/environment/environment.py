@@ -1,7 +1,8 @@
 """A set as one body meets it. Points are (..., 3) in the world; heights say on which floor."""
 
+import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,8 +36,8 @@ class Environment:
     field: HeightField
     body: BodySize
     name: str = ""
-    _patches: dict[tuple[float, float], Patches] = field(default_factory=dict)
-    _ways: dict[object, Way] = field(default_factory=dict)
+    _patches: dict[tuple[float, float], Patches] = dataclasses.field(default_factory=dict)
+    _ways: dict[object, Way] = dataclasses.field(default_factory=dict)
 
     def with_radius(self, radius: float) -> "Environment":
         """For a wider or narrower body, such as a pair, with as much room to spare."""
@@ -51,7 +52,7 @@ class Environment:
         return self._patches[key]
 
     def heights(self, points: Floats) -> Floats:
-        """A `Terrain`: the exact floor at points (n, 3), or their own height where there is none."""
+        """A `Terrain`: the exact floor at points (n, 3), or their own height if there is none."""
         return surfaces.floor_heights(self.field, points)
 
     def nodes(self, points: Floats) -> Ints:
@@ -60,7 +61,7 @@ class Environment:
     def clearance(self, points: Floats) -> tuple[Floats, Complexes]:
         """The distance to the nearest obstacle or edge, and the unit direction away from it.
 
-        Distances stop growing at two leg lengths. Both are zero in an obstacle and off the floor.
+        Distances stop growing at 1.5 leg lengths. Both are zero in an obstacle and off the floor.
         """
         away = self.field.from_wall(flat(points), self.nodes(points))
         return np.abs(away), away / (np.abs(away) + 1e-9 * self.body.leg)
@@ -130,24 +131,12 @@ class Environment:
             x, y, z = start
             raise MotionMatchingError(
                 f'The environment "{self.name}" has no floor with room to stand at ({x:.1f}, '
-                f"{y:.1f}, {z:.1f}), where the take starts. Add the floor to it, or start elsewhere."
+                f"{y:.1f}, {z:.1f}), where the take starts. Add a floor to it, or start elsewhere."
             )
 
     def on_floor(self, point: Floats) -> Floats:
         """A point dropped on to its floor, or lifted out of the stairs or hill that it is in."""
-        field, dropped = self.field, np.append(point[:2], self.heights(point[None]))
-        if self.nodes(dropped) != NO_NODE:
-            return dropped
-        nodes = field.nodes_around(complex(flat(point)), 0)
-        nodes = nodes[field.height[nodes] > dropped[2]][:1]
-        if not len(nodes):
-            return dropped
-        height, (_, step, headroom) = field.height[nodes[0]], field.size
-        leads_down = field.lowest_linked[nodes[0]] < dropped[2] + step
-        buried = leads_down and height < dropped[2] + 1.1 * headroom
-        if buried or not surfaces.has_face_below(field, point):
-            dropped[2] = self.heights(np.append(point[:2], height)[None])[0]
-        return dropped
+        return np.append(point[:2], surfaces.floor_meant(self.field, point))
 
     def floors_along(self, points: Floats) -> Floats:
         """The exact heights under a track (points, 3) that goes on from its first floor."""
@@ -170,30 +159,31 @@ class Environment:
         out = self._way_out(point)
         return int(self.patches.region_of(out[-1])) if len(out) else -1
 
-    def _way_out(self, start: Floats, reach: float = _OFF_THE_FLOOR) -> Ints:
-        """Nodes from a start to where the body fits. In an obstacle it looks `reach` legs away."""
-        field, fitting = self.field, self._fitting
-        start = self.on_floor(start)
-        if (node := int(self.nodes(start))) != NO_NODE:
-            out = way_out(field, node, fitting, _TIGHT_SPOT * self.body.leg)
-            if len(out):
+    def _way_out(self, start: Floats) -> Ints:
+        """Nodes from a start to where the body fits, and if possible has somewhere to go."""
+        patches, start, leg = self.patches, self.on_floor(start), self.body.leg
+        for wanted in patches.is_roomy, patches.fits:
+            if len(out := way_out(self.field, int(self.nodes(start)), wanted, _TIGHT_SPOT * leg)):
                 return out
-        nodes = field.nodes_around(complex(flat(start)), reach * self.body.leg)
-        nodes = nodes[fitting[nodes] & (np.abs(field.height[nodes] - start[2]) < self.body.leg)]
-        return nodes[[self._gaps(nodes, start).argmin()] * 2] if len(nodes) else nodes
+        return self._leap(start, patches.fits, _OFF_THE_FLOOR * leg)
 
     def _way_in(self, end: Floats, region: int, squeeze: bool) -> Ints:
         """Nodes from an end back to where the body fits in a region, if it can get there."""
-        field, node = self.field, int(self.nodes(end))
-        if squeeze:
-            back = self._way_out(end, _TIGHT_SPOT)
-        else:
-            back = way_out(field, node, self._fitting, self.body.radius / 2)
-        return back if len(back) and self.patches.region_of(back[-1]) == region else back[:0]
 
-    @cached_property
-    def _fitting(self) -> Bools:
-        return self.patches.patch >= 0
+        def wanted(nodes: Ints) -> Bools:
+            return self.patches.region_of(nodes) == region
+
+        node, reach = int(self.nodes(end)), _TIGHT_SPOT * self.body.leg
+        if squeeze and node == NO_NODE:
+            return self._leap(end, wanted, reach / 2)
+        return way_out(self.field, node, wanted, reach if squeeze else self.body.radius / 2)
+
+    def _leap(self, point: Floats, wanted: Callable[[Ints], Bools], reach: float) -> Ints:
+        """The nearest wanted node within reach of a point that has no floor, as a way to it."""
+        field = self.field
+        nodes = field.nodes_around(complex(flat(point)), reach)
+        nodes = nodes[wanted(nodes) & (np.abs(field.height[nodes] - point[2]) < self.body.leg)]
+        return nodes[[self._gaps(nodes, point).argmin()] * 2] if len(nodes) else nodes
 
     def _gaps(self, nodes: Ints, point: Floats) -> Floats:
         # What is on a table belongs to the floor that the table stands on.

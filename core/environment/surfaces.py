@@ -14,7 +14,7 @@ _STAIRS_ABOVE = 3.5  # steps above a point, within which a floor that leads down
 def _crossings(field: HeightField, points: Floats) -> tuple[Ints, Floats, Ints]:
     """Where vertical lines through points cross faces: each one's point, height and triangle."""
     place, triangles = flat(points), field.triangles
-    at, triangle = field.triangles_in(field.grid.index(place))
+    at, triangle = field.triangles_in(field.grid.cell_of(place))
     corners = triangles.points[triangles.corners[triangle]].astype(float)
     spokes = flat(corners) - place[at, None]
     following, last = spokes[:, [1, 2, 0]], spokes[:, [2, 0, 1]]
@@ -48,14 +48,27 @@ def floor_heights(field: HeightField, points: Floats) -> Floats:
     return floor
 
 
-def has_face_below(field: HeightField, point: Floats) -> bool:
-    return bool((_crossings(field, point[None])[1] <= point[2] + field.size.step).any())
+def floor_meant(field: HeightField, point: Floats) -> float:
+    """The height of the floor that a user means by a point, which may float or be buried."""
+    (_, step, headroom), level = field.size, point[2]
+    nodes = field.nodes_around(complex(flat(point)), 0)
+    heights, floor = field.height[nodes], floor_heights(field, point[None])[0]
+    below = heights[(heights <= level + step) & (heights > level - 1.3 * headroom)]
+    higher = nodes[heights > floor + step]
+    if floor > level + step and len(below):  # It floats in a room, close under the floor above.
+        level = below[-1]
+    elif len(higher) and not (np.abs(heights - floor) <= step).any():
+        top = field.height[higher[0]]
+        in_stairs = field.lowest_linked[higher[0]] < floor + step and top < floor + 1.1 * headroom
+        if in_stairs or not (_crossings(field, point[None])[1] <= level + step).any():
+            level = top
+    return float(floor_heights(field, np.append(point[:2], level)[None])[0])
 
 
 def object_at(field: HeightField, place: complex, low: float, high: float) -> str:
     """The name of what has the most faces between two heights around a place, or nothing."""
     around = field.size.cell * (np.arange(-1, 2)[:, None] + 1j * np.arange(-1, 2)).ravel()
-    triangles, found = field.triangles, field.triangles_in(field.grid.index(place + around))[1]
+    triangles, found = field.triangles, field.triangles_in(field.grid.cell_of(place + around))[1]
     heights = triangles.points[triangles.corners[found], 2]
     found = found[(heights.max(1) >= low) & (heights.min(1) <= high)]
     if not len(found):

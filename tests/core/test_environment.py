@@ -100,6 +100,16 @@ def test_a_door_that_is_too_narrow_or_low_ends_the_way_and_is_named(wall, names)
     assert points[:, 1].min() > 0.1 + BODY.radius - 0.05
 
 
+def test_a_body_squeezes_into_and_out_of_a_pocket_among_furniture_only_when_it_must():
+    chairs = [(x, y, 0.25, 0.45, 0.45, 0.5, 0) for x in (-0.42, 0.42) for y in (-0.42, 0.42)]
+    environment, pocket, outside = environment_of([FLOOR, *chairs]), np.zeros(3), np.eye(3)[0] * 3
+    assert environment.regions(outside) != environment.regions(pocket) >= 0
+    assert not environment.way(outside, pocket).arrives
+    for found in environment.way(outside, pocket, squeeze=True), environment.way(pocket, outside):
+        assert found.arrives
+        assert min(gaps_to(found.points, box).min() for box in chairs) > 0.1
+
+
 def test_a_floor_that_no_stairs_lead_to_is_named():
     points, arrives, obstacle = way([FLOOR, UPSTAIRS[-1]], (3, 3, 0), (-2, -6, 2.52))
     assert (arrives, obstacle) == (False, 'no stairs or ramp lead to "Box 1"')
@@ -181,6 +191,14 @@ def test_heights_are_exact_at_a_nosing_and_on_each_storey_and_ignore_seats(placi
     )
     heights = environment.heights(moved(probes, **placing)) / scale
     assert heights - placing.get("offset", (0, 0, 0))[2] == pytest.approx(floors, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("height", "floor"), [(0, 0), (1.8, 0), (2.45, 2.52), (3.5, 2.52), (-9, 0)]
+)
+def test_a_floating_or_buried_point_means_the_floor_of_its_room(height, floor):
+    point = np.array([-3.0, -6, height])
+    assert environment_of(UPSTAIRS).on_floor(point)[2] == pytest.approx(floor)
 
 
 def test_clearance_and_regions_are_those_of_the_boxes():
