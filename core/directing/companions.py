@@ -6,16 +6,18 @@ import numpy as np
 
 from ..arrays import Complexes, runs, smoothstep
 from ..ground import FORWARD, TICK_RATE, distances, limited, turn
-from ..routes.route import Route, route_through
+from ..routes.route import TURN_RATE, Route, route_through
 from ..smoothing import around, blur
 
 # In leg lengths.
 _PERSONAL_SPACE = 0.75  # between two bodies' middles
 _STRIDE = 1.0  # a shorter move, such as backing onto a seat, is no change of way
 _SHUFFLE = 0.6  # the farthest that a lead moves between journeys without being followed
+_ROOM = 0.2  # that a companion may be to one side of its place while it waits
 _STANDING = 0.1  # a second
 _TURNING = 0.35 * TICK_RATE  # ticks over which a companion swings round a bend
 _GIVING_WAY = 0.3 * TICK_RATE  # ticks
+_CATCHING_UP = 1.3  # times the speed of its place
 _TRIES = 4
 
 
@@ -61,7 +63,18 @@ def beside(lead: Complexes, yaw: float, offset: complex, size: float) -> Complex
     way = np.full(len(lead), FORWARD * turn(yaw))
     if ways:
         way = turn(blur(np.interp(gone, stations, np.unwrap(np.angle(ways))), _TURNING))
-    return lead + way * (offset.imag + 1j * offset.real)
+    return _never_backwards(lead + way * (offset.imag + 1j * offset.real), way, size)
+
+
+def _never_backwards(places: Complexes, ways: Complexes, size: float) -> Complexes:
+    """Inside a tight turn a place swings backwards, so it waits instead and then catches up."""
+    kept, steps = [complex(places[0])], _CATCHING_UP * np.abs(np.diff(places))
+    for place, way, step in zip(places[1:].tolist(), ways[1:].tolist(), steps, strict=True):
+        gap = (place - kept[-1]) / way
+        if gap.real < 0:  # It only makes room.
+            gap = 1j * np.sign(gap.imag) * max(abs(gap.imag) - _ROOM * size, 0)
+        kept.append(kept[-1] + way * gap * min(step / (abs(gap) + 1e-12), 1))
+    return np.array(kept)
 
 
 def clear_of(route: Route, lead: Complexes, size: float) -> Route:
@@ -81,3 +94,15 @@ def clear_of(route: Route, lead: Complexes, size: float) -> Route:
     if np.array_equal(position, route.position):
         return route
     return replace(route_through(position, route.height, size, route.yaw[0]), notices=route.notices)
+
+
+def still_while_waiting(route: Route, size: float) -> Route:
+    """The route with any turn during a wait put off until just before it sets off again."""
+    yaw = route.yaw.copy()
+    for start, stop in runs(np.abs(route.velocity) < _STANDING * size):
+        if start:
+            change = yaw[stop - 1] - yaw[start] if stop < len(yaw) else 0
+            ticks = min(_TURNING + abs(change) / TURN_RATE * TICK_RATE, stop - start)
+            share = smoothstep(1 + (np.arange(start, stop) + 1 - stop) / ticks)
+            yaw[start:stop] = yaw[start] + change * share
+    return replace(route, yaw=yaw)

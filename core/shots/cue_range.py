@@ -20,7 +20,9 @@ from ..takes.take import Take
 from .earlier_take import EarlierTake
 from .frame_range import FrameRange
 
-_MET, _AS_NEAR = 0.5, 0.01  # leg lengths from a mark, and beyond the nearest that a take comes
+_MET = 0.5  # leg lengths from a mark
+_ON_IT, _LEFT_IT = 0.01, 0.06  # leg lengths beyond the nearest that a take comes to it
+_ARRIVING = 0.5 * TICK_RATE  # ticks: the animation before a range all but meets an earlier mark
 _LATE = 2 * TICK_RATE  # ticks by which a cue may have been met after the next one was due
 _ROOM = 2.0  # seconds on each side of a beat, in a range that is suggested
 
@@ -40,7 +42,10 @@ def cues_in_range(
     *,
     ends_in_seam: bool = False,
 ) -> tuple[list[Mark], list[Beat]]:
-    """`cues` are all that a character has, in order. `size` is a leg's length."""
+    """`cues` are all that a character has, in order. `size` is a leg's length.
+
+    A range that `ends_in_seam` has a fixed length, so those that have not moved keep their times.
+    """
     end = frames.tick(frames.end) if ends_in_seam and frames.end is not None else np.inf
     met = list(_meetings(cues, earlier, frames, size)) if earlier else [None] * len(cues)
     ticks = [
@@ -55,8 +60,10 @@ def cues_in_range(
             inside &= all(each is None or each > 0 for each in ticks[at:])
         elif isinstance(cue, Mark):
             inside = -cue.hold <= tick < end
-            if not cue.timed and (tick <= 0 or tick + cue.hold >= end):  # A wait is cut in two.
-                cue = cue._replace(tick=int(tick), timed=True)
+            if when and not cue.timed:
+                inside &= when.last >= 0 if cue.hold else when.first > _ARRIVING
+                if ends_in_seam or tick <= 0:
+                    cue = cue._replace(tick=when.first, timed=True)
         else:
             inside = 0 <= tick < end
             if when and _holds_beat(when, frames, end):
@@ -108,19 +115,21 @@ def _meetings(
             gaps = np.abs(take.frames.position - cue.position) / size
             gaps[(ticks < since) | (ticks > until + _LATE)] = np.inf
             when = _arrival(gaps, ticks)
-        since = max(since, when.last - 1) if when else since
+        if when:  # A beat may start on the mark before it, while the take is still there.
+            since = max(since, (when.last if isinstance(cue, Beat) else when.first) - 1)
         yield when
 
 
 def _arrival(gaps: Floats, ticks: Floats) -> _Met | None:
-    """The start of the nearest part of the first pass, from a take's distances to a mark."""
+    """When a take first passes a mark, and leaves it, from its distances on each tick."""
     near = gaps < _MET
     if not near.any():
         return None
     first = near.argmax()
     passing = gaps[first : first + np.append(near[first:], False).argmin()]
-    tick = round(ticks[first + (passing < passing.min() + _AS_NEAR).argmax()])
-    return _Met(tick, tick)
+    arrives = first + (passing < passing.min() + _ON_IT).argmax()
+    leaves = first + np.flatnonzero(passing < passing.min() + _LEFT_IT)[-1]
+    return _Met(round(ticks[arrives]), round(ticks[leaves]))
 
 
 def _playings(take: Take, ticks: Floats, clips: Sequence[ClipId]) -> Iterator[_Met]:

@@ -142,6 +142,8 @@ class TargetGoal:
         route = route.delayed(self.delay)
         if self.solid:
             route = companions.clear_of(route, self.places, request.size)
+            route = companions.still_while_waiting(route, request.size)
+            route = route.lasting(max(len(route), len(places)))  # It idles while its lead acts.
         if request.seams.last and request.frames.ticks:
             route = route.lasting(request.frames.ticks)
         return request.at_seam_speeds(route)

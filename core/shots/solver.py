@@ -85,9 +85,8 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
     boundaries = existing_boundaries(shot, clips, skeleton)
     take, route, beats = yield from part(_choose_all(shot, clips, skeleton, boundaries), 0, 0.7)
     seams = boundaries.map(lambda boundary: boundary.seam)
-    if route and route.closed:
-        shot = fitted_to_lap(shot, clips.library, len(route) - 1)
-    context = PassContext(shot, take, clips, skeleton, seams, beats)
+    posed = fitted_to_lap(shot, clips.library, len(route) - 1) if route and route.closed else shot
+    context = PassContext(posed, take, clips, skeleton, seams, beats)
     track = yield from part(pose(context), 0.7, 1)
     take = replace(take, notices=(*take.notices, *context.notices))
     if route and route.closed:
@@ -178,6 +177,10 @@ def _checked(
     for beat in beats:  # It may leap a gap, and its steps are its own.
         start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
         notices = [each for each in notices if not start <= each.start <= each.end <= end]
+    starts = [cue.first for cue in (*shot.looks, *shot.layers) if cue.first is not None]
+    if shot.frames.end is None and max(starts, default=0) >= len(points):
+        text = "end the take before a look or layer starts; add a later mark, or set a range"
+        notices.append(Notice(take.seconds[-1], take.seconds[-1], text))
     if route:
         notices += missed_marks(played.position, route, size, shot.unit)
         # A live take may outlast its route, or end before it.

@@ -17,6 +17,7 @@ from ..ground import TICK, TICK_RATE, wrapped
 from ..jobs import Job
 from ..notices import Notice
 from ..planning.seams import Seam
+from ..routes.paths import ease_ticks
 from ..routes.route import TURN_RATE, Route
 from ..takes.crossfade import crossfade
 from ..takes.splicing import appended
@@ -150,6 +151,8 @@ def _ticks_to(rest: Remainder, travel: Travel, entry: Seam) -> int:
     route, size = rest.route_to(travel, entry), rest.database.size
     moving = np.flatnonzero(np.abs(np.diff(route.position)) > 1e-4 * size)
     ticks = max([*moving[-1:], *(mark.tick for mark in route.marks), 0]) + 1
+    if rest.first and is_under_way(rest.first.step, size) and not route.marks:  # A flying start.
+        ticks -= ease_ticks(abs(rest.first.step) * TICK_RATE, size) // 2
     if not is_under_way(entry.step, size):
         ticks += round(0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE)
     return max(int(ticks), _SHORTEST_TRAVEL)

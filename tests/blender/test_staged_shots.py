@@ -79,11 +79,15 @@ def test_eyes_that_no_clip_keys_make_up_what_the_neck_lacks(hero, scene):
 def test_a_replan_plays_a_beat_with_no_frame_once_and_in_its_old_place(hero):
     api.add_beat(hero, "Idle", place=(0, -3, 0), hold=40)
     api.add_mark(hero, None, (4, -3, 0))
+    hero.motion_matching.use_speed, hero.motion_matching.speed = True, 0.8
     frames = range(1, api.bake(hero).frame_end, 10)
-    before = hips(hero, frames)[0]
+    plays = np.abs(hips(hero, frames)[0] + 3j) < 0.1
+    assert plays.sum() >= 4
     for start, end in ((15, 50), (30, frames[-4]), (frames[-7], frames[-3])):
         assert api.replan(hero, start, end).report.warnings == ()
-        assert np.abs(hips(hero, frames)[0] - before).max() < 0.25
+        places = hips(hero, frames)[0]
+        assert np.abs(places[plays] + 3j).max() < 0.15
+        assert np.diff(places.real).min() > -0.1
 
 
 def test_a_join_with_no_time_for_its_beat_is_refused(hero):
@@ -117,8 +121,8 @@ def test_a_companions_preview_follows_its_leads_and_then_rests(hero, friend):
             while preview.update() == 0:
                 pass
 
-    api.preview(friend)
-    api.preview(hero)
+    api.start_preview(friend)
+    api.start_preview(hero)
     settle()
     assert abs(hips(friend, [200])[0][0] - (1 - 4j)) < 0.2
     shown = preview.preview_of(friend).draft

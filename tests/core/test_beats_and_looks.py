@@ -227,7 +227,7 @@ def test_a_companion_does_not_turn_round_where_its_lead_stops_before_a_corner():
     places = lead.track.root.position - 1
     root = played(TargetGoal(places, offset=1 + 0j, solid=True))[0].track.root
     assert np.abs(root.position[110:150] + 3j).max() < 0.2
-    assert np.abs(wrapped(root.yaw[:150])).max() < 0.3
+    assert np.abs(wrapped(root.yaw[:150] - lead.track.root.yaw[:150])).max() < 0.5
     assert np.abs(wrapped(root.yaw[-150:] - root.yaw[-1])).max() < 0.3
 
 
@@ -298,3 +298,8 @@ def test_a_moved_mark_belongs_to_any_range_between_its_neighbours():
 def test_a_range_that_ends_within_a_beat_is_refused_with_one_that_would_do(start, end):
     with pytest.raises(MotionMatchingError, match=r"beat plays on frames 2\d\d-3.* all of 1"):
         picked(CUES, start, end)
+
+
+def test_a_layer_that_starts_after_the_take_gets_a_warning():
+    (warning,) = played(AHEAD, layers=[Layer(ID["Wave"], "ARMS", 900)])[0].report.warnings
+    assert "end the take before a look or layer starts" in warning
