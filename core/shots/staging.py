@@ -32,6 +32,7 @@ from .shot import Shot, Travel
 _SHORTEST_TRAVEL = round(SHORTEST_JOIN * TICK_RATE) + 1  # ticks
 _THERE, _FACING_IT = 0.15, 0.35  # leg lengths and radians from a beat's start: no travel is needed
 _SHUFFLE = 0.7  # leg lengths a second
+_SETTLE = 6  # ticks at rest before a beat that starts standing
 _HURRY = 0.9  # of the fastest clip's speed
 
 
@@ -154,7 +155,9 @@ def _ticks_to(rest: Remainder, travel: Travel, entry: Seam) -> int:
     if rest.first and is_under_way(rest.first.step, size) and not route.marks:  # A flying start.
         ticks -= ease_ticks(abs(rest.first.step) * TICK_RATE, size) // 2
     if not is_under_way(entry.step, size):
-        ticks += round(0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE)
+        ticks += _SETTLE + round(
+            0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE
+        )
     return max(int(ticks), _SHORTEST_TRAVEL)
 
 
