@@ -17,6 +17,7 @@ from ..jobs import Job, part
 from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
 from ..live.route_playback import play_route
+from ..notices import Notice
 from ..planning import laps
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
@@ -177,7 +178,7 @@ def _checked(
     for beat in beats:  # It may leap a gap, and its steps are its own.
         start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
         notices = [each for each in notices if not start <= each.start <= each.end <= end]
-    starts = [cue.first for cue in (*shot.looks, *shot.layers) if cue.first is not None]
+    starts = [look.first or 0 for look in shot.looks] + [layer.first or 0 for layer in shot.layers]
     if shot.frames.end is None and max(starts, default=0) >= len(points):
         text = "end the take before a look or layer starts; add a later mark, or set a range"
         notices.append(Notice(take.seconds[-1], take.seconds[-1], text))

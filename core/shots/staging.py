@@ -17,7 +17,7 @@ from ..ground import TICK, TICK_RATE, wrapped
 from ..jobs import Job
 from ..notices import Notice
 from ..planning.seams import Seam
-from ..routes.paths import ease_ticks
+from ..routes.easing import ease_ticks
 from ..routes.route import TURN_RATE, Route
 from ..takes.crossfade import crossfade
 from ..takes.splicing import appended
