@@ -44,7 +44,7 @@ def cues_in_range(
 ) -> tuple[list[Mark], list[Beat]]:
     """`cues` are all that a character has, in order. `size` is a leg's length.
 
-    A range that `ends_in_seam` has a fixed length, so those that have not moved keep their times.
+    A range that `ends_in_seam` has a fixed length, so unmoved beats and waits keep their times.
     """
     end = frames.tick(frames.end) if ends_in_seam and frames.end is not None else np.inf
     met = list(_meetings(cues, earlier, frames, size)) if earlier else [None] * len(cues)
@@ -62,7 +62,7 @@ def cues_in_range(
             inside = -cue.hold <= tick < end
             if when and not cue.timed:
                 inside &= when.last >= 0 if cue.hold else when.first > _ARRIVING
-                if ends_in_seam or tick <= 0:
+                if cue.hold and (ends_in_seam or tick <= 0):
                     cue = cue._replace(tick=when.first, timed=True)
         else:
             inside = 0 <= tick < end

@@ -254,7 +254,7 @@ def test_a_loop_with_a_layer_and_a_look_closes_and_says_that_it_has_no_marks(fir
     )
     assert length(np.diff(heads(bones, "hand.R")[-3:], axis=0)).max() < 0.12
     assert gaze_error(bones, np.array([2, 0, 3]))[80:120].max() < 10
-    assert (heads(bones, "hand.R")[:60, 2].max() > 1.5) == (first is None)
+    assert (heads(bones, "hand.R")[:60, 2].max() > 1.3) == (first is None)
     assert any("leave out the marks and beats" in text for text in solved.report.warnings)
 
 
