@@ -207,6 +207,8 @@ class TargetGoal:
         if self.solid:
             route = companions.clear_of(route, self.places, request.size)
             route = detours.kept_clear(environment, route) if environment else route
+            route = companions.still_while_waiting(route, request.size)
+            route = route.lasting(max(len(route), len(places)))  # It idles while its lead acts.
         if request.seams.last and request.frames.ticks:
             route = route.lasting(request.frames.ticks)
         return request.at_seam_speeds(route)
