@@ -1,10 +1,12 @@
 """Fits a planned take's root to its route, spreading the difference smoothly over time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, clamp, smoothstep
+from ..arrays import Bools, Complexes, Floats, clamp, runs, smoothstep
 from ..clips.database import CRAB, Database, split_speed_change
-from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, flat, turn, wrapped
+from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, distances, flat, turn, wrapped
 from ..routes.route import Route
 from ..smoothing import around, blur, fit
 from ..takes.crossfade import Crossfade
@@ -15,6 +17,15 @@ _STANDING = 400.0  # how much more a standing root resists correction
 _PINNED = 1e9
 _STOP_EASE = 3.0  # ticks
 _MARK_EASE = 4  # ticks over which the velocity may change as the root is held to a mark
+_SETTLING = TICK_RATE  # ticks at each end of a stand in which the root may still be corrected
+_AT_REST = 1e-5  # leg lengths, and radians, a tick
+
+
+class _Stand(NamedTuple):
+    """The middle of a long stand. The root stays put, whatever the end of the stand asks for."""
+
+    anchor: int  # the tick whose place it keeps
+    ticks: slice
 
 
 def fit_root(
@@ -32,8 +43,12 @@ def fit_root(
     pins = np.ones(len(route))
     pins[[0, -1, *(mark.tick for mark in route.marks)]] = _PINNED
 
-    distance = np.concatenate([[0], np.cumsum(np.abs(np.diff(route.position)))])
-    along = _fit_through(route, distance, pins, np.abs(steps), firmness * _ALONG**2, 30.0)
+    stands = _long_stands(route, pins > 1, size)
+
+    distance = distances(route.position)
+    along = _fit_through(
+        route, distance, _pinning(stands, pins), np.abs(steps), firmness * _ALONG**2, 30.0
+    )
     along = np.maximum.accumulate(clamp(along, 0, distance[-1]))
     along = blur(along, _STOP_EASE, extend=True)  # A root that is early stops gently.
     line = np.interp(along, distance, route.position)
@@ -42,7 +57,7 @@ def fit_root(
         np.minimum(np.abs(velocity), np.abs(np.gradient(line)) * TICK_RATE) / (0.4 * size)
     )
     turns = fade.blend(frame_data.turn_rate)[:-1] * rate[1:] * TICK
-    yaw = _fit_yaw(route, turns, line, velocity, moving, heading, firmness)
+    yaw = _fit_yaw(route, turns, line, velocity, moving, heading, firmness, stands)
 
     # The route is for the hips. They lean into a turn, away from their root.
     under_hips = line - turn(yaw) * blur(centre, 0.3 * TICK_RATE)
@@ -53,9 +68,35 @@ def fit_root(
         target[mark.tick] = mark.position - turn(yaw[mark.tick]) * centre[mark.tick]
     target += _eased_to_pins(target, under_hips, pins > 1)
     clip_steps = turn((yaw[1:] + yaw[:-1]) / 2) * steps
+    target, pins = _held_still(stands, target, clip_steps), _pinning(stands, pins)
     position = _fit_through(route, target, pins, clip_steps, firmness * _ACROSS**2, 10.0)
     height = np.interp(along, distance, route.height) if distance[-1] else route.height
     return GroundTransform(position - position[0] + route.position[0], yaw), height
+
+
+def _long_stands(route: Route, pinned: Bools, size: float) -> list[_Stand]:
+    moves = np.abs(np.gradient(route.position)) / size + np.abs(np.gradient(route.yaw))
+    stands = []
+    for start, stop in runs(around((moves < _AT_REST) & ~pinned, _SETTLING).all(-1)):
+        marks = np.flatnonzero(pinned[:start] & (route.position[:start] == route.position[start]))
+        stands.append(_Stand(int(marks[-1]) if len(marks) else start, slice(start, stop)))
+    return stands
+
+
+def _pinning(stands: list[_Stand], pins: Floats) -> Floats:
+    pins = pins.copy()
+    for stand in stands:
+        pins[stand.ticks] = _PINNED
+    return pins
+
+
+def _held_still(stands: list[_Stand], wanted: Floats, steps: Floats) -> Floats:
+    """`wanted`, but within stands it only takes the clips' `steps`."""
+    wanted = wanted.copy()
+    for anchor, ticks in stands:
+        gone = np.append(0, np.cumsum(steps[anchor : ticks.stop - 1]))
+        wanted[ticks] = wanted[anchor] + gone[ticks.start - anchor :]
+    return wanted
 
 
 def _fit_through(
@@ -86,6 +127,7 @@ def _fit_yaw(
     moving: Floats,
     heading: Floats,
     firmness: Floats,
+    stands: list[_Stand],
 ) -> Floats:
     """The root's yaw (ticks,): such that the clip travels along `line`, or standing, as asked."""
     crab = np.angle(blur(np.gradient(line) * (velocity * turn(route.yaw)).conj(), 2))
@@ -103,6 +145,7 @@ def _fit_yaw(
     wanted += _eased_to_pins(wanted, target, pinned)
     # A standing body may be turned only as far as the route itself turns.
     firmness = 1 + (firmness - 1) * (1 - smoothstep(np.abs(np.diff(route.yaw)) * TICK_RATE / 0.1))
-    pins = np.where(pinned, _PINNED, 1.0)
+    wanted = _held_still(stands, wanted, turns)
+    pins = _pinning(stands, np.where(pinned, _PINNED, 1.0))
     yaw = _fit_through(route, wanted, pins, turns, firmness * _TURNING**2, 30.0)
     return yaw - yaw[0] + route.yaw[0]

@@ -18,18 +18,21 @@ from ..directing import companions
 from ..ends import Ends
 from ..environment.environment import Environment
 from ..errors import MotionMatchingError
-from ..ground import TICK, TICK_RATE, Place, distances, flat, raised
+from ..ground import TICK, TICK_RATE, GroundTransform, Place, distances, flat, raised
 from ..jobs import finish
+from ..notices import Notice
 from ..planning import laps, seam_routes
 from ..planning.seams import Seam
 from ..routes import chasing, detours, paths, pursuit
 from ..routes.detours import Course
 from ..routes.ground_checks import vertical_notices
 from ..routes.mark_checks import missed_start, one_a_tick
-from ..routes.pacer import reachable, speed_notices
+from ..routes.mark_timing import paces_between
+from ..routes.pacer import WEIGHT_SHIFT, reachable, speed_notices
 from ..routes.route import Mark, Route, check_length, route_through
 from .frame_range import FrameRange
 
+_TIME_TO_LEAVE = 2 * TICK_RATE  # ticks from a hold to a mark, for a start that is not hurried
 _CLOSED = 0.05  # leg lengths between the ends of a path that can loop
 
 
@@ -75,13 +78,34 @@ class RouteRequest:
         course = detours.bent(self.environment, points, marks, self.seams.last is not None)
         return self.on_course(course, start_yaw) if course else route
 
-    def by_way_of(self, environment: Environment, marks: Sequence[Mark]) -> Route:
-        """The way through the environment from mark to mark, and on to a last seam."""
+    def by_way_of(self, marks: Sequence[Mark]) -> Route:
+        """The way from mark to mark, and on to a last seam."""
         first, last = self.seams.first, self.seams.last
-        ways = first.step if first else 0j, last.step if last else 0j
         end = Place(last.place, last.floor).point if last else None
-        course = detours.between_marks(environment, self.start.point, marks, end, ways)
-        return self.on_course(course, self.yaw)
+        if self.environment:
+            ways = first.step if first else 0j, last.step if last else 0j
+            course = detours.between_marks(self.environment, self.start.point, marks, end, ways)
+            return self.on_course(course, self.yaw)
+        counted, _ = one_a_tick(marks, self.size)
+        stops = [self.start.point, *(raised(np.array(at.position), at.height) for at in counted)]
+        stops += [] if end is None else [end]
+        points = np.array(stops * 2 if len(stops) < 2 else stops)
+        paces = paces_between(flat(points), counted, float(self.speed[0]))
+        return self.along(paths.path_between(points, self.size, paces), marks, self.yaw)
+
+    def after(self, route: Route) -> "RouteRequest":
+        """The request from where and when a route ends at rest. Its frames are not changed."""
+        tick = len(route) - 1
+        root = GroundTransform(route.position, route.yaw).pick(tick)
+        return replace(
+            self,
+            start=Place(root, float(route.height[tick])),
+            seams=Ends(None, self.seams.last),
+            speed=self.speed[min(tick, len(self.speed) - 1) :],
+            tagged_speeds=[
+                (ticks[min(tick, len(ticks) - 1) :], speeds) for ticks, speeds in self.tagged_speeds
+            ],
+        )
 
     def at_seam_speeds(self, route: Route, *, timed: bool = True) -> Route:
         """A route from rest to rest, changed to leave and reach any seams at their own speed."""
@@ -134,22 +158,29 @@ class MarksGoal:
     marks: Sequence[Mark]
 
     def route(self, request: RouteRequest) -> Route:
-        marks, last = request.reachable(self.marks), request.seams.last
-        counted, _ = one_a_tick(marks, request.size)
-        stops = [
-            request.start.point,
-            *(raised(np.array(mark.position), mark.height) for mark in counted),
-        ]
-        if last:
-            stops.append(Place(last.place, last.floor).point)
-        path = paths.path_between(np.array(stops * 2 if len(stops) < 2 else stops), request.size)
-        if request.environment:
-            route = request.by_way_of(request.environment, marks)
-        else:
-            route = request.along(path, marks, request.yaw)
-        route = request.at_seam_speeds(route)
+        route = request.at_seam_speeds(_from_hold_to_hold(request, request.reachable(self.marks)))
         missed = missed_start(self.marks, route, request.size)
         return replace(route, notices=(*route.notices, *missed))
+
+
+def _from_hold_to_hold(request: RouteRequest, marks: Sequence[Mark]) -> Route:
+    """The way is found anew after each hold, so that the arrival owes nothing to what follows."""
+    whole: Route | None = None
+    count = 0
+    while count < len(marks) - (not request.seams.last):
+        count += 1
+        if not marks[count - 1].hold:
+            continue
+        route = replace(request, seams=Ends(request.seams.first)).by_way_of(marks[:count])
+        rests = np.flatnonzero(np.diff(route.position)).max(initial=0) + 1
+        leaves = int(max(rests, *(mark.tick for mark in route.marks), 0)) + WEIGHT_SHIFT
+        later = [mark._replace(tick=mark.tick - leaves) for mark in marks[count:]]
+        if all(mark.tick >= _TIME_TO_LEAVE for mark in later if mark.timed):
+            route = route.lasting(leaves + 1)
+            whole = whole.then(route) if whole else route
+            request, marks, count = request.after(route), later, 0
+    route = request.by_way_of(marks)
+    return whole.then(route) if whole else route
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +196,8 @@ class TargetGoal:
 
     def route(self, request: RouteRequest) -> Route:
         places, environment = self.places, request.environment
+        if self.solid:
+            places = companions.without_shuffles(places, request.size)
         if self.offset:
             places = companions.beside(places, self.yaw, self.offset, request.size)
         wait = min(round(self.delay * TICK_RATE), len(self.places) - 1)
@@ -179,6 +212,8 @@ class TargetGoal:
         if self.solid:
             route = companions.clear_of(route, self.places, request.size)
             route = detours.kept_clear(environment, route) if environment else route
+            route = companions.still_while_waiting(route, request.size)
+            route = route.lasting(max(len(route), len(places)))  # It idles while its lead acts.
         if request.seams.last and request.frames.ticks:
             route = route.lasting(request.frames.ticks)
         return request.at_seam_speeds(route)
@@ -279,6 +314,7 @@ class LapGoal:
 
     points: Floats  # (points, 3)
     name: str  # the curve's, for messages
+    has_marks: bool = False  # or beats, which a lap cannot meet
 
     def route(self, request: RouteRequest) -> Route:
         course = request.environment and detours.bent(request.environment, self.points, ())
@@ -301,4 +337,6 @@ class LapGoal:
         check_length(seconds * TICK_RATE)
         lap = lap.resampled(np.linspace(0, len(lap) - 1, round(seconds * TICK_RATE) + 1))
         notices = speed_notices(np.full(len(lap), speed), request.speeds)
+        if self.has_marks:
+            notices.append(Notice(0, seconds, "leave out the marks and beats, as every loop does"))
         return replace(lap, notices=tuple(notices), closed=True)

@@ -17,6 +17,7 @@ from ..jobs import Job, part
 from ..live.replay import inertialized
 from ..live.root_motion import RootMotionLibrary
 from ..live.route_playback import play_route
+from ..notices import Notice
 from ..planning import laps
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
@@ -31,6 +32,7 @@ from ..takes.report import Report, Timing, measured, report_on, spans_of
 from ..takes.splicing import spliced_spans, spliced_take
 from ..takes.take import Take
 from .boundaries import Boundary, boundary_after, existing_boundaries, on_known_roots
+from .looping import fitted_to_lap
 from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
@@ -84,7 +86,8 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
     boundaries = existing_boundaries(shot, clips, skeleton)
     take, route, beats = yield from part(_choose_all(shot, clips, skeleton, boundaries), 0, 0.7)
     seams = boundaries.map(lambda boundary: boundary.seam)
-    context = PassContext(shot, take, clips, skeleton, seams, beats)
+    posed = fitted_to_lap(shot, clips.library, len(route) - 1) if route and route.closed else shot
+    context = PassContext(posed, take, clips, skeleton, seams, beats)
     track = yield from part(pose(context), 0.7, 1)
     take = replace(take, notices=(*take.notices, *context.notices))
     if route and route.closed:
@@ -175,6 +178,10 @@ def _checked(
     for beat in beats:  # It may leap a gap, and its steps are its own.
         start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
         notices = [each for each in notices if not start <= each.start <= each.end <= end]
+    starts = [look.first or 0 for look in shot.looks] + [layer.first or 0 for layer in shot.layers]
+    if shot.frames.end is None and max(starts, default=0) >= len(points):
+        text = "end the take before a look or layer starts; add a later mark, or set a range"
+        notices.append(Notice(take.seconds[-1], take.seconds[-1], text))
     if route:
         notices += missed_marks(played.position, route, size, shot.unit)
         # A live take may outlast its route, or end before it.

@@ -12,10 +12,12 @@ from ..clips.database import Database
 from ..directing.beats import Performance, perform
 from ..directing.moments import is_seated
 from ..ends import Ends
+from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, wrapped
 from ..jobs import Job
 from ..notices import Notice
 from ..planning.seams import Seam
+from ..routes.easing import ease_ticks
 from ..routes.route import TURN_RATE, Route
 from ..takes.crossfade import crossfade
 from ..takes.splicing import appended
@@ -30,6 +32,7 @@ from .shot import Shot, Travel
 _SHORTEST_TRAVEL = round(SHORTEST_JOIN * TICK_RATE) + 1  # ticks
 _THERE, _FACING_IT = 0.15, 0.35  # leg lengths and radians from a beat's start: no travel is needed
 _SHUFFLE = 0.7  # leg lengths a second
+_SETTLE = 6  # ticks at rest before a beat that starts standing
 _HURRY = 0.9  # of the fastest clip's speed
 
 
@@ -65,7 +68,7 @@ def stage(
     for beat in travel.beats:
         performance = placed(perform(database, skeleton, beat), rest)
         entry = beat_boundary(performance, database, entry=True)
-        due = None if beat.tick is None else beat.tick - performance.sync - rest.tick
+        due = None if performance.due is None else performance.due - rest.tick
         approach, ticks = _approach(rest, beat.after_marks, entry.seam, due)
         played = _played(performance, database, 0 if due is None else ticks - due)
         if ticks:
@@ -78,6 +81,11 @@ def stage(
         rest = rest.after(first.seam, whole.last_tick, beat.after_marks)
     assert whole
     onwards, left = rest.part(), (travel.frames.ticks or np.inf) - 1 - rest.tick
+    if outer.last and left < _SHORTEST_TRAVEL:
+        raise MotionMatchingError(
+            f'The beat "{performance.name}" ends too late to join the animation after frame '
+            f"{travel.frames.end}. End the range later."
+        )
     if left >= _SHORTEST_TRAVEL and (outer.last or not _stays_seated(whole.take, rest)):
         onwards = replace(onwards, frames=onwards.frames._replace(end=travel.frames.end))
         whole = whole.then((yield from choose(onwards, Ends(first, outer.last))))
@@ -98,7 +106,7 @@ def _with_roots_blended(whole: Chosen, database: Database) -> Take:
 
 
 def _played(performance: Performance, database: Database, late: int) -> Chosen:
-    take, route = performance.take(database.library.ids)
+    take, route = performance.take(database.library)
     if performance.missed:
         take = replace(take, notices=(Notice(0.0, take.seconds[-1], performance.missed),))
     if late > 0:
@@ -146,8 +154,12 @@ def _ticks_to(rest: Remainder, travel: Travel, entry: Seam) -> int:
     route, size = rest.route_to(travel, entry), rest.database.size
     moving = np.flatnonzero(np.abs(np.diff(route.position)) > 1e-4 * size)
     ticks = max([*moving[-1:], *(mark.tick for mark in route.marks), 0]) + 1
+    if rest.first and is_under_way(rest.first.step, size) and not route.marks:  # A flying start.
+        ticks -= ease_ticks(abs(rest.first.step) * TICK_RATE, size) // 2
     if not is_under_way(entry.step, size):
-        ticks += round(0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE)
+        ticks += _SETTLE + round(
+            0.5 * abs(wrapped(entry.place.yaw - route.yaw[-1])) / TURN_RATE * TICK_RATE
+        )
     return max(int(ticks), _SHORTEST_TRAVEL)
 
 

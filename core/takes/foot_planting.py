@@ -25,10 +25,12 @@ _BLEND_SPEED = 0.6  # leg lengths a second that the blend into a seam may give a
 _PAW_SLACK = 0.4  # the same, that one of many feet may have as it lands or lifts
 _MADE_UP_STRAIN = 0.15  # leg lengths of correction to one foot that void the other's swing
 _STANCE_EDGE = 2  # ticks after landing and before lifting, in which a foot may brush the floor
+_SETTLED = 45  # ticks after landing
 # Weights in the fitted curves, beside 1 for staying where the track has the foot.
 _GRIP, _TWIST_GRIP = 1e5, 2e3  # for holding a planted foot still
 _STANDING_GRIP = 30.0  # times as much again while standing, which may last for minutes
 _STANDING = 2.0  # added while standing, when a stance that is not the clip's shows most
+_ANCHOR = 3e3  # for the tick on which a long stance has settled
 _PINNED = 1e9
 _SMOOTHNESS = 60.0
 
@@ -77,6 +79,7 @@ def plant_feet(
         return limited(shift, _FARTHEST * size)
 
     weights, heading = 1 + _STANDING * standing[:, None], turn(root.yaw)[:, None]
+    weights = weights * _say_in_foothold(down_on_tick)
     shift = fit_shift(toe, np.zeros(toe.shape[:2], complex), weights)
     # A swinging foot goes round the opposite one, where that was pushed into its way.
     inward = legs.sides * (shift * heading.conj()).real[:, legs.opposite]
@@ -114,6 +117,13 @@ def plant_feet(
     if uneven or legs.many:
         legs.place_feet(poses, legs.pose(poses), targets)
     return replace(track, poses=np.where(pinned, track.poses, poses))
+
+
+def _say_in_foothold(down: Bools) -> Floats:
+    """How much each tick (ticks, legs) counts in placing a foot. A long stance's end does not."""
+    ticks = np.arange(len(down))[:, None]
+    age = ticks - np.maximum.accumulate(ticks * ~down)
+    return np.select([age < _SETTLED, age == _SETTLED], [1.0, _ANCHOR], 1 / _ANCHOR)
 
 
 def _made_up(legs: Legs, swing: Swing, stance: Stance, shift: Complexes, twist: Floats) -> float:

@@ -17,6 +17,8 @@ STEPPING = 0.3  # the `slowness` above which a foot either stands or steps, and 
 _SLOW = (0.45, 0.95)  # leg lengths a second: a body below the first steps freely, above both never
 _QUICKEST_STEP = 7  # ticks
 SHORTEST_STANCE = 4  # ticks
+# Steps are decided some ticks at a time, so that the end of a long stand does not change its start.
+_DECIDED, _HINDSIGHT, _FORESIGHT = 30, 240, 75
 # Costs are squared strains in leg lengths, summed over ticks.
 _STEP_COST = 0.08
 _AIR_COST = 0.002  # of each tick for which a foot is lifted
@@ -48,8 +50,14 @@ def with_steps(down: Bools, slip: Complexes, spin: Floats, free: Bools, opposite
     moves = np.stack([slip.real, slip.imag, TURN_STRAIN * spin], axis=-1)
     places = np.cumsum(moves, axis=0) - moves / 2
     for start, stop in runs(free):
-        while lift := _best_lift(down, places, slice(start, stop), opposite):
-            down[lift.ticks, lift.leg] = False
+        for now in range(start, stop, _DECIDED):
+            past = min(now, _HINDSIGHT)
+            seen = slice(now - past, now + _FORESIGHT)
+            trial, within = down[seen].copy(), slice(past, past + stop - now)
+            while lift := _best_lift(trial, places[seen], within, opposite):
+                trial[lift.ticks, lift.leg] = False
+                if lift.ticks.start < past + _DECIDED:
+                    down[seen][lift.ticks, lift.leg] = False
     return down
 
 

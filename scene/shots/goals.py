@@ -10,8 +10,9 @@ from ...core.crowds.formation import Lane
 from ...core.crowds.grounds import Area
 from ...core.directing.beats import Beat
 from ...core.errors import MotionMatchingError
-from ...core.ground import flat, yaw_towards
+from ...core.ground import flat
 from ...core.routes.route import Mark, Route, route_through
+from ...core.shots.cue_range import cues_in_range
 from ...core.shots.earlier_take import EarlierTake
 from ...core.shots.frame_range import FrameRange
 from ...core.shots.goals import (
@@ -25,17 +26,17 @@ from ...core.shots.goals import (
     VelocityGoal,
 )
 from ...core.shots.routing import traced_route
-from .. import evaluated
 from ..character import Character, armatures_of, lineage
 from ..clips.builds import MatchingBuild
 from ..cues import uses_marks
 from ..runtime.state import runtime_of
 from ..settings import followed_curve, followed_target, settings_of, wanders
 from . import goal_sources as sources
+from . import watching
 from .animation_stack import AnimationStack
 from .areas import read_area
 from .direction import read_marks
-from .surroundings import Surroundings
+from .surroundings import Surroundings, take_before
 
 
 def missing_goal(anchor: Object) -> str:
@@ -44,20 +45,15 @@ def missing_goal(anchor: Object) -> str:
     match settings.goal:
         case "LIVE" if not runtime_of(anchor).recording:
             return "Draw a path, or play live and keep the recording"
-        case "CURVE" if not _is_in_file(settings.curve):
+        case "CURVE" if not sources.is_in_file(settings.curve):
             return "Draw a path, or choose a curve"
         case "MARKS" if not settings.marks:
             return "Place a mark"
-        case "TARGET" if not _is_in_file(settings.target):
+        case "TARGET" if not sources.is_in_file(settings.target):
             return "Choose a target"
-        case "AREA" if not _is_in_file(settings.area):
+        case "AREA" if not sources.is_in_file(settings.area):
             return "Choose an area"
     return ""
-
-
-def _is_in_file(source: Object | None) -> bool:
-    # Deleting an object in the viewport leaves it in the file while a setting points at it.
-    return bool(source and (source.users_collection or source.library))
 
 
 def gives_way(character: Character) -> bool:
@@ -87,7 +83,7 @@ class GoalReader:
 
     def __init__(self) -> None:
         self._points = cache(sources.curve_points)
-        self._places = cache(_target_places)
+        self._tracks = cache(_target_track)
         self._areas = cache(read_area)
 
     def goal(
@@ -102,7 +98,7 @@ class GoalReader:
         character = stack.character
         anchor, earlier = character.anchor, around.earlier if around else None
         ends_in_seam = bool(around and around.seams.last is not None)
-        marks, beats = self.marks(stack, frames)
+        marks, beats = self.marks(stack, frames, around)
         match character.settings.goal:
             case "CURVE":
                 last = frames.end if ends_in_seam and frames.end is not None else np.inf
@@ -129,35 +125,41 @@ class GoalReader:
                 return VelocityGoal(x + 1j * y)
         return RouteGoal(_driven_route(character, stack.build.size, frames, earlier))
 
-    def marks(self, stack: AnimationStack, frames: FrameRange) -> tuple[list[Mark], list[Beat]]:
-        """With the beats among them."""
-        if not uses_marks(stack.character.settings):
+    def marks(
+        self, stack: AnimationStack, frames: FrameRange, around: Surroundings | None
+    ) -> tuple[list[Mark], list[Beat]]:
+        """Those that belong to a range, with the beats among them."""
+        character, size = stack.character, stack.build.size
+        if not uses_marks(character.settings):
             return [], []
-        return read_marks(stack.character, frames, stack.build.rig, stack.build.size)
+        cues = read_marks(character, frames, stack.build.rig, size)
+        if not around:
+            return cues_in_range(cues, frames, size)
+        earlier = around.earlier or take_before(character, frames.start)
+        return cues_in_range(
+            cues, frames, size, earlier, ends_in_seam=around.seams.last is not None
+        )
 
     def _target(self, character: Character, frames: FrameRange) -> TargetGoal:
-        points, settings = self._target_points(character, frames), character.settings
-        first, deck = np.array([float(frames.start)]), sources.deck_of(character)
-        facing = -flat(sources.matrices_of(settings.target, character.scene, first, deck)[0, :3, 1])
-        offset, solid = complex(*settings.target_offset), bool(armatures_of(settings.target))
-        return TargetGoal(
-            flat(points), 0.0, offset, float(yaw_towards(facing)), solid, points[:, 2]
-        )
+        (points, yaw), settings = self._track(character, frames), character.settings
+        offset = complex(*settings.target_offset)
+        solid = bool(armatures_of(watching.body_of(settings.target)))
+        return TargetGoal(flat(points), 0.0, offset, float(yaw[0]), solid, points[:, 2])
 
     def lap(self, character: Character, frames: FrameRange) -> Goal:
         if not (curve := followed_curve(character.settings)):
             raise MotionMatchingError(
                 f'"{character.anchor.name}" follows no curve. Give it a closed one to bake a loop.'
             )
-        return LapGoal(self._path(character, frames), curve.name)
+        return LapGoal(self._path(character, frames), curve.name, bool(character.settings.marks))
 
     def in_crowd(self, character: Character, frames: FrameRange, *, under_way: bool) -> Goal:
         """The goal of a character that gives way, with its own place in the crowd."""
         settings = character.settings
         if followed_target(settings):
-            points = self._target_points(character, frames)
-            places = flat(points) + complex(*settings.crowd_offset)
-            return TargetGoal(places, settings.crowd_delay, heights=points[:, 2])
+            track, heights = self._track(character, frames)
+            places = track.position + complex(*settings.crowd_offset)
+            return TargetGoal(places, settings.crowd_delay, heights=heights)
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
@@ -167,10 +169,10 @@ class GoalReader:
         )
 
     def target_places(self, character: Character, frames: FrameRange) -> Complexes:
-        return flat(self._target_points(character, frames))
+        return flat(self._track(character, frames).points)
 
-    def _target_points(self, character: Character, frames: FrameRange) -> Floats:
-        return self._places(
+    def _track(self, character: Character, frames: FrameRange) -> watching.GroundTrack:
+        return self._tracks(
             _required(character, "target"), character.scene, frames, sources.deck_of(character)
         )
 
@@ -180,7 +182,7 @@ class GoalReader:
 
 def _required(character: Character, setting: str) -> Object:
     source = getattr(character.settings, setting)
-    if not _is_in_file(source):
+    if not sources.is_in_file(source):
         raise MotionMatchingError(
             f'"{character.anchor.name}" has no {setting} to follow. Choose or add one.'
         )
@@ -188,11 +190,11 @@ def _required(character: Character, setting: str) -> Object:
     return source
 
 
-def _target_places(
+def _target_track(
     target: Object, scene: Scene, frames: FrameRange, deck: sources.Deck | None
-) -> Floats:
-    moments = frames.frames_until(evaluated.last_moving_frame(target, scene))
-    return sources.matrices_of(target, scene, moments, deck)[:, :3, 3]
+) -> watching.GroundTrack:
+    moments = frames.frames_until(watching.last_moving_frame(target, scene))
+    return watching.ground_track(target, scene, moments, deck)
 
 
 def _driven_route(
