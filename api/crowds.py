@@ -155,7 +155,7 @@ def bake_crowd_job(
 bake_crowd = at_once(bake_crowd_job)
 
 
-def crowd_characters(anchors: Iterable[Object]) -> list[Character]:
+def crowd_characters(anchors: Object | Iterable[Object]) -> list[Character]:
     given = _listed(anchors)
     _check_size(len(given))
     if not given:

@@ -54,7 +54,7 @@ def bake_shot_job() -> Job[list[Report]]:
 def bake_batch_job(
     batch: Batch, frame_start: int | None, frame_end: int | None, **others: Any
 ) -> Job[dict[Object, BakeResult]]:
-    """Bake one batch of a shot with the keyword arguments of `bake`, rather than its own options."""
+    """Bake one batch of a shot with the keyword arguments of `bake`, and not its own options."""
     options = arguments.take_options(batch.characters[0], frame_start, frame_end, **others)
     job = baked(batch.characters, options, as_crowd=batch.as_crowd, yields_to=batch.yields_to)
     return (yield from job)

@@ -82,7 +82,7 @@ def ring_places(count: int, size: float, random: np.random.Generator) -> Complex
 def lane_through(
     environment: Environment | None, points: Floats, lane: Lane, size: float
 ) -> Floats:
-    """`lane_points` of a polyline. In a set it bends round things, and the lanes close up to fit."""
+    """`lane_points` of a polyline. In a set it bends round things, and lanes close up to fit."""
     if not environment:
         return lane_points(path_from(points, size), lane)
     course = detours.bent(environment, points, ())

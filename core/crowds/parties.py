@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from ..ground import FORWARD, TICK, TICK_RATE, Place, distances, flat, raised, t
 from ..routes import paths
 from ..routes.route import Route, route_through
 from ..smoothing import blur
+from .grounds import Grounds
 from .passing import Passage
-from .strolls import Grounds, Stroller, stroll
+from .strolls import Stroller, stroll
 from .traffic import Body
 
 STANDING = 0.1  # leg lengths a second
@@ -60,7 +62,8 @@ class Plan(NamedTuple):
 
     def ticks(self, first: int, count: int) -> "Plan":
         ticks = np.minimum(first + np.arange(count), len(self.position) - 1)
-        return Plan(*(values[ticks] for values in self[:-1]), self.course)
+        position, height, yaw, tracks, clock = (values[ticks] for values in self[:-1])
+        return Plan(position, height, yaw, tracks, clock, self.course)
 
 
 class Party:
@@ -76,7 +79,7 @@ class Party:
         radius = half_width + max(each.body.radius for each in self.people)
         self.body = Body(size, radius, first.grounds.clearance)
         self._stroller = Stroller(size, radius, _WHEELING * half_width, first.grounds)
-        self.speed = np.mean([each.speed for each in self.people]) * _CHATTING ** (len(members) - 1)
+        self.speed = fmean(each.speed for each in self.people) * _CHATTING ** (len(members) - 1)
         self.random = np.random.default_rng([each.seed for each in self.people])
 
         seconds = np.arange(1.5 * TICK_RATE) * TICK * first.under_way
@@ -128,9 +131,9 @@ class Party:
         size, speed = self.body.size, self.speed * (1 + _MOOD * self.random.uniform(-1, 1))
         start, yaw = raised(before.position[-1], before.height[-1]), float(before.yaw[-1])
         spins = _ABOUT_TURN if len(self.members) > 1 else _TURNS_ON_SPOT
-        heading = way or FORWARD * turn(yaw)
+        heading = way or complex(FORWARD * turn(yaw))
         if held_up and self.stood and self.random.random() < _TURNING_BACK:
-            heading *= turn(self.random.choice(spins))
+            heading *= complex(turn(self.random.choice(spins)))
         spins = spins[:0] if way else spins
         points = stroll(self._stroller, start, heading, speed * seconds, self.random, spins)
         pause = round(self.random.uniform(*_PAUSE) * TICK_RATE)
@@ -158,7 +161,7 @@ class Party:
         return Plan(position, passage.height, heading, tracks, passage.clock, course)
 
     def _abreast(self, walked: Floats, yaw: Floats, now: Complexes) -> Complexes:
-        """Where a pair is (ticks, 2) from its middle. It wheels as it walks, and not on the spot."""
+        """Where a pair is (ticks, 2) from its middle. It wheels as it walks, not on the spot."""
         size = self.body.size
         along = np.arange(0, walked[-1] + 0.1 * size, 0.1 * size)
         axis = np.interp(along, walked, np.unwrap(yaw, period=np.pi))
@@ -174,9 +177,8 @@ class Party:
                 break
             parts.insert(0, part)
             tick -= len(part.position)
-        whole = Plan(
-            *map(np.concatenate, zip(*(each[:-1] for each in parts), strict=True)), self.plan.course
-        )
+        arrays = zip(*(each[:-1] for each in parts), strict=True)
+        whole = Plan._make([*map(np.concatenate, arrays), self.plan.course])
         return whole.ticks(first - tick, max(len(whole.position) - first + tick, 2))
 
 

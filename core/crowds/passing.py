@@ -262,7 +262,7 @@ def _advanced(lattice: _Lattice, low: int, table: Floats, stations: slice) -> Fl
 def _traced(
     lattice: _Lattice, tables: list[_Table], station: int, lane: int, *, walks: bool
 ) -> tuple[Ints, Ints]:
-    """Each step's station and lane on the cheapest way to a place, on the step after the tables'."""
+    """Each step's station and lane on the cheapest way to a place, one step after the tables."""
     trail, paces = [(station, lane)], np.array([*_PACE_COSTS])
     for low, table in reversed(tables):
         if walks:

@@ -85,7 +85,7 @@ def scatter(models: Sequence[Model], count: int, random: np.random.Generator) ->
 def _first_steps(
     party: Sequence[Model], spot: Floats, ahead: int, random: np.random.Generator
 ) -> tuple[Floats, float] | None:
-    """The lines (members, n) that a party walks from a spot, and its floor. None if it is blocked."""
+    """The lines (members, n) that a party walks from a spot, and its floor. None if blocked."""
     (size, radius, _), _, grounds = party[0]
     places = np.zeros(1, complex)
     if len(party) > 1:

@@ -1,4 +1,4 @@
-"""Finds each of a group a place to stand in a set: out of the furniture, the doorways and each other."""
+"""Finds a group places to stand in a set: out of the furniture, the doorways and each other."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -49,7 +49,7 @@ def stroll(
         more = _stretch(who, points[-1], heading, random, turns_on_spot)
         if len(more) < 2:
             break
-        points, heading = np.concatenate([points, more]), flat(more[-1] - more[-2])
+        points, heading = np.concatenate([points, more]), complex(flat(more[-1] - more[-2]))
         turns_on_spot = turns_on_spot[:0]
     points = points[:needed]
     roomy = np.flatnonzero(who.grounds.clearance(points) > who.radius + _STANDING_ROOM * who.size)

@@ -31,7 +31,7 @@ class Body(NamedTuple):
 def body_in(size: BodySize, environment: Environment | None = None) -> Body:
     """Its radius takes in the arms as they hang, and some of their swing."""
     clearance = (lambda points: environment.clearance(points)[0]) if environment else None
-    return Body(size.leg, (size.radius + size.room) / 2, clearance)
+    return Body(size.leg, size.berth, clearance)
 
 
 class Obstacle(NamedTuple):
@@ -120,7 +120,7 @@ class Traffic:
     def gaps(
         self, bodies: list[int], route: Route | Obstacle, body: Body, first: int = 0, stays: int = 0
     ) -> Floats:
-        """The room (steps,) between a body on a route and the nearest other. Below zero they touch."""
+        """The room (steps,) between a body on a route and the nearest other. Below 0 they touch."""
         count = len(route.position)
         ticks = np.arange(0, count + (stays + 1) * STEP, STEP).clip(0, count - 1)
         position = route.position[ticks]
@@ -134,7 +134,7 @@ class Traffic:
 
 
 def nearest_approach(gap: Complexes, closing: Complexes) -> Floats:
-    """The least distance within half a step either way, of two whose gap closes by so much a step."""
+    """The least distance within half a step either way, given how much a gap closes in a step."""
     when = (gap * closing.conj()).real / (np.abs(closing) ** 2 + 1e-12)
     return np.abs(gap - closing * when.clip(-0.5, 0.5))
 

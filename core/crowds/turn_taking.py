@@ -68,8 +68,10 @@ class _Turns:
         self._radii = np.array([each.body.radius for each in travellers])
         self._starts = np.array([route.position[0] for route in self.routes])
         self._traffic = Traffic([*self._radii, *(each.reach for each in obstacles)])
-        for index, track in enumerate([*(route.lasting(1) for route in self.routes), *obstacles]):
-            self._traffic.reserve(index, track)
+        for index, route in enumerate(self.routes):
+            self._traffic.reserve(index, route.lasting(1))
+        for index, obstacle in enumerate(obstacles, len(travellers)):
+            self._traffic.reserve(index, obstacle)
 
     def on_end_of(self, index: int) -> list[int]:
         """Those that will have to leave before one arrives."""

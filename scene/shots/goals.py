@@ -67,7 +67,7 @@ def takes_turns(character: Character) -> bool:
     """Whether one that is directed through a set may wait for others that are baked with it."""
     settings, target = character.settings, followed_target(character.settings)
     on_path = followed_curve(settings) and not settings.marks
-    free = on_path or (target and not any(map(armatures_of, lineage(target))))
+    free = on_path or (target and not any(map(armatures_of, lineage(watching.body_of(target)))))
     return bool(free and settings.environment and not settings.in_crowd)
 
 
@@ -157,9 +157,9 @@ class GoalReader:
         """The goal of a character that gives way, with its own place in the crowd."""
         settings = character.settings
         if followed_target(settings):
-            track, heights = self._track(character, frames)
-            places = track.position + complex(*settings.crowd_offset)
-            return TargetGoal(places, settings.crowd_delay, heights=heights)
+            points = self._track(character, frames).points
+            places = flat(points) + complex(*settings.crowd_offset)
+            return TargetGoal(places, settings.crowd_delay, heights=points[:, 2])
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
