@@ -44,7 +44,7 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
 
     area: StringProperty(
         name="Area",
-        description="A mesh to wander over. Empty: the selected curves, its goal, or a selected mesh",
+        description="A mesh to wander over. Empty: selected curves, its goal, or a selected mesh",
         search=lambda _self, context, _text: [each.name for each in _meshes(context.scene.objects)],
         options={"SKIP_SAVE"},
     )
