@@ -12,7 +12,7 @@ from .neighbours import GOLDEN_ANGLE
 from .traffic import SAME_STOREY, Body
 
 # In leg lengths.
-_APART = 0.3  # between two bodies
+ELBOW_ROOM = 0.7  # between two of a crowd, so that a third can squeeze through
 _FROM_WALLS = 0.15
 _FROM_DOORWAYS = 1.8
 _PROBE = 0.6
@@ -28,6 +28,7 @@ class Claim(NamedTuple):
     point: Floats
     body: Body
     centre: Floats | None = None  # what it gathers round. None: its point is as the user gave it
+    apart: float = 0.0  # leg lengths that it keeps from other bodies
 
 
 def doorways(environment: Environment, points: Floats, body: Body) -> Floats:
@@ -41,12 +42,10 @@ def standing_places(
     claims: Sequence[Claim],
     others: Sequence[Claim] = (),
     keep_free: Floats | None = None,
-    apart: float = _APART,
 ) -> Floats:
     """Points (claims, 3): each as wished if that is free, or else the nearest free one in sight.
 
     `others` do not move. Those who gather stay away from the points to `keep_free`.
-    Bodies are `apart` by some leg lengths.
     """
     everyone = [*claims, *others]
     points = np.array([each.point for each in everyone])
@@ -54,27 +53,29 @@ def standing_places(
     placed = np.arange(len(everyone)) >= len(claims)
     doors = np.zeros((0, 3)) if keep_free is None else keep_free
 
-    def free(places: Floats, body: Body, *, keeps_doors_free: bool) -> Floats:
+    def free(places: Floats, claim: Claim, *, keeps_doors_free: bool) -> Floats:
+        _, body, _, apart = claim
         reach = radii[placed] + body.radius + apart * body.size
         clear = _clear_of(places, points[placed], reach, body.size)
         return clear & _clear_of(
             places, doors, _FROM_DOORWAYS * body.size * keeps_doors_free, body.size
         )
 
-    for index, (point, body, centre) in enumerate(claims):
+    for index, claim in enumerate(claims):
+        point, body, centre, _ = claim
         fits = centre is None or _in_sight(centre, point[None], body)[0]
-        placed[index] = fits and free(point[None], body, keeps_doors_free=centre is not None)[0]
+        placed[index] = fits and free(point[None], claim, keeps_doors_free=centre is not None)[0]
     for index in np.flatnonzero(~placed):
-        point, body, centre = claims[index]
+        point, body, centre, _ = claim = claims[index]
         centre, found = point if centre is None else centre, []
         for batch in range(_BATCHES):
             turns = np.arange(batch * _BATCH, (batch + 1) * _BATCH)
             spiral = np.sqrt(turns / np.pi) * (1 + batch / 4) * turn(GOLDEN_ANGLE * turns)
             places = centre + raised(spiral * _SEARCHED * body.size)
-            places = places[free(places, body, keeps_doors_free=False)]
+            places = places[free(places, claim, keeps_doors_free=False)]
             places = places[_in_sight(centre, places, body)]
             found.append(places[:1])
-            if len(places := places[free(places, body, keeps_doors_free=True)]):
+            if len(places := places[free(places, claim, keeps_doors_free=True)]):
                 found.insert(0, places[:1])
                 break
         points[index], placed[index] = np.concatenate([*found, point[None]])[0], True

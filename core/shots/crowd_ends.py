@@ -6,35 +6,45 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, length
-from ..crowds.separation import check_total_length
-from ..crowds.standing_room import Claim, doorways, standing_places
+from ..crowds.standing_room import ELBOW_ROOM, Claim, doorways, standing_places
 from ..crowds.traffic import Body, Obstacle
-from ..ground import GroundTransform, Place, flat, raised
+from ..ground import TICK, GroundTransform, Place, flat, raised
 from ..jobs import Job, Progress
+from ..notices import Notice
 from ..routes.route import Route
 from .crowd_member import Member
 from .goals import LaneGoal, TargetGoal
 
+_ASTRAY = 0.17  # leg lengths from where it was sent
+
+
+def route_alone(member: Member) -> Route:
+    """With nobody about. It leads to a target itself, as a slot may be behind a wall."""
+    goal = member.travel.goal
+    if isinstance(goal, TargetGoal) and member.slot:
+        goal = replace(goal, places=goal.places - member.slot)
+    return goal.route(member.request())
+
 
 def routes_with_room(
-    members: Sequence[Member], obstacles: Sequence[Obstacle], *, under_way: bool
+    members: Sequence[Member],
+    alone: Sequence[Route],
+    obstacles: Sequence[Obstacle],
+    *,
+    under_way: bool,
 ) -> Job[list[Route]]:
-    """Each member's route with nobody about. `under_way`, their starts stay where they are."""
-    plain, doors, starts, ends = [], [], [], []
-    for index, member in enumerate(members):
-        yield Progress(0.5 * index / len(members), "Laying out routes")
+    """The routes `alone`, between ends that are apart. `under_way`, their starts stay put."""
+    doors, starts, ends = [], [], []
+    for member, route in zip(members, alone, strict=True):
         goal, body, environment = member.travel.goal, member.body, member.shot.environment
-        if isinstance(goal, TargetGoal) and member.slot:  # The slot may be behind a wall.
-            goal = replace(goal, places=goal.places - member.slot)
-        plain.append(route := goal.route(member.request()))
-        check_total_length(len(members), len(route))
         points = raised(route.position, route.height)
         assert environment
         doors.append(doorways(environment, points[::6], body))
-        starts.append(Claim(points[0], body))
+        apart = 0.0 if member.slot is None else ELBOW_ROOM
+        starts.append(Claim(points[0], body, None, apart))
         slot = member.slot if member.slot and isinstance(goal, TargetGoal) else 0j
         centre = None if member.slot is None else points[-1]
-        ends.append(Claim(points[-1] + raised(np.array(slot)), body, centre))
+        ends.append(Claim(points[-1] + raised(np.array(slot)), body, centre, apart))
 
     firsts = np.array([claim.point for claim in starts])
     if not under_way:
@@ -43,9 +53,19 @@ def routes_with_room(
     lasts = standing_places(ends, claims_of(obstacles, -1), keep_free)
     routes = []
     for index, member in enumerate(members):
-        yield Progress(0.5 + 0.5 * index / len(members), "Laying out routes")
-        routes.append(_moved(member, plain[index], firsts[index], lasts[index]))
+        yield Progress(index / len(members), "Laying out routes")
+        routes.append(_moved(member, alone[index], firsts[index], lasts[index]))
     return routes
+
+
+def with_moved_ends_noted(route: Route, asked: Route, size: float) -> Route:
+    """With a notice for each end that is not where another route has it."""
+    notices, text = [], "{} out of place: another character needs that room"
+    for end, tick in (("start", 0), ("end", -1)):
+        if abs(route.position[tick] - asked.position[tick]) > _ASTRAY * size:
+            seconds = tick % len(route) * TICK
+            notices.append(Notice(max(seconds - 1, 0), max(seconds, 1), text.format(end)))
+    return replace(route, notices=(*route.notices, *notices))
 
 
 def claims_of(obstacles: Sequence[Obstacle], tick: int) -> list[Claim]:

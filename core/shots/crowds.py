@@ -19,7 +19,7 @@ from ..crowds.wandering import wander
 from ..ground import GroundTransform, Place, flat
 from ..jobs import Job, Progress, part
 from ..routes.route import Route
-from .crowd_ends import claims_of, routes_with_room
+from .crowd_ends import claims_of, route_alone, routes_with_room, with_moved_ends_noted
 from .crowd_member import Member
 from .goals import WanderGoal
 from .shot import LiveMatching, Replay, Shot
@@ -74,9 +74,19 @@ def _in_the_open(
 
 
 def _in_turns(members: list[Member], others: list[Obstacle], under_way: bool) -> Job[list[Route]]:
-    routes = yield from part(routes_with_room(members, others, under_way=under_way), 0, 0.3)
+    alone = []
+    for index, member in enumerate(members):
+        yield Progress(0.15 * index / len(members), "Laying out routes")
+        alone.append(route_alone(member))
+        check_total_length(len(members), len(alone[-1]))
+    job = routes_with_room(members, alone, others, under_way=under_way)
+    routes = yield from part(job, 0.15, 0.3)
     travellers = [Traveller(route, each.body) for route, each in zip(routes, members, strict=True)]
-    return (yield from part(take_turns(travellers, others), 0.3, 1))
+    routes = yield from part(take_turns(travellers, others), 0.3, 1)
+    return [
+        with_moved_ends_noted(route, asked, member.size.leg) if member.slot is None else route
+        for route, asked, member in zip(routes, alone, members, strict=True)
+    ]
 
 
 def _wandering(members: list[Member], others: list[Obstacle], _: bool) -> Job[list[Route]]:
@@ -89,7 +99,7 @@ def _wandering(members: list[Member], others: list[Obstacle], _: bool) -> Job[li
     check_total_length(len(members), ticks)
     wanderers = wanderers_of(members)
     claims = [Claim(each.start.point, each.body) for each in wanderers]
-    for index, point in enumerate(standing_places(claims, claims_of(others, 0), apart=0)):
+    for index, point in enumerate(standing_places(claims, claims_of(others, 0))):
         root = GroundTransform(flat(point), wanderers[index].start.root.yaw)
         wanderers[index] = wanderers[index]._replace(start=Place(root, point[2]))
     return (yield from wander(wanderers, others, ticks))

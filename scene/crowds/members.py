@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.crowds import formation, scattering
 from ...core.crowds.grounds import Grounds
-from ...core.crowds.standing_room import Claim, standing_places
+from ...core.crowds.standing_room import ELBOW_ROOM, Claim, standing_places
 from ...core.crowds.traffic import body_in
 from ...core.environment.environment import Environment
 from ...core.ground import GroundTransform, Place, flat, yaw_towards
@@ -103,7 +103,7 @@ def _cast(
         return roles
     bodies = [body_in(model.build.body_size, model.environment) for model in models]
     points = standing_places(
-        [Claim(role.place.point, bodies[role.model], centre) for role in roles]
+        [Claim(role.place.point, bodies[role.model], centre, ELBOW_ROOM) for role in roles]
     )
     return [
         role._replace(place=Place(GroundTransform(flat(point), role.place.root.yaw), point[2]))
