@@ -44,7 +44,7 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
 
     area: StringProperty(
         name="Area",
-        description="A mesh to wander over. Empty: selected curves, its goal, or a selected mesh",
+        description="A mesh to wander over. Empty: the selected curves or mesh, or else its goal",
         search=lambda _self, context, _text: [each.name for each in _meshes(context.scene.objects)],
         options={"SKIP_SAVE"},
     )
@@ -57,17 +57,15 @@ class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
         return "" if directed else "Give it a path or a target, or select curves or a mesh"
 
     def work(self, context: Context, anchor: Object) -> Job[str]:
-        settings, selected = (
-            settings_of(anchor),
-            [*filter(None, context.view_layer.objects.selected)],
-        )
+        settings, selected = settings_of(anchor), _selected(context)
         curves, area = _curves(context) or None, None
         if self.area:
             curves, area = None, scene_of(context).objects.get(self.area)
             if not area:
                 raise api.MotionMatchingError(f'There is no object "{self.area}". Choose a mesh.')
-        elif not (curves or _has_destination(anchor)):
-            area = next(iter(_meshes(selected)), None)
+        elif not curves:
+            meshes = (each for each in _meshes(selected) if each != followed_target(settings))
+            area = next(meshes, None)
         others = filter(None, map(anchor_containing, selected))
         api.end_preview(anchor)
         members = yield from api.add_crowd_job(
@@ -88,8 +86,12 @@ def _has_destination(anchor: Object) -> bool:
     return bool(followed_curve(settings) or followed_target(settings) or area)
 
 
+def _selected(context: Context) -> list[Object]:
+    return [each for each in context.view_layer.objects.selected if each]
+
+
 def _curves(context: Context) -> list[Object]:
-    return [each for each in context.view_layer.objects.selected if each and each.type == "CURVE"]
+    return [each for each in _selected(context) if each.type == "CURVE"]
 
 
 def _meshes(objects: Iterable[Object]) -> list[Object]:
@@ -98,7 +100,7 @@ def _meshes(objects: Iterable[Object]) -> list[Object]:
 
 
 def _directed(context: Context) -> list[Object]:
-    selected = filter(None, map(anchor_containing, context.view_layer.objects.selected))
+    selected = filter(None, map(anchor_containing, _selected(context)))
     return [other for other in dict.fromkeys(selected) if not missing_goal(other)]
 
 

@@ -31,7 +31,7 @@ _LONGEST_STAND = 3.5  # seconds, beyond which a party looks for another way
 _STUCK = 5.0  # seconds
 _COURSES = 4  # that are tried, until one is good
 _GOOD_PROGRESS = 0.45  # of what it would make alone
-_LEAST_GAP = 0.08  # leg lengths between two plans: clips stray from them a little
+_LEAST_GAP = 0.12  # leg lengths between two plans: each body sways about its own
 
 
 class Wandering:
@@ -97,6 +97,9 @@ class Wandering:
             for start, stop in runs(stands & (wanderer.speed > 0))
             if stop - start > _STUCK * TICK_RATE
         ]
+        outside = wanderer.grounds.area.clearance(raised(route.position, route.height)) <= 0
+        text = "wander outside the area. Start the character inside it"
+        notices += [Notice(start * TICK, (stop - 1) * TICK, text) for start, stop in runs(outside)]
         gaps = self._traffic.gaps(self._party_of[index].members, route, wanderer.body)
         return (*notices, *touch_notices(gaps[: len(route) // STEP]))
 

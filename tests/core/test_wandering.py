@@ -100,6 +100,12 @@ def test_they_keep_clear_of_one_who_does_not_yield():
     assert (np.abs(track - way[:, None]) > 0.5 + radii).all()
 
 
+def test_one_that_starts_outside_its_area_says_so():
+    (wanderer,) = scattered(Grounds(area_of((0, 0, 0, 8, 8, 0.1, 0))), 1, 0)
+    (route,) = walked([wanderer._replace(grounds=Grounds(area_of((30, 0, 0, 8, 8, 0.1, 0))))], 3)
+    assert ["outside the area" in notice.text for notice in route.notices] == [True]
+
+
 def test_an_area_that_is_too_small_or_upright_is_refused():
     with pytest.raises(MotionMatchingError, match=r"room for only \d+ of the 40"):
         scattered(Grounds(area_of((0, 0, 0, 5, 5, 0.1, 0))), 40, 0)
