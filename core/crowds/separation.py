@@ -26,7 +26,7 @@ _STEP = 3  # ticks
 _RETURN = 2.5  # leg lengths of walking in which an offset is meant to close
 _STEEPEST = 1.0  # radians at which a walker heads back to its route
 _SMOOTHING = 0.27  # seconds
-_EASING_ROUNDS = 12
+_EASING_ROUNDS, _EASING = 16, 0.4  # and the seconds over which each is spread
 _PATIENCE = 15  # seconds that a walker waits for a way through before it gives up
 _NEAR_ENOUGH = 2.0  # leg lengths short of its end at which a blocked walker has arrived
 _LOOKS = np.array([0, _STEP, TICK_RATE / 2, FORESIGHT * TICK_RATE])  # ticks ahead
@@ -154,7 +154,7 @@ def _eased_apart(position: Complexes, size: Floats, count: int) -> Complexes:
         moves = overlaps(position, CLEARANCE * size) * give
         if (np.abs(moves) < 0.02 * size).all():
             break
-        position = position + give * blur(limited(moves, 0.2 * size), 0.3 * TICK_RATE / _STEP)
+        position = position + give * blur(limited(moves, 0.2 * size), _EASING * TICK_RATE / _STEP)
     return position
 
 

@@ -17,7 +17,7 @@ _STANDING = 400.0  # how much more a standing root resists correction
 _PINNED = 1e9
 _STOP_EASE = 3.0  # ticks
 _MARK_EASE = 4  # ticks over which the velocity may change as the root is held to a mark
-_SETTLING = TICK_RATE  # ticks at each end of a stand in which the root may still be corrected
+_SETTLING = 2 * TICK_RATE  # ticks at each end of a stand in which the root may still be corrected
 _AT_REST = 1e-5  # leg lengths, and radians, a tick
 
 
@@ -68,6 +68,9 @@ def fit_root(
         target[mark.tick] = mark.position - turn(yaw[mark.tick]) * centre[mark.tick]
     target += _eased_to_pins(target, under_hips, pins > 1)
     clip_steps = turn((yaw[1:] + yaw[:-1]) / 2) * steps
+    for anchor, _ in stands:
+        if pins[anchor] < _PINNED:  # The hips sway about the place, and not away from it.
+            target[anchor] = line[anchor] - turn(yaw[anchor]) * _mean_centre(database, fade, anchor)
     target, pins = _held_still(stands, target, clip_steps), _pinning(stands, pins)
     position = _fit_through(route, target, pins, clip_steps, firmness * _ACROSS**2, 10.0)
     height = np.interp(along, distance, route.height) if distance[-1] else route.height
@@ -81,6 +84,15 @@ def _long_stands(route: Route, pinned: Bools, size: float) -> list[_Stand]:
         marks = np.flatnonzero(pinned[:start] & (route.position[:start] == route.position[start]))
         stands.append(_Stand(int(marks[-1]) if len(marks) else start, slice(start, stop)))
     return stands
+
+
+def _mean_centre(database: Database, fade: Crossfade, tick: int) -> complex:
+    """Where the hips are on average in the clips that play on a tick, in character space."""
+    library, centre = database.library, flat(database.frame_data.centre)
+    rows = library.spans + 1
+    return complex(
+        fade.blend(np.repeat(np.add.reduceat(centre, library.starts) / rows, rows))[tick]
+    )
 
 
 def _pinning(stands: list[_Stand], pins: Floats) -> Floats:
