@@ -21,7 +21,7 @@ SHORTEST_STANCE = 4  # ticks
 _DECIDED, _HINDSIGHT, _FORESIGHT = 30, 240, 75
 # Costs are squared strains in leg lengths, summed over ticks.
 _STEP_COST = 0.08
-_AIR_COST = 0.002  # of each tick for which a foot is lifted
+_AIR_COST = 0.0018  # of each tick for which a foot is lifted
 
 
 def slowness(speed: Floats) -> Floats:

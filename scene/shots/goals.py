@@ -144,9 +144,9 @@ class GoalReader:
         """The goal of a character that gives way, with its own place in the crowd."""
         settings = character.settings
         if followed_target(settings):
-            track, heights = self._track(character, frames)
-            places = track.position + complex(*settings.crowd_offset)
-            return TargetGoal(places, settings.crowd_delay, heights=heights)
+            points = self._track(character, frames).points
+            places = flat(points) + complex(*settings.crowd_offset)
+            return TargetGoal(places, settings.crowd_delay, heights=points[:, 2])
         lane = Lane(settings.crowd_lane, *settings.crowd_trim)
         return LaneGoal(self._path(character, frames), lane, settings.crowd_delay, under_way)
 
