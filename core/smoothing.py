@@ -5,6 +5,8 @@ import numpy as np
 from .arrays import Floats
 
 _BLOCK = 32  # frames eliminated by each dense solve
+_FIRM = 100.0  # times its stiffness, with which a floor holds a curve up
+_TOUCH_ROUNDS = 20
 
 
 def blur(values: Floats, spread: float, *, extend: bool = False) -> Floats:
@@ -123,3 +125,15 @@ def resample(values: Floats, frames: Floats) -> Floats:
     for tap in range(1, 4):
         result += weights[:, tap] * padded[before + tap]
     return result
+
+
+def least_above(floor: Floats, weights: Floats | float, stiffness: float) -> Floats:
+    """The curve (frames, ...) nearest to zero, as `fit` weighs that, which stays above a floor."""
+    touching = floor > 0
+    for _ in range(_TOUCH_ROUNDS):
+        firmness = _FIRM * stiffness * touching
+        total = weights + firmness
+        curve = fit(floor * firmness / total, total, stiffness=stiffness)
+        if np.array_equal(touching, touching := curve < floor):
+            break
+    return np.maximum(curve, floor)

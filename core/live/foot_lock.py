@@ -7,9 +7,10 @@ import numpy as np
 from .. import quat, spring
 from ..arrays import Bools, Complexes, Floats, Ints, clamp, smoothstep
 from ..clips.database import Database
-from ..ground import TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
+from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
+from ..stairs.live import ground_under
 from ..takes.foot_planting import DEEPEST_DROP, MOST_TWIST
 from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.knees import LiveKnees
@@ -104,8 +105,10 @@ class FootLock:
         deepest = np.full(len(poses), DEEPEST_DROP[0] * legs.size)
         for index, terrain in terrains:
             places = points[index] + self._offset[index, :, None]
-            ground = terrain(raised(places.ravel(), now.height[index]))
-            self._ground[index] = ground.reshape(-1, 2) - now.height[index]
+            way, level = FORWARD * heading[index, 0], now.height[index]
+            self._ground[index] = ground_under(
+                places, ~locked[index], way, level, terrain, legs.size
+            )
             deepest[index] = DEEPEST_DROP[1] * legs.size
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
         depth = depths.max(2)
@@ -138,7 +141,8 @@ class FootLock:
 
         targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
         gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
-        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP)
+        on_step = self._pelvis_drop > DEEPEST_DROP[0] * legs.size
+        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP * (1 + 2 * on_step))
         legs.lower_pelvis(poses, matrices, self._pelvis_drop)
         calm = None if legs.many else self._knees.calm
         legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)

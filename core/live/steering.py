@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Complexes, Floats, Ints
 from ..clips.database import Database, Tags
 from ..environment import walls
 from ..environment.environment import Environment
 from ..ground import GroundTransform, limited, raised, turn, wrapped
 from ..routes.route import Route, Terrain
+from ..stairs.live import stair_speed
 from ..takes.take import Playback
 from .arrival import Arrival
 from .matcher import Matcher
@@ -70,6 +71,7 @@ class Steering:
             goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
             for environment, driven in walled.items():
                 goal[driven] = walls.slid(environment, before[driven], goal[driven])
+            goal = limited(goal, self._stair_speeds(goal))
             horizons = matcher.database.schema.horizons
             desired = predict(
                 horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife, pivots
@@ -100,6 +102,19 @@ class Steering:
             position[driven] = walls.held_back(environment, before[driven], position[driven])
             matcher.position = position
         return matcher.playback(playback.cut) if walled else playback
+
+    def _stair_speeds(self, goal: Complexes) -> Floats | float:
+        """The most that each character's stairs allow. A route has been slowed already."""
+        if not self.terrains:
+            return np.inf
+        matcher, limits = self.matcher, np.full(len(goal), np.inf)
+        for index, terrain in self.terrains.items():
+            if goal[index] and index not in self.followers:
+                place, level = matcher.position[index], matcher.height[index]
+                limits[index] = stair_speed(
+                    place, level, goal[index], terrain, matcher.database.size
+                )
+        return limits
 
     def _driven_in_sets(self) -> dict[Environment, list[int]]:
         """Those in each environment that follow no route, and so may be sent into a wall."""

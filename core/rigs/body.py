@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, length, unit
 from ..ground import GroundTransform, flat, to_character, turn
 from .anatomy import anatomy_of
+from .foot_size import FootSize, foot_size
 from .leg_detection import Leg, find_legs
 from .rig import Evaluate, Rig, SampledClip, transform
 from .skin import Skin
@@ -28,6 +29,7 @@ class Body:
     hand_scale: float = 1.0  # shrinks long arms to a human's, so that limits in leg lengths fit
     doubt: str = field(default="", compare=False)  # why the detected feet may be the wrong ones
     next_best: tuple[int, ...] = field(default=(), compare=False)  # the next likeliest foot bones
+    foot_size: FootSize = field(default=FootSize(), compare=False)
 
     @property
     def bones(self) -> Ints:
@@ -145,6 +147,7 @@ def find_body(
         round(_LONGEST_ARM / max(arm / size, _LONGEST_ARM), 1),
         choice.doubt,
         tuple(ankle % anatomy.bones for ankle in choice.next_best),
+        foot_size(rig, body.joints(rig.home @ rig.rest[body.leg_bones])[:, 2:], skin, size),
     )
 
 

@@ -10,9 +10,9 @@ from .route import Route, Terrain
 
 # The most height that is gained or lost within a distance, in leg lengths: a step, and a slope of
 # 42 degrees. Steep stairs stay within both.
-_STEP, _STEP_RUN = 0.6, 0.5
+HIGHEST_STEP, _STEP_RUN = 0.6, 0.5
 _SLOPE, _SLOPE_RUN = 1.8, 2.0
-_PROBE = 0.0123  # leg lengths above a point; no floor is likely to lie just there
+PROBE = 0.0123  # leg lengths above a point; no floor is likely to lie just there
 
 
 def ground_notices(
@@ -21,7 +21,7 @@ def ground_notices(
     """For a root's places (ticks, 3) at `seconds`. `unit` is the metres in a scene unit."""
     height, distance, notices = points[:, 2], distances(flat(points)), []
     if terrain:
-        probes = points + np.array([0, 0, _PROBE * size])
+        probes = points + np.array([0, 0, PROBE * size])
         height = terrain(probes)
         text = "are beyond the ground's edge; extend the ground, or keep to it"
         notices += [
@@ -29,12 +29,14 @@ def ground_notices(
             for start, stop in _stretches(height == probes[:, 2])
         ]
     steep, ticks = np.zeros(len(points), bool), np.arange(len(points))
-    for most, run in (_STEP, _STEP_RUN), (_SLOPE, _SLOPE_RUN):
+    # A slope is measured on the root, for which stairs are an even ramp.
+    for level, most, run in (height, HIGHEST_STEP, _STEP_RUN), (points[:, 2], _SLOPE, _SLOPE_RUN):
         ahead = np.searchsorted(distance, distance + run * size, "right") - 1
         ahead = np.minimum(np.maximum(ahead, ticks + 1), ticks[-1])
-        for tick in np.flatnonzero(np.abs(height[ahead] - height) > most * size):
+        for tick in np.flatnonzero(np.abs(level[ahead] - level) > most * size):
             changes = tick + np.flatnonzero(np.diff(height[tick : ahead[tick] + 1]))
-            steep[changes[0] : changes[-1] + 2] = True
+            if len(changes):
+                steep[changes[0] : changes[-1] + 2] = True
     for start, stop in _stretches(steep):
         part = height[start:stop]
         verb = "climb" if part.argmax() > part.argmin() else "drop"
@@ -53,12 +55,12 @@ def _stretches(flags: Bools) -> list[tuple[int, int]]:
 def vertical_notices(points: Floats, route: Route, size: float, unit: float) -> list[Notice]:
     """Where a polyline (points, 3) goes straight up or down, and its route leaves that out."""
     notices = []
-    for start, stop in runs(np.abs(np.diff(flat(points))) < _PROBE * size):
+    for start, stop in runs(np.abs(np.diff(flat(points))) < PROBE * size):
         part = points[start : stop + 1]
         gaps = np.abs(route.position - flat(part[0]))
         walked = route.height[gaps < gaps.min() + _STEP_RUN * size]
         missed = max(part[:, 2].max() - walked.max(), walked.min() - part[:, 2].min())
-        if min(missed, np.ptp(part[:, 2])) > _STEP * size:
+        if min(missed, np.ptp(part[:, 2])) > HIGHEST_STEP * size:
             text = f"leave out {unit * missed:.2f} m of the path that is vertical; give it a slope"
             moment = int(gaps.argmin()) * TICK
             notices.append(Notice(moment, moment + TICK, text))

@@ -1,6 +1,6 @@
 """Times a walk along a path: eased at both ends, slowed in sharp corners, on time at its marks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +38,11 @@ class Path:
     def at(self, distance: Floats) -> tuple[Complexes, Floats]:
         position = np.interp(distance, self.distance, self.position)
         return position, np.interp(distance, self.distance, self.height)
+
+
+# The most that the ground allows at each of a path's samples, given the speed asked for, the marks
+# and their distances along it.
+SpeedLimits = Callable[[Path, float, Sequence[Mark], Floats], Floats | float]
 
 
 def even_distances(length: float, size: float) -> Floats:
@@ -87,6 +92,7 @@ def route_along(
     size: float,
     marks: Sequence[Mark] = (),
     start_yaw: float | None = None,
+    limits: SpeedLimits | None = None,
 ) -> Route:
     """`asked` is the speed on each tick; its last value holds from there on.
 
@@ -96,9 +102,11 @@ def route_along(
     top_speed = float(np.clip(asked.max(), *reachable(speeds)))
     check_length(path.distance[-1] / top_speed * TICK_RATE)
     eases = eases_for(np.clip(asked, *reachable(speeds)), size)
-    corners = _corner_speeds(path, speeds.walk, size)
+    caps = _corner_speeds(path, speeds.walk, size)
+    if limits:
+        caps = np.minimum(caps, limits(path, top_speed, marks, stations))
     reversals = find_reversals(path.position, path.distance, size, stations)
-    pacer = Pacer(path.position, path.distance, corners, reversals, speeds, size, eases)
+    pacer = Pacer(path.position, path.distance, caps, reversals, speeds, size, eases)
     met = by_way_of(pacer, marks, stations, asked)
     timed = [(mark.tick, station) for mark, station in met if mark.timed]
     along = _on_time(coming_to_rest(pacer.distance, eases), timed, size)
@@ -123,7 +131,12 @@ def _corner_speeds(path: Path, walk: float, size: float) -> Floats:
     spacing = _SPACING * size
     curvature = blur(np.abs(np.pad(bends, 1, "edge")), 0.15 / _SPACING) / spacing + 1e-9 / size
     caps = np.minimum(np.sqrt(_CORNERING * size / curvature), PIVOT_RATE / curvature)
-    energy, slope = np.maximum(caps, 0.35 * walk) ** 2, 2 * _BRAKING * size * path.distance
+    return with_braking(np.maximum(caps, 0.35 * walk), path.distance, _BRAKING * size)
+
+
+def with_braking(limits: Floats, distance: Floats, braking: float) -> Floats:
+    """Speed limits at some distances, lowered to leave room for slowing down and speeding up."""
+    energy, slope = limits**2, 2 * braking * distance
     after = np.minimum.accumulate(energy - slope) + slope
     before = np.minimum.accumulate((energy + slope)[::-1])[::-1] - slope
     return np.sqrt(np.minimum(after, before))

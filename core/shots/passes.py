@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..directing.beats import Performance
@@ -17,6 +19,7 @@ from ..live.replay import inertialized, leaned_live, lock_feet
 from ..notices import Notice
 from ..planning.seam_blending import blend_into_seams
 from ..planning.seams import Seam
+from ..stairs.posing import on_steps
 from ..takes.foot_planting import plant_feet
 from ..takes.lean import leaned
 from ..takes.pose_track import PoseTrack, blended
@@ -101,7 +104,13 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
     if not context.take.planned:
         return (yield from lock_feet(database, context.take, track, shot.terrain, planted.first))
     yield Progress(0.0, "Planting the feet")
-    return plant_feet(database.legs, track, shot.terrain, planted)
+    on_floor = plant_feet(database.legs, track, shot.terrain, planted)
+    if not shot.terrain or not (body := context.skeleton.body):
+        return on_floor
+    free = np.ones(len(track.poses), bool)
+    for beat in context.beats:  # Its steps are its own.
+        free[beat.first : beat.first + len(beat)] = False
+    return on_steps(database, body, track, on_floor, shot.terrain, planted, free, shot.lean)
 
 
 # In the order in which they run. Existing animation has a lean of its own, so it is joined after

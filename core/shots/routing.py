@@ -14,9 +14,11 @@ from ..planning.seams import Seam
 from ..routes import route as routes
 from ..routes.route import Route
 from ..smoothing import blur
+from ..stairs.pace import GroundPace, with_ramps
 from ..takes.take import Take
 from .frame_range import FrameRange
-from .goals import RouteGoal, RouteRequest
+from .goals import RouteGoal
+from .route_request import RouteRequest
 from .shot import Shot, Travel
 
 SHORTEST_JOIN = 0.3  # seconds
@@ -51,13 +53,14 @@ def route_request(
     else:
         speed = _extended(travel.speed, ticks)
         speed[speed < 1e-3 * database.size] = 0
+    speeds = clip_speeds(shot.name, database, usual)._replace(unit=shot.unit)
     return RouteRequest(
         travel.frames,
         Place(seams.first.place, seams.first.floor) if seams.first else travel.start,
         seams,
         speed,
         travel.speed is not None and len(travel.speed) > 1,
-        clip_speeds(shot.name, database, usual)._replace(unit=shot.unit),
+        speeds,
         [
             (
                 np.array([now == required for now in tags]),
@@ -68,6 +71,7 @@ def route_request(
         ],
         database.size,
         shot.environment,
+        GroundPace(shot.terrain, database.size, speeds.walk) if shot.terrain else None,
     )
 
 
@@ -98,6 +102,8 @@ def route_of(shot: Shot, travel: Travel, database: Database, seams: Ends[Seam] =
     elif shot.terrain:
         height = routes.heights_along(route.position, route.height[0], shot.terrain)
         route = replace(route, height=height)
+    if shot.terrain:
+        route = with_ramps(route, shot.terrain, database.size)
     return seam_routes.facing_from(route, seams.first) if seams.first else route
 
 

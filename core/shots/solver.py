@@ -25,6 +25,8 @@ from ..rigs.leg_ik import Legs
 from ..routes.ground_checks import ground_notices
 from ..routes.mark_checks import missed_marks
 from ..routes.route import Route
+from ..stairs.checks import sunken_feet
+from ..stairs.planning import plan_with_stairs
 from ..takes.expectation import Expectation, expectation_of
 from ..takes.gait_checks import gait_notices
 from ..takes.pose_track import PoseTrack
@@ -102,7 +104,7 @@ def _choose_all(
 ) -> Job[Chosen]:
     """One take for all of a shot's animated segments."""
     segments, whole = shot.animated, None
-    choose = partial(_choose, shot, database)
+    choose = partial(_choose, shot, database, skeleton)
     for index, segment in enumerate(segments):
         boundaries = Ends(
             boundary_after(whole.take, database) if whole else outer.first,
@@ -118,7 +120,11 @@ def _choose_all(
 
 
 def _choose(
-    shot: Shot, database: Database, segment: Travel | Replay, boundaries: Ends[Boundary]
+    shot: Shot,
+    database: Database,
+    skeleton: Skeleton,
+    segment: Travel | Replay,
+    boundaries: Ends[Boundary],
 ) -> Job[Chosen]:
     if isinstance(segment, Replay):
         return Chosen(segment.take, segment.route)
@@ -129,7 +135,11 @@ def _choose(
         return Chosen((yield from job), route)
     if route.closed:
         return Chosen((yield from laps.plan_laps(database, route)), route)
-    take = yield from plan(database, route, seams, shot.name)
+    if shot.terrain and skeleton.body:
+        job = plan_with_stairs(database, skeleton.body, route, shot.terrain, seams, shot.name)
+    else:
+        job = plan(database, route, seams, shot.name)
+    take = yield from job
     if seams.sides():
         take = on_known_roots(match_phase(database, take, seams), boundaries)
     return Chosen(take, route)
@@ -149,7 +159,7 @@ def _solved(
     end = shot.frames.frame_after(take.seconds[-1]) if end is None else end
     timing = Timing(start, end, fps)
     if database:
-        take = _checked(shot, take, route, database, beats)
+        take = _checked(shot, take, track, route, database, beats)
     track = track.at(timing.seconds, library.layout, smooth=take.planned)
     report = report_on(library, take, timing, spans_of(take.notices, timing))
     solved = SolvedTake(take, report, timing, track, route)
@@ -168,13 +178,21 @@ def _solved(
 
 
 def _checked(
-    shot: Shot, take: Take, route: Route | None, database: Database, beats: Sequence[Performance]
+    shot: Shot,
+    take: Take,
+    track: PoseTrack,
+    route: Route | None,
+    database: Database,
+    beats: Sequence[Performance],
 ) -> Take:
     """The take with its route's path, and notices of its ground, its gaits and marks it misses."""
     played, path, size = take.frames, take.path, database.size
     points = raised(played.position, played.height)
     notices = ground_notices(points, take.seconds, shot.terrain, size, shot.unit)
     notices += gait_notices(database, take)
+    if shot.terrain:
+        planned = take.planned and shot.foot_lock
+        notices += sunken_feet(database, track, shot.terrain, shot.unit, planned=planned)
     for beat in beats:  # It may leap a gap, and its steps are its own.
         start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
         notices = [each for each in notices if not start <= each.start <= each.end <= end]

@@ -220,9 +220,7 @@ def _route_frames(stack: AnimationStack, shot: Shot) -> tuple[Travel, Floats]:
     with evaluator(stack.character.armature, build.rig, build.binding) as evaluate:
         boundaries = existing_boundaries(shot, build.database, build.skeleton(evaluate))
     seams = boundaries.map(lambda boundary: boundary.seam)
-    return travel, travel.frames.frames(
-        len(route_of(replace(shot, terrain=None), travel, build.database, seams))
-    )
+    return travel, travel.frames.frames(len(route_of(shot, travel, build.database, seams)))
 
 
 def _with_endless_speed(stack: AnimationStack, shot: Shot) -> Shot:

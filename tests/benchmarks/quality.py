@@ -2,6 +2,7 @@
 
 python run.py quality [LIBRARY...]
 python run.py quality retargeting [CHARACTER...]
+python run.py quality sets [CHARACTER...]
 """
 
 import os
@@ -19,6 +20,7 @@ SHARED = Path(os.environ.get("MOTION_MATCHING_SHARED", TESTS.parents[1] / "share
 sys.path.insert(0, str(TESTS / "blender"))
 
 import quality_retargeting  # noqa: E402
+import quality_sets  # noqa: E402
 import staging  # noqa: E402
 import yardstick  # noqa: E402
 
@@ -112,6 +114,8 @@ if __name__ == "__main__":
     motion_matching.register()
     if sys.argv[1:2] == ["retargeting"]:
         quality_retargeting.main(SHARED, sys.argv[2:])
+    elif sys.argv[1:2] == ["sets"]:
+        quality_sets.main(SHARED, sys.argv[2:])
     else:
         main(sys.argv[1:] or yardstick.LIBRARIES)
     os._exit(0)  # Some bpy wheels hang while they shut down.

@@ -5,6 +5,7 @@ import bpy
 import numpy as np
 import pytest
 import rig_variants
+import set_checks
 from mathutils import Vector
 from motion_matching import api
 from motion_matching.api import MotionMatchingError
@@ -218,3 +219,36 @@ def test_a_line_of_sight_passes_what_is_not_in_the_set(hero, room, scene):
     add_box(room, "Landing", (3, 3, 2.4, 2, 2, 0.2, 0))
     point = pointing.point_in_set(hero, bpy.context, Vector((3, 3.1, 9)), Vector((0, 0, -1)))
     assert point == pytest.approx((3, 3.1, 2.5))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("character", "name"), [("quaternius", "stairs"), ("demo", "two_floors")])
+def test_a_skinned_character_takes_one_tread_a_step(shared, character, name):
+    hero, layout = set_checks.load_character(shared, character), set_checks.load_set(shared, name)
+    result = set_checks.send_through(shared, hero, layout)
+    figures = set_checks.measure(shared, hero, layout, result, every=3)
+    assert result.report.warnings == ()
+    assert figures["end_cm"] < 15 and 0.7 < figures["hips_above_end"] < 1.1
+    assert figures["inside_max_cm"] <= 5
+    assert max(figures["inside_share"], figures["hover_share"]) <= 0.02
+    assert figures["treads_not_once"] == 0
+    assert 1.3 <= figures["steps_per_s"] <= 2.2
+    assert figures["knee_below_hip_cm"] > 0
+    assert figures["stair_slide_cm_s"] <= 3
+    assert figures["jolt_ratio"] <= 1.5
+
+
+def test_a_driven_character_slows_down_for_stairs(hero, room):
+    for box in (*box_sets.flight(8, y=-2.5), (0, -6, 0.81, 1.4, 2.52, 1.62, 0)):
+        add_box(room, "Tread", box)
+    api.set_motion_matching_enabled(hero, True)
+    api.set_motion_matching_goal(hero, (0, -1.3, 0))
+    places = []
+    for _ in range(18):
+        api.step(0.5)
+        places.append(hero.location[:])
+    _, y, z = np.array(places).T
+    speeds = -2 * np.diff(y)
+    assert speeds[y[1:] > -2].max() > 1
+    assert speeds[(y[1:] < -3.3) & (y[1:] > -4.5)] == pytest.approx(0.48, abs=0.08)
+    assert z[-1] == pytest.approx(1.62, abs=0.02)
