@@ -7,7 +7,8 @@ from ..clips.database import Database
 from ..crowds.traffic import Body, Obstacle, body_in
 from ..environment.body_size import BodySize
 from ..routes.route import Route
-from .goals import RouteGoal, RouteRequest
+from .goals import RouteGoal
+from .route_request import RouteRequest
 from .routing import first_route, route_request
 from .shot import Shot, Travel
 

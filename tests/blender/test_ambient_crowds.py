@@ -1,6 +1,5 @@
 """Crowds that wander over an area or go through a set, measured in the evaluated scene."""
 
-import json
 
 import box_sets
 import bpy
@@ -12,6 +11,7 @@ from motion_matching.core.arrays import runs
 from motion_matching.core.ground import raised
 from motion_matching.scene.clips import building
 from retarget_checks import add_character
+from set_checks import load_set
 from staging import link, path
 
 BLOCK = (0, 0, 0.5, 2, 2, 1, 0)
@@ -222,7 +222,7 @@ def real_models(shared, name):
     retargeted = add_character(shared, "rocketbox")
     clips = ("A1_Stand", "B1_StandToWalk", "B2_WalkToStand", "B3_Walk")
     api.import_clips([shared / f"data/accad/Male1_{clip}.bvh" for clip in clips], retargeted)
-    layout = json.loads((shared / f"sets/{name}.json").read_text())
+    layout = load_set(shared, name)
     api.set_environment(mannequin, set_of(*layout["boxes"]))
     return [mannequin, retargeted, api.add_demo_character()], layout
 
