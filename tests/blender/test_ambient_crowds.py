@@ -1,6 +1,5 @@
 """Crowds that wander over an area or go through a set, measured in the evaluated scene."""
 
-
 import box_sets
 import bpy
 import numpy as np
