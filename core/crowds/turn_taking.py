@@ -65,6 +65,10 @@ class _Turns:
     def __init__(self, travellers: Sequence[Traveller], obstacles: Sequence[Obstacle]) -> None:
         self._travellers, self.routes = travellers, [each.route for each in travellers]
         self.unplanned = set(range(len(travellers)))
+        # To wait longer than it takes all to go one by one would only put a touch off.
+        ticks = sum(len(each.position) for each in self.routes)
+        ticks += max((len(each.position) for each in obstacles), default=0)
+        self._most_patience = min(ticks // STEP + _PATIENCE, _MOST_PATIENCE)
         self._radii = np.array([each.body.radius for each in travellers])
         self._starts = np.array([route.position[0] for route in self.routes])
         self._traffic = Traffic([*self._radii, *(each.reach for each in obstacles)])
@@ -96,7 +100,7 @@ class _Turns:
             return route
         passage = pass_through(route, body, self._traffic, unseen, _PATIENCE)
         if passage.cost > _PATIENCE + TOUCHING / 10:
-            patience = min(self._traffic.settled + _PATIENCE, _MOST_PATIENCE)
+            patience = min(self._traffic.settled + _PATIENCE, self._most_patience)
             passage = pass_through(route, body, self._traffic, unseen, patience)
         return retimed(route, passage.position, passage.height, passage.clock, body.size)
 

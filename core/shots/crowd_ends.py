@@ -41,10 +41,12 @@ def routes_with_room(
         assert environment
         doors.append(doorways(environment, points[::6], body))
         apart = 0.0 if member.slot is None else ELBOW_ROOM
-        starts.append(Claim(points[0], body, None, apart))
+        starts.append(Claim(points[0], body, None, apart, environment.heights))
         slot = member.slot if member.slot and isinstance(goal, TargetGoal) else 0j
         centre = None if member.slot is None else points[-1]
-        ends.append(Claim(points[-1] + raised(np.array(slot)), body, centre, apart))
+        ends.append(
+            Claim(points[-1] + raised(np.array(slot)), body, centre, apart, environment.heights)
+        )
 
     firsts = np.array([claim.point for claim in starts])
     if not under_way:

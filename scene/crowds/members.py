@@ -99,12 +99,14 @@ def _cast(
     if len(models) > 1:
         kinds = random.permutation(np.arange(len(roles)) % len(models)).tolist()
         roles = [role._replace(model=kind) for role, kind in zip(roles, kinds, strict=True)]
-    if not models[0].environment:
+    if not (environment := models[0].environment):
         return roles
     bodies = [body_in(model.build.body_size, model.environment) for model in models]
-    points = standing_places(
-        [Claim(role.place.point, bodies[role.model], centre, ELBOW_ROOM) for role in roles]
-    )
+    claims = [
+        Claim(role.place.point, bodies[role.model], centre, ELBOW_ROOM, environment.heights)
+        for role in roles
+    ]
+    points = standing_places(claims, must_fit=True)
     return [
         role._replace(place=Place(GroundTransform(flat(point), role.place.root.yaw), point[2]))
         for role, point in zip(roles, points, strict=True)

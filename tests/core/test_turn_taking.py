@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from box_sets import FLOOR, LEG, environment_of, gaps_to, wall_with_door
+from box_sets import FLOOR, LEG, environment_of, flight, gaps_to, wall_with_door
 from motion_matching.core.clips.database import Speeds
 from motion_matching.core.crowds.standing_room import ELBOW_ROOM, Claim, standing_places
 from motion_matching.core.crowds.traffic import Obstacle, body_in
 from motion_matching.core.crowds.turn_taking import Traveller, take_turns
 from motion_matching.core.environment.body_size import human_size
+from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import flat, raised
 from motion_matching.core.jobs import finish
 from motion_matching.core.routes import paths
@@ -66,6 +67,21 @@ def test_those_who_gather_stand_apart_on_their_side_of_a_wall(body):
     assert points[:, 1].min() > 0.1 + body.radius
     assert np.abs(flat(points[first] - points[second])).min() >= 2 * body.radius + ELBOW_ROOM * LEG
     assert np.abs(flat(points - centre)).max() < 3
+
+
+def test_those_who_gather_keep_off_stairs_and_are_refused_where_they_do_not_fit():
+    catwalk = environment_of([(0, 0, -0.25, 1.4, 10, 0.5, 0), *flight(8, y=-1)])
+    centre, body = np.zeros(3), body_in(human_size(LEG), catwalk)
+    claim = Claim(centre, body, centre, ELBOW_ROOM, catwalk.heights)
+    assert standing_places([claim] * 3, must_fit=True)[:, 1].min() > -1
+    with pytest.raises(MotionMatchingError, match=r"room for only \d of the 9"):
+        standing_places([claim] * 9, must_fit=True)
+
+
+def test_those_who_cannot_help_touching_do_not_put_it_off(body):
+    travellers = [through_door(body, x + 3j, -1.3j) for x in (-3, -1.5, 0, 1.5)]
+    routes = finish(take_turns(travellers))
+    assert max(map(len, routes)) < 2 * sum(len(each.route) for each in travellers)
 
 
 def test_places_that_were_given_move_only_if_they_overlap(body):
