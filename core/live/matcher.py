@@ -26,6 +26,7 @@ _PATIENCE = 0.7  # seconds for which a goal may stay unmet before the pose count
 _PENALTY_WEIGHTS = np.array([30.0, 5.0])
 _OFF_PACE = 40.0  # the cost of a squared gap between the wanted pace and a row's
 _OFF_WAY = 4.0  # the cost of a row that travels at right angles to the wanted way
+_HELD_WAY = 7.0  # times as much again under a held facing, and more at speed
 _SIDLING = 40.0  # the cost of one that goes on sideways unasked. It grows while the goal is unmet.
 _BRIEF = 4.0  # the cost of a start, a stop or a clip's end, under a goal that keeps its speed
 _STEADY = 0.25  # the change of pace ahead at which a goal no longer does
@@ -262,6 +263,8 @@ class Matcher:
         off_pace = _OFF_PACE * travels * clamp(1 + change / _STEADY, 0, 1)
         weights[:, 3:6] = off_pace[:, None] * (1, -2, 1) * pace[:, None] ** np.arange(3)
         way = _OFF_WAY * moves * self.database.way(ahead[:, schema.steering_horizon])
+        # Under a held facing, a side step that is too slow beats a run that goes the wrong way.
+        way *= 1 + held * _HELD_WAY * np.maximum(np.abs(goal) / self.database.size, 1) ** 2
         weights[:, 5] += np.abs(way)
         weights[:, 6], weights[:, 7] = -way.real, -way.imag
         # Steering would turn a side step to go the wanted way, and then nothing else would fit.

@@ -147,6 +147,13 @@ def test_a_held_facing_backs_up_or_strafes(goal, clip):
     assert np.abs(played.frames.yaw[-30:]).max() < 0.2
 
 
+@pytest.mark.parametrize("speed", [1.25, 2.5])
+def test_a_held_facing_keeps_its_way_when_the_side_step_is_too_slow(speed):
+    played = play(demo_database(), (speed * LEFT, 5), yaw=0.0)
+    assert set(played.names[30:]) <= {"Sidestep Left", "Sidestep Right"}
+    assert abs(np.angle(played.velocity[30:].mean() / LEFT, deg=True)) < 5
+
+
 def test_locked_feet_neither_slip_at_a_cut_nor_pop_on_release():
     goals = (1.1 * AHEAD, 2), (1.1 * LEFT, 2), (0, 2)
     free, locked = (play(demo_database(*SPARSE), *goals, foot_lock=on) for on in (False, True))

@@ -180,6 +180,7 @@ def test_a_mark_is_placed_on_a_set_and_the_walkable_floor_shows(user):
             bpy.ops.mesh.primitive_cube_add(size=1, location=place, scale=size)
         room.objects.link(bpy.context.view_layer.objects.active)
     api.set_environment(hero(), room)
+    hero().motion_matching.goal = "LIVE"  # Marks would be put on the demo's path.
     yield from call(user, "place_marks")
     yield from drag(user, [(4, -4, 0.15)])
     yield from user.tap("RET")
