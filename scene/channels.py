@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ..core import quat
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import MotionMatchingError
 from . import actions, transforms
 from .curves import Key
@@ -88,7 +88,11 @@ class Track(NamedTuple):
 
 def is_constant(values: Floats) -> bool:
     """Whether values (frames, ...) stay the same, but for rounding error."""
-    return bool((np.ptp(values, axis=0) <= _CONSTANT * np.maximum(1, np.abs(values[0]))).all())
+    return bool(_constant_columns(values).all())
+
+
+def _constant_columns(values: Floats) -> Bools:
+    return np.ptp(values, axis=0) <= _CONSTANT * np.maximum(1, np.abs(values[0]))
 
 
 def write_track(action: Action, owner: Object, track: Track, frames: Floats) -> list[FCurve]:
@@ -96,10 +100,10 @@ def write_track(action: Action, owner: Object, track: Track, frames: Floats) -> 
 
     It needs that key: a channel that an action leaves out keeps the previous action's value.
     """
-    curves = []
+    curves, constant = [], _constant_columns(track.values)
     for index, values in enumerate(track.values.T, track.first_index):
         keys: Any = slice(None) if track.keys is None else track.keys
-        keys = slice(1) if is_constant(values) else keys
+        keys = slice(1) if constant[index - track.first_index] else keys
         curves.append(
             actions.write_curve(
                 action, owner, track.path, index, frames[keys], values[keys], track.group

@@ -1,5 +1,7 @@
 """Splits bone matrices (..., 4, 4) into channels, and moves them between parent and rig space."""
 
+from itertools import product
+
 import numpy as np
 
 from .. import quat
@@ -39,12 +41,15 @@ def without_stretch(matrix: Floats) -> Floats:
 
 def _inverse(matrices: Floats) -> Floats:
     """`np.linalg.inv` for many affine matrices, at a fraction of its cost."""
-    columns = matrices[..., :3, :3].swapaxes(-1, -2)
-    rows = cross(np.roll(columns, -1, -2), np.roll(columns, 1, -2))
-    rows /= dot(rows[..., 0, :], columns[..., 0, :])[..., None, None]
-    inverse = matrices.copy()
-    inverse[..., :3, :3], inverse[..., :3, 3] = rows, -dot(rows, matrices[..., None, :3, 3])
-    return inverse
+    # With the entries on the first axes, each product is of two long, contiguous arrays.
+    entries = np.ascontiguousarray(np.moveaxis(matrices, (-2, -1), (0, 1)))
+    inverse = entries.copy()
+    for row, column in product(range(3), repeat=2):
+        (a, b), (c, d) = (((at + 1) % 3, (at + 2) % 3) for at in (column, row))
+        inverse[row, column] = entries[a, c] * entries[b, d] - entries[a, d] * entries[b, c]
+    inverse[:3, :3] /= (inverse[0, :3] * entries[:3, 0]).sum(0)
+    inverse[:3, 3] = -(inverse[:3, :3] * entries[:3, 3]).sum(1)
+    return np.ascontiguousarray(np.moveaxis(inverse, (0, 1), (-2, -1)))
 
 
 def relative(matrices: Floats, parents: Ints) -> Floats:

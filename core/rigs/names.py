@@ -127,6 +127,8 @@ def parse_tags(text: str) -> frozenset[str]:
 
 def pair_names(theirs: Sequence[str], ours: Sequence[str]) -> Ints:
     """For each of our bones, the index of theirs or -1, in the spelling that pairs the most."""
+    if tuple(theirs) == tuple(ours) and len(set(ours)) == len(ours):
+        return np.arange(len(ours))
     candidates = product(_spellings(theirs), _spellings(ours))
     return max((_pair(*names) for names in candidates), key=lambda found: (found >= 0).sum())
 

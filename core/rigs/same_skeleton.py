@@ -4,6 +4,7 @@ Matrices are (..., 4, 4) in world space, with the object's own scale divided out
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,13 +38,19 @@ class RestPose:
     def scaled(self, factor: float) -> "RestPose":
         return replace(self, rest=scaled(self.rest, factor))
 
+    @cached_property
+    def size(self) -> float:
+        return body_size(self, self.rest[None])
+
+    @cached_property
     def descendants(self) -> Bools:
         """(bones, bones): whether the column is the row's bone or hangs from it."""
         return ancestry_of(self.parents).T
 
+    @cached_property
     def trunk(self) -> Bools:
         """The top bones, and those from which most of the body hangs down to its first fork."""
-        counts = self.descendants().sum(1)
+        counts = self.descendants.sum(1)
         trunk = self.parents < 0
         bone = counts.argmax()
         while len(children := np.flatnonzero(self.parents == bone)):
@@ -66,7 +73,7 @@ def scaled(matrices: Floats, factor: float) -> Floats:
 
 def body_size(skeleton: RestPose, poses: Floats) -> float:
     """The usual distance between the two joints furthest apart, in poses (frames, bones, 4, 4)."""
-    body = ~skeleton.trunk()  # a root may stay behind while the body walks off
+    body = ~skeleton.trunk  # a root may stay behind while the body walks off
     if body.sum() < 2:
         body[:] = True
     joints = poses[:: max(1, len(poses) // SIZE_SAMPLES), :, :3, 3][:, body]
@@ -83,9 +90,9 @@ def transfer(
     """
     poses = poses.astype(float)
     paired = pairs >= 0
-    tolerance = NEGLIGIBLE * body_size(source, source.rest[None])
+    tolerance = NEGLIGIBLE * source.size
     sliding = np.ptp(relative(poses, source.parents)[..., :3, 3], axis=0).max(-1) > 100 * tolerance
-    free = paired & ((source.trunk() | sliding)[pairs] | ~paired[target.parents])
+    free = paired & ((source.trunk | sliding)[pairs] | ~paired[target.parents])
     free |= paired & (target.parents < 0)
     rigid = paired & ~free
 
@@ -97,7 +104,7 @@ def transfer(
     placed = (paired if factor == 1 else free) & ~target.connected
 
     # A connected bone cannot move itself, so the bone above it carries its travel.
-    for bone in np.flatnonzero(target.connected & paired & target.trunk())[::-1]:
+    for bone in np.flatnonzero(target.connected & paired & target.trunk)[::-1]:
         parent = target.parents[bone]
         if not paired[parent]:
             wanted[:, parent] = target.rest[parent]
@@ -128,7 +135,7 @@ def _size_ratio(
     if not usable.any() or abs(np.median(ours[usable] / theirs[usable]) - 1) < SAME_SIZE:
         return 1.0
     lowest = np.where(usable, poses[:, pairs, 2, 3].mean(0), np.inf).argmin()
-    leg = target.descendants()[:, lowest] & usable
+    leg = target.descendants[:, lowest] & usable
     return float(ours[leg].sum() / theirs[leg].sum())
 
 
@@ -146,7 +153,7 @@ def _axis_corrections(source: RestPose, target: RestPose, pairs: Ints, rigid: Bo
     exporter's swap. Otherwise each bone has its own axes, which the two rest poses reveal.
     """
     theirs, ours = _offsets(source, target, pairs)
-    size = body_size(target, target.rest[None])
+    size = target.size
     usable = rigid & (np.minimum(length(theirs), length(ours)) > SAME_REST * size)
     their_axes, our_axes = source.rest[pairs, :3, :3], target.rest[:, :3, :3]
     overall = _best_rotation(ours[usable], theirs[usable], np.eye(3))

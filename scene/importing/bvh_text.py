@@ -1,4 +1,4 @@
-"""Checks a BVH file and respells it in the one layout that Blender's importer reads safely."""
+"""Reads a BVH file. Blender's importer is left only its skeleton, being slow with the motion."""
 
 import codecs
 import math
@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import Floats, length
+from ...core.ground import turn
 from .files import refusal
 
 RATE_TOLERANCE = 4e-4  # a share of the rate; under half the gap between 29.97 and 30
 NO_POSITION = 0.05  # of a joint's offset: position channels that stay so small add to it
+_LONGEST_NAME = 63  # bytes. Blender would cut a longer one, even within a letter.
 _BROADCAST_RATES = tuple(rate / 1.001 for rate in (24, 30, 60, 120))
 _USUAL_RATES = (24, 25, 30, 50, 60, 90, 100, 120, 240)
 _POSITIONS = [f"{axis}position" for axis in "xyz"]
@@ -29,8 +31,14 @@ class _Joint:
     is_root: bool
 
 
-def read_bvh(path: Path) -> tuple[str, float]:
-    """The file's text in standard form, and its frames a second."""
+@dataclass(frozen=True)
+class Bvh:
+    skeleton: str  # a file with one frame, in the one layout that Blender's importer reads safely
+    rate: float  # frames a second
+    local: Floats  # (frames, joints, 4, 4) each joint in its parent's space, in the file's order
+
+
+def read_bvh(path: Path) -> Bvh:
     text = "\n".join(_decode(path.read_bytes()).splitlines()).strip("\ufeff\x1a\0 \t\n")
     text = re.sub(r"(?m)^[ \t]*(#|//).*$", "", text).lstrip()
     if not text:
@@ -50,16 +58,14 @@ def read_bvh(path: Path) -> tuple[str, float]:
         raise refusal(path, f'has a Frame Time of "{motion[2]}"', "Give it in seconds.") from None
     counts = [len(joint.channels) for joint in joints]
     values = _values(path, text[motion.end() :], int(motion[1]), sum(counts))
-    columns: list[Floats] = []
-    for joint, samples in zip(
-        joints, np.split(values, np.cumsum(counts)[:-1], axis=1), strict=True
-    ):
-        channels = _whole_channels(joint, samples)
-        hierarchy[joint.line] = " ".join([f"CHANNELS {len(channels)}", *channels])
-        columns += channels.values()
-    rows = [" ".join(map(str, row)) for row in np.transpose(columns).tolist()]
-    header = ["MOTION", f"Frames: {len(rows)}", f"Frame Time: {1 / rate}"]
-    return "\n".join(["HIERARCHY", *hierarchy, *header, *rows, ""]), rate
+    local, zeros = np.empty((len(values), len(joints), 4, 4)), []
+    for at, samples in enumerate(np.split(values, np.cumsum(counts)[:-1], axis=1)):
+        channels = _whole_channels(joints[at], samples)
+        hierarchy[joints[at].line] = " ".join([f"CHANNELS {len(channels)}", *channels])
+        local[:, at] = _joint_matrices(joints[at], channels, len(values))
+        zeros += ["0"] * len(channels)
+    still = ["MOTION", "Frames: 1", f"Frame Time: {1 / rate}", " ".join(zeros)]
+    return Bvh("\n".join(["HIERARCHY", *hierarchy, *still, ""]), rate, local)
 
 
 def frame_rate(frame_time: str) -> float:
@@ -114,6 +120,7 @@ def _hierarchy(text: str) -> tuple[list[str], list[_Joint]]:
         if keyword not in ("ROOT", "JOINT", "END"):
             raise ValueError(f'"{word[:20]}" is out of place')
         name = "_".join(iter(words.__next__, "{"))
+        name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
         if next(words).upper() != "OFFSET":
             raise ValueError(f'joint "{name[:40]}" has no OFFSET')
         offset = [_number(next(words).replace(",", ".")) for _ in range(3)]
@@ -147,6 +154,22 @@ def _whole_channels(joint: _Joint, values: Floats) -> dict[str, Floats]:
     adds = not joint.is_root and length(positions).max() <= NO_POSITION * length(joint.offset)
     positions += joint.offset * [adds or name not in given for name in _POSITIONS]
     return dict(zip(_POSITIONS, positions.T, strict=True)) | rotations
+
+
+def _joint_matrices(joint: _Joint, channels: dict[str, Floats], frames: int) -> Floats:
+    """From whole channels. Each rotation is about the axes that those before it have turned."""
+    matrices = np.tile(np.eye(4), (frames, 1, 1))
+    for name, values in channels.items():
+        axis = "xyz".index(name[0])
+        if name in _ROTATIONS:
+            a, b = (axis + 1) % 3, (axis + 2) % 3
+            turned = (matrices[:, :3, a] + 1j * matrices[:, :3, b]) * turn(-np.radians(values))[
+                :, None
+            ]
+            matrices[:, :3, a], matrices[:, :3, b] = turned.real, turned.imag
+    given = [channels[name] for name in _POSITIONS if name in channels]
+    matrices[:, :3, 3] = np.transpose(given) if given else joint.offset
+    return matrices
 
 
 def _values(path: Path, text: str, frames: int, channels: int) -> Floats:

@@ -47,7 +47,7 @@ def _same_body(one: ImportedFile, other: ImportedFile) -> bool:
     if one.skeleton.names != other.skeleton.names:
         return False
     ours, theirs = (relative(each.skeleton.rest, each.skeleton.parents) for each in (one, other))
-    inner = ~one.skeleton.trunk()
+    inner = ~one.skeleton.trunk
     gaps = np.abs(ours - theirs)[inner, :3]
     size = length(ours[inner, :3, 3]).max(initial=0)
     return bool((gaps < SAME_SIZE * np.array([1, 1, 1, size])).all())

@@ -230,7 +230,7 @@ def _copy(
     for file in files:
         source = file.source
         pairs, resting = cast(tuple[Ints, list[str]], pair_bones(source.skeleton, skeleton))
-        driven |= skeleton.descendants()[:, pairs >= 0].any(1)
+        driven |= skeleton.descendants[:, pairs >= 0].any(1)
         if resting:
             bones = _escaped(listed(resting))
             notes[f"Bones {bones} are not in {{}}, and stay at rest."].append(source.path.name)

@@ -11,6 +11,7 @@ from typing import Any
 import addon_utils
 import bpy
 
+from ...core.arrays import Floats
 from ...core.console_output import silenced
 from .bvh_text import read_bvh
 from .files import GLTF_SUFFIXES, refusal, unusual_fbx
@@ -38,6 +39,7 @@ class Loaded:
     action_per_take: bool = False  # with a slot for each object
     y_up: bool = False  # whether the importer left the file's Y axis to be made Z
     notes: tuple[str, ...] = ()  # sentences with a gap for the file's name
+    joints: Floats | None = None  # a BVH's `Bvh.local`, which stands in for keys
 
 
 def needs_bones(path: Path) -> bool:
@@ -61,10 +63,10 @@ def load(path: Path, bones: Sequence[str]) -> Loaded:
 
 def _load_bvh(path: Path, copy: Path) -> Loaded:
     _require(path, "io_anim_bvh")
-    text, rate = read_bvh(path)
-    copy.write_text(text, errors="replace")
+    bvh = read_bvh(path)
+    copy.write_text(bvh.skeleton, errors="replace")
     _run(path, bpy.ops.import_anim.bvh, copy, rotate_mode="QUATERNION")
-    return Loaded(rate, rate)
+    return Loaded(bvh.rate, bvh.rate, joints=bvh.local)
 
 
 def _load_fbx(path: Path, render: Any) -> Loaded:

@@ -10,7 +10,7 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import TINY, Floats
 from ...core.rigs import same_skeleton
-from ...core.rigs.matrices import absolute, relative
+from ...core.rigs.matrices import POINTING_UP, absolute, relative
 from ...core.rigs.rig import compose
 from ...core.rigs.same_skeleton import RestPose
 from ...core.rigs.skin import Skin
@@ -115,6 +115,12 @@ def read_file(path: Path, armature: Object, made: list[Any], loaded: Loaded) -> 
     skeleton = read_skeleton(armature, placement, path.suffix.lower() != ".bvh")
     if not np.isfinite(skeleton.rest).all():
         raise refusal(path, "has a bone whose position is not a finite number")
+    tree, size = read_bones(armature, placement), uniform_scale(placement)
+    if loaded.joints is not None:
+        in_file = [armature.pose.bones.find(name) for name in skeleton.names]
+        clip = _bvh_clip(skeleton, loaded.joints[:, in_file], loaded.keyed_rate)
+        moves = len(clip.times) > 1
+        return ImportedFile(path, skeleton, (clip,) * moves, False, size * tree.lengths, None)
     chain = lineage(armature)[::-1]
     objects = [data for data in made if isinstance(data, Object)]
     imported = {data.name: data for data in made if isinstance(data, Action)}
@@ -135,12 +141,19 @@ def read_file(path: Path, armature: Object, made: list[Any], loaded: Loaded) -> 
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
         times = (frames - frames[0]) / loaded.keyed_rate
         clips.append(ImportedClip(title, times, poses.astype(np.float32)))
-    tree, size = read_bones(armature, placement), uniform_scale(placement)
     skinned = bool(skins(armature, objects))
     skin = read_skin(Character(armature, armature, ()), tree) if skinned and clips else None
     return ImportedFile(
         path, skeleton, tuple(clips), skinned, size * tree.lengths, skin and skin.scaled(size)
     )
+
+
+def _bvh_clip(skeleton: RestPose, joints: Floats, rate: float) -> ImportedClip:
+    """A joint at rest has the file's axes, Y up, whatever axes the importer gave its bone."""
+    axes = POINTING_UP.T @ skeleton.rest
+    axes[:, :3, 3] = 0
+    poses = POINTING_UP @ absolute(joints, skeleton.parents) @ axes
+    return ImportedClip("", np.arange(len(joints)) / rate, poses.astype(np.float32))
 
 
 Curves = dict[Key, Curve]
@@ -166,7 +179,7 @@ def _takes(item: Object, made: list[Action]) -> dict[str, Any]:
     animation = item.animation_data
     if not animation:
         return {}
-    # glTF: a track for each animation. FBX: actions named "object|take". BVH: one action.
+    # glTF: a track for each animation. FBX: actions named "object|take", or one.
     strips: list[tuple[str, Any]] = [
         (track.name, track.strips[0]) for track in animation.nla_tracks if track.strips
     ]

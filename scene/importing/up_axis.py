@@ -89,7 +89,7 @@ def _evidence(file: ImportedFile) -> _Evidence:
         return _Evidence(np.zeros(len(AXES)), *np.zeros((2, len(AXES)), bool))
     size = body_size(skeleton, file.clips[0].poses if file.clips else skeleton.rest[None])
     heights = joints @ np.array(list(AXES.values())).T / size
-    lowest, hips = heights[:, ~skeleton.trunk()].min(1), heights[:, legs[0]].mean(1)
+    lowest, hips = heights[:, ~skeleton.trunk].min(1), heights[:, legs[0]].mean(1)
     low, middle, high = np.percentile(lowest, (10, 50, 90), axis=0)
     # A swimmer or a crawler travels along its legs. So does a climber, but from a floor.
     level = (high - low < 1) | (np.abs(lowest.min(0)) < FLOOR[1])
@@ -111,12 +111,12 @@ def _standing(joints: Floats, hips: Ints, feet: Ints) -> Floats:
 
 def _legs(skeleton: RestPose, joints: Floats) -> tuple[Ints, Ints] | None:
     """Tops and tips of the matching limbs nearest the root, from joints (frames, bones, 3)."""
-    parents, below = skeleton.parents, skeleton.descendants()
-    lengths = np.median(length(joints - joints[:, parents]), axis=0) * ~skeleton.trunk()
+    parents, below = skeleton.parents, skeleton.descendants
+    lengths = np.median(length(joints - joints[:, parents]), axis=0) * ~skeleton.trunk
     depth = lengths @ below  # along the bones, from the trunk
     tips = np.where(below, depth, -1).argmax(1)
     reach, counts = depth[tips] - depth, below.sum(1)
-    limbs = reach > SHORTEST_LEG * body_size(skeleton, skeleton.rest[None])
+    limbs = reach > SHORTEST_LEG * skeleton.size
     for fork in np.argsort(depth, kind="stable"):
         pairs = {
             (a, b): abs(reach[a] - reach[b]) / max(reach[a], reach[b])

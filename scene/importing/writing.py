@@ -52,7 +52,7 @@ def read_target(armature: Object, authored_axes: bool, *, imported: bool) -> Tar
             placement[:3, 0] *= -1
         placement = without_stretch(placement)
     skeleton = read_skeleton(armature, placement, authored_axes)
-    body = same_skeleton.body_size(skeleton, skeleton.rest[None]) / size
+    body = skeleton.size / size
     return Target(skeleton, placement, same_skeleton.NEGLIGIBLE * body)
 
 

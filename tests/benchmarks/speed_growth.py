@@ -67,9 +67,10 @@ def crowd(bench):
     count = bench.size(20, 6)
     work = f"Add a crowd of {10 * count} and play a second"
     yield from growth_rows(bench, work, f"{count}", playing(10 * count), playing(count), rounds=3)
-    count = bench.size(3, 2)
+    count = bench.size(10, 2)
     work = f"Add and bake a crowd of {10 * count}"
-    yield from growth_rows(bench, work, f"{count}", baking(10 * count), baking(count), rounds=3)
+    own, other = bench.medians(work, baking(10 * count), baking(count), rounds=3)
+    yield cost_row(work, own, f"{count}", other, 11)
 
 
 def hour_of_clips(bench):

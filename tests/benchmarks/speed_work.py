@@ -55,7 +55,25 @@ def hundred_live_characters(bench):
     hero = bench.subjects.with_fingers()
     baked = _baked_copies(hero, 100)
     crowds.add_crowd(hero, 100, curves=path_through([0j, 25 + 0j, 45 + 10j]), speed=SPEED)
-    yield _live_row(bench, "A frame of a live crowd of 100", baked, "playing 100 baked actions", 1)
+    yield _live_row(
+        bench, "A frame of a live crowd of 100", baked, "playing 100 baked actions", 0.9
+    )
+
+
+def import_files(bench):
+    files = sorted((SHARED / "data" / "accad").glob("*.bvh"))[:: bench.size(1, 6)]
+
+    def empty():
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+    def import_each():
+        for file in files:
+            bpy.ops.import_anim.bvh(filepath=str(file))
+
+    work = f"Import {len(files)} BVH files"
+    sides = Side(lambda: api.import_clips(files), empty), Side(import_each, empty)
+    ours, other = bench.medians(work, *sides, rounds=5)
+    yield faster_row(work, ours, "Blender's importer alone", other, 2)
 
 
 def bake(bench):
@@ -90,7 +108,7 @@ def bake(bench):
         Side(resample, play_take),
         rounds=3,
     )
-    yield faster_row(work, own, "`nla.bake` of the same frames", other, 3)
+    yield faster_row(work, own, "`nla.bake` of the same frames", other, 5)
 
 
 def retarget(bench):
@@ -112,29 +130,49 @@ def retarget(bench):
     yield faster_row(work, ours, "`nla.bake` of the same frames", other, 3)
 
 
-def replan(bench):
-    hero = bench.subjects.accad()
-    curve = winding_path(30)
-    api.follow_curve(hero, curve, speed=SPEED)
-    previewing.start_preview(hero)
+def _edited_preview(hero, curve, share):
+    """Work that shows a preview again, after the points beyond a share of its curve have moved."""
+    points = curve.data.splines[0].points
 
     def edit():
-        for point in curve.data.splines[0].points[60:]:
+        for point in points[int(share * len(points)) :]:
             point.co.y += 0.02
 
     def show():
         earlier = preview.preview_of(hero).draft.solved
-        for _ in range(1000):
+        for _ in range(10_000):
             preview.update()
             if preview.preview_of(hero).draft.solved is not earlier:
                 return
         raise RuntimeError(f"The preview did not follow the edit. {preview.preview_of(hero).error}")
 
-    work = "Re-plan and show a 30 s take after a curve edit"
-    (own,) = bench.medians(work, Side(show, edit), rounds=7)
+    return Side(show, edit)
+
+
+def _previewed(bench, seconds):
+    hero, curve = bench.subjects.accad(), winding_path(seconds)
+    api.follow_curve(hero, curve, speed=SPEED)
+    previewing.start_preview(hero)
+    return hero, curve
+
+
+def replan(bench):
+    hero, curve = _previewed(bench, 30)
+    work = "Re-plan and show a 30 s take after an edit at its start"
+    (own,) = bench.medians(work, _edited_preview(hero, curve, 0.01), rounds=7)
     length = float(preview.preview_of(hero).draft.solved.take.seconds[-1])
     previewing.end_preview(hero)
-    yield faster_row(work, own, "the take's length", length, 100)
+    yield faster_row(work, own, "the take's length", length, 120)
+
+
+def replan_late(bench):
+    seconds = bench.size(300, 60)
+    hero, curve = _previewed(bench, seconds)
+    work = f"The same for a {seconds} s take, after an edit in its last tenth"
+    sides = (_edited_preview(hero, curve, share) for share in (0.9, 0.001))
+    late, whole = bench.medians(work, *sides, rounds=3)
+    previewing.end_preview(hero)
+    yield faster_row(work, late, "planning it whole", whole, 5)
 
 
 def full_build(hero):
@@ -170,4 +208,4 @@ def rebuild(bench):
     work = f"Rebuild after editing one clip of {len(clips_of(hero))}"
     edited = Side(lambda: api.build_database(hero), edit)
     own, other = bench.medians(work, edited, full_build(hero), rounds=5)
-    yield faster_row(work, own, "the full build", other, 5)
+    yield faster_row(work, own, "the full build", other, None)

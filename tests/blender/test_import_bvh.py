@@ -1,5 +1,6 @@
 """A BVH stands upright whatever its up axis, and its joints may have any channels."""
 
+import bpy
 import numpy as np
 import pytest
 from import_checks import MILLIMETRE, SMALL_BVH, empty_file, error, joints, run, truth
@@ -104,3 +105,40 @@ def small(tmp_path, channels, values):
 )
 def test_a_joint_may_have_any_channels(tmp_path, channels, values, toe):
     assert small(tmp_path, channels, values) == pytest.approx(toe, abs=1e-3)
+
+
+@pytest.mark.parametrize("file", ["accad/Male1_C11*.bvh", "cmu/*.bvh", "100style/*.bvh"])
+def test_every_bone_is_turned_as_by_blenders_importer(shared, file):
+    def axes(armature, action):
+        scene, found = bpy.context.scene, []
+        for share in (0, 0.37, 1):
+            frame = action.frame_range[0] + share * np.ptp(action.frame_range)
+            scene.frame_set(int(frame), subframe=frame % 1)
+            found.append([bone.matrix.to_3x3().normalized() for bone in armature.pose.bones])
+        return np.array(found)
+
+    path = sorted(shared.glob(f"data/{file}"))[0]
+    bpy.ops.import_anim.bvh(filepath=str(path), rotate_mode="QUATERNION", update_scene_fps=True)
+    expected = axes(bpy.context.object, bpy.context.object.animation_data.action)
+    result = run([path])
+    assert np.abs(axes(result.armature, result.actions[0]) - expected).max() < 2e-3
+
+
+def test_joints_that_share_a_name_or_have_a_long_one_keep_their_own_motion(tmp_path):
+    def joint(name, x):
+        end = "End Site { OFFSET 0 -1 0 }"
+        return f"JOINT {name} {{ OFFSET {x} 0 0 CHANNELS 3 Xposition Yposition Zposition {end} }}"
+
+    names = "b", "a", "a", "é" * 70
+    children = " ".join(joint(name, at + 1) for at, name in enumerate(names))
+    row = " ".join(f"{at + 1} 0 {10 * (at + 1)}" for at in range(len(names)))
+    path = tmp_path / "names.bvh"
+    head = f"HIERARCHY ROOT Hips {{ OFFSET 0 0 0 CHANNELS 0 {children} }}"
+    path.write_text(f"{head} MOTION Frames: 2 Frame Time: 0.1 {row} {row}", "utf-8")
+    result = run([path], unit=1)
+    bpy.context.scene.frame_set(1)
+    children = result.armature.pose.bones["Hips"].children
+    assert (
+        sorted(round(bone.head.length / bone.bone.head_local.x, 3) for bone in children)
+        == [10.05] * 4
+    )
