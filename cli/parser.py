@@ -92,8 +92,8 @@ def build_parser(program: str = PROGRAM) -> ArgumentParser:
         add("--json", action="store_true", help="print the result as JSON")
         add("--verbose", action="store_true", help="show Blender's messages, on standard error")
 
-    text = "bake a generated character along a curve"
-    add_command("demo", text, "-o demo.blend", partial(_output, default="demo.blend"))
+    text = "bake a generated character along a curve, or a staged shot"
+    add_command("demo", text, "--staged -o demo.blend", _demo)
     text = "bake clips along a course, or the characters of a .blend to their goals"
     add_command("bake", text, "clips/ --course path.json -o walk.glb", _bake)
     text = "show the detected rig, the clips and what they cover"
@@ -138,6 +138,12 @@ def _inspect(command: ArgumentParser) -> None:
     _inputs(command)
     text = "a path to check the clips against"
     command.add_argument("--course", type=_path, metavar="COURSE.json", help=text)
+
+
+def _demo(command: ArgumentParser) -> None:
+    text = "bake the demo scene, in which two characters act in a café"
+    command.add_argument("--staged", action="store_true", help=text)
+    _output(command, default="demo.blend")
 
 
 def _bake(command: ArgumentParser) -> None:

@@ -22,9 +22,9 @@ def _run_with_package(*command: str | Path) -> int:
 
 
 def demo(arguments: list[str]) -> int:
-    """Bake the demo character to demo.blend, or to `-o FILE`."""
+    """Bake the demo scene to demo.blend, or to `-o FILE`."""
     entry_point = "import sys; from motion_matching.cli import main; sys.exit(main())"
-    return _run_with_package(bpy_python(), "-c", entry_point, "demo", *arguments)
+    return _run_with_package(bpy_python(), "-c", entry_point, "demo", "--staged", *arguments)
 
 
 def test(arguments: list[str]) -> int:

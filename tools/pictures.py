@@ -12,8 +12,8 @@ from . import blender
 from .machine import ROOT, Unavailable
 
 WIDTH, HEIGHT = 1440, 900
-ANIMATION_CROP = "640x310+222+245"  # the part of the viewport that holds the path
-ANIMATION_DELAY = 8  # hundredths of a second: every second frame at 24 fps
+ANIMATION_CROP = "700x380+110+250"  # the part of the viewport that holds the shot
+ANIMATION_DELAY = 12  # hundredths of a second: every third frame at 24 fps
 _FRAMES_AT_ONCE = 26
 IMAGES = ROOT / "docs" / "images"
 
@@ -25,7 +25,7 @@ def _capture(scratch: Path) -> None:
     variables = blender.install_zip(executable, archive, scratch / "profile")
     plan = {
         "file": str(Path(__file__).with_name("picture_scenario.py")),
-        "names": ["walk_the_demo_path"],
+        "names": ["play_the_demo_scene"],
         "screenshots": str(scratch),
     }
     screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
@@ -60,7 +60,7 @@ def _assemble(scratch: Path) -> None:
         parts.append(scratch / f"part_{first}.gif")
         some = frames[first : first + _FRAMES_AT_ONCE]
         _convert("-delay", ANIMATION_DELAY, *some, "-layers", "Optimize", parts[-1])
-    _convert(*parts, "-loop", 0, IMAGES / "walk.gif")
+    _convert(*parts, "-loop", 0, IMAGES / "demo.gif")
 
 
 def main() -> int:

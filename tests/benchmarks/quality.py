@@ -1,5 +1,7 @@
 """Prints the quality of takes baked from real clips with default settings, as Markdown.
 
+It also redraws the manual's chart.
+
 python run.py quality [LIBRARY...]
 python run.py quality retargeting [CHARACTER...]
 python run.py quality sets [CHARACTER...]
@@ -17,15 +19,19 @@ from motion_matching.scene import actions
 
 TESTS = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("MOTION_MATCHING_SHARED", TESTS.parents[1] / "shared"))
-sys.path.insert(0, str(TESTS / "blender"))
+sys.path[:0] = str(TESTS), str(TESTS / "blender")
 
 import quality_retargeting  # noqa: E402
 import quality_sets  # noqa: E402
+import slide_chart  # noqa: E402
 import staging  # noqa: E402
 import yardstick  # noqa: E402
 
+COMPARED, CHARTED = "ozz", "figure_eight"  # the library that Follow Path can play, and a course
+CHART = TESTS.parent / "docs" / "images" / "slide.svg"
 METHODS = {
     "planned": {},
+    "planned, no lock": {"foot_lock": False},
     "live": {"method": "LIVE"},
     "live, no lock": {"method": "LIVE", "foot_lock": False},
 }
@@ -96,16 +102,21 @@ def follow_path(course_name):
 
 
 def main(libraries):
+    measured = {}
     rows = [row("Library", "Course", "Method", *COLUMNS), row(*["---"] * (3 + len(COLUMNS)))]
     for library in libraries:
         hero = yardstick.load_library(SHARED, library)
         for course in yardstick.courses_for(library):
-            for method, options in METHODS.items():
-                figures, _ = yardstick.bake_and_measure(SHARED, hero, course, **options)
-                rows.append(figure_row(library, course, method, figures))
-        for course in yardstick.courses_for(library) if library == "ozz" else ():
-            rows.append(figure_row(library, course, "Follow Path", follow_path(course)))
+            for method in METHODS if library == COMPARED else ("planned", "live"):
+                figures, _ = yardstick.bake_and_measure(SHARED, hero, course, **METHODS[method])
+                measured[library, course, method] = figures
+        for course in yardstick.courses_for(library) if library == COMPARED else ():
+            measured[library, course, "Follow Path"] = follow_path(course)
+    rows += [figure_row(*key, figures) for key, figures in measured.items()]
     print("\n".join(rows), flush=True)
+    walk = {key[2]: each for key, each in measured.items() if key[:2] == (COMPARED, CHARTED)}
+    if walk:
+        CHART.write_text(slide_chart.chart("Sliding of planted feet in a walk, cm/s", walk))
 
 
 if __name__ == "__main__":

@@ -51,6 +51,16 @@ def hips_at_the_end(frame=None):
     return (armature.matrix_world @ armature.pose.bones["hips"].head)[:2]
 
 
+def test_the_staged_demo_bakes_both_characters_to_a_blend(run, tmp_path):
+    status, printed, errors = run("demo", "--staged", "--json", "-o", tmp_path / "a.blend")
+    assert (status, errors) == (0, "")
+    takes = {take["name"]: take for take in json.loads(printed)["characters"]}
+    assert {name: take["warnings"] for name, take in takes.items()} == {"Lead": [], "Companion": []}
+    assert bpy.context.scene.frame_end == max(take["frame_end"] for take in takes.values())
+    status, _, errors = run("demo", "--staged", "-o", tmp_path / "a.glb")
+    assert status == 2 and "two characters" in errors
+
+
 def test_clips_walk_a_course_and_the_scene_lasts_as_long_as_the_take(run, made, tmp_path):
     out = tmp_path / "out.blend"
     status, printed, errors = run(
