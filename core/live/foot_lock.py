@@ -142,6 +142,7 @@ class FootLock:
         targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
         gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
         on_step = self._pelvis_drop > DEEPEST_DROP[0] * legs.size
+        on_step &= np.abs(self._ground).max((1, 2)) > 0.01 * legs.size  # A level floor has none.
         self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP * (1 + 2 * on_step))
         legs.lower_pelvis(poses, matrices, self._pelvis_drop)
         calm = None if legs.many else self._knees.calm
