@@ -77,10 +77,6 @@ class AnimationStack:
     def layers(self, owner: Object) -> list[Source]:
         return [source for source in self.sources[owner] if source.is_layer]
 
-    @property
-    def has_layers(self) -> bool:
-        return any(map(self.layers, self.sources))
-
     def moves(self, path: str) -> bool:
         """Whether a take replaces keys on a channel: it carries the body, or a clip moves it."""
         if path.endswith('"]') and not self.is_rig_input(path):
