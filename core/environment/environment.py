@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -36,20 +36,11 @@ class Environment:
     field: HeightField
     body: BodySize
     name: str = ""
-    _patches: dict[tuple[float, float], Patches] = dataclasses.field(default_factory=dict)
     _ways: dict[object, Way] = dataclasses.field(default_factory=dict)
-
-    def with_radius(self, radius: float) -> "Environment":
-        """For a wider or narrower body, such as a pair, with as much room to spare."""
-        room = radius + self.body.room - self.body.radius
-        return replace(self, body=self.body._replace(radius=radius, room=room))
 
     @cached_property
     def patches(self) -> Patches:
-        key = self.body.radius, self.body.room
-        if key not in self._patches:
-            self._patches[key] = find_patches(self.field, *key)
-        return self._patches[key]
+        return find_patches(self.field, self.body.radius, self.body.room)
 
     def heights(self, points: Floats) -> Floats:
         """A `Terrain`: the exact floor at points (n, 3), or their own height if there is none."""
