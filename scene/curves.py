@@ -77,7 +77,9 @@ class Curves:
                 step, stride = spacing, 1
         steps = (end - start) / step
         if fine and end - start < _LONGEST_FINE * rate:
-            corners = (np.append(densest[(densest > start) & (densest < end)], end) - start) / step
+            corners = (
+                np.append(densest[(densest > start) & (densest < end)], [end]) - start
+            ) / step
 
             def meets_keys(stride: int) -> bool:
                 return bool(np.abs(corners * stride - np.rint(corners * stride)).max() < 0.02)

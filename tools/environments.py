@@ -23,7 +23,7 @@ from .machine import (
     succeeds,
 )
 
-PYTHON_FOR_BPY = {"4.2": "3.11", "4.5": "3.11", "5.2": "3.13"}
+PYTHON_FOR_BPY = {"4.2": "3.11", "4.5": "3.11", "5.2": "3.13", "5.3": "3.13"}
 MAIN_BPY = "4.5"
 MAIN_PYTHON = PYTHON_FOR_BPY[MAIN_BPY]
 TEST_PACKAGES = ("pytest>=8", "hypothesis")

@@ -96,6 +96,7 @@ SUITES = (
     Suite("executable", "blender", _in_executable),
     Suite("bpy-4.2", "blender", partial(_under_wheel, "4.2")),
     Suite("bpy-5.2", "blender", partial(_under_wheel, "5.2")),
+    Suite("bpy-5.3", "blender", partial(_under_wheel, "5.3")),
     Suite("core", "core", _plain),
     # Debian's Godot comes from sid, which changes, so CI must not depend on it.
     Suite("engine", "engine", _engine, by_default=False),

@@ -210,7 +210,7 @@ def _floors(fragments: Fragments, size: FieldSize) -> tuple[Ints, Floats, Floats
     # A bevel or a lip a little above a level face does not spoil it.
     level_top = np.maximum.reduceat(np.where(level, high, np.float32(-np.inf)), starts)
     column, bottom = column[starts], low[starts]
-    ceiling = np.append(np.where(column[1:] == column[:-1], bottom[1:], np.inf), np.inf)
+    ceiling = np.append(np.where(column[1:] == column[:-1], bottom[1:], np.inf), [np.inf])
     kept, cell = top - level_top <= size.step / size.cell, np.float32(size.cell)
     return column[kept], top[kept] * cell, ceiling[kept].astype(np.float32) * cell
 

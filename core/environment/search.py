@@ -83,7 +83,7 @@ def find_patches(field: HeightField, radius: float, room: float) -> Patches:
 
     first, second = first[~within], second[~within]
     first, second = _with_diagonals(patch[first], patch[second], x[first] != x[second], count)
-    region = np.append(components(count, first, second), -1)
+    region = np.append(components(count, first, second), [-1])
     first, second = np.append(first, second), np.append(second, first)
     order = np.argsort(first, kind="stable")
     first, second = first[order], second[order]

@@ -21,7 +21,7 @@ def route_after(
 ) -> Route:
     """Follows a target's places, one a tick; it stays at the last from there on."""
     here, yaw = complex(start.root.position), float(start.root.yaw)
-    velocity = np.append(np.diff(places), 0) * TICK_RATE
+    velocity = np.append(np.diff(places), [0j]) * TICK_RATE
     slowest, fastest = reachable(speeds)
     cruise = min(max(cruise, slowest), fastest)
     check_length(abs(places[-1] - here) / cruise * TICK_RATE)

@@ -63,7 +63,7 @@ def measure(joints: Floats, expected: Expectation) -> Measures:
     """`joints` (frames, legs, 4, 3) are hips, knees, ankles and toes in the world."""
     found, step = Measures({}, [], []), max(round(expected.fps / TICK_RATE), 1)
     if len(joints) > 3 * step:
-        hips = around(flat(joints[:, :, 0].mean(1)), int(expected.fps / 4)).mean(-1)
+        hips = around(flat(joints[:, :, 0].mean(1)), round(expected.fps / 4)).mean(-1)
         _measure_feet(found, joints[:, :, 2:], hips, step, expected)
         _measure_drift(found, hips, expected)
         _measure_jolts(found, joints, step, expected)
