@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Floats, length, smoothstep
-from ..ground import TICK_RATE, flat, raised
+from ..ground import TICK_RATE, flat, raised, turn
 from ..routes.ground_checks import HIGHEST_STEP
 from ..routes.route import Terrain
 from ..smoothing import blur, least_above
@@ -136,6 +136,14 @@ def _stair_style(holds: list[Foothold], speed: Floats, size: float) -> tuple[Flo
     return blur(styled, 1.0), blur(pitch, 1.2)
 
 
+def _held_back(way: Floats, outline: Floats, gap: float) -> Floats:
+    """A ball's way, kept a gap short of its landing until then, so as to miss a riser beyond."""
+    ahead = turn(np.angle(flat(way[-1] - way[0])))
+    front = (flat(way[:, None] + outline) / ahead).real.max(1)
+    excess = np.maximum(front[:-1] - max(front[-1] - gap, front[0]), 0)
+    return way - raised(np.append(excess, 0) * ahead)
+
+
 def _clear_swing(
     soles: Soles,
     ways: Floats,
@@ -150,7 +158,9 @@ def _clear_swing(
     count, low, high = ways.shape[1], *sorted((before.level, after.level))
     if count < 3:
         return ways[0]
-    points = ways[:, :, None] + soles.outline(before.leg, turns, toe_turns, GAP * size / 2)
+    outline = soles.outline(before.leg, turns, toe_turns, GAP * size / 2)
+    ways = np.concatenate([ways, [_held_back(ways[0], outline, GAP * size)]])
+    points = ways[:, :, None] + outline
     ground = terrain(raised(flat(points).ravel(), high)).reshape(points.shape[:-1])
     ground[ground > high + HIGHEST_STEP * size] = low
     if np.ptp(ground) < LOWEST_RISER * size and high - low < LOWEST_RISER * size:
