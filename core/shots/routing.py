@@ -71,7 +71,9 @@ def route_request(
         ],
         database.size,
         shot.environment,
-        GroundPace(shot.terrain, database.size, speeds.walk) if shot.terrain else None,
+        GroundPace(shot.terrain, database.size, speeds.walk, travel.haste)
+        if shot.terrain
+        else None,
     )
 
 

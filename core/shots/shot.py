@@ -46,6 +46,7 @@ class Travel:
     facing_point: Complexes | None = None  # one a tick: a place to face instead
     live: LiveMatching | None = None  # None plans the whole segment at once
     beats: Sequence[Beat] = ()  # in order, among the marks of a `PathGoal` or a `MarksGoal`
+    haste: float = 1.0  # times the usual cadence, on the flights after the last mark
 
     def from_tick(self, tick: int) -> Travel:
         """The same from a later tick on, and with an open end. Its goal is not changed."""

@@ -19,6 +19,7 @@ from ..notices import Notice
 from ..planning.seams import Seam
 from ..routes.easing import ease_ticks
 from ..routes.route import TURN_RATE, Route
+from ..stairs.pace import HASTES, on_flights
 from ..takes.crossfade import crossfade
 from ..takes.splicing import appended
 from ..takes.take import Take
@@ -26,7 +27,7 @@ from .beat_places import placed
 from .boundaries import Boundary, beat_boundary
 from .goals import PathGoal
 from .remainder import Remainder, is_under_way
-from .routing import SHORTEST_JOIN
+from .routing import SHORTEST_JOIN, route_request
 from .shot import Shot, Travel
 
 _SHORTEST_TRAVEL = round(SHORTEST_JOIN * TICK_RATE) + 1  # ticks
@@ -34,6 +35,7 @@ _THERE, _FACING_IT = 0.15, 0.35  # leg lengths and radians from a beat's start: 
 _SHUFFLE = 0.7  # leg lengths a second
 _SETTLE = 6  # ticks at rest before a beat that starts standing
 _HURRY = 0.9  # of the fastest clip's speed
+_RUNS = 2.0, 3.0, 5.0  # times the usual speed, between flights
 
 
 class Chosen(NamedTuple):
@@ -135,10 +137,39 @@ def _approach(rest: Remainder, marks: int, entry: Seam, due: int | None) -> tupl
     natural = _ticks_to(rest, travel, entry)
     if due is None or due >= natural:
         return travel, natural if due is None else due
+    if over_stairs := _hurried_over_stairs(rest, travel, entry, due):
+        return over_stairs
     hurried = replace(travel, speed=np.array([_HURRY * speeds.fastest]))
     return travel, max(
         due, min(_ticks_to(rest, hurried, entry), _ticks_to_shuffle(rest, travel, entry), natural)
     )
+
+
+def _hurried_over_stairs(
+    rest: Remainder, travel: Travel, entry: Seam, due: int
+) -> tuple[Travel, int] | None:
+    """As `_approach`, with as little haste as will do. None if no flight follows the last mark.
+
+    A flight cannot be sped up as much as a floor can, so each gets a pace of its own.
+    """
+    if not (terrain := rest.shot.terrain):
+        return None
+    route, database = rest.route_to(travel, entry), rest.database
+    since = max((mark.tick for mark in route.marks), default=0)
+    if not on_flights(route.position, route.height[0], terrain, database.size)[since:].any():
+        return None
+    request = route_request(rest.shot, travel, database)
+    ticks = np.arange(max(since + 1, len(request.speed)))
+    usual = request.speed[np.minimum(ticks, len(request.speed) - 1)]
+    most = np.maximum(usual, _HURRY * request.speeds.fastest * (ticks >= since))
+    for haste, level in (*HASTES[1:], *((HASTES[-1][0], level) for level in _RUNS)):
+        hurried = replace(travel, speed=np.minimum(usual * level, most), haste=haste)
+        if len(rest.route_to(hurried, entry).notices) > len(route.notices):
+            break  # There is no room for that speed.
+        travel = hurried
+        if _ticks_to(rest, travel, entry) <= due:
+            break
+    return travel, max(_ticks_to(rest, travel, entry), due)
 
 
 def _is_there(rest: Remainder, entry: Seam) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Complexes, Floats
 from ..clips.leaning import gravity
 from ..ground import TICK, TICK_RATE, distances
 from ..routes.paths import Path, with_braking
@@ -16,7 +16,7 @@ from .flights import LOWEST_RISER, Profile, profile_along
 
 _CADENCE = 0.5  # steps in the time unit of a leg's pendulum: 1.7 a second for a person
 # For a mark that is hard to meet, in the order tried: times that cadence, and times the walk.
-_HASTES = (1, 1), (1.12, 1.1), (1.25, 1.25), (1.4, 1.4), (1.55, 1.5), (1.7, 1.5), (1.9, 1.5)
+HASTES = (1, 1), (1.12, 1.1), (1.25, 1.25), (1.4, 1.4), (1.55, 1.5), (1.7, 1.5), (1.9, 1.5)
 _BRAKING = 1.3  # leg lengths a second squared
 _BEFORE, _AFTER = 0.5, 0.25  # leg lengths outside a flight's risers that are walked at its pace
 _SLOPE_RUN = 1.0  # leg lengths over which a slope is measured
@@ -39,6 +39,7 @@ class GroundPace:
     terrain: Terrain
     size: float  # a leg's length
     walk: float  # its usual speed
+    haste: float = 1.0  # times the usual cadence, on the flights after the last mark
 
     def along(
         self, path: Path, speed: float, marks: Sequence[Mark], stations: Floats
@@ -53,6 +54,7 @@ class GroundPace:
         distance = path.distance
         stairs, slopes = self._on_stairs(profile, distance), self._on_slopes(profile, distance)
         slopes *= speed
+        stairs[distance > max(stations, default=0)] *= self.haste
         timed = [(mark, at) for mark, at in zip(marks, stations, strict=True) if mark.timed]
         for (before, start), (mark, stop) in pairwise([(Mark(0, 0j), 0.0), *timed]):
             part = (distance >= start) & (distance <= stop)
@@ -82,6 +84,15 @@ class GroundPace:
         notices = (n._replace(start=later(n.start), end=later(n.end)) for n in route.notices)
         return replace(route.resampled(along), notices=tuple(notices))
 
+    def slowed_lap(self, lap: Route) -> Route:
+        """`slowed` as the middle lap of three, since a flight may lie across its start."""
+        thrice = lap.laps(np.arange(3 * len(lap) - 2))
+        if (slow := self.slowed(thrice)) is thrice:
+            return lap
+        along = distances(slow.position)
+        start, stop = np.interp(along[-1] * np.array([1, 2]) / 3, along, np.arange(len(slow)))
+        return slow.resampled(np.linspace(start, stop, round(stop - start) + 1))
+
     def _on_stairs(self, profile: Profile, distance: Floats) -> Floats:
         """The speed at some distances that takes one tread a step. Infinite off the flights."""
         size, limits = self.size, np.full(len(distance), np.inf)
@@ -109,12 +120,22 @@ class GroundPace:
         """By how much to raise the limits at some distances, to cover those in time."""
         if len(limits) < 2 or np.isinf(limits).all():
             return 1.0
-        for haste, level in _HASTES:
+        for haste, level in HASTES:
             speed = np.minimum(haste * limits, level * self.walk)
             speed = with_braking(speed, distance, _BRAKING * self.size)
             if np.ptp(distance) * np.mean(1 / speed) <= seconds:
                 break
         return haste
+
+
+def on_flights(track: Complexes, start: float, terrain: Terrain, size: float) -> Bools:
+    """The ticks on which a track is on a flight, or within a step of one. `start` is a height."""
+    distance, near = distances(track), np.zeros(len(track), bool)
+    for flight in profile_along(track, start, terrain, size).flights:
+        first, last = flight.stations[[0, -1]]
+        if last > first:
+            near |= (distance > first - _BEFORE * size) & (distance < last + _BEFORE * size)
+    return near
 
 
 def with_ramps(route: Route, terrain: Terrain, size: float) -> Route:
