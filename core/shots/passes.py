@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..arrays import Bools
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..directing.beats import Performance
@@ -19,6 +20,9 @@ from ..live.replay import inertialized, leaned_live, lock_feet
 from ..notices import Notice
 from ..planning.seam_blending import blend_into_seams
 from ..planning.seams import Seam
+from ..routes.route import Terrain
+from ..stairs.flights import LOWEST_RISER
+from ..stairs.pace import on_flights
 from ..stairs.posing import on_steps
 from ..takes.foot_planting import plant_feet
 from ..takes.lean import leaned
@@ -27,7 +31,7 @@ from ..takes.take import Take
 from .boundaries import seam_poses
 from .shot import Shot
 
-_ON_POINT = 0.025  # leg lengths
+_ON_POINT, _ON_THE_SPOT = 0.025, 0.5  # leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +111,26 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
     on_floor = plant_feet(database.legs, track, shot.terrain, planted)
     if not shot.terrain or not (body := context.skeleton.body):
         return on_floor
-    free = np.ones(len(track.poses), bool)
-    for beat in context.beats:  # Its steps are its own.
-        free[beat.first : beat.first + len(beat)] = False
+    free = _free_for_treads(track, context, shot.terrain)
     return on_steps(database, body, track, on_floor, shot.terrain, planted, free, shot.lean)
+
+
+def _free_for_treads(track: PoseTrack, context: PassContext, terrain: Terrain) -> Bools:
+    """A beat's steps are its own, unless it stands on a flight. One that walks there is noted."""
+    free, size = np.ones(len(track.poses), bool), context.database.size
+    if not context.beats:
+        return free
+    stairs = on_flights(track.root.position, track.height[0], terrain, size)
+    for beat in context.beats:
+        ticks = slice(beat.first, beat.first + len(beat))
+        upright_there = stairs[ticks].any() and not beat.seated
+        stands = np.abs(beat.hips - beat.hips[0]).max() < _ON_THE_SPOT * size
+        walks = not stands and (track.contacts[ticks] > 0.5).any((1, 2)).all()
+        free[ticks] = upright_there and stands
+        if upright_there and walks and np.ptp(beat.frames.height) > LOWEST_RISER * size:
+            text = f'play "{beat.name}" on stairs, which its steps do not fit; move its beat'
+            context.notices.append(Notice(beat.first * TICK, (ticks.stop - 1) * TICK, text))
+    return free
 
 
 # In the order in which they run. Existing animation has a lean of its own, so it is joined after

@@ -25,7 +25,7 @@ from ..rigs.leg_ik import Legs
 from ..routes.ground_checks import ground_notices
 from ..routes.mark_checks import missed_marks
 from ..routes.route import Route
-from ..stairs.checks import sunken_feet
+from ..stairs.checks import skipped_treads, sunken_feet
 from ..stairs.planning import plan_with_stairs
 from ..takes.expectation import Expectation, expectation_of
 from ..takes.gait_checks import gait_notices
@@ -39,6 +39,7 @@ from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
 from .staging import Chosen, stage
+from .stair_laps import plan_laps_with_stairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +134,11 @@ def _choose(
     if segment.live:
         job = play_route(database, route, *segment.live, segment.frames.ticks, shot.name)
         return Chosen((yield from job), route)
-    if route.closed:
-        return Chosen((yield from laps.plan_laps(database, route)), route)
-    if shot.terrain and skeleton.body:
+    if route.closed and shot.terrain and skeleton.body:
+        job = plan_laps_with_stairs(database, skeleton.body, route, shot.terrain, shot.name)
+    elif route.closed:
+        job = laps.plan_laps(database, route)
+    elif shot.terrain and skeleton.body:
         job = plan_with_stairs(database, skeleton.body, route, shot.terrain, seams, shot.name)
     else:
         job = plan(database, route, seams, shot.name)
@@ -191,8 +194,9 @@ def _checked(
     notices = ground_notices(points, take.seconds, shot.terrain, size, shot.unit)
     notices += gait_notices(database, take)
     if shot.terrain:
-        planned = take.planned and shot.foot_lock
-        notices += sunken_feet(database, track, shot.terrain, shot.unit, planned=planned)
+        planned, joins = take.planned and shot.foot_lock, shot.existing
+        notices += sunken_feet(database, track, shot.terrain, shot.unit, joins, planned=planned)
+        notices += skipped_treads(database, track, shot.terrain) if planned else []
     for beat in beats:  # It may leap a gap, and its steps are its own.
         start, end = beat.first * TICK, (beat.first + len(beat)) * TICK
         notices = [each for each in notices if not start <= each.start <= each.end <= end]

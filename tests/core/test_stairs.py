@@ -8,16 +8,27 @@ import numpy as np
 import pytest
 import revisions
 from demo_database import demo_database, demo_skeleton
-from motion_matching.core.arrays import length, runs
-from motion_matching.core.ground import GroundTransform, Place, flat
+from motion_matching.core.arrays import length, runs, smoothstep
+from motion_matching.core.directing.beats import Beat
+from motion_matching.core.ground import GroundTransform, Place, flat, raised
 from motion_matching.core.jobs import finish
 from motion_matching.core.routes.route import Mark
 from motion_matching.core.shots.frame_range import FrameRange
-from motion_matching.core.shots.goals import MarksGoal, PathGoal, TargetGoal, VelocityGoal
+from motion_matching.core.shots.goals import (
+    LapGoal,
+    MarksGoal,
+    PathGoal,
+    TargetGoal,
+    VelocityGoal,
+)
 from motion_matching.core.shots.shot import Shot
 from motion_matching.core.shots.solver import solve, world_joints
 from motion_matching.core.stairs.flights import profile_along
+from motion_matching.core.stairs.soles import GAP, level_turns, soles_of
+from motion_matching.core.stairs.strides import _clear_swing
+from motion_matching.core.stairs.treads import Foothold
 from revisions import travel
+from test_beats_and_looks import ID, heads, library, played
 from test_report import LIVE
 from test_shots import line
 
@@ -168,3 +179,61 @@ def test_an_edit_after_the_stairs_leaves_them_alone():
     tick = int(np.argmax(result.route.position.imag < -10))
     edit = revisions.Edit(before, after, tick)
     assert revisions.ticks_changed_before(edit, clips(), demo_skeleton(), terrain=steps) < 150
+
+
+@pytest.mark.parametrize("start", [0, 1, 2])
+def test_a_loop_takes_one_tread_a_step_wherever_it_starts(start):
+    def ridge(points):
+        """The flight, and beside it a ramp to come down by."""
+        return np.where(points[:, 0] < 1, steps(points), TOP * np.clip(-points[:, 1] / 6, 0, 1))
+
+    corners = np.roll([0, -3.5j, -7j, 2 - 7j, 2 + 1j, 1j], -start)
+    points = raised(np.append(corners, corners[0]))
+    points[:, 2] = ridge(points)
+    result, joints = solved(travel(LapGoal(points, "Lap")), ridge)
+    ticks, treads = footfalls(joints)
+    climbed = np.array(treads)[joints[ticks, 0, 0, 0] < 1].tolist()
+    assert sorted(set(climbed)) == list(range(1, TREADS + 1))
+    assert (joints[:, :, 1, 2] < joints[:, :, 0, 2]).all()
+    assert joints[-1] == pytest.approx(joints[0], abs=1e-3)
+    assert result.report.warnings == ()
+
+
+def test_a_beat_upstairs_hurries_to_be_on_time():
+    beat = Beat([ID["Wave"]], tick=235, point=np.array([0, -7, TOP]), sync=0.0)
+    result, bones = played(MarksGoal([]), beat, terrain=steps)
+    assert_climbed(result, world_joints(library()[0].legs, result.track), fastest=3.3)
+    assert heads(bones, "hips")[235, :2] == pytest.approx([0, -7], abs=0.03)
+
+
+@pytest.mark.parametrize("y", [-3.35, -3.45, -3.55])
+def test_a_beat_that_stands_on_a_flight_has_its_feet_on_treads(y):
+    beat = Beat([ID["Wave"]], point=np.array([0, y, 4 * RISE]))
+    result, _ = played(MarksGoal([Mark(0, -7j, timed=False)]), beat, terrain=steps)
+    feet = world_joints(library()[0].legs, result.track)[:, :, 2:].reshape(-1, 3)
+    assert (feet[:, 2] > steps(feet)).all()
+
+
+def test_a_beat_that_walks_on_a_flight_is_warned_of():
+    beat = Beat([ID["Walk"]], point=np.array([0, -2.3, 0]), yaw=0.0, sync=0.0)
+    warnings = played(MarksGoal([]), beat, terrain=steps)[0].report.warnings
+    assert any('play "Walk" on stairs' in text for text in warnings)
+
+
+def test_skipped_treads_are_warned_of():
+    keyed = replace(travel(VelocityGoal(np.full(180, -1.3j))), frames=FrameRange(1, 180, 30))
+    result, joints = solved(keyed)
+    assert len(footfalls(joints)[1]) < TREADS
+    assert any("skip treads" in text for text in result.report.warnings)
+
+
+def test_a_swing_that_overshoots_towards_a_riser_is_held_back_and_not_lifted():
+    soles, size, ticks = soles_of(clips(), demo_skeleton().body), clips().size, np.arange(15)
+    ball = -1j * (FIRST - (soles.tip - soles.balls[0, 0]) - GAP * size)
+    way = raised(ball + 0.6j * (1 - smoothstep(ticks / 11)), soles.heights[0])
+    way[11:14, 1] -= 0.02
+    turns = level_turns(np.full(15, -np.pi / 2), np.zeros(15))
+    holds = [Foothold(0, at, at, flat(way[at]), 0j, -np.pi / 2, 0.0, 0.0) for at in (0, 14)]
+    cleared = _clear_swing(soles, way[None], turns, turns, *holds, steps, size)
+    assert (cleared - way)[:, 2].max() < RISE / 3
+    assert cleared[[0, -1]] == pytest.approx(way[[0, -1]], abs=1e-3)
