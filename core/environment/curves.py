@@ -86,7 +86,20 @@ def relaxed(
     """A walkable polyline (points, 3) as an elastic rod that keeps clear of obstacles.
 
     Its ends stay. It leaves and reaches them along any `ways` that are not zero, room allowing.
+    A stretch at an end that lies within a seat stays too, since its top would be taken for floor.
     """
+    nodes = floors_along(field, points)
+    buried = (nodes != NO_NODE) & (field.height[nodes] > points[:, 2] + field.size.step)
+    first, last = int(buried.argmin()), len(points) - int(buried[::-1].argmin())
+    if buried.all() or last - first < 2:
+        return points
+    ways = ways[0] * (not buried[0]), ways[1] * (not buried[-1])
+    return np.vstack([points[:first], _rod(field, body, points[first:last], ways), points[last:]])
+
+
+def _rod(
+    field: HeightField, body: BodySize, points: Floats, ways: tuple[complex, complex]
+) -> Floats:
     spacing, ends = _SPACING * field.size.cell, points[[0, -1]]
     for _ in range(_ROUNDS):
         points = _on_floors(field, evenly(points, spacing))

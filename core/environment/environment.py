@@ -159,11 +159,16 @@ class Environment:
         out = self._way_out(point)
         return int(self.patches.region_of(out[-1])) if len(out) else -1
 
+    def _node_under(self, point: Floats) -> int:
+        """For a point on its floor. One within a low seat has none, rather than the seat's top."""
+        node = int(self.nodes(point))
+        return NO_NODE if self.field.height[node] > point[2] + self.field.size.step else node
+
     def _way_out(self, start: Floats) -> Ints:
         """Nodes from a start to where the body fits, and if possible has somewhere to go."""
         patches, start, leg = self.patches, self.on_floor(start), self.body.leg
         for wanted in patches.is_roomy, patches.fits:
-            if len(out := way_out(self.field, int(self.nodes(start)), wanted, _TIGHT_SPOT * leg)):
+            if len(out := way_out(self.field, self._node_under(start), wanted, _TIGHT_SPOT * leg)):
                 return out
         return self._leap(start, patches.fits, _OFF_THE_FLOOR * leg)
 
@@ -173,7 +178,7 @@ class Environment:
         def wanted(nodes: Ints) -> Bools:
             return self.patches.region_of(nodes) == region
 
-        node, reach = int(self.nodes(end)), _TIGHT_SPOT * self.body.leg
+        node, reach = self._node_under(end), _TIGHT_SPOT * self.body.leg
         if squeeze and node == NO_NODE:
             return self._leap(end, wanted, reach / 2)
         return way_out(self.field, node, wanted, reach if squeeze else self.body.radius / 2)
@@ -183,6 +188,8 @@ class Environment:
         field = self.field
         nodes = field.nodes_around(complex(flat(point)), reach)
         nodes = nodes[wanted(nodes) & (np.abs(field.height[nodes] - point[2]) < self.body.leg)]
+        level = np.abs(field.height[nodes] - point[2]) <= field.size.step
+        nodes = nodes[level] if level.any() else nodes  # and not the top of what it is in
         return nodes[[self._gaps(nodes, point).argmin()] * 2] if len(nodes) else nodes
 
     def _gaps(self, nodes: Ints, point: Floats) -> Floats:

@@ -110,6 +110,17 @@ def test_a_body_squeezes_into_and_out_of_a_pocket_among_furniture_only_when_it_m
         assert min(gaps_to(found.points, box).min() for box in chairs) > 0.1
 
 
+@pytest.mark.parametrize("seat", [(0.6, 0.6, 0.45), (2, 0.9, 0.36), (2, 1.6, 0.6)])
+def test_a_way_into_or_out_of_the_edge_of_a_solid_seat_keeps_to_the_floor(seat):
+    environment = environment_of([FLOOR, (0, 0, seat[2] / 2, *seat, 0)])
+    edge, outside = np.array([0, 0.1 - seat[1] / 2, 0]), np.array([3.0, 2, 0])
+    for found in environment.way(outside, edge, squeeze=True), environment.way(edge, outside):
+        assert found.arrives
+        assert found.points[:, 2] == pytest.approx(0, abs=1e-3)
+        assert distances(flat(found.points))[-1] < 6.5
+        assert environment.floors_along(found.points) == pytest.approx(0, abs=1e-3)
+
+
 def test_a_floor_that_no_stairs_lead_to_is_named():
     points, arrives, obstacle = way([FLOOR, UPSTAIRS[-1]], (3, 3, 0), (-2, -6, 2.52))
     assert (arrives, obstacle) == (False, 'no stairs or ramp lead to "Box 1"')
