@@ -89,13 +89,6 @@ class Route:
             notices=tuple(note for note in self.notices if note.start * TICK_RATE < ticks),
         )
 
-    def laps(self, ticks: Ints) -> Route:
-        """A lap on any ticks, before and after its own too. It has no marks or notices."""
-        laps, within = np.divmod(ticks, len(self) - 1)
-        turned = 2 * np.pi * np.round((self.yaw[-1] - self.yaw[0]) / (2 * np.pi))
-        yaw = self.yaw[within] + turned * laps
-        return replace(self._pick(within), yaw=yaw, marks=(), notices=(), closed=False)
-
     def delayed(self, seconds: float) -> Route:
         """The route after a wait at its start."""
         wait = round(seconds * TICK_RATE)

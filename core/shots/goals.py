@@ -241,8 +241,7 @@ class LapGoal:
         speed = request.speed.max() if end is None else distances(line)[-1] * fps / (end - start)
         if not speed:
             raise MotionMatchingError(f'The speed along "{self.name}" is zero. Raise it.')
-        lap = laps.lap_of(points, float(speed), request.speeds, request.size)
-        lap = request.ground.slowed_lap(lap) if request.ground else lap
+        lap = laps.lap_of(points, float(speed), request.speeds, request.size, request.limits)
         seconds = (round((len(lap) - 1) * TICK * fps) if end is None else end - start) / fps
         if seconds < laps.SHORTEST_LAP:
             raise MotionMatchingError(

@@ -41,14 +41,19 @@ class RouteRequest:
     def yaw(self) -> float:
         return float(self.start.root.yaw)
 
+    @property
+    def limits(self) -> paths.SpeedLimits | None:
+        return self.ground.along if self.ground else None
+
     def along(self, path: paths.Path, marks: Sequence[Mark], start_yaw: float | None) -> Route:
         """A path's route, no faster on tagged ticks than the tagged clips can go."""
         speed, (marks, notices) = self.speed, one_a_tick(marks, self.size)
         for ticks, speeds in self.tagged_speeds:
             notices += speed_notices(speed * ticks, speeds)
             speed = np.where(ticks, np.minimum(speed, reachable(speeds)[1]), speed)
-        limits = self.ground.along if self.ground else None
-        route = paths.route_along(path, speed, self.speeds, self.size, marks, start_yaw, limits)
+        route = paths.route_along(
+            path, speed, self.speeds, self.size, marks, start_yaw, self.limits
+        )
         return replace(route, notices=(*route.notices, *notices))
 
     def on_course(self, course: Course, start_yaw: float | None) -> Route:

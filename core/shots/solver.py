@@ -26,6 +26,7 @@ from ..routes.ground_checks import ground_notices
 from ..routes.mark_checks import missed_marks
 from ..routes.route import Route
 from ..stairs.checks import skipped_treads, sunken_feet
+from ..stairs.pace import on_flights
 from ..stairs.planning import plan_with_stairs
 from ..takes.expectation import Expectation, expectation_of
 from ..takes.gait_checks import gait_notices
@@ -39,7 +40,6 @@ from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
 from .staging import Chosen, stage
-from .stair_laps import plan_laps_with_stairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,15 +134,19 @@ def _choose(
     if segment.live:
         job = play_route(database, route, *segment.live, segment.frames.ticks, shot.name)
         return Chosen((yield from job), route)
-    if route.closed and shot.terrain and skeleton.body:
-        job = plan_laps_with_stairs(database, skeleton.body, route, shot.terrain, shot.name)
-    elif route.closed:
-        job = laps.plan_laps(database, route)
-    elif shot.terrain and skeleton.body:
-        job = plan_with_stairs(database, skeleton.body, route, shot.terrain, seams, shot.name)
-    else:
-        job = plan(database, route, seams, shot.name)
-    take = yield from job
+    terrain, body = shot.terrain, skeleton.body
+
+    def planner(route: Route, name: str | None = None) -> Job[Take]:
+        if terrain and body:
+            return plan_with_stairs(database, body, route, terrain, seams, name)
+        return plan(database, route, seams, name)
+
+    if route.closed:
+        stairs = (
+            on_flights(route.position, route.height[0], terrain, database.size) if terrain else None
+        )
+        return Chosen((yield from laps.plan_laps(database, route, planner, stairs)), route)
+    take = yield from planner(route, shot.name)
     if seams.sides():
         take = on_known_roots(match_phase(database, take, seams), boundaries)
     return Chosen(take, route)

@@ -84,15 +84,6 @@ class GroundPace:
         notices = (n._replace(start=later(n.start), end=later(n.end)) for n in route.notices)
         return replace(route.resampled(along), notices=tuple(notices))
 
-    def slowed_lap(self, lap: Route) -> Route:
-        """`slowed` as the middle lap of three, since a flight may lie across its start."""
-        thrice = lap.laps(np.arange(3 * len(lap) - 2))
-        if (slow := self.slowed(thrice)) is thrice:
-            return lap
-        along = distances(slow.position)
-        start, stop = np.interp(along[-1] * np.array([1, 2]) / 3, along, np.arange(len(slow)))
-        return slow.resampled(np.linspace(start, stop, round(stop - start) + 1))
-
     def _on_stairs(self, profile: Profile, distance: Floats) -> Floats:
         """The speed at some distances that takes one tread a step. Infinite off the flights."""
         size, limits = self.size, np.full(len(distance), np.inf)

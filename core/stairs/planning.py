@@ -40,7 +40,12 @@ _ROOT_EASE = 0.8 * TICK_RATE  # ticks over which the searched root meets the rou
 
 
 def plan_with_stairs(
-    database: Database, body: Body, route: Route, terrain: Terrain, seams: Ends[Seam], name: str
+    database: Database,
+    body: Body,
+    route: Route,
+    terrain: Terrain,
+    seams: Ends[Seam],
+    name: str | None,
 ) -> Job[Take]:
     """As `plan`, with one tread a step on each flight that a biped walks forwards."""
     size, climbs = database.size, []
