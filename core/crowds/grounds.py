@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Ints
 from ..environment.body_size import human_size
 from ..environment.environment import Environment
 from ..environment.height_field import NO_NODE, FieldSize, build_field
@@ -16,6 +16,8 @@ from ..routes.route import Terrain
 _CELL = 0.15  # leg lengths, of the grid that holds an area's outline...
 _MOST_CELLS = 600  # ...unless it would have more than this along a side
 _ISLAND = 0.1  # of the largest part of a floor: a smaller part, such as a table top, stays empty
+_RESTING = 0.1  # of an area: with this much of it on a floor, that is the floor that is meant
+_COLUMN = 8  # points, on average, in each column in which floors over each other are looked for
 
 
 class Area:
@@ -34,6 +36,7 @@ class Area:
         if abs(areas.sum()) < 1e-3 * np.abs(areas).sum():  # It is closed, and may be inside out.
             kept = up if areas @ height > 0 else down
         self._faces, self._covered = faces[kept], np.cumsum(np.abs(areas[kept]))
+        self.name, self.extent = name, float(self._covered[-1])  # seen from above, all levels
         self.level = bool(np.ptp(self._faces[..., 2]) < 1e-3 * size)
         cell = max(_CELL * size, float(np.ptp(points[:, :2], axis=0).max()) / _MOST_CELLS)
         outline = Triangles(raised(flat(points)), corners[kept], np.zeros(1, int), (name,))
@@ -78,8 +81,25 @@ class Grounds(NamedTuple):
         """Those of the area's points (n, 3) that have an open floor, dropped on to it."""
         if not self.environment:
             return raised(flat(points), self.floor(points))
-        points = raised(flat(points), self.environment.heights(points))
-        regions = self.environment.regions(points)
+        body, dropped = (
+            self.environment.body,
+            raised(flat(points), self.environment.heights(points)),
+        )
+        regions, drops = self.environment.regions(dropped), points[:, 2] - dropped[:, 2]
+        if np.mean((regions >= 0) & (drops < body.step)) > _RESTING:
+            regions = np.where(drops < body.height, regions, -1)  # It may jut out over a storey.
         counts = np.bincount(regions + 1)
         counts[0] = 0
-        return points[counts[regions + 1] > _ISLAND * counts.max()]
+        kept = counts[regions + 1] > _ISLAND * counts.max()
+        dropped, regions = dropped[kept], regions[kept]
+        column = np.sqrt(_COLUMN * self.area.extent / len(points))
+        return dropped[~_on_roofs(dropped, regions, column, body.height)]
+
+
+def _on_roofs(points: Floats, regions: Ints, column: float, headroom: float) -> Bools:
+    """Which points are in a region that lies mostly over others, judged in columns of a width."""
+    columns = np.unique(np.round(flat(points) / column), return_inverse=True)[1]
+    upwards = np.argsort(points[:, 2])
+    lowest = upwards[np.unique(columns[upwards], return_index=True)[1]][columns]
+    over = (points[:, 2] - points[lowest, 2] > headroom) & (regions != regions[lowest])
+    return np.bincount(regions, over)[regions] > np.bincount(regions)[regions] / 2

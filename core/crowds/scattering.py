@@ -41,6 +41,11 @@ def scatter(models: Sequence[Model], count: int, random: np.random.Generator) ->
     kinds = random.permutation(np.arange(count) % len(models)).tolist()
     grounds = models[0].grounds
     spots = grounds.open(grounds.area.points(count * _TRIES // 4 + 2000, random))
+    if not len(spots):
+        raise MotionMatchingError(
+            f'The environment has no floor to stand on under the area "{grounds.area.name}". '
+            "Put a floor in its collection, and the area on or above that."
+        )
     starts: list[Start] = []
     taken = np.zeros((count, len(_AHEAD)), complex)  # where each walks at first
     heights, radii, tried = np.zeros(count), np.zeros(count), 0

@@ -19,8 +19,8 @@ PROPS = [(0, 0, 0.3, 3, 3, 0.6, 30), (4, -4, 2, 0.8, 0.8, 4, 0), (-3, 5, 0.225, 
 RADII = (0.3, 0.6)
 
 
-def area_of(box):
-    shape = triangles_of([box])
+def area_of(*boxes):
+    shape = triangles_of(boxes)
     return Area("Area", shape.points, shape.corners, LEG)
 
 
@@ -111,3 +111,30 @@ def test_an_area_that_is_too_small_or_upright_is_refused():
         scattered(Grounds(area_of((0, 0, 0, 5, 5, 0.1, 0))), 40, 0)
     with pytest.raises(MotionMatchingError, match='"Area" has no room'):
         area_of((0, 0, 0, 5, 0, 3, 0))
+
+
+def start_heights(area, boxes):
+    crowd = scattered(Grounds(area, environment_of(boxes)), 8, 0)
+    return {round(float(each.start.height), 2) for each in crowd}
+
+
+def test_an_area_that_juts_out_over_a_lower_floor_leaves_that_empty():
+    balcony = (-4, 0, 2.9, 8, 16, 0.2, 0)
+    assert start_heights(area_of((0, 0, 2.95, 16, 16, 0.1, 0)), [FLOOR, balcony]) == {3}
+
+
+def test_a_whole_building_for_an_area_has_nobody_on_its_roof():
+    building = [FLOOR, (-2, 0, 2.9, 12, 16, 0.2, 0)]
+    assert start_heights(area_of(*building), building) == {0}
+
+
+@pytest.mark.parametrize("lift", [0, 5])
+def test_terraces_side_by_side_are_both_filled(lift):
+    terraces = [(-4, 0, -0.25, 8, 16, 0.5, 0), (4, 0, 2.75, 8, 16, 0.5, 0)]
+    area = area_of(*np.add(terraces, [0, 0, lift, 0, 0, 0, 0]))
+    assert start_heights(area, terraces) == {0, 3}
+
+
+def test_an_area_under_the_floor_is_refused_for_that():
+    with pytest.raises(MotionMatchingError, match='no floor to stand on under the area "Area"'):
+        start_heights(area_of((0, 0, -2, 8, 8, 0.1, 0)), [FLOOR])
