@@ -128,6 +128,10 @@ class Traffic:
         others = self.passers(first, len(ticks), position, body.radius + 2 * body.size, bodies)
         closing = np.gradient(position)[:, None] - others.stride
         gaps = nearest_approach(others.position - position[:, None], closing)
+        if not first:  # There is no time before it, and the others' strides are halved there.
+            gap = others.position[0] - position[0]
+            ahead = (position[1] - position[0] - 2 * others.stride[0]) / 2
+            gaps[0] = nearest_approach(gap - ahead / 2, ahead)
         apart = np.abs(others.height - height) > SAME_STOREY * body.size
         gaps = np.where(apart | np.isnan(gaps), np.inf, gaps - others.radius - body.radius)
         return gaps.min(1, initial=np.inf)

@@ -97,9 +97,14 @@ class Wandering:
             for start, stop in runs(stands & (wanderer.speed > 0))
             if stop - start > _STUCK * TICK_RATE
         ]
-        outside = wanderer.grounds.area.clearance(raised(route.position, route.height)) <= 0
+        points = raised(route.position, route.height)
+        outside = wanderer.grounds.area.clearance(points) <= 0
         text = "wander outside the area. Start the character inside it"
         notices += [Notice(start * TICK, (stop - 1) * TICK, text) for start, stop in runs(outside)]
+        if environment := wanderer.grounds.environment:
+            inside = runs(environment.clearance(points)[0] < wanderer.body.radius / 2)
+            text = "wander through the set or off its floor. Start the character somewhere open"
+            notices += [Notice(start * TICK, (stop - 1) * TICK, text) for start, stop in inside]
         gaps = self._traffic.gaps(self._party_of[index].members, route, wanderer.body)
         return (*notices, *touch_notices(gaps[: len(route) // STEP]))
 

@@ -12,11 +12,10 @@ from ..clips.database import Database
 from ..crowds.crowd_steering import play_routes
 from ..crowds.parties import Wanderer
 from ..crowds.separation import Walker, check_total_length, separate
-from ..crowds.standing_room import Claim, standing_places
 from ..crowds.traffic import Obstacle
 from ..crowds.turn_taking import Traveller, take_turns
+from ..crowds.wander_starts import with_room_to_start
 from ..crowds.wandering import wander
-from ..ground import GroundTransform, Place, flat
 from ..jobs import Job, Progress, part
 from ..routes.route import Route
 from .crowd_ends import claims_of, route_alone, routes_with_room, with_moved_ends_noted
@@ -89,7 +88,7 @@ def _in_turns(members: list[Member], others: list[Obstacle], under_way: bool) ->
     ]
 
 
-def _wandering(members: list[Member], others: list[Obstacle], _: bool) -> Job[list[Route]]:
+def _wandering(members: list[Member], others: list[Obstacle], under_way: bool) -> Job[list[Route]]:
     """With an open end, they wander for as long as anyone else walks."""
     ticks = members[0].travel.frames.ticks
     goals = [each.travel.goal for each in members if isinstance(each.travel.goal, WanderGoal)]
@@ -98,10 +97,8 @@ def _wandering(members: list[Member], others: list[Obstacle], _: bool) -> Job[li
     )
     check_total_length(len(members), ticks)
     wanderers = wanderers_of(members)
-    claims = [Claim(each.start.point, each.body) for each in wanderers]
-    for index, point in enumerate(standing_places(claims, claims_of(others, 0))):
-        root = GroundTransform(flat(point), wanderers[index].start.root.yaw)
-        wanderers[index] = wanderers[index]._replace(start=Place(root, point[2]))
+    if not under_way:
+        wanderers = with_room_to_start(wanderers, claims_of(others, 0))
     return (yield from wander(wanderers, others, ticks))
 
 

@@ -8,7 +8,7 @@ from motion_matching.core.clips.database import Speeds
 from motion_matching.core.crowds.grounds import Area, Grounds
 from motion_matching.core.crowds.parties import Wanderer
 from motion_matching.core.crowds.scattering import Model, scatter
-from motion_matching.core.crowds.traffic import Body, Obstacle
+from motion_matching.core.crowds.traffic import Body, Obstacle, Traffic
 from motion_matching.core.crowds.wandering import wander
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.ground import TICK_RATE, raised
@@ -138,3 +138,17 @@ def test_terraces_side_by_side_are_both_filled(lift):
 def test_an_area_under_the_floor_is_refused_for_that():
     with pytest.raises(MotionMatchingError, match='no floor to stand on under the area "Area"'):
         start_heights(area_of((0, 0, -2, 8, 8, 0.1, 0)), [FLOOR])
+
+
+def test_one_that_starts_in_a_prop_says_so(square):
+    (wanderer,) = scattered(Grounds(area_of((0, 0, -0.05, 2.5, 2.5, 0.1, 0))), 1, 0)
+    (route,) = walked([wanderer._replace(grounds=square)], 3)
+    assert any("through the set" in notice.text for notice in route.notices)
+
+
+@pytest.mark.parametrize("velocity", [-1.2, 1.2])
+def test_two_who_start_close_and_do_not_close_in_keep_their_room(velocity):
+    seconds, traffic = np.arange(TICK_RATE) / TICK_RATE + 0j, Traffic([0.4, 0.4])
+    traffic.reserve(1, Obstacle(0.9 + 1.2 * seconds, LEG))
+    gaps = traffic.gaps([0], Obstacle(velocity * seconds, LEG), Body(LEG, 0.4))
+    assert gaps[0] == pytest.approx(0.1)
