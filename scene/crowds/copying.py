@@ -33,8 +33,19 @@ def copy_character(character: Character, originals: list[Object], into: Collecti
                 animation.action = None
                 for track in list(animation.nla_tracks):
                     animation.nla_tracks.remove(track)
+    _show(copies[character.anchor], list(copies.values()))
     parts = tuple(copies[part] for part in character.parts)
     return Character(copies[character.anchor], copies[character.armature], parts)
+
+
+def _show(anchor: Object, copies: list[Object]) -> None:
+    """Undoes the hiding of a whole original. A mesh that was hidden among shown ones stays so."""
+    meshes = [each for each in copies if each.type == "MESH"]
+    for flag in ("hide_viewport", "hide_render"):
+        if meshes and all(getattr(each, flag) for each in meshes):
+            for each in copies:
+                setattr(each, flag, False)
+        setattr(anchor, flag, False)
 
 
 def _repoint(copy: Any, copies: dict[Object, Object]) -> None:

@@ -201,6 +201,38 @@ def test_a_member_outlives_its_partner_but_not_its_area(hero):
         api.bake_crowd(members)
 
 
+def test_members_start_clear_of_a_prop_that_was_put_on_them(hero):
+    api.set_environment(hero, room := set_of(box_sets.FLOOR))
+    members = api.add_crowd(hero, 4, area=floor(12), seed=1)
+    prop = (*members[0].location[:2], 0.5, 2, 2, 1, 0)
+    room.objects.link(mesh_of(prop))
+    results = api.bake_crowd(members, frame_end=90)
+    track = shown(members, results)
+    assert least_room_from([prop], members, track) > 0
+    assert least_room(members, track) > 0
+    assert warnings_of(results) == []
+
+
+def test_two_crowds_with_one_seed_share_an_area(hero):
+    area = floor(12)
+    members = api.add_crowd(hero, 4, area=area) + api.add_crowd(hero, 4, area=area)
+    results = api.bake_crowd(members, frame_end=90)
+    assert least_room(members, shown(members, results)) > 0
+    assert warnings_of(results) == []
+
+
+def test_copies_of_a_hidden_original_show_but_for_its_spare_meshes():
+    hero, area = api.add_demo_character(), floor(10)
+    for each in (hero, *hero.children):
+        each.hide_viewport = each.hide_render = True
+    (member,) = api.add_crowd(hero, 1, area=area)
+    assert not any(each.hide_viewport or each.hide_render for each in (member, *member.children))
+    assert hero.hide_render
+    floor(1).parent = hero
+    (member,) = api.add_crowd(hero, 1, area=area)
+    assert sorted(each.hide_render for each in member.children) == [False, True]
+
+
 def test_directed_characters_take_turns_at_a_door_and_say_if_an_end_is_taken():
     room, cast = set_of(box_sets.FLOOR, *WALL), [demo_character() for _ in range(3)]
     for each, start, end in zip(cast, (3, -3, 5), (-4, 4, -4), strict=True):
