@@ -193,7 +193,7 @@ def _in_order(fragments: Fragments) -> Fragments:
     keys |= column.astype(np.int64) << height_bits
     keys <<= index_bits
     keys |= np.arange(len(keys))
-    keys.sort()
+    keys.sort(kind="stable")  # This kind gains by the runs that neighbouring faces make.
     keys &= 2**index_bits - 1
     return Fragments(*(values.take(keys) for values in fragments))
 

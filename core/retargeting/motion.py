@@ -26,7 +26,8 @@ class BodyMotion:
     def points(self, bone: int, points: Floats) -> Floats:
         """Where a bone takes points (n, 3) of the stance: (frames, n, 3)."""
         offsets = points - self.stance.heads[bone]
-        return self.heads[:, bone, None] + offsets @ turns.inverse(self.turns[:, bone])
+        turned = (self.turns[:, bone].reshape(-1, 3) @ offsets.T).reshape(len(self.heads), 3, -1)
+        return self.heads[:, bone, None] + turned.swapaxes(1, 2)
 
     def joints(self, limb: Limb) -> Floats:
         """As `Stance.joints`: (frames, 3, 3)."""

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import Floats, length
-from ...core.ground import turn
 from .files import refusal
 
 RATE_TOLERANCE = 4e-4  # a share of the rate; under half the gap between 29.97 and 30
@@ -40,7 +39,9 @@ class Bvh:
 
 def read_bvh(path: Path) -> Bvh:
     text = "\n".join(_decode(path.read_bytes()).splitlines()).strip("\ufeff\x1a\0 \t\n")
-    text = re.sub(r"(?m)^[ \t]*(#|//).*$", "", text).lstrip()
+    if "#" in text or "//" in text:
+        text = re.sub(r"(?m)^[ \t]*(#|//).*$", "", text)
+    text = text.lstrip()
     if not text:
         raise refusal(path, "is empty")
     if text[:9].upper() != "HIERARCHY":
@@ -158,18 +159,20 @@ def _whole_channels(joint: _Joint, values: Floats) -> dict[str, Floats]:
 
 def _joint_matrices(joint: _Joint, channels: dict[str, Floats], frames: int) -> Floats:
     """From whole channels. Each rotation is about the axes that those before it have turned."""
-    matrices = np.tile(np.eye(4), (frames, 1, 1))
+    columns = np.repeat(np.eye(4)[..., None], frames, axis=2)  # (columns, rows, frames)
     for name, values in channels.items():
-        axis = "xyz".index(name[0])
         if name in _ROTATIONS:
-            a, b = (axis + 1) % 3, (axis + 2) % 3
-            turned = (matrices[:, :3, a] + 1j * matrices[:, :3, b]) * turn(-np.radians(values))[
-                :, None
-            ]
-            matrices[:, :3, a], matrices[:, :3, b] = turned.real, turned.imag
+            axis, angle = _ROTATIONS.index(name), np.radians(values)
+            a, b, cos, sin = (
+                columns[(axis + 1) % 3],
+                columns[(axis + 2) % 3],
+                np.cos(angle),
+                np.sin(angle),
+            )
+            a[:], b[:] = a * cos + b * sin, b * cos - a * sin
     given = [channels[name] for name in _POSITIONS if name in channels]
-    matrices[:, :3, 3] = np.transpose(given) if given else joint.offset
-    return matrices
+    columns[3, :3] = given or joint.offset[:, None]
+    return columns.T
 
 
 def _values(path: Path, text: str, frames: int, channels: int) -> Floats:

@@ -152,7 +152,8 @@ def _bvh_clip(skeleton: RestPose, joints: Floats, rate: float) -> ImportedClip:
     """A joint at rest has the file's axes, Y up, whatever axes the importer gave its bone."""
     axes = POINTING_UP.T @ skeleton.rest
     axes[:, :3, 3] = 0
-    poses = POINTING_UP @ absolute(joints, skeleton.parents) @ axes
+    joints[:, skeleton.parents < 0] = POINTING_UP @ joints[:, skeleton.parents < 0]
+    poses = absolute(joints, skeleton.parents) @ axes
     return ImportedClip("", np.arange(len(joints)) / rate, poses.astype(np.float32))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
@@ -13,19 +14,20 @@ from ...core.demo.clips import demo_clips
 from ...core.demo.gestures import gesture_clips
 from ...core.demo.skeleton import SKELETON
 from ...core.errors import MotionMatchingError
-from ...core.jobs import Job, Progress, finish
+from ...core.jobs import Job, Progress
 from ...core.limits import LONGEST_LIBRARY
 from ...core.retargeting.stance import Clip
 from ...core.rigs.bones import Bones
 from ...core.rigs.matrices import absolute, relative
 from ...core.rigs.names import other_activity, words
-from ...core.rigs.rig import compose
+from ...core.rigs.rig import Rig, compose
 from ...core.rigs.skin import Skin
 from ..body_parts import stored_parts
 from ..character import Character, listed_clips
 from ..clips.building import clip_rate
 from ..clips.sampling import sample_clip
-from ..curves import read_curves
+from ..curves import Curves, read_curves
+from ..rigs.binding import Binding
 from ..rigs.evaluation import evaluator
 from ..rigs.reading import read_rig
 from ..rigs.skin import read_skin
@@ -65,24 +67,13 @@ def bare_bones(names: Sequence[str], parents: Ints, rest: Floats, lengths: Float
 
 def armature_source(character: Character, actions: Sequence[Action]) -> Job[Source]:
     """Some of a character's actions, sampled on their own frames."""
-    armature, settings = character.armature, dict(listed_clips(character))
+    armature, listed = character.armature, dict(listed_clips(character))
     rig, binding = read_rig(character, [read_curves(action, armature) for action in actions])
     clips = []
     for index, action in enumerate(actions):
         yield Progress(index / len(actions), f"Reading {action.name}")
-        curves, rate = (
-            read_curves(action, armature),
-            clip_rate(character, action, settings.get(action)),
-        )
-        start, end = curves.frame_range()
-        _check_length(armature, action, (end - start) / rate)
-        frames, _ = curves.grid(start, end, rate, fine=False)
-        sampled = sample_clip(armature, rig, binding, curves, frames, rate)
-        with evaluator(armature, rig, binding) as evaluate:
-            poses = sampled.matrices(evaluate, np.arange(len(rig.names))).astype(np.float32)
-        origin = Origin(ARMATURE, character.anchor.name_full, action.name_full)
-        clip = Clip(poses, sampled.rate)
-        clips.append(SourceClip(action.name, clip, frames, rate, origin, curves.cyclic))
+        curves = read_curves(action, armature)
+        clips.append(_sampled(character, action, listed.get(action), curves, rig, binding))
     skin, parts = read_skin(character, rig), stored_parts(character, rig)
     return Source(
         f'"{armature.name}"', rig, skin, clips, parts, partial(surveyed_clips, character, rig)
@@ -91,13 +82,32 @@ def armature_source(character: Character, actions: Sequence[Action]) -> Job[Sour
 
 def surveyed_clips(character: Character, bones: Bones) -> list[Clip]:
     """Some of a character's clips, locomotion first, in the character space of `bones`."""
-    actions = [action for action, _ in listed_clips(character)]
-    actions.sort(key=lambda action: bool(other_activity(words(action.name))))
+    listed = dict(listed_clips(character))
+    actions = sorted(listed, key=lambda action: bool(other_activity(words(action.name))))
     if not actions:
         return []
-    source = finish(armature_source(character, actions[:_SURVEYED_CLIPS]))
-    shift = bones.home @ np.linalg.inv(source.bones.home)
-    return [each.clip._replace(poses=shift @ each.clip.poses) for each in source.clips]
+    read = {each: read_curves(each, character.armature) for each in actions[:_SURVEYED_CLIPS]}
+    rig, binding = read_rig(character, list(read.values()))
+    clips = (
+        _sampled(character, each, listed[each], read[each], rig, binding).clip for each in read
+    )
+    shift = bones.home @ np.linalg.inv(rig.home)
+    return [clip._replace(poses=shift @ clip.poses) for clip in clips]
+
+
+def _sampled(
+    character: Character, action: Action, settings: Any, curves: Curves, rig: Rig, binding: Binding
+) -> SourceClip:
+    armature = character.armature
+    rate = clip_rate(character, action, settings)
+    start, end = curves.frame_range()
+    _check_length(armature, action, (end - start) / rate)
+    frames, _ = curves.grid(start, end, rate, fine=False)
+    sampled = sample_clip(armature, rig, binding, curves, frames, rate)
+    with evaluator(armature, rig, binding) as evaluate:
+        poses = sampled.matrices(evaluate, np.arange(len(rig.names))).astype(np.float32)
+    origin = Origin(ARMATURE, character.anchor.name_full, action.name_full)
+    return SourceClip(action.name, Clip(poses, sampled.rate), frames, rate, origin, curves.cyclic)
 
 
 def _check_length(armature: Object, action: Action, seconds: float) -> None:

@@ -60,7 +60,8 @@ def row(*cells):
 
 def figure_row(library, course, method, figures):
     figures = {"standing_cm_s": np.nan} | figures  # Follow Path never stands.
-    return row(library, course, method, *(cell.format(**figures) for cell in COLUMNS.values()))
+    cells = (cell.format(**figures).replace("nan", "") for cell in COLUMNS.values())
+    return row(library, course, method, *cells)
 
 
 def follow_path(course_name):

@@ -84,7 +84,7 @@ def main():
     with own_output() as out, tempfile.TemporaryDirectory() as folder:
         bench = Bench(Subjects(Path(folder)), options.quick, options.profile)
         print(hardware(), *["Reduced sizes: not for comparison."] * options.quick, file=out)
-        print("\n| Work | Takes | Beside | Takes | Result | Target | Met |", file=out)
+        print("\n| Work | Its cost | Beside | That one's | Result | Target | Met |", file=out)
         print("|---" * 7 + "|", file=out)
         for name in options.rows or ROWS:
             for row in ROWS[name](bench):

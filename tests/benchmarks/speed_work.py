@@ -112,11 +112,16 @@ def bake(bench):
 
 
 def retarget(bench):
+    yield _retargeting(bench, bench.size(1, 6))
+    yield _retargeting(bench, bench.size(4, 12))
+
+
+def _retargeting(bench, every):
     source = bench.subjects.accad()
     hero = api.import_clips(SHARED / "data/characters/female.glb")
     for mesh in hero.children:
         mesh.hide_viewport = True  # `nla.bake` need not deform the skin
-    clips, made = clips_of(source)[:: bench.size(4, 12)], {}
+    clips, made = clips_of(source)[::every], {}
 
     def resample():
         for action in made.values():
@@ -124,10 +129,16 @@ def retarget(bench):
             first, last = map(round, action.frame_range)
             bpy.ops.nla.bake(frame_start=first, frame_end=last, only_selected=False)
 
+    def clear():
+        actions.assign(hero, None)
+        hero.motion_matching.clips.clear()
+        bpy.data.batch_remove(list(made.values()))
+        made.clear()
+
     work = f"Retarget {len(clips)} `accad` clips onto `female`"
-    retargeting = Side(lambda: made.update(api.retarget(source, hero, clips)))
+    retargeting = Side(lambda: made.update(api.retarget(source, hero, clips)), clear)
     ours, other = bench.medians(work, retargeting, Side(resample), rounds=3)
-    yield faster_row(work, ours, "`nla.bake` of the same frames", other, 3)
+    return faster_row(work, ours, "`nla.bake` of the same frames", other, 3)
 
 
 def _edited_preview(hero, curve, share):
