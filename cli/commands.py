@@ -25,10 +25,10 @@ _READ, _WORKED = 0.3, 0.9  # shares of the progress
 
 def demo(options: Namespace) -> Job[Outcome]:
     files.check_output(options.output)
-    files.new_scene()
-    anchors = list(api.add_demo_scene()) if options.staged else [api.add_demo_character()]
     if not files.is_blend(options.output) and options.staged:
         raise MotionMatchingError("The staged shot has two characters. Write it to a .blend.")
+    files.new_scene()
+    anchors = list(api.add_demo_scene()) if options.staged else [api.add_demo_character()]
     takes = yield from part(api.bake_shot_job(anchors), 0, _WORKED)
     _show_frames(takes[anchors[0]].frame_start, max(take.frame_end for take in takes.values()))
     path = yield from part(files.save(anchors, options), _WORKED, 1)

@@ -137,3 +137,9 @@ def least_above(floor: Floats, weights: Floats | float, stiffness: float) -> Flo
         if np.array_equal(touching, touching := curve < floor):
             break
     return np.maximum(curve, floor)
+
+
+def greatest_below(limits: Floats, rise: Floats) -> Floats:
+    """The highest curve under some limits that changes no faster than an ascending `rise` does."""
+    after = np.minimum.accumulate(limits - rise) + rise
+    return np.minimum(after, np.minimum.accumulate((limits + rise)[::-1])[::-1] - rise)

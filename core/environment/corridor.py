@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, Complexes, Floats, Ints
 from ..ground import distances, flat
-from ..smoothing import around
+from ..smoothing import around, greatest_below
 from .body_size import BodySize
 from .height_field import NO_NODE, HeightField
 
@@ -70,8 +70,7 @@ def _room_on_offer(field: HeightField, body: BodySize, points: Floats) -> Floats
     offered = np.clip(offered, body.radius, body.room)
     offered[[0, -1]] = np.minimum(clearance[[0, -1], 0], body.room)
     slope = _OPENING * distances(flat(points))
-    after = np.minimum.accumulate(offered - slope) + slope
-    return np.minimum(after, np.minimum.accumulate((offered + slope)[::-1])[::-1] - slope)
+    return greatest_below(offered, slope)
 
 
 def _joined_to(entry: Ints, breaks: Bools) -> Bools:

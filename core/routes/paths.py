@@ -9,7 +9,7 @@ from ..arrays import Complexes, Floats, runs, smoothstep
 from ..clips.database import Speeds
 from ..ground import TICK, TICK_RATE, distances, flat, raised
 from ..notices import Notice
-from ..smoothing import blur
+from ..smoothing import blur, greatest_below
 from .easing import coming_to_rest, eases_for
 from .mark_checks import ON_MARK
 from .pacer import Pacer, by_way_of, reachable, rounding
@@ -136,10 +136,7 @@ def _corner_speeds(path: Path, walk: float, size: float) -> Floats:
 
 def with_braking(limits: Floats, distance: Floats, braking: float) -> Floats:
     """Speed limits at some distances, lowered to leave room for slowing down and speeding up."""
-    energy, slope = limits**2, 2 * braking * distance
-    after = np.minimum.accumulate(energy - slope) + slope
-    before = np.minimum.accumulate((energy + slope)[::-1])[::-1] - slope
-    return np.sqrt(np.minimum(after, before))
+    return np.sqrt(greatest_below(limits**2, 2 * braking * distance))
 
 
 def _through_marks(

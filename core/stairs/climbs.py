@@ -46,7 +46,7 @@ def find_climbs(
         for flight in flights if len(ticks) and loops else ():
             if len(flight.stations) < 2:
                 continue
-            step = float(np.median(flight.goings)) * flight.treads_a_step(size)
+            step = flight.step_length(size)
             loop = loops[int(np.argmin([each.misfit(step) for each in loops]))]
             stations = foothold_stations(flight, soles, size) - loop.ahead
             stations = stations[(stations > distance[ticks[0]]) & (stations < distance[ticks[-1]])]

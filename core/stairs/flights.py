@@ -41,6 +41,10 @@ class Flight(NamedTuple):
             return 1
         return int(np.ceil(_SHORTEST_STEP * size / np.median(self.goings)))
 
+    def step_length(self, size: float) -> float:
+        """The usual one, on a flight that is no kerb."""
+        return float(np.median(self.goings)) * self.treads_a_step(size)
+
 
 class Profile(NamedTuple):
     """The ground along a track."""

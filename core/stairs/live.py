@@ -45,7 +45,5 @@ def stair_speed(place: complex, level: float, way: complex, terrain: Terrain, si
     """The speed that takes one tread a step of any flight just ahead. Infinite without one."""
     track = place + way / abs(way) * _IN_VIEW * size
     flights = profile_along(track, level, terrain, size).flights
-    steps = [
-        np.median(each.goings) * each.treads_a_step(size) for each in flights if len(each.goings)
-    ]
+    steps = [each.step_length(size) for each in flights if len(each.goings)]
     return float(min(steps, default=np.inf)) * stair_cadence(size)
