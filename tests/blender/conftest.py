@@ -1,6 +1,21 @@
+import copy
+import functools
+
 import bpy
 import motion_matching
 import pytest
+from motion_matching.core.demo import clips, gestures
+
+
+def made_once(make):
+    """Every caller gets a copy of its own."""
+    made = functools.cache(make)
+    return lambda: copy.deepcopy(made())
+
+
+# Hundreds of tests add the demo character. This comes before any module imports these names.
+clips.demo_clips = made_once(clips.demo_clips)
+gestures.gesture_clips = made_once(gestures.gesture_clips)
 
 
 @pytest.fixture(scope="session", autouse=True)
