@@ -26,6 +26,7 @@ import quality_sets  # noqa: E402
 import slide_chart  # noqa: E402
 import staging  # noqa: E402
 import yardstick  # noqa: E402
+from quality_table import print_heading, print_row  # noqa: E402
 
 COMPARED, CHARTED = "ozz", "figure_eight"  # the library that Follow Path can play, and a course
 CHART = TESTS.parent / "docs" / "images" / "slide.svg"
@@ -54,14 +55,10 @@ COLUMNS = {
 }
 
 
-def row(*cells):
-    return f"| {' | '.join(cells)} |"
-
-
-def figure_row(library, course, method, figures):
+def print_figures(library, course, method, figures):
     figures = {"standing_cm_s": np.nan} | figures  # Follow Path never stands.
     cells = (cell.format(**figures).replace("nan", "") for cell in COLUMNS.values())
-    return row(library, course, method, *cells)
+    print_row(library, course, method, *cells)
 
 
 def follow_path(course_name):
@@ -104,7 +101,6 @@ def follow_path(course_name):
 
 def main(libraries):
     measured = {}
-    rows = [row("Library", "Course", "Method", *COLUMNS), row(*["---"] * (3 + len(COLUMNS)))]
     for library in libraries:
         hero = yardstick.load_library(SHARED, library)
         for course in yardstick.courses_for(library):
@@ -113,8 +109,9 @@ def main(libraries):
                 measured[library, course, method] = figures
         for course in yardstick.courses_for(library) if library == COMPARED else ():
             measured[library, course, "Follow Path"] = follow_path(course)
-    rows += [figure_row(*key, figures) for key, figures in measured.items()]
-    print("\n".join(rows), flush=True)
+    print_heading("Library", "Course", "Method", *COLUMNS)
+    for key, figures in measured.items():
+        print_figures(*key, figures)
     walk = {key[2]: each for key, each in measured.items() if key[:2] == (COMPARED, CHARTED)}
     if walk:
         CHART.write_text(slide_chart.chart("Sliding of planted feet in a walk, cm/s", walk))

@@ -7,6 +7,7 @@ import bpy
 import mixamo_lookalike
 import yardstick
 from motion_matching import api
+from quality_table import print_heading, print_row
 from retarget_checks import CHARACTERS, add_character, limits_from, measure
 from test_take_quality import misses
 
@@ -78,20 +79,16 @@ def _course_rows(shared, folder, character):
             yield [library, character, course, ", ".join(missed), str(len(report.warnings))]
 
 
-def _print(cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def main(shared, characters):
     characters = characters or [*CHARACTERS, "rigify"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         _save_sources(shared, folder)
-        _print(["Source", "Character", *FIGURES])
+        print_heading("Source", "Character", *FIGURES)
         for character in characters:
             for source in SOURCES:
-                _print(_pair_row(shared, folder, source, character))
-        _print(["Clips", "Character", "Course", "Limits missed", "Warnings"])
+                print_row(*_pair_row(shared, folder, source, character))
+        print_heading("Clips", "Character", "Course", "Limits missed", "Warnings")
         for character in characters:
             for row in _course_rows(shared, folder, character):
-                _print(row)
+                print_row(*row)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 import set_checks
+from quality_table import print_heading, print_row
 
 CHARACTERS = "quaternius", "rocketbox", "demo"
 TAKES = [(name, "PLANNED") for name in ("cafe", "plaza", "two_floors", "stairs")]
@@ -21,28 +22,21 @@ COLUMNS = {
 }
 
 
-def _print(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
+def _print_take(shared, character, hero, name, method):
+    layout = set_checks.load_set(shared, name)
+    result = set_checks.send_through(shared, hero, layout, method=method)
+    figures = set_checks.measure(shared, hero, layout, result)
+    cells = (f"{figures[key]:{form}}" if key in figures else "" for key, form in COLUMNS.items())
+    print_row(character, name, method.lower(), *cells, str(len(result.report.warnings)))
 
 
 def main(shared, characters):
-    _print("Character", "Set", "Method", *COLUMNS, "Warnings")
+    print_heading("Character", "Set", "Method", *COLUMNS, "Warnings")
     for character in characters or CHARACTERS:
         with tempfile.TemporaryDirectory() as folder:
-            file, hero = (
-                str(Path(folder) / "hero.blend"),
-                set_checks.load_character(shared, character).name,
-            )
+            file = str(Path(folder) / "hero.blend")
+            hero = set_checks.load_character(shared, character).name
             bpy.ops.wm.save_as_mainfile(filepath=file)
             for name, method in (*TAKES, ("stairs", "LIVE")):
                 bpy.ops.wm.open_mainfile(filepath=file)
-                layout = set_checks.load_set(shared, name)
-                result = set_checks.send_through(
-                    shared, bpy.data.objects[hero], layout, method=method
-                )
-                figures = set_checks.measure(shared, bpy.data.objects[hero], layout, result)
-                cells = (
-                    f"{figures[key]:{form}}" if key in figures else ""
-                    for key, form in COLUMNS.items()
-                )
-                _print(character, name, method.lower(), *cells, str(len(result.report.warnings)))
+                _print_take(shared, character, bpy.data.objects[hero], name, method)
