@@ -4,12 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import rigify_human
-from motion_matching import api
-from motion_matching.core.demo.clips import cycle, turn_on_spot
-from motion_matching.scene import actions
-from motion_matching.scene.character import character_of, clip_settings
-from motion_matching.scene.demo import character as demo
-from test_export import (
+from export_checks import (
     MILLIMETRE,
     add_rig,
     add_travel,
@@ -22,6 +17,11 @@ from test_export import (
     root_move,
     state_of_file,
 )
+from motion_matching import api
+from motion_matching.core.demo.clips import cycle, turn_on_spot
+from motion_matching.scene import actions
+from motion_matching.scene.character import character_of, clip_settings
+from motion_matching.scene.demo import character as demo
 
 
 def add_clips(rig):

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 import rig_variants
 import staging
+from export_checks import add_rig, gltf_document, import_alone, key
 from mathutils import Matrix, Quaternion
 from motion_matching import api
 from motion_matching.scene import actions
-from test_export import add_rig, gltf_document, import_alone, key
 
 
 def rest_of(rig, path):

@@ -4,9 +4,9 @@ import json
 
 import bpy
 import pytest
+from export_checks import add_rig, add_travel, gltf_document, import_alone, root_move, round_trip
 from motion_matching import api
 from motion_matching.scene import actions
-from test_export import add_rig, add_travel, gltf_document, import_alone, root_move, round_trip
 
 
 @pytest.fixture
