@@ -9,7 +9,15 @@ import subprocess
 from pathlib import Path
 
 from .environments import TEST_PACKAGES, bpy_python, plain_python
-from .machine import CACHE, ROOT, Unavailable, announce, install_system_packages, output_of
+from .machine import (
+    CACHE,
+    ROOT,
+    Unavailable,
+    announce,
+    install_system_packages,
+    output_of,
+    program_named_by,
+)
 
 DEBIAN_SUITE = "trixie"
 OLDEST_BLENDER = (4, 2)
@@ -17,33 +25,33 @@ OLDEST_BLENDER = (4, 2)
 
 def executable() -> Path:
     """The Blender that BLENDER names, else the cached one, one on PATH, or Debian's."""
-    if chosen := os.environ.get("BLENDER"):
-        if not (found := shutil.which(chosen)):
-            raise Unavailable(f'BLENDER is "{chosen}", which is not an executable.')
-        return Path(found).absolute()
-    folder = CACHE / f"blender-{DEBIAN_SUITE}"
-    unpacked = folder / "bin" / "blender"
-    if unpacked.exists():
-        return unpacked
-    if (found := shutil.which("blender")) and _version(found) >= OLDEST_BLENDER:
-        return Path(found)
-    if not shutil.which("apt-get"):
-        raise Unavailable("Install Blender 4.2 or later, and set BLENDER to its executable.")
-    install_system_packages("patchelf", "debian-archive-keyring")
-    announce(f"Unpacking Debian's Blender in {folder}")
-    output_of("bash", ROOT / "tools" / "get-blender.sh", DEBIAN_SUITE, folder)
+    if chosen := program_named_by("BLENDER"):
+        return chosen
+    if not _in_cache(DEBIAN_SUITE).exists():
+        if (found := shutil.which("blender")) and _version(found) >= OLDEST_BLENDER:
+            return Path(found)
+        if not shutil.which("apt-get"):
+            raise Unavailable("Install Blender 4.2 or later, and set BLENDER to its executable.")
+    return from_debian(DEBIAN_SUITE)
+
+
+def _in_cache(suite: str) -> Path:
+    return CACHE / f"blender-{suite}" / "bin" / "blender"
+
+
+def from_debian(suite: str) -> Path:
+    """The Blender of a Debian suite such as "sid", unpacked in the cache on first use."""
+    unpacked = _in_cache(suite)
+    if not unpacked.exists():
+        install_system_packages("patchelf", "debian-archive-keyring")
+        announce(f"Unpacking Debian's Blender in {unpacked.parents[1]}")
+        output_of("bash", ROOT / "tools" / "get-blender.sh", suite, unpacked.parents[1])
     return unpacked
 
 
 def _version(blender: str) -> tuple[int, ...]:
     found = re.search(r"Blender (\d+)\.(\d+)", output_of(blender, "--version"))
     return tuple(map(int, found.groups())) if found else ()
-
-
-def install_virtual_screen() -> None:
-    """Xvfb for the window, and ImageMagick for screenshots of it."""
-    if not all(map(shutil.which, ("xvfb-run", "xauth", "import"))):
-        install_system_packages("xvfb", "xauth", "imagemagick")
 
 
 def pytest_folder(blender: Path) -> Path:

@@ -28,7 +28,7 @@ def demo(arguments: list[str]) -> int:
 
 
 def test(arguments: list[str]) -> int:
-    """Run the named suites, or all but `engine`. Further arguments go to pytest."""
+    """Run the named suites, or those of CI. Further arguments go to pytest."""
     return suites.run(arguments)
 
 

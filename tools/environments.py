@@ -72,7 +72,7 @@ def _environment(name: str, version: str | None, packages: Sequence[str]) -> Pat
     installed = record.read_text().split() if record.exists() else []
     if not set(packages) <= set(installed):
         announce(f"Installing {', '.join(packages)} in {folder}")
-        output_of(python, "-m", "pip", "install", *packages)
+        output_of(python, "-m", "pip", "install", "--no-compile", *packages)
         record.write_text("\n".join(packages))
     return python
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 from pathlib import Path
 
-from .machine import CACHE, ROOT, Unavailable, announce, install_system_packages, output_of
+from .machine import (
+    CACHE,
+    ROOT,
+    Unavailable,
+    announce,
+    install_system_packages,
+    output_of,
+    program_named_by,
+)
 
 
 def executable() -> Path:
     """The Godot that GODOT names, else Debian's."""
-    if chosen := os.environ.get("GODOT"):
-        if not (found := shutil.which(chosen)):
-            raise Unavailable(f'GODOT is "{chosen}", which is not an executable.')
-        return Path(found).absolute()
+    if chosen := program_named_by("GODOT"):
+        return chosen
     folder = CACHE / "godot-sid"
     unpacked = folder / "bin" / "godot"
     if not unpacked.exists():

@@ -44,6 +44,15 @@ def succeeds(*command: str | Path) -> bool:
     return True
 
 
+def program_named_by(variable: str) -> Path | None:
+    """The executable that an environment variable names, if that is set."""
+    if not (chosen := os.environ.get(variable)):
+        return None
+    if not (found := shutil.which(chosen)):
+        raise Unavailable(f'{variable} is "{chosen}", which is not an executable.')
+    return Path(found).absolute()
+
+
 def install_system_packages(*names: str) -> None:
     """Install the missing ones of these Debian packages, or else say how."""
     if not shutil.which("apt-get"):

@@ -2,40 +2,29 @@
 
 from __future__ import annotations
 
-import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from . import blender
+from . import blender, window
 from .machine import ROOT, Unavailable
 
-WIDTH, HEIGHT = 1440, 900
+WINDOW_SIZE = 1440, 900
 ANIMATION_CROP = "700x380+110+250"  # the part of the viewport that holds the shot
 ANIMATION_DELAY = 12  # hundredths of a second: every third frame at 24 fps
-_FRAMES_AT_ONCE = 26
+FRAMES_AT_ONCE = 26
 IMAGES = ROOT / "docs" / "images"
 
 
 def _capture(scratch: Path) -> None:
-    blender.install_virtual_screen()
+    window.install_virtual_screen()
     executable = blender.executable()
     archive = blender.build_zip(blender.extension_tool(executable), scratch)
     variables = blender.install_zip(executable, archive, scratch / "profile")
-    plan = {
-        "file": str(Path(__file__).with_name("picture_scenario.py")),
-        "names": ["play_the_demo_scene"],
-        "screenshots": str(scratch),
-    }
-    screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
-    window = ["--enable-event-simulate", "-noaudio", "-p", "0", "0", str(WIDTH), str(HEIGHT)]
-    driver = ["--python", str(ROOT / "tests" / "window" / "driver.py"), "--", json.dumps(plan)]
-    subprocess.run(
-        [*screen, str(executable), *window, *driver],
-        env={**variables, "TMPDIR": str(scratch), "WAYLAND_DISPLAY": ""},
-        check=True,
-    )
+    file = Path(__file__).with_name("picture_scenario.py")
+    command = window.command(executable, WINDOW_SIZE, file, ["play_the_demo_scene"], scratch)
+    subprocess.run(command, env={**variables, "TMPDIR": str(scratch)}, check=True)
 
 
 def _convert(*arguments: object) -> None:
@@ -56,9 +45,9 @@ def _assemble(scratch: Path) -> None:
         _convert(shot, *crop, "-remap", palette, frames[-1])
     # All frames at once would exceed ImageMagick's default memory limit.
     parts = []
-    for first in range(0, len(frames), _FRAMES_AT_ONCE):
+    for first in range(0, len(frames), FRAMES_AT_ONCE):
         parts.append(scratch / f"part_{first}.gif")
-        some = frames[first : first + _FRAMES_AT_ONCE]
+        some = frames[first : first + FRAMES_AT_ONCE]
         _convert("-delay", ANIMATION_DELAY, *some, "-layers", "Optimize", parts[-1])
     _convert(*parts, "-loop", 0, IMAGES / "demo.gif")
 

@@ -9,11 +9,11 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from . import blender, godot
+from . import blender, godot, window
 from .environments import MAIN_BPY, bpy_python, gltf_validator, plain_python
 from .machine import IN_CI, ROOT, Unavailable, announce
 
@@ -73,9 +73,14 @@ def _in_executable() -> Launch:
 
 
 def _window() -> Launch:
-    blender.install_virtual_screen()
+    window.install_virtual_screen()
     blender.executable()
     return _plain()
+
+
+def _window_of_sid() -> Launch:
+    window.install_virtual_screen()
+    return replace(_plain(), variables={"BLENDER": str(blender.from_debian("sid"))})
 
 
 def _release() -> Launch:
@@ -98,7 +103,8 @@ SUITES = (
     Suite("bpy-5.2", "blender", partial(_under_wheel, "5.2")),
     Suite("bpy-5.3", "blender", partial(_under_wheel, "5.3")),
     Suite("core", "core", _plain),
-    # Debian's Godot comes from sid, which changes, so CI must not depend on it.
+    # These come from Debian sid, which changes, so CI must not depend on them.
+    Suite("window-sid", "window", _window_of_sid, by_default=False),
     Suite("engine", "engine", _engine, by_default=False),
 )
 NAMES = sorted({name for suite in SUITES for name in (suite.name, suite.folder)})
@@ -138,34 +144,45 @@ def _run(suite: Suite, launch: Launch, arguments: list[str], *, live: bool) -> t
     return done.returncode, time.monotonic() - started
 
 
+def _chosen(names: list[str], arguments: list[str]) -> list[Suite]:
+    """By name, else by the tests among the arguments. A folder stands for its usual suites."""
+    wanted = set(names) or set(filter(None, map(_tests_folder, arguments)))
+    return [
+        suite
+        for suite in SUITES
+        if suite.name in wanted or (suite.by_default and (not wanted or suite.folder in wanted))
+    ]
+
+
 def run(words: list[str]) -> int:
     """Run the suites that the leading words name, or the usual ones. The rest goes to pytest."""
     count = next((index for index, word in enumerate(words) if word not in NAMES), len(words))
     arguments = words[count:]
-    wanted = set(words[:count]) or set(filter(None, map(_tests_folder, arguments)))
-    wanted = wanted or {suite.name for suite in SUITES if suite.by_default}
+    chosen = _chosen(words[:count], arguments)
+    announce(f"Running {', '.join(suite.name for suite in chosen) or 'nothing'}")
 
-    ready, skipped = [], []
-    for suite in SUITES:
-        if wanted & {suite.name, suite.folder}:
+    runs, skipped = {}, []
+    with ThreadPoolExecutor(SUITES_AT_ONCE) as pool:
+        for suite in chosen:  # Each is set up while those before it run.
             try:
-                ready.append((suite, suite.prepare()))
+                launch = suite.prepare()
             except Unavailable as error:
                 if IN_CI:
+                    pool.shutdown(cancel_futures=True)
                     raise
                 announce(f"Skipping {suite.name}. {error}")
                 skipped.append(suite.name)
-
-    announce(f"Running {', '.join(suite.name for suite, _ in ready) or 'nothing'}")
-    with ThreadPoolExecutor(SUITES_AT_ONCE) as pool:
-        runs = [pool.submit(_run, *each, arguments, live=len(ready) == 1) for each in ready]
+            else:
+                runs[suite.name] = pool.submit(
+                    _run, suite, launch, arguments, live=len(chosen) == 1
+                )
     # A filter may leave some suites empty. With none, an empty suite is a fault.
     verdicts = {0: "passed", NO_TESTS_SELECTED: "empty" if arguments else "FAILED"}
     outcomes = []
-    for (suite, _), finished in zip(ready, runs, strict=True):
+    for name, finished in runs.items():
         status, seconds = finished.result()
         outcomes.append(verdicts.get(status, "FAILED"))
-        announce(f"{suite.name:<11}{outcomes[-1]:<7}{seconds:4.0f} s")
+        announce(f"{name:<11}{outcomes[-1]:<7}{seconds:4.0f} s")
     for name in skipped:
         announce(f"{name:<11}skipped")
     return 0 if "passed" in outcomes and "FAILED" not in outcomes else 1

@@ -5,7 +5,6 @@ pytest never imports those files: it reads their function names, and `driver.py`
 
 import ast
 import functools
-import json
 import os
 import re
 import signal
@@ -14,10 +13,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from motion_matching.tools import blender
+from motion_matching.tools import blender, window
 from motion_matching.tools.machine import IN_CI, ROOT, Unavailable
 
-WIDTH, HEIGHT = 1280, 800
+WINDOW_SIZE = 1280, 800
 SECONDS_PER_LAUNCH = 420  # ends a Blender that hangs
 SCREENSHOTS = ROOT / "build" / "screenshots"
 FAULT_IN_LOG = re.compile(r"Traceback \(most recent call last\)|^Error: Python", re.MULTILINE)
@@ -27,7 +26,7 @@ FAULT_IN_LOG = re.compile(r"Traceback \(most recent call last\)|^Error: Python",
 def installed_blender(config):
     """The executable, and the variables of a clean profile that holds the zip."""
     try:
-        blender.install_virtual_screen()
+        window.install_virtual_screen()
         executable = blender.executable()
     except Unavailable as error:
         (pytest.fail if IN_CI else pytest.skip)(str(error))
@@ -40,15 +39,11 @@ def installed_blender(config):
 def launch(config, path, names):
     """Run a file's scenarios in one Blender, and return all that it printed."""
     executable, variables = installed_blender(config)
-    screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
-    window = ["--enable-event-simulate", "-noaudio", "-p", "0", "0", str(WIDTH), str(HEIGHT)]
-    plan = json.dumps({"file": str(path), "names": names, "screenshots": str(SCREENSHOTS)})
-    driver = ["--python", Path(__file__).with_name("driver.py"), "--", plan]
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
-            [*screen, executable, *window, *driver],
+            window.command(executable, WINDOW_SIZE, path, names, SCREENSHOTS),
             cwd=scratch,
-            env={**variables, "TMPDIR": scratch, "WAYLAND_DISPLAY": ""},
+            env={**variables, "TMPDIR": scratch},
             stdout=log,
             stderr=subprocess.STDOUT,
             start_new_session=True,
