@@ -109,8 +109,8 @@ def a_scene(value: Scene | None) -> Scene:
 
 
 def several(values: Any, name: str) -> list[Any]:
-    """A list, of which a lone name, path or action is the only item."""
-    if isinstance(values, str | bytes | os.PathLike | Action):
+    """A list, of which a lone name, path, action or object is the only item."""
+    if isinstance(values, str | bytes | os.PathLike | Action | Object):
         return [values]
     try:
         return list(values)
@@ -152,6 +152,14 @@ def check_fit(character: Character, action: Action) -> None:
         raise MotionMatchingError(
             f'"{action.name}" animates no bone of "{armature.name}". Choose another action.'
         )
+
+
+def fitting_actions(character: Character, values: Any, name: str = "actions") -> list[Action]:
+    """One or several actions or their names, all of which animate the character."""
+    chosen = [an_action(value) for value in several(values, name)]
+    for action in chosen:
+        check_fit(character, action)
+    return chosen
 
 
 def take_options(

@@ -37,13 +37,11 @@ def convert_root_motion_job(
     arguments.choice(to, "destination", DESTINATIONS)
     if actions is None:
         actions = [action for action, _ in listed_clips(character)]
-    batch = list(dict.fromkeys(map(arguments.an_action, arguments.several(actions, "actions"))))
+    batch = list(dict.fromkeys(arguments.fitting_actions(character, actions)))
     if not batch:
         raise MotionMatchingError(
             f'"{armature.name}" has no actions to convert. Import clips, or choose some.'
         )
-    for action in batch:
-        arguments.check_fit(character, action)
     if root_bone and (to != "ROOT_BONE" or not isinstance(root_bone, str)):
         arguments.bone(character, root_bone, "root")
     taken = Extraction(

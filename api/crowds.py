@@ -36,11 +36,6 @@ def _check_size(count: int) -> None:
         )
 
 
-def _listed(objects: Any) -> list[Any]:
-    several = isinstance(objects, Iterable) and not isinstance(objects, str)
-    return list(objects) if several else [objects]
-
-
 def add_crowd_job(
     anchor: Object | Iterable[Object],
     count: int,
@@ -106,7 +101,7 @@ def _destination(
     if curves is None and target is None and area is None:
         curves, target = followed_curve(settings), followed_target(settings)
         area = settings.area if wanders(settings) else None
-    paths = [] if curves is None else _listed(curves)
+    paths = [] if curves is None else arguments.several(curves, "curves")
     kinds = {"curves": bool(paths), "a target": target is not None, "an area": area is not None}
     if len(given := [kind for kind in kinds if kinds[kind]]) != 1:
         cause = f"both {given[0]} and {given[1]}" if given else "nowhere to go"
@@ -156,7 +151,7 @@ bake_crowd = at_once(bake_crowd_job)
 
 
 def crowd_characters(anchors: Object | Iterable[Object]) -> list[Character]:
-    given = _listed(anchors)
+    given = arguments.several(anchors, "characters")
     _check_size(len(given))
     if not given:
         raise MotionMatchingError("The crowd is empty. Give one or more characters.")

@@ -34,11 +34,8 @@ def export_clips_job(
 
     `actions` are written instead of the clip list. The formats and engines are `export_take`'s.
     """
-    character, chosen = character_of(arguments.an_object(anchor, "character")), None
-    if actions is not None:
-        chosen = [arguments.an_action(each) for each in arguments.several(actions, "actions")]
-        for action in chosen:
-            arguments.check_fit(character, action)
+    character = character_of(arguments.an_object(anchor, "character"))
+    chosen = None if actions is None else arguments.fitting_actions(character, actions)
     target = arguments.path(path)
     return (yield from clips.export_clips_job(character, target, chosen, engine=engine))
 

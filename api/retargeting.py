@@ -34,15 +34,10 @@ def retarget_job(
     if not isinstance(bone_map or {}, Mapping):
         raise MotionMatchingError(f"The bone map is {bone_map!r}. Give a dict of bone names.")
     entries = dict(listed_clips(giver))
-    chosen = list(entries)
-    if actions is not None:
-        chosen = list(
-            dict.fromkeys(map(arguments.an_action, arguments.several(actions, "actions")))
-        )
+    given = entries if actions is None else actions
+    chosen = list(dict.fromkeys(arguments.fitting_actions(giver, given)))
     if not chosen:
         raise MotionMatchingError(f'"{source.name}" has no clips to give. Choose some actions.')
-    for action in chosen:
-        arguments.check_fit(giver, action)
     known = _known_clips(character, besides=entries)
     read = yield from part(sources.armature_source(giver, chosen), 0, _READING_SHARE)
     result = yield from part(retarget_clips(read, character, bone_map), _READING_SHARE, 1)
@@ -96,7 +91,11 @@ def _starter_clips(character: Character) -> dict[str, Action]:
     found = {
         action: origins.origin_of(action) for action, entry in listed_clips(character) if entry
     }
-    return {o.clip: action for action, o in found.items() if o and o.kind == origins.STARTER}
+    return {
+        origin.clip: action
+        for action, origin in found.items()
+        if origin and origin.kind == origins.STARTER
+    }
 
 
 def _known_clips(character: Character, besides: Collection[Action] = ()) -> list[Action]:

@@ -20,15 +20,6 @@ from .directing import apart, new_mark
 Clip = Action | str
 
 
-def _clips(character: Character, clips: Clip | Iterable[Clip]) -> list[Action]:
-    actions = [arguments.an_action(clip) for clip in arguments.several(clips, "clips")]
-    if not actions:
-        raise MotionMatchingError("No clips were given. Give an action, a name or a list of them.")
-    for action in actions:
-        arguments.check_fit(character, action)
-    return actions
-
-
 def add_beat(
     anchor: Object,
     clips: Clip | Iterable[Clip],
@@ -45,7 +36,8 @@ def add_beat(
     detects it. The hips are then over the place, or the head of `bone` is on it.
     """
     character = character_of(anchor)
-    actions = _clips(character, clips)
+    if not (actions := arguments.fitting_actions(character, clips, "clips")):
+        raise MotionMatchingError("No clips were given. Give an action, a name or a list of them.")
     name = "" if bone is None else arguments.bone(character, bone, "bone")
     seconds = 0.0 if sync is None else checked_number(sync, "sync")
     beat = new_mark(character, frame, place, facing, hold)
@@ -95,7 +87,7 @@ def add_layer(
     With no `frame_end`, a loop plays to the take's end and another clip to its own.
     """
     character = character_of(anchor)
-    (action,) = _clips(character, [clip])
+    (action,) = arguments.fitting_actions(character, [clip])
     arguments.choice(part, "part", [(each,) for each in LAYER_PARTS])
     layer = _new_span(character, "layer", frame_start, frame_end)
     layer.action, layer.part = action, part
@@ -114,7 +106,7 @@ def clear_layers(anchor: Object) -> None:
 
 
 def _characters(anchors: Object | Iterable[Object]) -> list[Character]:
-    given = [anchors] if isinstance(anchors, Object) else arguments.several(anchors, "characters")
+    given = arguments.several(anchors, "characters")
     return [character_of(anchor) for anchor in dict.fromkeys(given)]
 
 

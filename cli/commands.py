@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Object
 
 from .. import api
-from ..api.internal import baking_order, character_of, lists, retargeting, settings_of
+from ..api.internal import baking_order, character_of, clip_list, retargeting, settings_of
 from ..api.internal.characters import play_action
 from ..api.internal.takes import Batch, bake_batch_job
 from ..core.errors import MotionMatchingError, listed
@@ -20,7 +20,7 @@ from . import files, results
 from .course import read_course
 from .results import Outcome
 
-_READ, _WORKED = 0.3, 0.9  # shares of the progress
+_READ, _CONVERTED, _WORKED = 0.3, 0.6, 0.9  # shares of the progress
 
 
 def demo(options: Namespace) -> Job[Outcome]:
@@ -75,16 +75,16 @@ def _bake_batch(batch: Batch, options: Namespace) -> Job[dict[Object, api.BakeRe
         "method": _constant(options.method or settings.method),
         "foot_lock": settings.foot_lock and not options.no_foot_lock,
     }
-    finish = {
+    not_for_crowds = {
         "loop": options.loop,
         "push_to_nla": options.push_to_nla,
         "tolerance": options.tolerance and options.tolerance / unit,
     }
-    if settings.in_crowd and len(batch.characters) > 1 and any(finish.values()):
+    if settings.in_crowd and len(batch.characters) > 1 and any(not_for_crowds.values()):
         raise MotionMatchingError(
             f'"{first.name}" is in a crowd. Leave out --loop, --push-to-nla and --tolerance.'
         )
-    return (yield from bake_batch_job(batch, **choices, **finish))
+    return (yield from bake_batch_job(batch, **choices, **not_for_crowds))
 
 
 def _open_with_course(options: Namespace) -> Job[files.Opened]:
@@ -170,7 +170,7 @@ def retarget(options: Namespace) -> Job[Outcome]:
     job = api.import_clips_job(options.files, anchor, unit=options.unit)
     result = yield from part(job, _READ, _WORKED)
     warnings = files.keep_only([anchor], options.only, delete=not files.is_blend(options.to))
-    clips = lists.clip_actions(anchor)
+    clips = clip_list.clip_actions(anchor)
     added = [action for action in clips if action in result.actions]
     if files.is_blend(options.output):
         retargeting.show_a_clip(anchor, added)
@@ -197,7 +197,7 @@ def convert(options: Namespace) -> Job[Outcome]:
     files.check_output(options.output, options.files)
     opened = yield from part(files.open_input(options), 0, _READ)
     anchor = files.the_only(opened.anchors, "A conversion")
-    sources = lists.clip_actions(anchor)
+    sources = clip_list.clip_actions(anchor)
     paths = files.clip_outputs(sources, options) if exports else []
     job = api.convert_root_motion_job(
         anchor,
@@ -211,12 +211,12 @@ def convert(options: Namespace) -> Job[Outcome]:
         add_travel=not options.no_add_travel,
         root_bone=options.root_bone,
     )
-    result = yield from part(job, _READ, (_READ + _WORKED) / 2)
+    result = yield from part(job, _READ, _CONVERTED)
     names = {source.name: action.name for source, action in result.actions.items()}
     character = {"name": anchor.name, **vars(result), "actions": names}
     if exports:
         saving = files.export_clips(anchor, result.actions, paths, options.engine)
-        yield from part(saving, (_READ + _WORKED) / 2, 1)
+        yield from part(saving, _CONVERTED, 1)
     else:
         if not any(map(files.is_blend, options.files)):
             play_action(anchor, first := result.actions[sources[0]])

@@ -13,7 +13,14 @@ import bpy
 from bpy.types import Action, Object
 
 from .. import api
-from ..api.internal import EXPORT_SUFFIXES, character_of, clip_files, is_driven, lists, settings_of
+from ..api.internal import (
+    EXPORT_SUFFIXES,
+    character_of,
+    clip_files,
+    clip_list,
+    is_driven,
+    settings_of,
+)
 from ..api.internal.characters import likely_characters, play_action
 from ..core.errors import MotionMatchingError, listed
 from ..core.jobs import Job, Progress, Result
@@ -156,12 +163,12 @@ def keep_only(anchors: list[Object], patterns: list[str], *, delete: bool) -> li
 
     names: list[str] = []
     for anchor in anchors if patterns else ():
-        clips = [action.name for action in lists.clip_actions(anchor, omitted=True)]
+        clips = [action.name for action in clip_list.clip_actions(anchor, omitted=True)]
         if not any(map(matches, clips)):
             raise MotionMatchingError(
                 f"No clip matches --only {' or '.join(patterns)}. The clips are {listed(clips)}."
             )
-        lists.keep_only_clips(anchor, lambda action: matches(action.name), delete=delete)
+        clip_list.keep_only_clips(anchor, lambda action: matches(action.name), delete=delete)
         names += clips
     unused = [each for each in patterns if not any(fnmatchcase(name, each) for name in names)]
     return [f"No clip matches --only {pattern}." for pattern in unused]

@@ -14,6 +14,7 @@ from .base import (
     JobOperator,
     ReportingOperator,
     Status,
+    counted,
     required_anchor,
     scene_of,
 )
@@ -44,7 +45,8 @@ class MOTION_MATCHING_OT_bake_shot(JobOperator):
     def job(self, context: Context) -> Job[str]:
         reports = yield from takes.bake_shot_job()
         warned = sum(bool(report.warnings) for report in reports)
-        return f"Baked {len(reports)} characters" + f", {warned} with warnings" * bool(warned)
+        baked = f"Baked {counted(len(reports), 'character')}"
+        return f"{baked}, {warned} with warnings" if warned else baked
 
 
 class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):

@@ -1,21 +1,24 @@
 """What the operators share: the active character, reasons for being disabled, errors and jobs."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any, ClassVar
 
 import bpy
-from bpy.types import Context, Event, Object, Operator, Scene, UILayout, Window
+from bpy.types import ID, Context, Event, Object, Operator, Scene, Window
 
 from ..api.internal import character_of, listen, lists, redraw_viewports
 from ..core.errors import MotionMatchingError, readable
-from ..core.jobs import Job, Progress, finish
+from ..core.jobs import Job, finish
 from .active import anchor_of
+from .status_bar import show_progress, show_status
 
 Status = Any  # the set of strings that an operator returns
 
 LIVE_PLAY = "MOTION_MATCHING_OT_preview"
+END_PLAY_FIRST = "End live play first, with Enter or Esc"
 
 _SLICE = 0.1  # seconds of work between two redraws, at least
 _TICK = 0.01  # seconds between a job's timer events
@@ -43,6 +46,20 @@ def unregister() -> None:
 def scene_of(context: Context) -> Scene:
     assert context.scene
     return context.scene
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
+def enum_items(blocks: Iterable[ID]) -> list[tuple[str, str, str]]:
+    """For choosing one of some actions or objects by its full name."""
+    return [_enum_item(block.name_full) for block in blocks]
+
+
+@cache  # Blender does not keep an enum's strings alive.
+def _enum_item(name: str) -> tuple[str, str, str]:
+    return name, name, ""
 
 
 def is_navigation(event: Event) -> bool:
@@ -77,7 +94,7 @@ class ReportingOperator(Operator):
     def obstacle(cls, context: Context) -> str:
         """Why the operator cannot run, or nothing."""
         playing = any(LIVE_PLAY in modal_names(each) for each in context.window_manager.windows)
-        return "End live play first, with Enter or Esc" if playing and not cls.works_in_play else ""
+        return END_PLAY_FIRST if playing and not cls.works_in_play else ""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -263,28 +280,3 @@ class CharacterJobOperator(JobOperator, CharacterOperator):
 
     def job(self, context: Context) -> Job[str | None]:
         return (yield from self.work(context, required_anchor(context)))
-
-
-def show_status(context: Context, draw: Any) -> None:
-    """Fill the status bar by a draw function, or with None give it back."""
-    workspace = context.workspace or bpy.data.workspaces[0]
-    workspace.status_text_set(draw)
-
-
-def draw_hint(layout: UILayout, icons: Sequence[Any], text: str) -> None:
-    row = layout.row(align=True)
-    for icon in icons:
-        row.label(icon=icon)
-        if icon == "EVENT_ESC" and bpy.app.version >= (4, 3):
-            row.separator(factor=1.5)  # its key is drawn wider than an icon
-    row.label(text=text)
-
-
-def show_progress(context: Context, progress: Progress) -> None:
-    def draw(header: Any, _context: Context) -> None:
-        bar = header.layout.row()
-        bar.ui_units_x = 16
-        bar.progress(factor=progress.share, text=f"{readable(progress.text)}  {progress.share:.0%}")
-        draw_hint(header.layout, ("EVENT_ESC",), "Cancel")
-
-    show_status(context, draw)

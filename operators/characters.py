@@ -13,7 +13,7 @@ from ..api.internal import IMPORT_SUFFIXES
 from ..core.errors import readable
 from ..core.jobs import Job
 from .active import anchor_of
-from .base import DialogOperator, ReportingOperator, Status, invoke_operator
+from .base import DialogOperator, ReportingOperator, Status, counted, invoke_operator
 
 import_notes: dict[int, tuple[str, ...]] = {}  # by anchor: what its latest import had to say
 
@@ -25,14 +25,17 @@ _UNITS = [
 ]
 
 
-def analyse_clips(operator: ReportingOperator) -> None:
-    """In the interface, fill in the clip list. If that fails, Build Database is left to say why."""
-    if operator.options.is_invoke:
-        with suppress(api.MotionMatchingError):
-            invoke_operator("analyse_clips")
+class AnalysingOperator(ReportingOperator):
+    """Brings new clips, and in the interface has them analysed so that the clip list fills in."""
+
+    def succeed(self, context: Context, message: str | None) -> Status:
+        if self.options.is_invoke:
+            with suppress(api.MotionMatchingError):  # Build Database is left to say why.
+                invoke_operator("analyse_clips")
+        return super().succeed(context, message)
 
 
-class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
+class MOTION_MATCHING_OT_add_demo_character(AnalysingOperator):
     """Add a mannequin with its own clips, and a path for it to follow"""
 
     bl_idname = "motion_matching.add_demo_character"
@@ -40,11 +43,10 @@ class MOTION_MATCHING_OT_add_demo_character(ReportingOperator):
 
     def perform(self, context: Context) -> str:
         anchor = api.add_demo_character(context.scene)
-        analyse_clips(self)
         return f'Added "{anchor.name}". Bake it along its path, or drive it'
 
 
-class MOTION_MATCHING_OT_add_demo_scene(ReportingOperator):
+class MOTION_MATCHING_OT_add_demo_scene(AnalysingOperator):
     """Add two characters, some furniture and a short shot with beats, looks and a layer"""
 
     bl_idname = "motion_matching.add_demo_scene"
@@ -52,11 +54,10 @@ class MOTION_MATCHING_OT_add_demo_scene(ReportingOperator):
 
     def perform(self, context: Context) -> str:
         api.add_demo_scene(context.scene)
-        analyse_clips(self)
         return "Added a café. Click Bake Shot, and play it"
 
 
-class MOTION_MATCHING_OT_import_clips(DialogOperator):
+class MOTION_MATCHING_OT_import_clips(AnalysingOperator, DialogOperator):
     """Import BVH, FBX, glTF or VRM files as clips. Choose no file to import the whole folder"""
 
     bl_idname = "motion_matching.import_clips"
@@ -107,12 +108,8 @@ class MOTION_MATCHING_OT_import_clips(DialogOperator):
             api.end_preview(anchor)
         result = yield from api.import_clips_job(paths, anchor, unit=unit)
         import_notes[(anchor or result.armature).session_uid] = tuple(map(readable, result.notes))
-        count = len(result.actions)
-        return f"Imported {count} clip{'s' * (count != 1)}, taking a unit as {result.unit:.4g} m"
-
-    def succeed(self, context: Context, message: str | None) -> Status:
-        analyse_clips(self)
-        return super().succeed(context, message)
+        clips = counted(len(result.actions), "clip")
+        return f"Imported {clips}, taking a unit as {result.unit:.4g} m"
 
 
 class MOTION_MATCHING_FH_clips(FileHandler):

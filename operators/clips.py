@@ -8,12 +8,10 @@ from bpy.types import Context, Event, Object
 
 from .. import api
 from ..api.clips import list_clips
-from ..api.internal import lists, settings_of
+from ..api.internal import clip_list, settings_of
 from ..core.jobs import Job, Progress
 from .active import anchor_of
-from .base import CharacterJobOperator, CharacterOperator, RemoveOperator, Status
-
-_offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
+from .base import CharacterJobOperator, CharacterOperator, RemoveOperator, Status, enum_items
 
 
 class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
@@ -28,7 +26,7 @@ class MOTION_MATCHING_OT_build_database(CharacterJobOperator):
         if not settings_of(anchor).clips:
             list_clips(anchor)
             info = api.build_database(anchor)  # all cached; listing marked it as outdated
-            lists.select_a_plain_clip(anchor)
+            clip_list.select_a_plain_clip(anchor)
         used = sum(not clip.excluded for clip in info.clips)
         return f"Using {used} of {len(info.clips)} clips, {info.frames} frames"
 
@@ -45,7 +43,7 @@ class MOTION_MATCHING_OT_analyse_clips(CharacterJobOperator):
         # The caller's undo step comes first, since it must not see a build's scratch objects.
         yield Progress(0, "Analysing clips")
         yield from api.build_database_job(anchor)
-        lists.select_a_plain_clip(anchor)
+        clip_list.select_a_plain_clip(anchor)
 
 
 class MOTION_MATCHING_OT_find_clips(CharacterOperator):
@@ -55,16 +53,14 @@ class MOTION_MATCHING_OT_find_clips(CharacterOperator):
     bl_label = "Find Clips"
 
     def run(self, context: Context, anchor: Object) -> str:
-        added, fitting = lists.add_fitting_clips(anchor)
+        added, fitting = clip_list.add_fitting_clips(anchor)
         return f"Added {added} of the {fitting} actions that fit"
 
 
 def _unlisted_actions(_operator: Any, context: Context | None) -> list[tuple[str, str, str]]:
     anchor = context and anchor_of(context)
     listed = {clip.action for clip in settings_of(anchor).clips} if anchor else set()
-    names = [action.name_full for action in bpy.data.actions if action not in listed]
-    _offered[:] = [(name, name, "") for name in names]
-    return _offered
+    return enum_items(action for action in bpy.data.actions if action not in listed)
 
 
 class MOTION_MATCHING_OT_add_clip(CharacterOperator):
@@ -88,7 +84,7 @@ class MOTION_MATCHING_OT_add_clip(CharacterOperator):
 
     def run(self, context: Context, anchor: Object) -> None:
         action = next(each for each in bpy.data.actions if each.name_full == self.action)
-        lists.add_clip(anchor, action)
+        clip_list.add_clip(anchor, action)
 
 
 class MOTION_MATCHING_OT_remove_clip(RemoveOperator):
@@ -113,10 +109,10 @@ class MOTION_MATCHING_OT_toggle_clip(CharacterOperator):
     def description(cls, context: Context, properties: Any) -> str:
         anchor = anchor_of(context)
         clip = settings_of(anchor).clips[properties.index] if anchor else None
-        info = lists.clip_info(anchor, clip) if anchor else None
-        if lists.is_in_use(clip, info):
+        info = clip_list.clip_info(anchor, clip) if anchor else None
+        if clip_list.is_in_use(clip, info):
             return "In use. Click to leave it out"
         return f"Left out: {(info and info.excluded) or 'switched off'}. Click to use it"
 
     def run(self, context: Context, anchor: Object) -> None:
-        lists.toggle_clip(anchor, self.index)
+        clip_list.toggle_clip(anchor, self.index)

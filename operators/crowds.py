@@ -17,7 +17,7 @@ from ..api.internal import (
 from ..api.internal.characters import anchor_containing, crowd_members
 from ..core.jobs import Job
 from ..core.limits import LARGEST_CROWD
-from .base import CharacterJobOperator, DialogOperator, scene_of
+from .base import CharacterJobOperator, DialogOperator, counted, scene_of
 
 
 class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):
@@ -120,4 +120,4 @@ class MOTION_MATCHING_OT_bake_crowd(CharacterJobOperator):
         reports = yield from takes.bake_crowd_job(anchors, anchor)
         first = min(each.frame_start for each in reports)
         last = max(each.frame_end for each in reports)
-        return f"Baked {len(reports)} characters, frames {first}-{last}"
+        return f"Baked {counted(len(reports), 'character')}, frames {first}-{last}"

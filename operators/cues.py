@@ -7,19 +7,16 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty
 from bpy.types import Action, Context, Event, Object
 
 from .. import api
-from ..api.internal import CUE_LISTS, directed_characters, frame_rate, lists, settings_of
+from ..api.internal import CUE_LISTS, clip_list, directed_characters, frame_rate, lists, settings_of
 from .active import anchor_of
-from .base import CharacterOperator, Status, scene_of
+from .base import CharacterOperator, Status, enum_items, scene_of
 
 _LOOK = 3.0  # seconds that a new look lasts
-_offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
 
 
 def _clips(_operator: Any, context: Context | None) -> list[tuple[str, str, str]]:
     anchor = anchor_of(context) if context else None
-    names = [each.name_full for each in lists.playable_actions(anchor)] if anchor else []
-    _offered[:] = [(name, name, "") for name in names]
-    return _offered
+    return enum_items(clip_list.playable_actions(anchor) if anchor else ())
 
 
 def _pointed_at(context: Context, anchor: Object) -> Object | tuple[float, ...]:
@@ -149,9 +146,8 @@ class MOTION_MATCHING_OT_remove_cue(CharacterOperator):
 
     @classmethod
     def unmet(cls, context: Context, anchor: Object) -> str:
-        return (
-            "" if lists.selected(anchor, settings_of(anchor).active_list) else "Nothing is selected"
-        )
+        cue = lists.selected(anchor, settings_of(anchor).active_list)
+        return "" if cue else "Nothing is selected"
 
     def run(self, context: Context, anchor: Object) -> None:
         lists.remove(anchor, settings_of(anchor).active_list)

@@ -106,9 +106,8 @@ class MOTION_MATCHING_OT_drag_frame(DragOperator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(context.area and context.area.type == "DOPESHEET_EDITOR") and super().poll(
-            context
-        )
+        in_timeline = bool(context.area and context.area.type == "DOPESHEET_EDITOR")
+        return in_timeline and super().poll(context)
 
     def grab(self, context: Context, event: Event, anchor: Object) -> bool:
         view, scale = context.region.view2d, context.preferences.system.ui_scale
@@ -118,11 +117,12 @@ class MOTION_MATCHING_OT_drag_frame(DragOperator):
             return False
         pixels = np.array([view.view_to_region(each.frame, 0, clip=False)[0] for each in handles])
         gaps = np.abs(pixels - event.mouse_region_x)
+        if gaps.min() > _GRAB * scale:
+            return False
         cue, self._setting, self._frame = handles[int(gaps.argmin())]
         self._kind, self._at = cue.kind, cue.at
-        if gaps.min() <= _GRAB * scale:
-            lists.select(anchor, cue.kind, cue.at)
-        return bool(gaps.min() <= _GRAB * scale)
+        lists.select(anchor, cue.kind, cue.at)
+        return True
 
     def _set(self, anchor: Object, frame: int) -> None:
         dragging.set_frame(getattr(settings_of(anchor), self._kind)[self._at], self._setting, frame)
@@ -136,10 +136,8 @@ class MOTION_MATCHING_OT_drag_frame(DragOperator):
 
 def register() -> None:
     if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap, name = (
-            config.keymaps.new(name="Time Scrub"),
-            MOTION_MATCHING_OT_drag_frame.bl_idname,
-        )
+        keymap = config.keymaps.new(name="Time Scrub")
+        name = MOTION_MATCHING_OT_drag_frame.bl_idname
         _keymap_items.append((keymap, keymap.keymap_items.new(name, "LEFTMOUSE", "PRESS")))
 
 

@@ -12,13 +12,18 @@ from ..core.chains.parts import PARTS
 from ..core.errors import listed, readable
 from ..core.jobs import Job
 from .active import anchor_of
-from .base import CharacterJobOperator, CharacterOperator, DialogOperator, Status
-from .characters import analyse_clips, import_notes
+from .base import (
+    CharacterJobOperator,
+    CharacterOperator,
+    DialogOperator,
+    Status,
+    counted,
+    enum_items,
+)
+from .characters import AnalysingOperator, import_notes
 
-_offered: list[tuple[str, str, str]] = []  # Blender does not keep an enum's strings alive
 
-
-class NewClipsOperator(CharacterJobOperator):
+class NewClipsOperator(AnalysingOperator, CharacterJobOperator):
     """Subclasses write `make`, a job that retargets."""
 
     bl_options = {"UNDO"}
@@ -31,14 +36,8 @@ class NewClipsOperator(CharacterJobOperator):
         result = yield from self.make(anchor)
         retargeting.show_a_clip(anchor, result.actions)
         import_notes[anchor.session_uid] = tuple(map(readable, result.notes))
-        count = len(result.actions)
-        return " ".join(
-            [f'Added {count} clip{"s" * (count != 1)} to "{anchor.name}".', *result.notes]
-        )
-
-    def succeed(self, context: Context, message: str | None) -> Status:
-        analyse_clips(self)
-        return super().succeed(context, message and message.removesuffix("."))
+        added = f'Added {counted(len(result.actions), "clip")} to "{anchor.name}".'
+        return " ".join([added, *result.notes]).removesuffix(".")
 
 
 class MOTION_MATCHING_OT_add_starter_clips(NewClipsOperator):
@@ -59,9 +58,7 @@ def _other_armatures(anchor: Object | None) -> list[Object]:
 
 
 def _sources(_operator: Any, context: Context | None) -> list[tuple[str, str, str]]:
-    names = [each.name_full for each in _other_armatures(anchor_of(context) if context else None)]
-    _offered[:] = [(name, name, "") for name in names]
-    return _offered
+    return enum_items(_other_armatures(anchor_of(context) if context else None))
 
 
 class MOTION_MATCHING_OT_take_clips_from(DialogOperator, NewClipsOperator):
@@ -69,7 +66,6 @@ class MOTION_MATCHING_OT_take_clips_from(DialogOperator, NewClipsOperator):
 
     bl_idname = "motion_matching.take_clips_from"
     bl_label = "Take Clips From"
-    bl_options = {"UNDO"}
 
     source: EnumProperty(name="Armature", description="Whose clips to take", items=_sources)
 
@@ -99,7 +95,7 @@ class MOTION_MATCHING_OT_find_body_parts(CharacterOperator):
         return f"Found {retargeting.find_body_parts(anchor)} of {len(PARTS)} body parts"
 
 
-class MOTION_MATCHING_OT_retarget_again(CharacterJobOperator):
+class MOTION_MATCHING_OT_retarget_again(AnalysingOperator, CharacterJobOperator):
     """Make the retargeted clips anew from their sources, with these body parts and Arm Space"""
 
     bl_idname = "motion_matching.retarget_again"
@@ -114,8 +110,4 @@ class MOTION_MATCHING_OT_retarget_again(CharacterJobOperator):
         api.end_preview(anchor)
         count, edited = yield from retargeting.retarget_again(anchor)
         kept = f". Your edited {listed(edited)} left the list, and stayed in the file"
-        return f"Retargeted {count} clip{'s' * (count != 1)}" + kept * bool(edited)
-
-    def succeed(self, context: Context, message: str | None) -> Status:
-        analyse_clips(self)
-        return super().succeed(context, message)
+        return f"Retargeted {counted(count, 'clip')}" + kept * bool(edited)

@@ -38,10 +38,8 @@ class MOTION_MATCHING_PT_bake(CharacterPanel):
             row.use_property_split = False
             row.prop_enum(settings, "method", driven, text="As Driven")
             row.prop_enum(settings, "method", "PLANNED", text="Re-planned")
-        row, several = (
-            main_button(layout),
-            sum(map(is_directed_alone, scene_of(context).objects)) > 1,
-        )
+        several = sum(map(is_directed_alone, scene_of(context).objects)) > 1
+        row = main_button(layout)
         row.operator(
             "motion_matching.bake", text="Bake" if several else "Bake to Action", icon="ACTION"
         )

@@ -22,7 +22,7 @@ class MOTION_MATCHING_PT_body_parts(CharacterPanel):
             paragraph(context, layout, "Retargeting finds them by itself.", "INFO")
             return
         bones = character_of(anchor).armature.data
-        groups = {"": dict(zip(*[(HIPS, CHEST, HEAD)] * 2, strict=True))}
+        groups = {"": {part: part for part in (HIPS, CHEST, HEAD)}}
         for name, limb in (("arm", ARM), ("leg", LEG)):
             for side in SIDES:
                 groups[f"{side}_{name}"] = dict(zip(limb_parts(side, limb), limb, strict=True))

@@ -7,7 +7,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Object, UILayout
 
 from ..api.internal import lists
-from ..api.internal.lists import clip_info, is_in_use, is_refused
+from ..api.internal.clip_list import clip_info, is_in_use, is_refused
 from ..api.internal.live import Play
 from ..core.clips.features import BONE_GROUPS, GROUPS
 from ..operators.characters import import_notes

@@ -31,14 +31,16 @@ def _keyable(layout: UILayout) -> UILayout:
     return column
 
 
-def _listed(layout: UILayout, settings: Any, kind: str) -> Any:
-    """Draw the list of a kind of entry, and return the selected entry."""
+def _draw_tag_ranges(layout: UILayout, anchor: Object) -> None:
+    layout.label(text="Tag Ranges")
     row = layout.row()
-    entry_list(row, settings, kind, rows=2)
+    entry_list(row, settings_of(anchor), "tag_range", rows=2)
     column = row.column(align=True)
-    column.operator(f"motion_matching.add_{kind}", text="", icon="ADD")
-    column.operator(f"motion_matching.remove_{kind}", text="", icon="REMOVE")
-    return lists.selected(settings.id_data, f"{kind}s")
+    column.operator("motion_matching.add_tag_range", text="", icon="ADD")
+    column.operator("motion_matching.remove_tag_range", text="", icon="REMOVE")
+    if span := lists.selected(anchor, "tag_ranges"):
+        layout.prop(span, "tags")
+        draw_props(layout.column(align=True), span, "frame_start", "frame_end")
 
 
 def _draw_speed(context: Context, layout: UILayout, anchor: Object) -> None:
@@ -140,10 +142,7 @@ class MOTION_MATCHING_PT_manner(_DirectPanel):
         elif settings.facing == "OBJECT":
             layout.prop(settings, "facing_object")
         draw_props(layout, settings, "environment", "ground", "in_crowd", "tags")
-        layout.label(text="Tag Ranges")
-        if span := _listed(layout, settings, "tag_range"):
-            layout.prop(span, "tags")
-            draw_props(layout.column(align=True), span, "frame_start", "frame_end")
+        _draw_tag_ranges(layout, anchor)
 
 
 class MOTION_MATCHING_PT_live(Popover):

@@ -52,7 +52,8 @@ def retarget_again(anchor: Object) -> Job[tuple[int, list[str]]]:
     character, earlier = character_of(anchor), retargeted_clips(anchor)
     groups: dict[tuple[str, str], list[origins.Origin]] = defaultdict(list)
     for origin in earlier:
-        groups[origin.kind, origin.place * (origin.kind == origins.ARMATURE)].append(origin)
+        armature = origin.place if origin.kind == origins.ARMATURE else ""
+        groups[origin.kind, armature].append(origin)
     before, kept = set(bpy.data.actions), []
     try:
         yield from in_turn([_make(character, group) for group in groups.values()])

@@ -15,25 +15,25 @@ from ...api.internal import (
     redraw_viewports,
     settings_of,
 )
-from ...api.internal.lists import listed_clip
+from ...api.internal.clip_list import listed_clip
 from ...api.internal.live import Ending, Play, plays_root_motion
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
 from ..base import (
+    END_PLAY_FIRST,
     LIVE_PLAY,
     CharacterJobOperator,
     CharacterOperator,
     ReportingOperator,
     Status,
-    draw_hint,
     invoke_operator,
     modal_names,
     running,
     scene_of,
-    show_status,
 )
 from ..mouse import viewport_under
 from ..options import options_of
+from ..status_bar import draw_hint, show_status
 from .steering import DIRECTIONS, HOLD_FACING, Steering
 
 _FOLLOW_VIEW = "C"
@@ -73,10 +73,10 @@ def _clip_action(anchor: Object, index: int) -> Action:
 
 
 def _viewport(context: Context) -> Area | None:
-    if context.area and context.area.type == "VIEW_3D":
-        return context.area
-    areas = context.window.screen.areas if context.window and not bpy.app.background else ()
-    return next((area for area in areas if area.type == "VIEW_3D"), None)
+    if bpy.app.background or not context.window:
+        return None
+    areas = context.area, *context.window.screen.areas
+    return next((area for area in areas if area and area.type == "VIEW_3D"), None)
 
 
 class MOTION_MATCHING_OT_preview(CharacterJobOperator):
@@ -108,12 +108,11 @@ class MOTION_MATCHING_OT_preview(CharacterJobOperator):
     def work(self, context: Context, anchor: Object) -> Job[None]:
         self._area = _viewport(context).as_pointer()
         audition = _clip_action(anchor, self.clip) if self.clip >= 0 else None
-        self._started = yield from live.start_job(anchor, audition, _leave_status_bar)
+        self._play = yield from live.start_job(anchor, audition, _leave_status_bar)
         if not audition and (note := left_out_live(settings_of(anchor))):
             self.report({"WARNING"}, note)
 
     def succeed(self, context: Context, message: str | None) -> Status:
-        self._play = self._started  # not sooner: the end of its job calls `cancel`
         self._steering, self._mode = Steering(), context.mode
         self._followed, self._covered = Vector(), False
         interval = 1 / frame_rate(scene_of(context))
@@ -243,7 +242,7 @@ class MOTION_MATCHING_OT_audition(CharacterOperator):
     def unmet(cls, context: Context, anchor: Object) -> str:
         playing = Play.current
         if playing and not (playing.anchor == anchor and plays_root_motion(anchor)):
-            return "End live play first, with Enter or Esc"
+            return END_PLAY_FIRST
         return "" if _viewport(context) else "Auditioning needs a 3D viewport"
 
     def run(self, context: Context, anchor: Object) -> None:

@@ -10,15 +10,9 @@ from ...api.internal import find_object, pointing, redraw_viewports
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job
-from ..base import (
-    CharacterJobOperator,
-    Status,
-    invoke_operator,
-    is_navigation,
-    running,
-    show_status,
-)
+from ..base import CharacterJobOperator, Status, invoke_operator, is_navigation, running
 from ..mouse import ground_under, regions_under
+from ..status_bar import draw_hint, show_status
 
 
 class GroundTool(CharacterJobOperator):
@@ -63,7 +57,7 @@ class GroundTool(CharacterJobOperator):
 
         def draw_hints(header: Any, _context: Context) -> None:
             for icon, text in hints:
-                header.layout.label(text=f"  {text}", icon=icon)  # A key's icon can be wide.
+                draw_hint(header.layout, (icon,), text)
 
         running.append(self)
         GroundTool.active = self

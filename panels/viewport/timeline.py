@@ -17,6 +17,7 @@ from .sketches import MARK, MATCHED, PREDICTED, WHITE
 from .switches import switches_of
 
 _COLOURS = {"marks": MARK, "looks": PREDICTED, "layers": MATCHED}
+_LABEL_DROPS = {"marks": 30, "looks": 44, "layers": 44}  # pixels below the handles
 _DIAMOND, _BAR = 5, 2  # pixels: a handle's radius, and a range's thickness
 
 _handles: list[Any] = []
@@ -45,9 +46,7 @@ def _draw() -> None:
             else:
                 end = pixel(entry.frame_end) if entry.use_end else context.region.width
             sketch.append(painting.bar(x, y - _BAR * scale / 2, end - x, _BAR * scale, colour))
-            labels.append(
-                (describe(cue), x, y + (-30 if cue.kind == "marks" else -44) * scale, colour)
-            )
+            labels.append((describe(cue), x, y - _LABEL_DROPS[cue.kind] * scale, colour))
     painting.paint(painting.upload(sketch))
     for label in labels:
         painting.write(*label)

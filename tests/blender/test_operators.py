@@ -102,6 +102,13 @@ def test_a_disabled_operator_says_why(scene):
         operators.export_take()
     with pytest.raises(RuntimeError, match="needs a 3D viewport"):
         operators.preview()
+    window = bpy.context.window_manager.windows[0]
+    unseen = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    with (
+        bpy.context.temp_override(window=window, area=unseen),
+        pytest.raises(RuntimeError, match="needs a 3D viewport"),
+    ):
+        operators.preview()
     armature.motion_matching.format = FORMAT + 1
     with pytest.raises(RuntimeError, match="Update the Motion Matching extension"):
         operators.build_database()

@@ -47,6 +47,7 @@ def step():
 
 sys.stdout.reconfigure(line_buffering=True)
 bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.view.use_save_prompt = False
 bpy.context.preferences.use_preferences_save = False
 steps = run_scenarios(json.loads(sys.argv[-1]))

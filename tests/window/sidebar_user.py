@@ -1,10 +1,13 @@
 """What scenarios share: finding the sidebar's buttons by hovering, and watching live play."""
 
+from contextlib import contextmanager
+
 import bpy
+from bl_ext.user_default.motion_matching.panels.base import CharacterPanel
 from bl_ext.user_default.motion_matching.scene.live.interactive import InteractivePlay
 from mathutils import Quaternion, Vector
 
-TAB = "Motion Matching"
+TAB, ALONE = "Motion Matching", "Alone"
 ROW = 19  # pixels: less than the lowest button
 _FINE = 4  # pixels
 
@@ -50,6 +53,28 @@ def find_row(user, command, *, across=0.5):
 def click_button(user, command, *, across=0.5):
     yield from find_button(user, command, across=across)
     yield from user.tap("LEFTMOUSE")
+
+
+@contextmanager
+def shown_alone(panel):
+    """No script can open a closed panel, so an open copy of it goes in the tab ALONE.
+
+    Gives a list that grows whenever that has been drawn.
+    """
+    drawn = []
+
+    def draw(self, context):
+        panel.draw(self, context)
+        drawn.append(True)
+
+    members = {name: value for name, value in vars(panel).items() if name.startswith("draw")}
+    members |= {"bl_label": panel.bl_label, "bl_category": ALONE, "bl_options": set(), "draw": draw}
+    copy = type("TEST_PT_alone", (CharacterPanel,), members)
+    bpy.utils.register_class(copy)
+    try:
+        yield drawn
+    finally:
+        bpy.utils.unregister_class(copy)
 
 
 def wait_for_jobs(user):

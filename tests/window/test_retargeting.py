@@ -2,7 +2,16 @@
 
 import bpy
 from bl_ext.user_default.motion_matching import api
-from sidebar_user import TAB, click_button, draw_cheaply, hero, look_from_above, wait_for_jobs
+from sidebar_user import (
+    ALONE,
+    TAB,
+    click_button,
+    draw_cheaply,
+    hero,
+    look_from_above,
+    shown_alone,
+    wait_for_jobs,
+)
 
 
 def add_source_and_bare_hero(user):
@@ -17,22 +26,6 @@ def add_source_and_bare_hero(user):
         bare.select_set(True)
         bpy.context.view_layer.objects.active = bare
         bpy.ops.ed.undo_push(message="Set up")
-
-
-def open_body_parts():
-    """No script can open a panel, so it is registered anew as one of its own that starts open.
-
-    Gives a list that grows whenever it has been drawn.
-    """
-    drawn, closed = [], bpy.types.MOTION_MATCHING_PT_body_parts
-
-    def draw_for(*arguments):
-        closed.draw_for(*arguments)
-        drawn.append(True)
-
-    members = {"bl_label": closed.bl_label, "bl_order": 0, "draw_for": draw_for}
-    bpy.utils.register_class(type("TEST_PT_body_parts", closed.__bases__, members))
-    return drawn
 
 
 def clips():
@@ -63,6 +56,7 @@ def test_clips_are_taken_undone_and_replaced_by_the_starter_clips(user):
     assert {"Idle", "Run"} <= set(clips())
     assert hero().motion_matching.body_parts["left_shin"].bone == "shin.L"
     yield from user.screenshot("starter_clips")
-    drawn = open_body_parts()
-    yield from user.screenshot("body_parts")
+    with shown_alone(bpy.types.MOTION_MATCHING_PT_body_parts) as drawn:
+        yield from user.open_sidebar(ALONE)
+        yield from user.screenshot("body_parts")
     assert drawn

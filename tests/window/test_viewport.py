@@ -9,6 +9,7 @@ from bl_ext.user_default.motion_matching.panels.viewport import coverage, overla
 from bl_ext.user_default.motion_matching.scene.previews import preview
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
+from sidebar_user import ALONE, shown_alone
 
 
 def hero():
@@ -141,20 +142,14 @@ def test_overlays_and_coverage_draw_for_a_baked_take_and_in_live_play(user):
     api.bake(hero())
     bpy.context.scene.frame_set(70)
 
-    # A closed sub-panel is not drawn, so show this one by itself.
-    panel = coverage.MOTION_MATCHING_PT_coverage
-    names = {"bl_label": "Coverage", "bl_category": "Coverage"}
-    own = {name: value for name, value in vars(panel).items() if "draw" in name}
-    alone = type("MOTION_MATCHING_PT_alone", panel.__bases__, own | names)
-    bpy.utils.register_class(alone)
     yield from call(user, "check_coverage")
-    yield from user.open_sidebar("Coverage")
-    for chart in ("TURN", "DIRECTION"):
-        bpy.context.window_manager.motion_matching_view.chart = chart
-        yield from user.screenshot(f"viewport_baked_{chart.lower()}")
-        assert coverage._pictures[0].key[1] == (chart == "DIRECTION")
+    with shown_alone(coverage.MOTION_MATCHING_PT_coverage):
+        yield from user.open_sidebar(ALONE)
+        for chart in ("TURN", "DIRECTION"):
+            bpy.context.window_manager.motion_matching_view.chart = chart
+            yield from user.screenshot(f"viewport_baked_{chart.lower()}")
+            assert coverage._pictures[0].key[1] == (chart == "DIRECTION")
     assert drawn() >= {"wanted_path", "actual_path", "footprints", "cuts", "trajectories"}
-    bpy.utils.unregister_class(alone)
 
     overlays._uploaded.clear()
     api.set_motion_matching_enabled(hero(), True)
