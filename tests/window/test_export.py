@@ -16,22 +16,27 @@ def add_posed_rigify():
     for frame in (1, 10):
         rig.pose.bones["root"].location.y = -frame / 10
         rig.pose.bones["root"].keyframe_insert("location", frame=frame)
-    return rig
 
 
-def test_a_rig_that_rigify_has_just_generated_is_exported(user):
+def export_in_both_formats(user, folder):
+    rig, scene = bpy.data.objects["rig"], user.window.scene
+    for mode, name in (("POSE", "take.fbx"), ("OBJECT", "take.glb")):
+        with user.in_viewport():
+            bpy.ops.object.mode_set(mode=mode)
+            bpy.ops.motion_matching.export_take(filepath=str(folder / name))
+        yield from user.wait()
+        assert (user.window.scene, rig.mode) == (scene, mode)
+        (folder / name).unlink()
+
+
+def test_rigify_is_exported_when_just_generated_and_when_its_file_is_opened_again(user):
     draw_cheaply(user)
     with user.in_viewport():
-        rig = add_posed_rigify()
-    scene = user.window.scene
-    with tempfile.TemporaryDirectory() as folder:
-        for mode, name in (("OBJECT", "take.glb"), ("POSE", "take.fbx")):
-            path = Path(folder) / name
-            with user.in_viewport():
-                bpy.ops.object.mode_set(mode=mode)
-            yield from user.wait()
-            with user.in_viewport():
-                bpy.ops.motion_matching.export_take(filepath=str(path))
-            yield from user.wait()
-            assert path.stat().st_size
-            assert (user.window.scene, rig.mode) == (scene, mode)
+        add_posed_rigify()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from export_in_both_formats(user, folder)
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "rig.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(folder / "rig.blend"), use_scripts=False)
+        yield from user.wait()
+        yield from export_in_both_formats(user, folder)
