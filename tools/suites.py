@@ -19,7 +19,7 @@ from .machine import IN_CI, ROOT, Unavailable, announce
 
 SUITES_AT_ONCE = 2
 NO_TESTS_SELECTED = 5  # pytest's exit status
-NOT_SLOW = ("-m", "not slow")
+IN_EVERY_VERSION = ("-m", "not slow or every_version")
 # pytest-blender hands sys.argv to a pytest inside Blender. Only that one can load the conftests.
 OUTER_PYTEST = "import pytest, sys; sys.exit(pytest.main(['--noconftest', *sys.argv[1:]]))"
 
@@ -57,7 +57,7 @@ def _validator_variables() -> dict[str, str]:
 
 def _under_wheel(version: str) -> Launch:
     pytest = [bpy_python(version), ROOT / "tools" / "pytest_under_bpy.py"]
-    selection = () if version == MAIN_BPY else NOT_SLOW
+    selection = () if version == MAIN_BPY else IN_EVERY_VERSION
     return Launch([*pytest, *selection], variables=_validator_variables())
 
 
@@ -65,7 +65,7 @@ def _in_executable() -> Launch:
     executable = blender.executable()
     plugin: list[str | Path] = ["-p", "pytest-blender", "--blender-executable", executable]
     return Launch(
-        [plain_python(), "-Wignore", "-c", OUTER_PYTEST, *plugin, *NOT_SLOW],
+        [plain_python(), "-Wignore", "-c", OUTER_PYTEST, *plugin, *IN_EVERY_VERSION],
         # Without the exit code, a Blender that cannot import pytest passes having run nothing.
         ["--", "--factory-startup", "--python-use-system-env", "--python-exit-code", "1"],
         {"PYTHONPATH": str(blender.pytest_folder(executable)), **_validator_variables()},
@@ -96,13 +96,13 @@ def _engine() -> Launch:
 # Roughly the longest first, so that both cores stay busy to the end.
 SUITES = (
     Suite(f"bpy-{MAIN_BPY}", "blender", partial(_under_wheel, MAIN_BPY)),
-    Suite("release", "release", _release),
     Suite("window", "window", _window),
     Suite("executable", "blender", _in_executable),
     Suite("bpy-4.2", "blender", partial(_under_wheel, "4.2")),
     Suite("bpy-5.2", "blender", partial(_under_wheel, "5.2")),
     Suite("bpy-5.3", "blender", partial(_under_wheel, "5.3")),
     Suite("core", "core", _plain),
+    Suite("release", "release", _release),
     # These come from Debian sid, which changes, so CI must not depend on them.
     Suite("window-sid", "window", _window_of_sid, by_default=False),
     Suite("engine", "engine", _engine, by_default=False),

@@ -13,6 +13,8 @@ from retarget_checks import add_character
 from set_checks import load_set
 from staging import link, path
 
+pytestmark = pytest.mark.slow
+
 BLOCK = (0, 0, 0.5, 2, 2, 1, 0)
 WALL = box_sets.wall_with_door(1.1, x=0)
 
@@ -98,7 +100,9 @@ def speeds_of(track):
     return 10 * np.abs(np.diff(track, axis=0))
 
 
-@pytest.mark.parametrize("how", ["play", "PLANNED", "LIVE"])
+@pytest.mark.parametrize(
+    "how", [pytest.param("play", marks=pytest.mark.every_version), "PLANNED", "LIVE"]
+)
 def test_two_models_walk_from_the_first_frame_and_keep_their_own_room(hero, scene, how):
     giant, scene.frame_end = demo_character(1.4), 180
     api.set_environment(hero, set_of(box_sets.FLOOR, BLOCK))
@@ -127,7 +131,9 @@ def test_a_seed_decides_the_baked_crowd(hero):
     assert np.abs(found[2] - found[0]).max() > 1
 
 
-@pytest.mark.parametrize("how", ["together", "afterwards", "shot", "play"])
+@pytest.mark.parametrize(
+    "how", ["together", "afterwards", pytest.param("shot", marks=pytest.mark.every_version), "play"]
+)
 def test_wanderers_keep_out_of_a_directed_characters_way(hero, scene, how):
     scene.frame_end = 240
     members = api.add_crowd(hero, 5, area=mesh_of((0, 0, -0.25, 10, 6, 0.5, 0)), seed=2)
@@ -146,6 +152,7 @@ def test_wanderers_keep_out_of_a_directed_characters_way(hero, scene, how):
     assert least_room(everyone, track) > 0
 
 
+@pytest.mark.every_version
 def test_one_wanderer_is_baked_previewed_and_planned_again_on_a_slope(hero):
     area, settings = floor(12), hero.motion_matching
     area.rotation_euler.y = np.radians(-8)
@@ -221,6 +228,7 @@ def test_two_crowds_with_one_seed_share_an_area(hero):
     assert warnings_of(results) == []
 
 
+@pytest.mark.every_version
 def test_copies_of_a_hidden_original_show_but_for_its_spare_meshes():
     hero, area = api.add_demo_character(), floor(10)
     for each in (hero, *hero.children):
@@ -233,6 +241,7 @@ def test_copies_of_a_hidden_original_show_but_for_its_spare_meshes():
     assert sorted(each.hide_render for each in member.children) == [False, True]
 
 
+@pytest.mark.every_version
 def test_directed_characters_take_turns_at_a_door_and_say_if_an_end_is_taken():
     room, cast = set_of(box_sets.FLOOR, *WALL), [demo_character() for _ in range(3)]
     for each, start, end in zip(cast, (3, -3, 5), (-4, 4, -4), strict=True):
@@ -263,7 +272,6 @@ def hide_meshes():
         each.hide_viewport = each.type == "MESH"
 
 
-@pytest.mark.slow
 def test_fifty_of_three_models_wander_over_a_plaza(shared):
     models, layout = real_models(shared, "plaza")
     members = api.add_crowd(models, 50, area=floor(30), seed=1)
@@ -278,7 +286,6 @@ def test_fifty_of_three_models_wander_over_a_plaza(shared):
     assert 10 < max(stands) < 50
 
 
-@pytest.mark.slow
 def test_twenty_go_through_a_door_both_ways(shared):
     (models, layout), members = real_models(shared, "cafe"), []
     for start, end in (("from", "to"), ("to", "from")):

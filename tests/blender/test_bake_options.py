@@ -8,6 +8,8 @@ from motion_matching.scene import actions
 from seam_checks import demo, joints, key_by_hand, keys
 from staging import heads, path
 
+pytestmark = pytest.mark.slow
+
 BEND = [(1, 1), (1, -1), (3, -2)]
 
 
@@ -33,17 +35,18 @@ def check_travels(hero):
     assert np.ptp(played["OBJECT"].mean(1), axis=0).max() > 2
 
 
+@pytest.mark.every_version
 def test_travel_on_the_object_or_the_root_bone_is_the_same_motion(hero):
     check_travels(hero)
 
 
-@pytest.mark.slow
 def test_travel_is_the_same_motion_on_an_imported_rig(shared):
     hero = yardstick.load_library(shared, "ozz")
     api.follow_curve(hero, path(BEND), speed=1.2)
     check_travels(hero)
 
 
+@pytest.mark.every_version
 def test_a_tolerance_drops_keys_and_is_kept_in_a_join(hero):
     key_by_hand(hero, "root", {1: (1, 1, 0, 0), 30: (1, 1, 0, 1)})
     dense = api.bake(hero, frame_start=20, frame_end=90).action
@@ -54,6 +57,7 @@ def test_a_tolerance_drops_keys_and_is_kept_in_a_join(hero):
     assert np.linalg.norm(joints(hero, 1, 90) - exact, axis=-1).max() < 0.0101
 
 
+@pytest.mark.every_version
 def test_a_take_pushed_to_the_nla_plays_the_same_and_is_not_joined_by_the_next(hero):
     api.bake(hero, frame_end=50)
     exact = joints(hero, 1, 50)
@@ -64,6 +68,7 @@ def test_a_take_pushed_to_the_nla_plays_the_same_and_is_not_joined_by_the_next(h
         assert np.abs(joints(hero, 1, 50) - exact).max() < 1e-5
 
 
+@pytest.mark.every_version
 def test_footsteps_are_marked_left_and_right_in_turn(hero):
     markers = sorted(api.bake(hero).action.pose_markers, key=lambda own: own.frame)
     feet = [marker.name for marker in markers[:5]]
@@ -81,7 +86,7 @@ def state(hero):
     )
 
 
-@pytest.mark.parametrize("kind", ["plain", "join", pytest.param("replan", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["plain", "join", "replan"])
 def test_a_job_closed_at_any_step_leaves_the_file_as_it_was(hero, kind):
     api.bake(hero, frame_end=40)
     hero.pose.bones["head"].location.x = 0.1
@@ -97,6 +102,7 @@ def test_a_job_closed_at_any_step_leaves_the_file_as_it_was(hero, kind):
         assert state(hero) == before
 
 
+@pytest.mark.every_version
 def test_a_bake_that_fails_while_writing_leaves_the_file_as_it_was(hero, monkeypatch):
     def full(*_):
         raise MemoryError
@@ -108,7 +114,6 @@ def test_a_bake_that_fails_while_writing_leaves_the_file_as_it_was(hero, monkeyp
     assert state(hero) == before
 
 
-@pytest.mark.slow
 def test_travel_is_the_same_motion_on_rigify(scene):
     hero, _ = rigify_human.build(scene)
     api.follow_curve(hero, path(BEND), speed=1.2)

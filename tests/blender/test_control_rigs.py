@@ -52,7 +52,7 @@ def set_limbs(rig, **switches):
     rig.update_tag()
 
 
-@pytest.mark.slow  # Debian's 4.3 crashes on a later export once Rigify has generated a rig
+@pytest.mark.slow
 def test_rigify_is_keyed_on_the_controls_of_its_present_mode(scene):
     rig, _ = rigify_human.build(scene)
     actions.assign(rig, None)

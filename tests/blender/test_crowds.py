@@ -6,6 +6,8 @@ from motion_matching.api import crowds
 from motion_matching.core.limits import LARGEST_CROWD
 from motion_matching.scene.clips import building
 
+pytestmark = pytest.mark.slow
+
 EASTWARDS = (-10, 0), (10, 0)
 CROSSINGS = {"head on": ((10, 0), (-10, 0)), "at right angles": ((0, -10), (0, 10))}
 
@@ -70,7 +72,6 @@ def contents():
     return [getattr(bpy.data, name).keys() for name in names], assigned
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("how", ["play", "bake"])
 @pytest.mark.parametrize("crossing", CROSSINGS)
 def test_two_groups_of_25_cross_without_touching_and_all_arrive(hero, crossing, how):
@@ -89,6 +90,7 @@ def test_two_groups_of_25_cross_without_touching_and_all_arrive(hero, crossing, 
         assert ((own[-1] - complex(*start)) / way).real.max() == pytest.approx(1, abs=0.03)
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize("how", ["play", "bake"])
 def test_a_crowd_follows_a_moving_target_and_gathers_round_it(hero, how):
     target = linked("Target")
@@ -128,6 +130,7 @@ def test_crowds_of_different_builds_steer_round_each_other_in_live_play(hero):
     assert narrowest_gap(track) > 0.35
 
 
+@pytest.mark.every_version
 def test_members_share_meshes_and_a_database_but_are_deformed_by_their_own_bones(hero):
     (skin,), before = hero.children, contents()[0]
     members = crowds.add_crowd(hero, 3, curves=line(*EASTWARDS))
@@ -174,6 +177,7 @@ def test_a_crowd_gives_way_to_a_character_baked_with_it(hero, method):
     assert narrowest_gap(track) > 0.35
 
 
+@pytest.mark.every_version
 def test_closing_either_job_near_its_end_leaves_the_file_as_it_was(hero):
     curve = line((0, 0), (4, 0))
     members = crowds.add_crowd(hero, 3, curves=curve)

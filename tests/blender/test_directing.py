@@ -5,6 +5,8 @@ from motion_matching import api
 from motion_matching.scene import actions
 from staging import degrees_apart, distance_to, frames_of, heads, hips, link, path, profile_ground
 
+pytestmark = pytest.mark.slow
+
 STRAIGHT = [(0, 0), (0, -6)]
 
 
@@ -23,6 +25,7 @@ def key_setting(hero, name, keys, index=-1):
             key.interpolation = "CONSTANT"
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize(
     ("kind", "closed"), [("POLY", False), ("BEZIER", False), ("NURBS", False), ("NURBS", True)]
 )
@@ -103,6 +106,7 @@ def test_fixed_facing_backs_up_or_strafes(hero, facing, speed):
     assert result.report.slide_cm_s < 2.5
 
 
+@pytest.mark.every_version
 def test_facing_an_object_keeps_it_in_view_while_passing_it(hero):
     statue = link("Statue")
     statue.location = (2, -2, 0)
@@ -151,6 +155,7 @@ def test_animated_target_is_kept_up_with_and_reached(hero, method):
     assert result.frame_end < 250
 
 
+@pytest.mark.every_version
 def test_keyed_velocity_is_travelled_until_the_scene_ends(hero, scene):
     scene.frame_end = 180
     hero.motion_matching.goal = "KEYED"
@@ -205,7 +210,6 @@ def test_live_feet_follow_a_slope(hero):
     assert np.percentile(np.abs(gaps), 95) < 0.02
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("profile", [SLOPE, STEPS], ids=["slope", "steps"])
 @pytest.mark.parametrize("files", ["accad/*_B[123]_*.bvh", "ozz/[cw]*.fbx"])
 def test_real_feet_stay_on_uneven_ground(shared, files, profile):

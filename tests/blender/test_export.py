@@ -179,12 +179,14 @@ def test_an_fbx_root_rests_unrotated_in_the_engines_units(scene, tmp_path, engin
     assert models[b"hips"][b"Lcl Translation"][up] == pytest.approx(100 / centimetres)
 
 
+@pytest.mark.slow
 @both_formats
 def test_quaternius_matches(shared, tmp_path, name):
     rig = round_trip(quaternius(shared), tmp_path / name)
     assert (len(rig.data.bones), root_move(rig)) == (53, (0, -3, 0, 1))
 
 
+@pytest.mark.slow
 def test_every_clip_exports_the_same_skeleton(shared, tmp_path):
     rig, skeletons = quaternius(shared), []
     for name in ("Walk_Loop", "Death01"):
@@ -223,7 +225,7 @@ def test_red_robot_matches_without_its_ik_targets(shared, tmp_path, name):
     assert {"L-RearFoot", "R-RearFoot"} <= set(rig.data.bones.keys())
 
 
-@pytest.mark.slow  # also, Debian's 4.3 crashes on any glTF import once Rigify has generated a rig
+@pytest.mark.slow
 @both_formats
 def test_rigify_matches_as_one_tree_of_deforming_bones(scene, tmp_path, name):
     source, clips = rigify_human.build(scene)

@@ -130,7 +130,7 @@ def test_clips_travel_forwards_where_the_objects_axes_are_not_the_bodys(shared, 
     assert (last["root"] - first["root"])[:] == pytest.approx((0, -1.43, 0), abs=0.1)
 
 
-@pytest.mark.slow  # also, Debian's 4.3 crashes on any glTF import once Rigify has generated a rig
+@pytest.mark.slow
 @both_formats
 def test_rigify_matches_as_one_tree_of_deforming_bones(scene, tmp_path, name):
     source, clips = rigify_human.build(scene)

@@ -7,6 +7,8 @@ from motion_matching import api
 from seam_checks import demo, joints, jolt, key_by_hand, keys, slide
 from staging import distance_to, hips, path
 
+pytestmark = pytest.mark.slow
+
 WALKING_JOLT = 70  # m/s²: a joint that pops by 8 cm has 72
 LINE = [(0, 0), (0, -8)]
 BEFORE = {
@@ -43,6 +45,7 @@ def test_a_take_joins_hand_keys_at_both_ends_wherever_they_travel(hero, carrier,
     assert slide(hero, 36, 184) < 0.02
 
 
+@pytest.mark.every_version
 def test_an_nla_stack_is_joined_and_kept(hero):
     source = key_by_hand(hero, "root", BEFORE)
     strip = hero.animation_data.nla_tracks.new().strips.new("Keys", 11, source)
@@ -54,6 +57,7 @@ def test_an_nla_stack_is_joined_and_kept(hero):
     assert jolt(after[35:]) < WALKING_JOLT
 
 
+@pytest.mark.every_version
 def test_curves_that_the_take_does_not_key_play_on_through_it(hero):
     key_by_hand(hero, None, BEFORE)
     for frame, hero["smile"] in ((1, 0.0), (101, 1.0)):
@@ -97,7 +101,6 @@ def test_a_walking_take_is_taken_over_without_slowing_down(hero, scene):
     assert abs(hips(hero, [result.frame_end])[0][0] - (3 - 6j)) < 0.05
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("goal", ["mark", "target"])
 def test_a_walking_take_is_taken_over_by_other_goals(hero, goal):
     api.bake(hero, frame_end=60)
@@ -129,7 +132,7 @@ def test_a_join_that_cannot_be_made_is_refused(hero, options):
 
 
 @pytest.mark.parametrize(
-    "travel", ["OBJECT", pytest.param("ROOT_BONE", marks=pytest.mark.slow), "IN_PLACE"]
+    "travel", ["OBJECT", "ROOT_BONE", pytest.param("IN_PLACE", marks=pytest.mark.every_version)]
 )
 def test_replanning_follows_a_curve_edit_and_keeps_every_other_frame(hero, travel):
     curve = path([(0, 0), (0, -2.5), (0, -4), (0, -5.5), (0, -8)], "BEZIER")
@@ -153,6 +156,7 @@ def test_replanning_follows_a_curve_edit_and_keeps_every_other_frame(hero, trave
         assert slide(hero, 45, 185) < 0.02
 
 
+@pytest.mark.every_version
 def test_replanning_to_the_last_frame_goes_on_to_the_curves_new_end(hero):
     old = api.bake(hero)
     hero.motion_matching.curve.data.splines[0].points[1].co.y = -10
@@ -185,7 +189,6 @@ def test_a_loop_wraps_without_a_stop_or_a_pop(hero, scene, travel, fps):
     assert slide(hero, end - 15, end + 15) < 0.02
 
 
-@pytest.mark.slow
 def test_a_replanned_loop_is_still_a_loop(hero):
     bpy.ops.curve.primitive_bezier_circle_add(radius=1.3)
     api.follow_curve(hero, bpy.context.object, speed=1.2)
@@ -202,7 +205,6 @@ def test_an_open_curve_does_not_loop(hero):
         api.bake(hero, loop=True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("library", ["accad", "quaternius"])
 def test_seams_in_real_walks_jolt_no_more_than_the_walks(shared, library):
     hero, tool = yardstick.load_library(shared, library), yardstick.tool(shared)
@@ -217,7 +219,6 @@ def test_seams_in_real_walks_jolt_no_more_than_the_walks(shared, library):
     assert joined["slide_cm_s"] < 2.5
 
 
-@pytest.mark.slow
 def test_a_control_rig_joins_keys_on_its_root(scene):
     hero, clips = rigify_human.build(scene)
     api.set_motion_matching(hero, api.MotionMatchingDescriptor(actions=clips))

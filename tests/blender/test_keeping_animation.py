@@ -20,6 +20,8 @@ from user_keys import (
     unanimated_demo,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def suspend(hero, how):
     if how == "preview":
@@ -150,6 +152,7 @@ def test_a_moved_take_is_not_replanned():
         api.replan(hero, 40, 110)
 
 
+@pytest.mark.every_version
 def test_neither_the_playhead_nor_a_keyed_constraint_changes_a_bake():
     hero = demo()
     api.bake(hero)
@@ -166,6 +169,7 @@ def test_neither_the_playhead_nor_a_keyed_constraint_changes_a_bake():
         assert np.allclose(heads(hero, ["foot.R"], [80])[0, 0], pin.location, atol=0.02)
 
 
+@pytest.mark.every_version
 def test_driving_from_the_middle_of_a_take_punches_in(scene):
     hero = demo()
     api.bake(hero)
@@ -197,6 +201,7 @@ def test_a_copy_keeps_its_keys_when_the_playing_original_is_deleted(tmp_path):
     assert shown(bpy.data.objects[name], '["mood"]', 10) == 0.25
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize("layered", [False, True])
 def test_a_keyed_copy_of_a_preview_plays_its_own_take(layered):
     hero = demo()
@@ -213,6 +218,7 @@ def test_a_keyed_copy_of_a_preview_plays_its_own_take(layered):
     assert (head_turn(copy, 60) > 0.5) == layered
 
 
+@pytest.mark.every_version
 def test_a_property_keyed_into_the_clip_on_show_is_carried_into_every_take():
     hero = demo()
     key(hero, '["smile"]', {1: 0.0, 50: 1.0, 100: 0.0})
@@ -230,6 +236,7 @@ def test_a_combining_action_is_a_layer_with_nothing_under_it():
     assert head_turn(hero, 60) == pytest.approx(0.7, abs=0.15)
 
 
+@pytest.mark.every_version
 def test_a_layer_under_a_blocking_strip_is_lifted_over_the_take():
     hero = unanimated_demo()
     add_layer(hero, push=True)
@@ -255,6 +262,7 @@ def test_a_later_take_as_the_action_does_not_hide_an_earlier_one_which_can_be_re
     assert stands_at(hero, 100, there, within=0.3) and stands_at(hero, end, (4, -6))
 
 
+@pytest.mark.every_version
 def test_carried_keys_keep_their_timing():
     hero = demo()
     action = api.bake(hero).action
@@ -268,6 +276,7 @@ def test_carried_keys_keep_their_timing():
     assert [shown(hero, '["blink"]', frame) for frame in (58, 64)] == [1, 0]
 
 
+@pytest.mark.every_version
 def test_a_take_that_a_soloed_layer_hides_is_replaced():
     hero = demo()
     api.bake(hero, push_to_nla=True)

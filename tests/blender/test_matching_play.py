@@ -7,11 +7,14 @@ import hand_made as made
 import motion_matching
 import numpy as np
 import pytest
+import yardstick
 from hand_made import run, steer, velocity, where
 from mathutils import Matrix
 from motion_matching import api
 from motion_matching.scene import actions
 from numpy.testing import assert_allclose
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -69,6 +72,7 @@ def test_every_frame_rate_and_uneven_steps_give_the_same_motion(hero):
     assert_allclose(ends[1:], [ends[0]] * 4, atol=1e-3)
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize(("fps", "base"), [(24, 1), (30, 1.001), (60, 1)])
 def test_what_was_played_is_what_is_baked(scene, fps, base):
     scene.render.fps, scene.render.fps_base = fps, base
@@ -90,6 +94,7 @@ def test_goals_are_in_world_space_for_a_turned_and_scaled_parent(hero):
     assert asset.location.z == pytest.approx(1)
 
 
+@pytest.mark.every_version
 def test_fourteen_armatures_under_one_anchor_move_once_and_alike_live_and_baked(hero):
     asset = hero.parent = made.linked("Asset")
     parts = [made.linked(f"Part {n}", hero.data.copy(), asset) for n in range(13)]
@@ -121,6 +126,7 @@ def tilt_head(action, rig):
                 key.co.y = math.sqrt(0.5) * (curve.array_index < 2)
 
 
+@pytest.mark.every_version
 def test_an_edit_to_a_clip_shows_in_mid_play_and_the_recording_carries_on(hero):
     steer(hero)
     run(2)
@@ -164,6 +170,7 @@ def test_checking_unchanged_clips_in_mid_play_leaves_the_motion_alone(hero):
     assert_allclose(made.bones_of(hero), expected, atol=1e-5)
 
 
+@pytest.mark.every_version
 def test_switching_between_root_motion_and_matching_never_moves_the_anchor():
     hero = made.mannequin("Walk", "Idle")
     api.set_root_motion_enabled(hero, True)
@@ -193,6 +200,7 @@ def test_steps_follow_a_curve_to_its_end_and_stop(hero):
     assert_allclose(where(hero), (2, -4, 0), atol=0.25)
 
 
+@pytest.mark.every_version
 def test_steps_follow_a_target_as_it_is_moved(hero):
     target = made.linked("Target")
     api.follow_target(hero, target)
@@ -253,6 +261,7 @@ def test_rotation_modes_are_kept_and_continuous_through_full_turns(mode, travel)
     assert_allclose(made.animated(rig, range(1, 272, 3)), shown, atol=2e-3)
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize("goal", ["curve", "target", "played"])
 def test_two_bakes_are_equal_and_survive_a_reload_with_their_sources(hero, goal, tmp_path):
     bpy.data.actions["Idle"].use_fake_user = False
@@ -283,9 +292,8 @@ def test_two_bakes_are_equal_and_survive_a_reload_with_their_sources(hero, goal,
     assert keys == sources
 
 
-@pytest.mark.slow
 def test_real_clips_reach_a_goal_in_any_direction_and_stand_again(shared):
-    hero = api.import_clips(sorted((shared / "data/accad").glob("*.bvh")), armature=None)
+    hero = yardstick.load_library(shared, "accad")
     for angle in np.radians(range(0, 360, 45)):
         way = complex(math.sin(angle), -math.cos(angle))
         steer(hero, (1.2 * way.real, 1.2 * way.imag, 0))

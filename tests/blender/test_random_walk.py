@@ -109,7 +109,7 @@ class Walk:
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 8))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 8))]
 )
 def test_no_key_is_ever_lost(seed, tmp_path):
     walk = Walk(seed, tmp_path)

@@ -8,6 +8,8 @@ from motion_matching import api
 from motion_matching.scene import stored_take
 from staging import link, path
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def hero():

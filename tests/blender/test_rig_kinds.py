@@ -12,6 +12,8 @@ from motion_matching.scene import actions
 from rig_checks import MILLIMETRE
 from rig_variants import LEG
 
+pytestmark = pytest.mark.slow
+
 JOINTS = ("hips", "head", "hand.L", "shin.L", "shin.R", "foot.L", "foot.R", "toe.R")
 
 
@@ -171,6 +173,7 @@ def test_single_bone_plays_with_root_motion():
         api.build_database(hero)
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize("hidden", ["hide_viewport", "exclude"])
 def test_constraint_rig_in_a_hidden_collection_is_sampled_in_motion(scene, hidden):
     hero, collection = rigs.build_ik_rig(), bpy.data.collections.new("Hidden")
@@ -186,6 +189,7 @@ def test_constraint_rig_in_a_hidden_collection_is_sampled_in_motion(scene, hidde
     assert check.slide(feet, LEG) < 0.01 and np.ptp(feet[..., 0]) > 3
 
 
+@pytest.mark.every_version
 @pytest.mark.parametrize("make", [rigs.build, rigs.build_ik_rig])
 def test_linked_rig_with_an_override_bakes_as_a_local_one_does(tmp_path, make):
     hero = make()
@@ -204,7 +208,9 @@ def test_linked_rig_with_an_override_bakes_as_a_local_one_does(tmp_path, make):
 
 
 @pytest.mark.parametrize("make", [rigs.build, rigs.build_ik_rig])
-@pytest.mark.parametrize("travel", ["HIPS", "OBJECT"])
+@pytest.mark.parametrize(
+    "travel", ["HIPS", pytest.param("OBJECT", marks=pytest.mark.every_version)]
+)
 def test_second_bake_after_a_reload_equals_the_first(tmp_path, make, travel):
     first = check.take(make(dict.fromkeys(rigs.CLIPS, travel)), check.add_bend(), joints())
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))

@@ -3,6 +3,8 @@ import pytest
 import rigify_human
 from motion_matching.scene import actions
 
+pytestmark = pytest.mark.slow
+
 LEG = ("DEF-thigh", "DEF-shin", "DEF-foot", "DEF-toe")
 
 

@@ -232,6 +232,7 @@ def test_root_motion_plays_a_converted_action():
     assert np.linalg.norm(hero.location) > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("travel", ["OBJECT", "ROOT_BONE", "IN_PLACE"])
 def test_the_report_describes_the_keys_that_are_left_after_reduction(travel):
     hero = demo()

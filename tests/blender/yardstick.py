@@ -6,7 +6,9 @@ The yardstick reads only the evaluated scene, so it knows nothing of how a take 
 import importlib.util
 import json
 import sys
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import bpy
 from motion_matching import api
@@ -34,10 +36,26 @@ def tool(shared, name="measure_take"):
     return sys.modules[spec.name]
 
 
-def load_library(shared, library):
+@cache
+def _library_file(shared, library):
+    """The content of a .blend with nothing but the library in it, and its armature's name."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.render.fps = 30
-    return api.import_clips([shared / "data" / name for name in LIBRARIES[library]])
+    hero = api.import_clips([shared / "data" / name for name in LIBRARIES[library]])
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "library.blend"
+        bpy.ops.wm.save_as_mainfile(filepath=str(file), copy=True)
+        return file.read_bytes(), hero.name
+
+
+def load_library(shared, library):
+    """Open a file with a library's armature, which is imported only the first time."""
+    content, name = _library_file(shared, library)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "library.blend"
+        file.write_bytes(content)
+        bpy.ops.wm.open_mainfile(filepath=str(file), load_ui=False)
+    return bpy.data.objects[name]
 
 
 def load_course(shared, name):

@@ -9,7 +9,7 @@ from bl_ext.user_default.motion_matching.panels.viewport import coverage, overla
 from bl_ext.user_default.motion_matching.scene.previews import preview
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
-from sidebar_user import ALONE, shown_alone
+from sidebar_user import ALONE, draw_cheaply, shown_alone
 
 
 def hero():
@@ -20,7 +20,7 @@ def set_stage(user):
     with user.in_viewport():
         api.add_demo_character()
         bpy.ops.ed.undo_push(message="Demo")
-    bpy.context.preferences.system.viewport_aa = "OFF"  # software drawing is slow enough
+    draw_cheaply(user)
     view = user.area.spaces.active.region_3d
     view.view_location, view.view_distance = (2, -2, 0), 11
     view.view_rotation = Euler((0.95, 0, 0.3)).to_quaternion()
