@@ -240,7 +240,11 @@ def test_rigify_matches_as_one_tree_of_deforming_bones(scene, tmp_path, name):
 
 @pytest.mark.parametrize(
     ("character", "name"),
-    [("demo", "take.gltf"), (quaternius, "take.glb"), (red_robot, "take.glb")],
+    [
+        ("demo", "take.gltf"),
+        pytest.param(quaternius, "take.glb", marks=pytest.mark.slow),
+        (red_robot, "take.glb"),
+    ],
 )
 def test_khronos_validator_finds_no_errors(request, scene, tmp_path, character, name):
     if not (shutil.which("node") and os.environ.get("GLTF_VALIDATOR")):

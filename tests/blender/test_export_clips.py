@@ -122,6 +122,7 @@ def test_a_rig_whose_object_is_its_hips_matches(shared, tmp_path, name):
     check_file(api.export_clips(rig, tmp_path / name), expected)
 
 
+@pytest.mark.slow
 def test_clips_travel_forwards_where_the_objects_axes_are_not_the_bodys(shared, tmp_path):
     hero = api.import_clips([shared / "data/ozz" / name for name in ("walk.fbx", "jog.fbx")])
     rig = import_alone(api.export_clips(hero, tmp_path / "all.glb"))

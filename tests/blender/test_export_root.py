@@ -35,6 +35,7 @@ def exported(rig, tmp_path):
     return rig, np.array(moves)[:, 2, 3], steps[:, :3, 3].sum(0)
 
 
+@pytest.mark.slow
 def test_a_rig_whose_object_is_its_hips_rests_alike_in_every_clip(shared, tmp_path):
     bpy.ops.import_scene.fbx(filepath=str(shared / "data/ozz/walk.fbx"))
     rig, path = bpy.data.objects["Hips"], tmp_path / "clip.glb"
@@ -55,6 +56,7 @@ def test_ozz_faces_and_walks_forwards(shared, tmp_path):
     assert min(bone.head_local.z for bone in bones) == pytest.approx(0, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", ["Male1_B3_Walk", "Male1_C03_Run"])
 def test_a_take_of_motion_capture_goes_forwards_whichever_way_its_clip_did(shared, tmp_path, clip):
     rig = api.import_clips([shared / f"data/accad/{clip}.bvh"])
@@ -63,6 +65,7 @@ def test_a_take_of_motion_capture_goes_forwards_whichever_way_its_clip_did(share
     assert exported(rig, tmp_path)[2] == pytest.approx((0, -5, 0), abs=0.7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "quarters"),
     [*product(["sided", "numbered"], [0, 1, 2]), ("swapped", 0), ("swapped", 1)],

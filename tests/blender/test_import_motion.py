@@ -64,6 +64,7 @@ def test_each_take_of_one_fbx_becomes_a_clip(shared):
     assert_clips_match(result, expected)
 
 
+@pytest.mark.slow
 def test_mixamo_files_land_on_the_skinned_character_under_their_file_names(mixamo):
     assert import_alone(mixamo[0]).animation_data.action.name == "Armature|mixamo.com|Layer0"
     expected = [truth(path) for path in mixamo]
@@ -90,6 +91,7 @@ def test_a_fox_75_metres_tall_is_read_in_centimetres_without_strays(shared):
     assert error(result.armature, result.actions[2], expected, 0.01) < MILLIMETRE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fps", "base"), [(24, 1), (30, 1.001), (60, 1)])
 def test_clips_keep_their_speed_and_keys_at_any_scene_rate(shared, accad, fps, base):
     for path in (accad[0], shared / "data/ozz/walk.fbx"):
@@ -221,6 +223,7 @@ def test_a_camera_action_in_a_blender_fbx_is_no_clip(tmp_path):
     assert [action.name for action in bpy.data.actions] == ["Walk"]
 
 
+@pytest.mark.slow
 def test_a_mesh_deforms_alike_whichever_format_brought_the_clip(mixamo, tmp_path):
     """Joint positions cannot show a twisted limb; vertices do."""
 

@@ -238,6 +238,7 @@ def test_a_skinned_character_takes_one_tread_a_step(shared, character, name):
     assert figures["jolt_ratio"] <= 1.5
 
 
+@pytest.mark.slow
 def test_a_driven_character_slows_down_for_stairs(hero, room):
     for box in (*box_sets.flight(8, y=-2.5), (0, -6, 0.81, 1.4, 2.52, 1.62, 0)):
         add_box(room, "Tread", box)

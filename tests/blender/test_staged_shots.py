@@ -36,6 +36,7 @@ def hero():
     return rig_variants.build({"Idle": "ROOT", "Walk": "ROOT"})
 
 
+@pytest.mark.slow
 def test_the_demo_scene_reopens_and_bakes_as_it_was_staged(tmp_path):
     api.add_demo_scene()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
@@ -76,6 +77,7 @@ def test_eyes_that_no_clip_keys_make_up_what_the_neck_lacks(hero, scene):
     assert gaze_error(hero, "eye.L", point, 30) < 3
 
 
+@pytest.mark.slow
 def test_a_replan_plays_a_beat_with_no_frame_once_and_in_its_old_place(hero):
     api.add_beat(hero, "Idle", place=(0, -3, 0), hold=40)
     api.add_mark(hero, None, (4, -3, 0))
