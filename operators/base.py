@@ -69,8 +69,9 @@ def is_navigation(event: Event) -> bool:
 def modal_names(window: Window) -> list[str]:
     """The class names of a window's modal operators, the topmost first."""
     names = []
-    for operator in window.modal_operators:
-        with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
+    # A disabled add-on's stays listed until the next event: unreadable, or in Blender 5 as None.
+    for operator in filter(None, window.modal_operators):
+        with suppress(ValueError):
             names.append(operator.bl_idname)
     return names
 

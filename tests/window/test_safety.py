@@ -5,6 +5,7 @@ import os
 import bpy
 from bl_ext.user_default.motion_matching import api
 from bl_ext.user_default.motion_matching.operators.base import JobOperator
+from bl_ext.user_default.motion_matching.scene import actions
 from bl_ext.user_default.motion_matching.scene.live import interactive
 from bl_ext.user_default.motion_matching.scene.live.interactive import InteractivePlay
 from bl_ext.user_default.motion_matching.scene.previews import preview
@@ -206,7 +207,11 @@ def test_auto_keying_and_nla_tweak_mode(user):
     assert animation.action == walk
 
     def keys():
-        return [len(own.keyframe_points) for action in bpy.data.actions for own in action.fcurves]
+        return [
+            len(own.keyframe_points)
+            for action in bpy.data.actions
+            for own in actions.fcurves(action, hero())
+        ]
 
     before, counts = state_of(hero()), keys()
     for start in (play, scrub):

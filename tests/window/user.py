@@ -2,9 +2,9 @@
 
 import subprocess
 import time
-from contextlib import suppress
 
 import bpy
+from bl_ext.user_default.motion_matching.operators.base import modal_names
 
 MODIFIERS = {"shift": "SHIFT", "ctrl": "CTRL", "alt": "ALT"}
 
@@ -38,11 +38,7 @@ class User:
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.region())
 
     def running_operators(self):
-        names = []
-        for operator in self.window.modal_operators:
-            with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
-                names.append(operator.bl_idname)
-        return names
+        return modal_names(self.window)
 
     def wait(self, steps=3):
         """Let Blender handle events and redraw."""
