@@ -1,59 +1,34 @@
 """Chooses what plays along a whole route, by a beam search over database rows.
 
 Every step, each state plays on, and the rows that best fit the route ahead are entered by a cut
-from whichever state reaches them most cheaply. A state carries its root's error from the route;
-each step forgives part of it, which `root_fitting` later absorbs. Choices become final a little
-behind the search's front, so that they depend on nothing far ahead of them.
+from whichever state reaches them most cheaply. Choices become final a little behind the search's
+front, so that they depend on nothing far ahead of them. That also lets the search of an edited
+route take up an earlier search just before the edit.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints, clamp, dot
-from ..clips.database import Database, split_speed_change
-from ..clips.gaits import GAIT_CHANGE
-from ..ground import TICK, TICK_RATE, GroundTransform, turn, wrapped
+from ..arrays import Bools, Floats, Ints
+from ..clips.database import Database
+from ..ground import TICK
 from ..jobs import Job, Progress
 from ..routes.route import Route
-from ..smoothing import around, blur
+from ..smoothing import blur
+from .candidates import Candidates
+from .step_costs import SHORTEST_PLAY, STEP, States, StepCosts, StepTargets
 
-STEP = 4  # ticks
 _BEAM = 220
 _OPEN_STEPS = 10  # behind the front, in which states may still differ
 _RESTING_STATES = 8  # kept besides, where the route is about to wait
-_MOVING_ENTRIES, _STANDING_ENTRIES = 200, 24
-_MOST_CANDIDATES = 24_000  # rows ranked on each step; a larger library is thinned to this
-_SHORTEST_PLAY = 2  # steps between cuts
-_KEPT_ERROR = 0.72  # share of the root's error that a step does not forgive
-
-# Costs. Errors count for each step, squared, in leg lengths or radians.
-_CUT = 2.5
-_CUT_POSE = 0.9
-_CUT_CONTACT = 0.5
-_ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
-_RETIMING = 3.0
-_OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
-_EASY_STRETCH = 0.1  # ...this one
-_HURRIED_WALK = 6.0  # for each leg length a second beyond where people would run
-_START_OR_STOP = 1.0  # playing one at a steady speed
-_RUN_IN_A_WALK = 0.8  # the slow end of a run's start or stop, where the route only walks
-_STEADY = 0.2  # the change of pace within half a second at which a speed is no longer steady
-_LUNGING = 40.0  # a speed that even the longest stride falls short of
-_LEAST_CYCLE_SPEED = 0.8  # leg lengths a second: a slower row is starting, stopping or turning
-_BIAS = 0.15
-_LOOKAHEAD = 0.5  # of a row's trajectory cost, when ranking states
-_WRONG_TAGS = 6.0
-_PIVOTING = 30.0  # turning a gait on the spot: its swings are too long for that, so an idle steps
-_RESTLESS = 1.0  # moving while the route waits
-_MID_STRIDE = 30.0  # starting or ending under way where the route is at rest
-_GLIDING = 60.0  # standing while the route moves, even if no clip faces the way asked for
-_STUTTER, _RUN_OUT = 50.0, 1e3
-_WAITING, _TOO_FAST_TO_SHUFFLE = 0.02, 0.25  # leg lengths a second
+_KEPT_EVERY = 32  # steps between the fronts that a later search can start from
 
 
 class Choice(NamedTuple):
-    """What plays on each step."""
+    """What plays on each step, or in each state on one step."""
 
     clip: Ints
     time: Floats  # at the step's start
@@ -61,209 +36,113 @@ class Choice(NamedTuple):
     cut: Bools
 
 
-class _States(NamedTuple):
-    """The beam: one entry for each candidate take so far."""
+class _Front(NamedTuple):
+    """The beam between two steps."""
 
-    clip: Ints
-    time: Floats
-    cost: Floats
-    error: Complexes  # the root less the route, in the world
-    yaw_error: Floats
-    age: Ints  # steps since the last cut
-    parent: Ints
-
-    def pick(self, index: Ints) -> "_States":
-        return _States(*(values[index] for values in self))
+    states: States
+    rows: Ints  # that they are on
+    open_steps: tuple[Choice, ...]  # what each state that was kept played, the oldest step first
+    ancestors: Ints  # (states, open steps) the index of each state's own among those
 
 
-class _StepTargets:
-    """What a route asks for on each step."""
+@dataclass(eq=False)
+class _Search:
+    database: Database
+    targets: StepTargets
+    fronts: list[_Front]  # before every `_KEPT_EVERY`th step
+    decided: list[list[float]] = field(default_factory=list)  # a `Choice` for each closed step
 
-    def __init__(self, database: Database, route: Route) -> None:
-        last = len(route) - 1
-        self.steps = -(-last // STEP)
-        ticks = np.minimum(np.arange(self.steps + 1) * STEP, last)
-        middles = np.minimum(ticks + STEP // 2, last)
-        wanted = GroundTransform(route.position, route.yaw)
-        future = wanted.pick(ticks[:, None]).towards(database.schema.at_horizons(wanted, ticks))
-        self.trajectories = database.scaling.trajectory(*future)
-        self.velocity, self.yaw = route.velocity[middles], route.yaw[ticks]
-        self.turns = np.diff(self.yaw) * STEP / np.diff(ticks)
-        # Turns an error into its parts along the way of travel and across it, in leg lengths.
-        self.to_way = turn(-np.angle(self.velocity)) / database.size
-        pace = database.pace(np.abs(route.velocity))
-        change = np.ptp(around(pace, TICK_RATE // 2)[middles], axis=-1)
-        self.pace, self.steady = pace[middles], np.maximum(1 - change / _STEADY, 0)
-        self.steady *= np.abs(self.velocity) > _TOO_FAST_TO_SHUFFLE * database.size
-        self.steady *= database.can_sustain(self.pace)
-        waiting = np.abs(route.velocity) < _WAITING * database.size
-        self.waits = around(waiting, TICK_RATE // 2)[middles].any(-1)
-        fastest = around(np.abs(route.velocity), TICK_RATE)[middles].max(-1)
-        self.only_walks = fastest < 0.75 * GAIT_CHANGE * database.size
-        self.tags = route.tag_index[middles]
-        self.tag_costs = [_WRONG_TAGS * ~database.allowed(tags) for tags in route.tag_sets]
+    def take_up(self, earlier: Sequence["_Search"]) -> None:
+        """Start from the last front that this search has in common with any of some others."""
+        start = self.fronts[0]
+        for other in earlier:
+            same_start = other.database is self.database and all(
+                np.array_equal(*pair)
+                for pair in zip(start.states, other.fronts[0].states, strict=True)
+            )
+            shared = self.targets.steps_like(other.targets) // _KEPT_EVERY + 1 if same_start else 0
+            if len(fronts := other.fronts[:shared]) > len(self.fronts):
+                self.fronts = fronts
+                self.decided = other.decided[: (len(fronts) - 1) * _KEPT_EVERY - _OPEN_STEPS]
+
+
+class Searches:
+    """Those of one shot: one for each stretch between its beats and stairs."""
+
+    def __init__(self, earlier: "Searches | None" = None) -> None:
+        self.made: list[_Search] = []
+        self.earlier: Sequence[_Search] = earlier.made if earlier else ()
 
 
 def choose(
-    database: Database, route: Route, first: Floats | None = None, last: Floats | None = None
+    database: Database,
+    route: Route,
+    first: Floats | None = None,
+    last: Floats | None = None,
+    searches: Searches | None = None,
 ) -> Job[Choice]:
     """The cheapest sequence of clips along a route, one entry for each `STEP` ticks.
 
     `first` and `last` are scaled pose features that the take should start and end close to.
+    `searches` saves time, and does not change the result.
     """
-    targets = _StepTargets(database, route)
-    candidates = [_Candidates(database, database.entries(tags)) for tags in route.tag_sets]
-
-    def end_cost(rows: Ints, pose: Floats | None, tick: int) -> Floats:
-        if pose is None:
-            rests = abs(route.velocity[tick]) < _WAITING * database.size
-            return _MID_STRIDE * rests * ~database.stands[rows]
-        gap = database.pose_features[rows] - pose
-        return _CUT_POSE * dot(gap, gap).astype(float)
+    targets = StepTargets(database, route)
+    costs = StepCosts(database, targets)
+    candidates = {tags: Candidates(database, tags) for tags in set(targets.tags)}
 
     rows = candidates[targets.tags[0]].best(targets.trajectories[0])
-    none = np.zeros(len(rows), int)
-    clip, time, cost = database.clip[rows], database.time[rows], end_cost(rows, first, 0)
-    states = _States(clip, time, cost, none * 0j, none * 0.0, none, none)
-    history: list[tuple[Choice, Ints]] = []
-    ancestors = np.zeros((len(rows), _OPEN_STEPS), int)  # of each state, the oldest first
-    for step in range(targets.steps):
-        if step % 64 == 0:
+    clip, time, none = database.clip[rows], database.time[rows], np.zeros(len(rows), int)
+    states = States(clip, time, costs.at_end(rows, first, 0), none * 0j, none * 0.0, none)
+    search = _Search(database, targets, [_Front(states, rows, (), np.zeros((len(rows), 0), int))])
+    if searches:
+        search.take_up(searches.earlier)
+        searches.made.append(search)
+
+    front, ranks = search.fronts[-1], np.empty(2 * len(database.clip), np.int32)
+    for step in range((len(search.fronts) - 1) * _KEPT_EVERY, targets.steps):
+        if step % _KEPT_EVERY == 0:
             yield Progress(step / targets.steps, "Planning")
+        states, rows, open_steps, ancestors = front
+        parents = np.arange(len(rows))
         if step:
             entries = candidates[targets.tags[step]].best(targets.trajectories[step])
-            states = _with_cuts(database, states, rows, entries)
-        played, rate = _play_step(database, targets, step, states)
+            states, parents = costs.with_cuts(states, rows, entries)
+        played, rate = costs.played(step, states)
         rows = database.library.row(played.clip, played.time)
-        gap = database.trajectory_features[rows] - targets.trajectories[step + 1]
-        order = np.argsort(played.cost + _LOOKAHEAD * dot(gap, gap))
+        order = (played.cost + costs.ahead(step, rows)).argsort()
         # States on one row have one future, unless one of them may not cut yet.
-        kinds = 2 * rows[order] + (played.age[order] < _SHORTEST_PLAY)
-        keep = order[np.sort(np.unique(kinds, return_index=True)[1])]
+        keep = order[_firsts((2 * rows + (played.age < SHORTEST_PLAY))[order], ranks)]
         # The rows of a slow walk are all alike too, and would leave no room to come to rest.
-        resting = keep[_BEAM:][database.stands[rows[keep[_BEAM:]]]]
-        keep = np.concatenate([keep[:_BEAM], resting[: _RESTING_STATES * targets.waits[step]]])
-        ancestors = ancestors[states.parent[keep]]
-        agrees = ancestors[:, 0] == ancestors[0, 0]  # with the best state
-        keep, ancestors = keep[agrees], ancestors[agrees]
-        ancestors = np.column_stack([ancestors[:, 1:], np.arange(len(keep))])
-        step_choices = Choice(
-            states.clip[keep], states.time[keep], rate[keep], states.age[keep] == 0
-        )
-        history.append((step_choices, states.parent[keep]))
-        states, rows = played.pick(keep), rows[keep]
+        keep, rest = keep[:_BEAM], keep[_BEAM:]
+        if targets.waits[step]:
+            keep = np.concatenate([keep, rest[database.stands[rows[rest]]][:_RESTING_STATES]])
+        if len(open_steps) == _OPEN_STEPS:
+            oldest = ancestors[:, 0][parents[keep]]
+            search.decided.append([values[oldest[0]] for values in open_steps[0]])
+            keep = keep[oldest == oldest[0]]  # those that agree with the best state
+            open_steps, ancestors = open_steps[1:], ancestors[:, 1:]
+        ancestors = np.concatenate([ancestors[parents[keep]], np.arange(len(keep))[:, None]], 1)
+        kept = played.pick(keep)
+        choices = Choice(kept.clip, states.time[keep], rate[keep], kept.age == 1)
+        front = _Front(kept, rows[keep], (*open_steps, choices), ancestors)
+        if searches and (step + 1) % _KEPT_EVERY == 0:
+            search.fronts.append(front)
 
-    state, picked = int(np.argmin(states.cost + end_cost(rows, last, -1))), []
-    for step_choices, parent in reversed(history):
-        picked.append([values[state] for values in step_choices])
-        state = parent[state]
-    choice = Choice(*(np.array(column[::-1]) for column in zip(*picked, strict=True)))
+    best = front.ancestors[np.argmin(front.states.cost + costs.at_end(front.rows, last, -1))]
+    picked = search.decided + [
+        [values[state] for values in choices]
+        for choices, state in zip(front.open_steps, best, strict=True)
+    ]
+    choice = Choice(*(np.array(column) for column in zip(*picked, strict=True)))
     choice.cut[0] = False
     return choice
 
 
-def _play_step(
-    database: Database, targets: _StepTargets, step: int, states: _States
-) -> tuple[_States, Floats]:
-    """The states a step later, with that step's cost, and the rate at which each played."""
-    frame_data, size, seconds = database.frame_data, database.size, STEP * TICK
-    velocity = targets.velocity[step]
-    middle = database.library.row(states.clip, states.time + seconds / 2)
-    clip_speed, pace = database.speed[middle], abs(velocity) / size
-    rate, stride = split_speed_change(abs(velocity), clip_speed, size)
-    turned = frame_data.turn_rate[middle] * rate * seconds
-    yaw = targets.yaw[step] + states.yaw_error + turned / 2
-    moved = turn(yaw) * frame_data.velocity[middle] * (rate * stride)
-    error = _KEPT_ERROR * (states.error + (moved - velocity) * seconds)
-    yaw_error = _KEPT_ERROR * wrapped(states.yaw_error + turned - targets.turns[step])
-
-    seen = error * targets.to_way[step]
-    stretched = np.log(rate * stride) * np.minimum(clip_speed / size, 1)
-    cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
-    cost += _RETIMING * stretched**2 + _BIAS * database.bias[middle]
-    if steady := targets.steady[step]:
-        gap = np.abs(database.pace(clip_speed) - targets.pace[step])
-        off_pace = _OFF_PACE * np.maximum(gap - _EASY_STRETCH, 0) ** 2
-        if pace > GAIT_CHANGE:
-            walks = database.blended[middle] & (clip_speed < GAIT_CHANGE * size)
-            off_pace += _HURRIED_WALK * (pace - GAIT_CHANGE) * walks
-        cost += steady * (off_pace + _START_OR_STOP * database.unsteadiness[middle])
-    if targets.only_walks[step]:
-        cost += _RUN_IN_A_WALK * database.near_a_run[middle]
-    shortfall = (
-        abs(velocity) / (np.maximum(clip_speed, _LEAST_CYCLE_SPEED * size) * rate * stride) - 1
-    )
-    cost += _LUNGING * clamp(shortfall, 0, 1) ** 2
-    cost += targets.tag_costs[targets.tags[step]][middle]
-    if pace < _TOO_FAST_TO_SHUFFLE:
-        cost += _PIVOTING * (turned - targets.turns[step]) ** 2 * database.in_gait[middle]
-    if pace < _WAITING:
-        cost += _RESTLESS * ~database.stands[middle]
-    elif pace > _TOO_FAST_TO_SHUFFLE:
-        cost += _GLIDING * pace**2 * database.stands[middle]
-    cost[database.runway[middle] < rate * seconds / 2] += _RUN_OUT
-    time = states.time + rate * seconds
-    return _States(states.clip, time, cost, error, yaw_error, states.age + 1, states.parent), rate
-
-
-def _with_cuts(database: Database, states: _States, rows: Ints, entries: Ints) -> _States:
-    """The states that play on, plus a cut to each entry row from its cheapest parent state."""
-    both = np.concatenate([rows, entries])
-    feet = _CUT_CONTACT**0.5 * database.planted[both]
-    poses = np.concatenate([_CUT_POSE**0.5 * database.pose_features[both], feet], axis=1)
-    norms, count, least = dot(poses, poses), len(rows), states.cost.min()
-    # A clip that is running out may be left at once; nothing else may stutter.
-    hasty = (states.age < _SHORTEST_PLAY) & (database.runway[rows] > STEP * TICK)
-    costs = (-2 * poses[count:]) @ poses[:count].T
-    costs += (states.cost - least + norms[:count] + _STUTTER * hasty).astype(np.float32)
-    parent = costs.argmin(1)
-    cuts = _States(
-        database.clip[entries],
-        database.time[entries],
-        costs[np.arange(len(entries)), parent] + norms[count:].astype(float) + (least + _CUT),
-        states.error[parent],
-        states.yaw_error[parent],
-        np.zeros(len(entries), int),
-        parent,
-    )
-    staying = states._replace(parent=np.arange(count))
-    return _States(*(np.concatenate(pair) for pair in zip(staying, cuts, strict=True)))
-
-
-class _Candidates:
-    """Ranks the rows that a cut may land on by how well they fit the route ahead.
-
-    Standing rows are ranked apart: they are all alike, and would crowd out the rest.
-    """
-
-    def __init__(self, database: Database, entries: Ints) -> None:
-        quiet = database.penalties[entries, 0] * database.stands[entries] >= 1
-        self._groups = []
-        for rows, count, thinning in (
-            (entries[~quiet], _MOVING_ENTRIES, 1),
-            (entries[quiet], _STANDING_ENTRIES, 8),
-        ):
-            rows = rows[:: max(thinning, -(-len(rows) // _MOST_CANDIDATES))]
-            trajectory = database.trajectory_features[rows]
-            base = dot(trajectory, trajectory) + database.bias[rows]
-            self._groups.append((rows, np.ascontiguousarray(-2 * trajectory.T), base, count))
-
-    def best(self, trajectory: Floats) -> Ints:
-        groups = self._groups
-        return np.concatenate(
-            [rows[_lowest(trajectory @ terms + base, count)] for rows, terms, base, count in groups]
-        )
-
-
-def _lowest(costs: Floats, count: int) -> Ints:
-    """The indices, ascending, of the `count` lowest costs. A sampled threshold saves sorting."""
-    places = np.arange(len(costs))
-    if len(costs) > 8 * count:
-        below = (costs <= np.partition(costs[::8], count // 4)[count // 4]).nonzero()[0]
-        places = below if len(below) > count else places
-    if len(places) <= count:
-        return places
-    return places[np.sort(costs[places].argpartition(count)[:count])]
+def _firsts(values: Ints, scratch: Ints) -> Bools:
+    """Where each value first occurs. `scratch` has an entry for any value, and saves a sort."""
+    places = np.arange(len(values), dtype=np.int32)
+    scratch[values[::-1]] = places[::-1]
+    return scratch[values] == places
 
 
 def timeline(choice: Choice, ticks: int) -> tuple[Ints, Floats, Floats, Bools]:

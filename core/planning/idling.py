@@ -10,10 +10,10 @@ from ..ground import TICK, TICK_RATE
 from ..routes.route import Route
 from ..takes.take import Playback
 from .seams import Seam
+from .step_costs import WAITING
 
 _SHORTEST = TICK_RATE  # ticks: a briefer stand is left as it was planned
 _KEPT_AT_SEAM = 3 * TICK_RATE  # ticks, since they were chosen to meet the other animation
-_WAITING = 0.02  # leg lengths a second
 
 
 def with_varied_idles(
@@ -25,7 +25,7 @@ def with_varied_idles(
     # A stretch between cuts that is no idle must stand throughout: starts and stops stay whole.
     stretch = np.cumsum(frames.cut)
     stands = (np.bincount(stretch, ~database.stands[rows]) == 0)[stretch]
-    stands |= database.idles[rows] & (np.abs(route.velocity) < _WAITING * database.size)
+    stands |= database.idles[rows] & (np.abs(route.velocity) < WAITING * database.size)
     for inwards, _ in seams.sides():
         stands[inwards][:_KEPT_AT_SEAM] = False
     for index, tags in enumerate(route.tag_sets):

@@ -12,14 +12,18 @@ from ..notices import Notice
 from ..routes.route import Route
 from ..takes.crossfade import crossfade
 from ..takes.take import Playback, Take
-from .beam_search import choose, timeline
+from .beam_search import Searches, choose, timeline
 from .idling import with_varied_idles
 from .root_fitting import fit_root
 from .seams import Seam
 
 
 def plan(
-    database: Database, route: Route, seams: Ends[Seam] = NO_ENDS, name: str | None = None
+    database: Database,
+    route: Route,
+    seams: Ends[Seam] = NO_ENDS,
+    name: str | None = None,
+    searches: Searches | None = None,
 ) -> Job[Take]:
     """The take that best follows a route between seams. A character's `name` picks its idles."""
     features = seams.map(lambda seam: seam.features)
@@ -29,7 +33,7 @@ def plan(
         first = database.pose_features[
             stride_row(database, tags, abs(route.velocity[0]), route.phase)
         ]
-    choice = yield from choose(database, route, first, features.last)
+    choice = yield from choose(database, route, first, features.last, searches)
     frames = Playback(*timeline(choice, len(route)), route.position, route.yaw, route.height)
     if name is not None:  # before the root is fitted, which puts these idles' hips on the marks
         frames = with_varied_idles(database, frames, route, seams, name)

@@ -111,10 +111,6 @@ class _Legs:
         return Course(points, self._marks, self._shortfalls, frozenset(self._waypoints))
 
 
-def _point(mark: Mark) -> Floats:
-    return raised(np.array(mark.position), mark.height)
-
-
 def between_marks(
     environment: Environment,
     start: Floats,
@@ -126,7 +122,7 @@ def between_marks(
     legs = _Legs(environment, start, steps[0])
     for mark, later in zip(marks, [*marks[1:], None], strict=False):
         overruled = bool(later and later.timed and mark.timed and later.tick == mark.tick)
-        legs.mark(mark, met=overruled or legs.find(_point(mark), "a mark").arrives)
+        legs.mark(mark, met=overruled or legs.find(mark.point, "a mark").arrives)
     if end is not None:
         legs.find(end, "what follows", steps[1], squeeze=True)
     return legs.course()

@@ -31,9 +31,8 @@ def rounding(pace: Floats, size: float) -> Floats:
 
 def reachable(speeds: Speeds) -> tuple[float, float]:
     """The slowest and fastest that a library's gaits can be stretched to."""
-    return min(speeds.slowest, speeds.slowest_blend) * RETIME[0] * STRIDE[
-        0
-    ], speeds.fastest * _HURRY
+    slowest = min(speeds.slowest, speeds.slowest_blend)
+    return slowest * RETIME[0] * STRIDE[0], speeds.fastest * _HURRY
 
 
 def speed_notices(asked: Floats, speeds: Speeds) -> list[Notice]:

@@ -38,6 +38,10 @@ class Mark(NamedTuple):
     hold: int = 0  # ticks to stand there
     timed: bool = True  # if not, it is met at the speed asked for, and its tick means nothing
 
+    @property
+    def point(self) -> Floats:
+        return raised(np.array(self.position), self.height)
+
 
 @dataclass(frozen=True, eq=False)
 class Route:

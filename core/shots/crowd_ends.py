@@ -51,7 +51,8 @@ def routes_with_room(
     firsts = np.array([claim.point for claim in starts])
     if not under_way:
         firsts = standing_places(starts, claims_of(obstacles, 0))
-    keep_free = np.unique(np.round(np.concatenate(doors) / body.radius), axis=0) * body.radius
+    spacing = members[-1].body.radius
+    keep_free = np.unique(np.round(np.concatenate(doors) / spacing), axis=0) * spacing
     lasts = standing_places(ends, claims_of(obstacles, -1), keep_free)
     routes = []
     for index, member in enumerate(members):

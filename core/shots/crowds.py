@@ -5,6 +5,7 @@ The results are solved one by one, like any other shot.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
 
@@ -24,6 +25,12 @@ from .goals import WanderGoal
 from .shot import LiveMatching, Replay, Shot
 
 
+class _Kind(IntEnum):
+    """Each gives way to those before it."""
+
+    DIRECTED, IN_THE_OPEN, IN_A_SET, WANDERING = range(4)
+
+
 def give_way(
     members: Sequence[Member],
     obstacles: Sequence[Obstacle] = (),
@@ -33,16 +40,15 @@ def give_way(
 ) -> Job[list[Member]]:
     """The members with routes for goals, bent and retimed round each other and the obstacles.
 
-    Each kind gives way to those before it: the directed, crowds on an open floor, crowds in a set,
-    and wanderers. Only the last two see `bystanders`. Members that would start on one spot are
+    Only crowds in a set and wanderers see `bystanders`. Members that would start on one spot are
     moved apart, unless they are `under_way`.
     """
     routes: dict[int, Route] = {}
-    for kind, plan in enumerate((_in_turns, _in_the_open, _in_turns, _wandering)):
+    for kind, plan in zip(_Kind, (_in_turns, _in_the_open, _in_turns, _wandering), strict=True):
         group = {index: each for index, each in enumerate(members) if _kind(each) == kind}
         if group:
             ways = [members[index].obstacle(route) for index, route in routes.items()]
-            ways += [*obstacles, *(bystanders if kind > 1 else ())]
+            ways += [*obstacles, *(bystanders if kind >= _Kind.IN_A_SET else ())]
             shares = len(routes) / len(members), (len(routes) + len(group)) / len(members)
             planned = yield from part(plan([*group.values()], ways, under_way), *shares)
             routes.update(zip(group, planned, strict=True))
@@ -53,10 +59,12 @@ def give_way(
     ]
 
 
-def _kind(member: Member) -> int:
+def _kind(member: Member) -> _Kind:
     if isinstance(member.travel.goal, WanderGoal):
-        return 3
-    return 0 if member.slot is None else 2 if member.shot.environment else 1
+        return _Kind.WANDERING
+    if member.slot is None:
+        return _Kind.DIRECTED
+    return _Kind.IN_A_SET if member.shot.environment else _Kind.IN_THE_OPEN
 
 
 def _in_the_open(

@@ -24,12 +24,13 @@ from ..routes.route import Terrain
 from ..stairs.flights import LOWEST_RISER
 from ..stairs.pace import on_flights
 from ..stairs.posing import on_steps
-from ..takes.foot_planting import plant_feet
 from ..takes.lean import leaned
 from ..takes.pose_track import PoseTrack, blended
+from ..takes.replanting import replanted
 from ..takes.take import Take
 from .boundaries import seam_poses
 from .shot import Shot
+from .workings import Workings
 
 _ON_POINT, _ON_THE_SPOT = 0.025, 0.5  # leg lengths
 
@@ -42,6 +43,7 @@ class PassContext:
     skeleton: Skeleton
     seams: Ends[Seam]  # with the existing animation
     beats: Sequence[Performance] = ()
+    workings: Workings = field(default_factory=Workings)
     notices: list[Notice] = field(default_factory=list)  # a pass adds what it could not do
 
 
@@ -108,7 +110,9 @@ def keep_feet_planted(track: PoseTrack, context: PassContext) -> Job[PoseTrack]:
     if not context.take.planned:
         return (yield from lock_feet(database, context.take, track, shot.terrain, planted.first))
     yield Progress(0.0, "Planting the feet")
-    on_floor = plant_feet(database.legs, track, shot.terrain, planted)
+    workings = context.workings
+    workings.planting = replanted(database.legs, track, shot.terrain, planted, workings.planting)
+    on_floor = workings.planting.planted
     if not shot.terrain or not (body := context.skeleton.body):
         return on_floor
     free = _free_for_treads(track, context, shot.terrain)

@@ -80,7 +80,7 @@ class RouteRequest:
             course = detours.between_marks(self.environment, self.start.point, marks, end, ways)
             return self.on_course(course, self.yaw)
         counted, _ = one_a_tick(marks, self.size)
-        stops = [self.start.point, *(raised(np.array(at.position), at.height) for at in counted)]
+        stops = [self.start.point, *(mark.point for mark in counted)]
         stops += [] if end is None else [end]
         points = np.array(stops * 2 if len(stops) < 2 else stops)
         paces = paces_between(flat(points), counted, float(self.speed[0]))

@@ -19,6 +19,7 @@ from ..live.root_motion import RootMotionLibrary
 from ..live.route_playback import play_route
 from ..notices import Notice
 from ..planning import laps
+from ..planning.beam_search import Searches
 from ..planning.phase_matching import match_phase
 from ..planning.planner import plan
 from ..rigs.leg_ik import Legs
@@ -39,7 +40,8 @@ from .looping import fitted_to_lap
 from .passes import PassContext, pose
 from .routing import route_of
 from .shot import Replay, Shot, Travel
-from .staging import Chosen, stage
+from .staging import Chooser, Chosen, stage
+from .workings import Workings
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,12 @@ class SolvedTake:
         return Place(self.track.root.pick(0), float(self.track.height[0]))
 
 
-def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -> Job[SolvedTake]:
+def solve(
+    shot: Shot,
+    clips: Database | RootMotionLibrary,
+    skeleton: Skeleton,
+    workings: Workings | None = None,
+) -> Job[SolvedTake]:
     """The take of a shot. With a `RootMotionLibrary`, the shot can only be one `Replay`."""
     if isinstance(clips, RootMotionLibrary):
         (replay,) = shot.segments
@@ -87,10 +94,12 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
         return _solved(shot, clips.library, None, replay.take, track, None)
 
     boundaries = existing_boundaries(shot, clips, skeleton)
-    take, route, beats = yield from part(_choose_all(shot, clips, skeleton, boundaries), 0, 0.7)
+    choose = partial(_choose, shot, clips, skeleton, workings.searches if workings else None)
+    job = _choose_all(shot, clips, skeleton, boundaries, choose)
+    take, route, beats = yield from part(job, 0, 0.7)
     seams = boundaries.map(lambda boundary: boundary.seam)
     posed = fitted_to_lap(shot, clips.library, len(route) - 1) if route and route.closed else shot
-    context = PassContext(posed, take, clips, skeleton, seams, beats)
+    context = PassContext(posed, take, clips, skeleton, seams, beats, workings or Workings())
     track = yield from part(pose(context), 0.7, 1)
     take = replace(take, notices=(*take.notices, *context.notices))
     if route and route.closed:
@@ -101,11 +110,10 @@ def solve(shot: Shot, clips: Database | RootMotionLibrary, skeleton: Skeleton) -
 
 
 def _choose_all(
-    shot: Shot, database: Database, skeleton: Skeleton, outer: Ends[Boundary]
+    shot: Shot, database: Database, skeleton: Skeleton, outer: Ends[Boundary], choose: Chooser
 ) -> Job[Chosen]:
     """One take for all of a shot's animated segments."""
     segments, whole = shot.animated, None
-    choose = partial(_choose, shot, database, skeleton)
     for index, segment in enumerate(segments):
         boundaries = Ends(
             boundary_after(whole.take, database) if whole else outer.first,
@@ -124,6 +132,7 @@ def _choose(
     shot: Shot,
     database: Database,
     skeleton: Skeleton,
+    searches: Searches | None,
     segment: Travel | Replay,
     boundaries: Ends[Boundary],
 ) -> Job[Chosen]:
@@ -137,9 +146,10 @@ def _choose(
     terrain, body = shot.terrain, skeleton.body
 
     def planner(route: Route, name: str | None = None) -> Job[Take]:
+        on_a_floor = partial(plan, database, name=name, searches=searches)
         if terrain and body:
-            return plan_with_stairs(database, body, route, terrain, seams, name)
-        return plan(database, route, seams, name)
+            return plan_with_stairs(database, body, route, terrain, seams, on_a_floor)
+        return on_a_floor(route, seams)
 
     if route.closed:
         stairs = (

@@ -28,7 +28,7 @@ from .boundaries import Boundary, beat_boundary
 from .goals import PathGoal
 from .remainder import Remainder, is_under_way
 from .routing import SHORTEST_JOIN, route_request
-from .shot import Shot, Travel
+from .shot import Replay, Shot, Travel
 
 _SHORTEST_TRAVEL = round(SHORTEST_JOIN * TICK_RATE) + 1  # ticks
 _THERE, _FACING_IT = 0.15, 0.35  # leg lengths and radians from a beat's start: no travel is needed
@@ -56,15 +56,19 @@ class Chosen(NamedTuple):
         return len(self.take.seconds) - 1
 
 
+# Chooses what plays in a segment that has no beats, between boundaries.
+Chooser = Callable[[Travel | Replay, Ends[Boundary]], Job[Chosen]]
+
+
 def stage(
     shot: Shot,
     travel: Travel,
     database: Database,
     skeleton: Skeleton,
     outer: Ends[Boundary],
-    choose: Callable[[Travel, Ends[Boundary]], Job[Chosen]],
+    choose: Chooser,
 ) -> Job[Chosen]:
-    """`choose` plans a travel that has no beats, between boundaries."""
+    """A travel's take, with its beats played and the ways between them chosen."""
     first, whole = outer.first, None
     rest = Remainder(shot, travel, database, first.seam if first else None)
     for beat in travel.beats:

@@ -3,6 +3,7 @@
 The search knows nothing of treads. Over a climb, walk loops are played in step with them instead.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,6 @@ from ..clips.database import Database
 from ..ends import Ends
 from ..ground import TICK, TICK_RATE, distances, wrapped
 from ..jobs import Job, part
-from ..planning.planner import plan
 from ..planning.seams import Seam, meet
 from ..rigs.body import Body
 from ..routes.route import Route, Terrain
@@ -45,7 +45,7 @@ def plan_with_stairs(
     route: Route,
     terrain: Terrain,
     seams: Ends[Seam],
-    name: str | None,
+    plan: Callable[[Route, Ends[Seam]], Job[Take]],
 ) -> Job[Take]:
     """As `plan`, with one tread a step on each flight that a biped walks forwards."""
     size, climbs = database.size, []
@@ -58,7 +58,7 @@ def plan_with_stairs(
         if not loops or climb[-1] < start + _LOOKAHEAD / 2:
             continue
         stop = min(max(int(climb[0]), start) + _LOOKAHEAD, len(route))
-        job = plan(database, _between(route, start, stop), Ends(first, None), name)
+        job = plan(_between(route, start, stop), Ends(first, None))
         approach = yield from part(job, start / len(route), climb[0] / len(route))
         if entry := _entry(database, route, approach, start, climb):
             passes, leg = entry
@@ -67,7 +67,7 @@ def plan_with_stairs(
             start, first = int(passes[-1]), _seam_after(database, over)
             spans.append((int(passes[0]), start))
     rest = _between(route, start, len(route)) if spans else route
-    job = plan(database, rest, Ends(first, seams.last), name)
+    job = plan(rest, Ends(first, seams.last))
     take = yield from part(job, start / len(route), 1)
     if not spans:
         return take

@@ -24,6 +24,10 @@ class PoseTrack:
     height: Floats  # of the root
     contacts: Floats  # (frames, legs, 2) ankle and toe, from 0 to 1; no legs without a database
 
+    def pick(self, ticks: slice) -> "PoseTrack":
+        root, height = self.root.pick(ticks), self.height[ticks]
+        return PoseTrack(self.seconds[ticks], self.poses[ticks], root, height, self.contacts[ticks])
+
     def at(self, seconds: Floats, layout: Layout, *, smooth: bool) -> "PoseTrack":
         """The track resampled at other times: cubic if `smooth`, else linear as in live play."""
         frames = np.interp(seconds, self.seconds, np.arange(len(self.seconds)))

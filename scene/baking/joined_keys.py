@@ -7,7 +7,7 @@ from ...core.jobs import Job, Progress
 from ...core.takes.report import Timing
 from .. import actions
 from ..channels import Track
-from ..keys import Keys, set_keys, straight_keys
+from ..keys import Keys, key_of, set_keys, straight_keys
 from ..shots.existing_animation import KeyedCurve, ObjectAnimation
 from ..shots.surroundings import Surroundings
 
@@ -43,7 +43,7 @@ def keep_surroundings(
     """Curves that the take does not key, such as a face's, are kept whole."""
     for owner, action in written.items():
         animation, (first, last) = around.animations[owner], timing[:2]
-        curves = {(c.data_path, c.array_index): c for c in actions.fcurves(action, owner)}
+        curves = {key_of(curve): curve for curve in actions.fcurves(action, owner)}
         span: list[float] = [first, last]
         for count, key in enumerate(curves | animation.curves):
             if count % 100 == 0:
@@ -70,7 +70,7 @@ def keep_surroundings(
 def _spliced(
     around: Surroundings, animation: ObjectAnimation, curve: FCurve, timing: Timing
 ) -> Keys:
-    key = curve.data_path, curve.array_index
+    key = key_of(curve)
     frames, values = actions.read_keys(curve).astype(float).T
     if len(frames) == 1:
         frames, values = np.array(timing[:2], float), values.repeat(2)

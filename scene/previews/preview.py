@@ -16,6 +16,7 @@ from bpy.types import Object, Scene
 from ...core.errors import MotionMatchingError
 from ...core.jobs import Job, Progress, finish, part
 from ...core.shots.solver import SolvedTake
+from ...core.shots.workings import Workings
 from .. import revisions
 from ..baking.checking import checked_reports
 from ..baking.writing import write_take
@@ -45,9 +46,12 @@ class Draft(NamedTuple):
     build: AnyBuild
     options: TakeOptions
     solved: SolvedTake
+    workings: Workings
 
 
-def _draft(character: Character, build: AnyBuild, options: TakeOptions) -> Job[Draft]:
+def _draft(
+    character: Character, build: AnyBuild, options: TakeOptions, earlier: Draft | None = None
+) -> Job[Draft]:
     options.check()
     character = at_take_start(character, options)
     for source in (character.settings.curve, character.settings.ground):
@@ -55,8 +59,9 @@ def _draft(character: Character, build: AnyBuild, options: TakeOptions) -> Job[D
             source.update_from_editmode()
     stack = AnimationStack(character, build)
     shot = ShotReader().shot(stack, options, read_surroundings(stack, options))
-    solved = yield from solve_shot(character, build, shot)
-    return Draft(build, replace(options, tolerance=None), solved)
+    workings = Workings(earlier.workings if earlier else None)
+    solved = yield from solve_shot(character, build, shot, workings)
+    return Draft(build, replace(options, tolerance=None), solved, workings)
 
 
 @dataclass(eq=False)
@@ -96,7 +101,7 @@ class Preview:
 
     def show(self, character: Character, draft: Draft) -> None:
         """Play a draft in place of the character's own animation, or of an earlier draft."""
-        build, options, solved = draft
+        build, options, solved, _ = draft
         character = at_take_start(character, options)
         self.keep_new_keys(self.runtime)
         stack = AnimationStack(character, build)
@@ -178,7 +183,7 @@ class Preview:
                 if not self._build or self._build[0] != library:
                     # In one go: a build holds scratch objects, which an undo step must never see.
                     self._build = library, finish(build_for(character, options))
-                self._job = _draft(character, self._build[1], options)
+                self._job = _draft(character, self._build[1], options, self.draft)
             try:
                 while time.monotonic() < deadline or not self.progress:
                     self.progress = next(self._job)

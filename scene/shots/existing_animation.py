@@ -1,7 +1,7 @@
 """The base of a character's animation, action and NLA together, as one set of curves."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from bpy.types import FCurve, Object
@@ -16,15 +16,23 @@ from ..runtime import suspension
 from .animation_stack import AnimationStack, remove_sources
 
 
-class KeyedCurve(NamedTuple):
-    keys: Keys
-    group: str
-    fcurve: FCurve | None  # None where the keys are straight samples
+@dataclass(frozen=True, eq=False)
+class KeyedCurve:
+    fcurve: FCurve
+    samples: Keys | None  # straight keys that stand in for the F-curve's own
+
+    @cached_property
+    def keys(self) -> Keys:
+        return self.samples or keys_of(self.fcurve)
+
+    @property
+    def group(self) -> str:
+        return self.fcurve.group.name if self.fcurve.group else ""
 
     def sample(self, frames: Floats) -> Floats:
-        if self.fcurve:
-            return np.fromiter(map(self.fcurve.evaluate, frames.tolist()), float, len(frames))
-        return np.interp(frames, *self.keys["co"].T)
+        if self.samples:
+            return np.interp(frames, *self.samples["co"].T)
+        return np.fromiter(map(self.fcurve.evaluate, frames.tolist()), float, len(frames))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +73,10 @@ def read_animation(stack: AnimationStack, owner: Object, first: int, last: int) 
             samples = evaluated.property_values(at, sources, frames)
     curves = {}
     for key, fcurve in sources.items():
-        group = fcurve.group.name if fcurve.group else ""
         if key not in samples and is_endless(fcurve):
             samples[key] = np.array([fcurve.evaluate(frame) for frame in frames])
-        if key in samples:
-            curves[key] = KeyedCurve(straight_keys(frames, samples[key]), group, None)
-        else:
-            curves[key] = KeyedCurve(keys_of(fcurve), group, fcurve)
+        straight = straight_keys(frames, samples[key]) if key in samples else None
+        curves[key] = KeyedCurve(fcurve, straight)
     with suspension.awake(owner) as awake:
         reader = ChannelReader(
             curves, transforms.channel_values(awake), f'The animation of "{owner.name}"'

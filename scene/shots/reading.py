@@ -23,6 +23,7 @@ from ...core.shots.goals import Goal, WanderGoal
 from ...core.shots.routing import retrace, route_of
 from ...core.shots.shot import LiveMatching, Replay, Shot, Travel
 from ...core.shots.solver import SolvedTake, solve
+from ...core.shots.workings import Workings
 from .. import stored_take, transforms
 from ..character import Character, frame_rate
 from ..clips.building import Readings, build_database
@@ -67,13 +68,15 @@ def _recording(character: Character) -> Recording:
     return recording
 
 
-def solve_shot(character: Character, build: AnyBuild, shot: Shot) -> Job[SolvedTake]:
+def solve_shot(
+    character: Character, build: AnyBuild, shot: Shot, workings: Workings | None = None
+) -> Job[SolvedTake]:
     """`core.shots.solver.solve`, with Blender to evaluate the rig's constraints."""
     return evaluating(
         character.armature,
         build.rig,
         build.binding,
-        lambda evaluate: solve(shot, build.clips, build.skeleton(evaluate)),
+        lambda evaluate: solve(shot, build.clips, build.skeleton(evaluate), workings),
     )
 
 

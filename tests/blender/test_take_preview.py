@@ -146,7 +146,7 @@ def test_it_follows_edits_to_a_clip_and_a_target_but_not_scrubbing(hero):
         target.keyframe_insert("location", frame=frame)
     api.follow_target(hero, target)
     previewing.start_preview(hero)
-    build, _, shot = preview.preview_of(hero).draft
+    build, _, shot, _ = preview.preview_of(hero).draft
     bpy.context.scene.frame_current = 20  # as scrubbing does
     let_the_timer_run()
     assert preview.preview_of(hero).draft.solved is shot
