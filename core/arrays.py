@@ -50,5 +50,20 @@ def smoothstep(share: Floats) -> Floats:
 
 def runs(flags: Bools) -> list[tuple[int, int]]:
     """The (start, stop) of each stretch of true values."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[0], flags.astype(np.int8), [0]])))
-    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def percentile(values: Floats, percent: float) -> Any:
+    """`np.percentile` along the first axis, at a tenth of its cost on small arrays."""
+    ordered = np.sort(values, axis=0)
+    below, share = divmod((len(ordered) - 1) * percent / 100, 1)
+    low = ordered[int(below)]
+    return low + (ordered[int(below) + 1] - low) * share if share else low
+
+
+def median(values: Floats) -> Any:
+    """Along the first axis."""
+    return percentile(values, 50)

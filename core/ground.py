@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Complexes, Floats
+from .arrays import TINY, Complexes, Floats
 
 FORWARD = -1j
 TICK_RATE = 30  # Hz: the database's rows, the matcher's clock and a take's frames
@@ -38,9 +38,15 @@ def wrapped(angle: Floats | float) -> Any:
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
+def unwrapped(angles: Floats) -> Floats:
+    """Angles (frames,) less the whole turns by which they jump: a quicker `np.unwrap`."""
+    turns = np.rint((angles[1:] - angles[:-1]) / (2 * np.pi)).cumsum()
+    return np.concatenate([angles[:1], angles[1:] - 2 * np.pi * turns])
+
+
 def limited(vectors: Complexes, limit: Floats | float) -> Complexes:
     """Ground vectors, shortened to `limit` where they are longer."""
-    return vectors * np.minimum(1.0, limit / (np.abs(vectors) + 1e-12))
+    return vectors * np.minimum(1.0, limit / (np.abs(vectors) + TINY))
 
 
 class GroundTransform(NamedTuple):
@@ -86,7 +92,8 @@ class GroundTransform(NamedTuple):
 
 
 def _spread(values: Floats, points: Floats) -> Floats:
-    return np.reshape(values, np.shape(values) + (1,) * (points.ndim - 1 - np.ndim(values)))
+    values = np.asarray(values)
+    return values.reshape(values.shape + (1,) * (points.ndim - 1 - values.ndim))
 
 
 def to_world(points: Floats, root: GroundTransform) -> Floats:
@@ -97,7 +104,8 @@ def to_world(points: Floats, root: GroundTransform) -> Floats:
 
 def to_character(points: Floats, root: GroundTransform) -> Floats:
     """World points (roots, ..., 3) as seen from each root."""
-    return to_world(points, root.inverse())
+    place = (flat(points) - _spread(root.position, points)) * turn(-_spread(root.yaw, points))
+    return raised(place, points[..., 2])
 
 
 class Place(NamedTuple):

@@ -6,6 +6,7 @@ from .arrays import TINY, Floats, cross, dot, length
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 _CONJUGATE = np.array([1, -1, -1, -1], np.float32)
+_MANY = 500  # elements, from which it pays to rearrange them
 
 
 def _product_table() -> Floats:
@@ -22,11 +23,23 @@ def _product_table() -> Floats:
 _TABLE = _product_table()
 _PRODUCT = _TABLE.reshape(16, 4)
 _MATRIX = np.einsum("avm,mbr,b->abrv", _TABLE, _TABLE, _CONJUGATE)[..., 1:, 1:].reshape(16, 9)
+_DIAGONAL = np.eye(4).ravel()
 
 
 def _bilinear(a: Floats, b: Floats, table: Floats) -> Floats:
-    outer = a[..., :, None] * b[..., None, :]
-    return (outer.reshape(-1, 16) @ table).reshape(*outer.shape[:-2], table.shape[1])
+    if a.size < _MANY and b.size < _MANY:
+        outer = a[..., :, None] * b[..., None, :]
+        return (outer.reshape(-1, 16) @ table).reshape(*outer.shape[:-2], table.shape[1])
+    if a.shape != b.shape:
+        a, b = np.broadcast_arrays(a, b)
+    # With the components on the first axis, each product is of two long, contiguous arrays.
+    left = _by_component(a)
+    outer = left[:, None] * (left if b is a else _by_component(b))
+    return (outer.reshape(16, -1).T @ table).reshape(*a.shape[:-1], table.shape[1])
+
+
+def _by_component(q: Floats) -> Floats:
+    return np.ascontiguousarray(q.reshape(-1, 4).T)
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
@@ -52,14 +65,16 @@ def to_matrix(q: Floats) -> Floats:
 
 def from_matrix(matrix: Floats) -> Floats:
     """The rotation of matrices (..., 3, 3) whose columns may be scaled."""
-    pure = matrix / (length(matrix.swapaxes(-1, -2))[..., None, :] + TINY)
-    outer = (pure.reshape(-1, 9) @ _MATRIX.T).reshape(-1, 4, 4) + np.eye(4)
-    largest = np.einsum("nii->ni", outer).argmax(-1)
-    return normalize(outer[np.arange(len(outer)), largest]).reshape(*matrix.shape[:-2], 4)
+    entries = np.ascontiguousarray(matrix.reshape(-1, 3, 3).transpose(1, 2, 0))
+    pure = entries / (np.sqrt((entries * entries).sum(0)) + TINY)
+    # This is four times the quaternion's outer product, whose largest row is the most exact.
+    outer = pure.reshape(9, -1).T @ _MATRIX.T + _DIAGONAL
+    rows = outer[:, ::5].argmax(1) + np.arange(0, 4 * len(outer), 4)
+    return normalize(outer.reshape(-1, 4).take(rows, 0)).reshape(*matrix.shape[:-2], 4)
 
 
 def rotate(q: Floats, vectors: Floats) -> Floats:
-    return (to_matrix(q) @ vectors[..., None])[..., 0]
+    return dot(to_matrix(q), vectors[..., None, :])
 
 
 def from_rotation_vector(vectors: Floats) -> Floats:
@@ -104,8 +119,11 @@ def nearest(q: Floats, reference: Floats) -> Floats:
 
 def continuous(q: Floats) -> Floats:
     """The same rotations with no change of sign along the first axis."""
-    flips = np.cumsum(dot(q[1:], q[:-1]) < 0, axis=0) % 2
-    return np.concatenate([q[:1], np.where(flips[..., None] == 1, -q[1:], q[1:])])
+    flips = dot(q[1:], q[:-1]) < 0
+    q = q.copy()
+    if flips.any():
+        q[1:][np.logical_xor.accumulate(flips)] *= -1
+    return q
 
 
 def mean(q: Floats) -> Floats:

@@ -1,10 +1,11 @@
 """Smooth curves over frames: a blur, and a least-squares fit that is linear in their length."""
 
+from typing import Any
+
 import numpy as np
 
-from .arrays import Floats
+from .arrays import TINY, Floats, clamp
 
-_BLOCK = 32  # frames eliminated by each dense solve
 _FIRM = 100.0  # times its stiffness, with which a floor holds a curve up
 _TOUCH_ROUNDS = 20
 
@@ -21,14 +22,21 @@ def blur(values: Floats, spread: float, *, extend: bool = False) -> Floats:
     kernel /= kernel.sum()
     if not extend:
         return around(values, reach) @ kernel
-    widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
-    padded = np.pad(values, widths, "reflect", reflect_type="odd")
-    return around(padded, reach)[reach:-reach] @ kernel
+    return around(_extended(values, reach), reach)[reach:-reach] @ kernel
+
+
+def _extended(values: Floats, reach: int) -> Floats:
+    """With `reach` more frames at each end, mirrored through the end's own value."""
+    if reach >= len(values):
+        return _extended(_extended(values, len(values) - 1), reach - len(values) + 1)
+    before, after = values[reach:0:-1], values[-2 : -2 - reach : -1]
+    return np.concatenate([2 * values[:1] - before, values, 2 * values[-1:] - after])
 
 
 def around(values: Floats, reach: int) -> Floats:
     """Each frame's neighbours within `reach`, on a new last axis. Past the ends the values hold."""
     padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
+    padded = np.asfortranarray(padded)  # Neighbours side by side are far quicker to reduce.
     shape, strides = (*values.shape, 2 * reach + 1), (*padded.strides, padded.strides[0])
     return np.ndarray(shape, padded.dtype, padded, 0, strides)
 
@@ -48,56 +56,43 @@ def fit(
     Values and steps may be complex.
     """
     frames, shape = len(values), values.shape
-    padded = frames + -frames % _BLOCK
-    weights = np.broadcast_to(value_weights, shape).reshape(frames, -1)
-    pull = np.broadcast_to(step_weights, (frames - 1, *shape[1:])).reshape(-1, weights.shape[1])
-    bend = np.broadcast_to(stiffness, (max(frames - 2, 0), *shape[1:]))
-    bend = bend.reshape(-1, weights.shape[1])
-
-    bands = np.zeros((3, padded, weights.shape[1]))
-    bands[0, :frames], bands[0, frames:] = weights + 1e-12, 1
-    for shift, (on_pull, on_bend) in enumerate([(1, 1), (1, 4), (0, 1)]):
-        bands[0, shift : shift + len(pull)] += on_pull * pull if on_pull else 0
-        bands[0, shift : shift + len(bend)] += on_bend * bend
-    bands[1, : len(pull)] -= pull
-    bands[1, : len(bend)] -= 2 * bend
-    bands[1, 1 : 1 + len(bend)] -= 2 * bend
-    bands[2, : len(bend)] = bend
-
-    pushes = pull * np.broadcast_to(steps, (frames - 1, *shape[1:])).reshape(pull.shape)
-    wanted = np.zeros(bands.shape[1:], complex)
-    wanted[:frames] = weights * values.reshape(frames, -1)
-    wanted[: frames - 1] -= pushes
-    wanted[1:frames] += pushes
-    curve = _solve_banded(bands, wanted)[:frames].reshape(shape)
-    return curve if np.iscomplexobj(values) or np.iscomplexobj(steps) else curve.real
+    # Both are zero past the ends, so that every frame's equation has the same terms.
+    pull, bend = np.zeros((frames + 1, *shape[1:])), np.zeros((frames + 2, *shape[1:]))
+    pull[1:-1], bend[2:-2] = step_weights, stiffness
+    pushes = np.zeros(pull.shape, np.result_type(values, steps, float))
+    pushes[1:-1] = pull[1:-1] * steps
+    equations = (
+        bend[:-2],
+        -pull[:-1] - 2 * (bend[:-2] + bend[1:-1]),
+        value_weights + TINY + pull[:-1] + pull[1:] + bend[:-2] + 4 * bend[1:-1] + bend[2:],
+        value_weights * values + pushes[:-1] - pushes[1:],
+    )
+    columns = (part.reshape(frames, -1).T.tolist() for part in equations)
+    return np.array(list(map(_solve_banded, *columns)), pushes.dtype).T.reshape(shape).copy()
 
 
-def _solve_banded(bands: Floats, wanted: Floats) -> Floats:
-    """Symmetric five-band systems, one for each column, by block elimination."""
-    systems = bands.shape[2]
-    bands = bands.reshape(3, -1, _BLOCK, systems).transpose(0, 1, 3, 2)
-    blocks = np.zeros((*bands.shape[1:], _BLOCK))
-    for band in range(3):
-        row = np.arange(_BLOCK - band)
-        blocks[..., row, row + band] = blocks[..., row + band, row] = bands[band][..., row]
-    # Only a block's last two frames touch the next block, and only its first two.
-    link = np.zeros((*bands.shape[1:3], 2, 2))
-    link[..., 0, 0], link[..., 1, 1] = bands[2][..., -2], bands[2][..., -1]
-    link[..., 1, 0] = bands[1][..., -1]
-    sides = np.zeros((*bands.shape[1:], 4))
-    wanted = wanted.reshape(-1, _BLOCK, systems).transpose(0, 2, 1)
-    sides[..., 0], sides[..., 1], sides[..., -2:, 2:] = wanted.real, wanted.imag, link
+def _solve_banded(
+    far: list[float], near: list[float], diagonal: list[float], wanted: list[Any]
+) -> list[Any]:
+    """A symmetric five-band system, from the entries of each row up to its diagonal.
 
-    for index in range(len(blocks)):
-        if index:
-            carried = link[index - 1].swapaxes(-1, -2) @ sides[index - 1, :, -2:]
-            sides[index, :, :2, :2] -= carried[..., :2]
-            blocks[index, :, :2, :2] -= carried[..., 2:]
-        sides[index] = np.linalg.solve(blocks[index], sides[index])
-    for index in range(len(blocks) - 2, -1, -1):
-        sides[index, ..., :2] -= sides[index, ..., 2:] @ sides[index + 1, :, :2, :2]
-    return (sides[..., 0] + 1j * sides[..., 1]).transpose(0, 2, 1).reshape(-1, systems)
+    Each row needs the two before it, so this is quicker in plain numbers than in arrays.
+    """
+    pivot = older_pivot = 1.0
+    factor = side = older_side = 0.0
+    rows = []
+    for outer, inner, middle, value in zip(far, near, diagonal, wanted, strict=True):
+        link = inner - outer * factor
+        factor, far_factor = link / pivot, outer / older_pivot
+        older_pivot, pivot = pivot, (middle - link * factor - outer * far_factor) or TINY
+        older_side, side = side, value - side * factor - older_side * far_factor
+        rows.append((side / pivot, factor, far_factor))
+    curve, owed, owed_next = [], 0.0, 0.0
+    for value, factor, far_factor in reversed(rows):
+        solved = value - owed
+        owed, owed_next = owed_next + solved * factor, solved * far_factor
+        curve.append(solved)
+    return curve[::-1]
 
 
 _CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
@@ -113,7 +108,7 @@ def spline_weights(share: Floats, *, linear: bool = False) -> Floats:
 def resample(values: Floats, frames: Floats) -> Floats:
     """Values along the first axis at fractional frames, on a cubic through them."""
     last = len(values) - 1
-    frames = np.clip(frames, 0, last)
+    frames = clamp(frames, 0, last)
     whole = np.rint(frames)
     if np.abs(frames - whole).max(initial=0) < 1e-4:
         return values[whole.astype(int)]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, length, runs
+from ..arrays import Bools, length, median, percentile, runs
 from ..ground import TICK_RATE, flat, raised
 from ..smoothing import around, blur
 from .frame_data import FrameData
@@ -39,12 +39,12 @@ def carriage(frame_data: FrameData, rows: Bools, size: float) -> float:
     moves = rows & travelling(frame_data, size)
     heights = frame_data.centre[:, 2]
     if moves.sum() > 3 * TICK_RATE:  # A long take may crouch or crawl for half of its way.
-        moves &= heights >= np.percentile(heights[moves], 75) - (1 - CROUCH) * size
+        moves &= heights >= percentile(heights[moves], 75) - (1 - CROUCH) * size
     # The median of a bouncy run is in the air.
     chosen = moves if moves.sum() > TICK_RATE else rows
     planted = chosen & frame_data.contacts.any((1, 2))
-    height = np.median(heights[chosen])
-    return float(min(height, 1.1 * np.median(heights[planted])) if planted.any() else height)
+    height = median(heights[chosen])
+    return float(min(height, 1.1 * median(heights[planted])) if planted.any() else height)
 
 
 def interludes(frame_data: FrameData, rows: Bools, size: float) -> dict[str, Bools]:
@@ -53,11 +53,11 @@ def interludes(frame_data: FrameData, rows: Bools, size: float) -> dict[str, Boo
     if usual < 0.3 * size:  # A bare root with feet has no posture to judge.
         return {}
     speed = np.abs(frame_data.velocity) / size
-    steady = np.median(around(hips, TICK_RATE // 4), axis=-1)
+    steady = median(around(hips, TICK_RATE // 4).T)
     low = (steady < _STOOPED * usual) & (around(speed, TICK_RATE // 4).max(-1) < 0.6)
     low |= (steady < 0.9 * CROUCH * usual) | (hips < _FALLEN * usual)
     # A gait that bounces does so on every step, which makes that height its usual top.
-    top = max(usual, np.percentile(hips[rows], 85))
+    top = max(usual, percentile(hips[rows], 85))
     airborne = frame_data.soles.min(1) > _AIRBORNE * size
     # Arms wind up before a start and down after a stop, and an idle is judged as a whole.
     moves = travelling(frame_data, size)
@@ -113,7 +113,7 @@ def objection(
     `trunk` is its highest joint above its hips, and a `cycle` is a loop whose legs keep stepping.
     """
     size, hips = usual.size, frame_data.centre[rows, 2]
-    low, high = np.percentile(hips, [2, 98])
+    low, high = percentile(hips, 2), percentile(hips, 98)
     if usual.hips < 0.3 * size:
         return ""
     if usual.trunk > 0.5 * size and trunk < 0.35 * usual.trunk:

@@ -10,6 +10,7 @@ from ..chains.skeleton import Skeleton
 from ..ground import TICK_RATE, GroundTransform, to_character
 from ..rigs.body import Landmarks, landmarks, survey
 from ..rigs.layout import extremes
+from ..rigs.matrices import moved
 from ..rigs.rig import Channels, SampledClip
 from ..smoothing import resample
 from . import contacts, loops, roots
@@ -57,7 +58,7 @@ def analyse(
         [body_bones, rig.controls[spine], proxy.bones if proxy else body_bones[:0]]
     )
     posed = evaluate(sampled.channels, bones)
-    world = sampled.placement[:, None] @ posed
+    world = moved(sampled.placement, posed)
     points, spoilt, added_speed, repairs = None, np.zeros(sampled.frames, bool), 0.0, Repairs()
     mended_survey = None
     if body:
@@ -69,7 +70,7 @@ def analyse(
         if mended is not sampled:
             sampled, posed = mended, evaluate(mended.channels, bones)
             mended_survey = survey(rig, evaluate, mended)
-            world = sampled.placement[:, None] @ posed
+            world = moved(sampled.placement, posed)
             points = landmarks(body, world[:, : len(body_bones)])
     seam = None
     if body and points:
@@ -80,7 +81,7 @@ def analyse(
         )
         if travel is not None:
             sampled = replace(sampled, placement=travel @ sampled.placement)
-            world = sampled.placement[:, None] @ posed
+            world = moved(sampled.placement, posed)
             points = landmarks(body, world[:, : len(body_bones)])
     trunk = world[:, len(body_bones) : len(body_bones) + len(spine)]
     place = points.place if points and proxy else raw_root(skeleton, sampled, spine, trunk, points)

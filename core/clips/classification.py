@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Bools, Floats, runs
+from ..arrays import Bools, Floats, median, runs
 from ..ground import TICK_RATE
 from ..rigs import names
 from . import activities, glitches
@@ -192,7 +192,7 @@ def _measure(clip: Candidate, size: float) -> None:
     if moves.any() and (far or moves.sum() >= 0.3 * clip.usable.sum()):
         clip.strides = activities.steps(frame_data, moves, size)
         if far or clip.strides or clip.clip.loops:
-            clip.speed = float(np.median(np.abs(frame_data.velocity[moves])))
+            clip.speed = float(median(np.abs(frame_data.velocity[moves])))
     clip.turns = bool(np.ptp(root.yaw) > _TURN)
     pace = names.pace(clip.words) or ("run" if clip.speed > _RUNNING * size else "walk")
     clip.tags.add(pace if clip.speed else "idle")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, median
 from ..chains.skeleton import Skeleton
 from ..rigs.carriers import Carriers, carry, find_carriers
 from ..rigs.rig import Channels, compose
@@ -63,7 +63,7 @@ def find_clearance(skeleton: Skeleton, clips: Sequence[FrameData]) -> float:
     """The height above the floor of a planted foot's lowest joint."""
     rig, body, size = skeleton.rig, skeleton.body, skeleton.size
     assert body
-    in_clips = float(np.median([np.median(frame_data.floor) for frame_data in clips]))
+    in_clips = float(np.median([median(frame_data.floor) for frame_data in clips]))
     rest = body.joints(rig.home @ rig.rest[body.leg_bones])[..., 2]
     at_rest = float(rest[:, 2:].min())
     # Only a skin can show that feet sink or hover, and it is modelled standing on the floor.

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints, length
-from ..ground import GroundTransform, flat, raised, to_character, to_world
+from ..arrays import Bools, Complexes, Floats, Ints, clamp, length
+from ..ground import GroundTransform, to_character, to_world, turn
 from ..rigs.body import Landmarks
 from ..smoothing import blur
 from . import contacts, glitches
@@ -58,15 +58,19 @@ def continued(root: GroundTransform, rows: Floats, loops: bool) -> GroundTransfo
     """The root at fractional rows, past its ends too: a loop repeats its whole rigid transform,
     and a one-shot goes straight on."""
     last = len(root.yaw) - 1
-    laps = np.floor(rows / last) if loops else np.zeros_like(rows)
+    laps = np.floor(rows / last) * loops
     inside = rows - laps * last
-    before = np.clip(np.floor(inside).astype(int), 0, last - 1)
-    share = inside - before
-    position = root.position[before] + np.diff(root.position)[before] * share
-    yaw = root.yaw[before] + np.diff(root.yaw)[before] * np.clip(share, 0, 1)
+    before = clamp(np.floor(inside).astype(int), 0, last - 1)
+    share, first, second = inside - before, root.pick(before), root.pick(before + 1)
+    between = GroundTransform(
+        first.position + (second.position - first.position) * share,
+        first.yaw + (second.yaw - first.yaw) * clamp(share, 0, 1),
+    )
+    if not loops:
+        return between
     start = root.pick(0)
     lap = start.then(start.towards(root.pick(-1)).repeated(laps))
-    return lap.then(start.towards(GroundTransform(position, yaw)))
+    return lap.then(start.towards(between))
 
 
 def measure_frames(
@@ -97,15 +101,13 @@ def measure_frames(
     feet, centre = to_world(level[source], track), to_world(body.centre[source], track)
 
     def rates(values: Floats) -> Floats:
-        steps = np.diff(values, axis=0) * rate
+        steps = (values[1:] - values[:-1]) * rate
         return np.concatenate([steps, steps[-1:]])
 
-    def local_velocity(points: Floats) -> Floats:
-        return to_character(rates(points)[middle], GroundTransform(0 * root.position, root.yaw))
-
+    velocity, facing = rates(track.position), GroundTransform(0 * root.position, root.yaw)
     if planted is None:
-        planted = contacts.find_contacts(feet, np.abs(rates(track.position)), rate, size, jitter)
-        planted = whole_stances(planted, feet, rates(track.position), rate, size)[middle]
+        planted = contacts.find_contacts(feet, np.abs(velocity), rate, size, jitter)
+        planted = whole_stances(planted, feet, velocity, rate, size)[middle]
     floor = contacts.find_floor(level, planted & ~spoilt[:, None, None], rate, size, loops)
     lowered = np.array([0, 0, 1]) * floor[:, None]
     here = root.pick((slice(None), None))
@@ -113,11 +115,11 @@ def measure_frames(
     limbs = np.concatenate([body.hands, body.centre[:, None]], axis=1)[source]
     return FrameData(
         feet=body.feet[:, :, 0] - lowered[:, None],
-        foot_velocity=local_velocity(feet[:, :, 0]),
+        foot_velocity=to_character(rates(feet[:, :, 0])[middle], facing),
         centre=body.centre - lowered,
-        centre_velocity=local_velocity(centre),
+        centre_velocity=to_character(rates(centre)[middle], facing),
         heading=body.heading,
-        velocity=flat(local_velocity(raised(track.position))),
+        velocity=velocity[middle] * turn(-root.yaw),
         turn_rate=rates(track.yaw)[middle],
         future=future.position,
         future_yaw=future.yaw,

@@ -3,9 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Bools, Floats, dot, length, runs
+from ..arrays import Bools, Floats, clamp, dot, length, percentile, runs
 from ..ground import TICK_RATE, to_character
 from ..rigs.body import Landmarks
 from ..smoothing import around, blur
@@ -75,8 +74,11 @@ def find_faults(body: Landmarks, at_rest: Bools, rate: float, size: float) -> tu
 
 def off_median(steps: Floats) -> Floats:
     """Each step less the median of the five around it."""
-    widths = [(2, 2)] + [(0, 0)] * (steps.ndim - 1)
-    return steps - np.sort(sliding_window_view(np.pad(steps, widths, "reflect"), 5, axis=0))[..., 2]
+    padded = np.concatenate([steps[2:0:-1], steps, steps[-2:-4:-1]])
+    lower, upper = np.minimum(padded[:-1], padded[1:]), np.maximum(padded[:-1], padded[1:])
+    # Of the two pairs around a step, the lowest and the highest value cannot be the median.
+    one, other = np.maximum(lower[:-3], lower[3:]), np.minimum(upper[:-3], upper[3:])
+    return steps - clamp(steps, np.minimum(one, other), np.maximum(one, other))
 
 
 def repeated_frames(points: Floats, rate: float, size: float) -> Bools:
@@ -102,10 +104,10 @@ def _jumps(steps: Floats, turns: Floats, slack: float) -> tuple[Bools, Bools]:
     odd = length(off_median(steps)) > JUMP * slack
     jumps = odd[:, -1] | (np.abs(off_median(turns)) > TWIST * slack)
     # A limb that is thrown gathers speed first. One that is lost and found again does not.
-    padded = np.pad(sizes, ((1, 1), (0, 0)), "edge")
+    padded = np.concatenate([sizes[:1], sizes, sizes[-1:]])
     pops = (odd & (np.minimum(padded[:-2], padded[2:]) < _SUDDEN * sizes)).any(1)
     largest = sizes.max(1)
-    usual = np.percentile(largest, 80)
+    usual = percentile(largest, 80)
     # Nor does it go straight back, as one does that is tracked at random.
     wild = odd & (sizes > 3 * usual)
     back = (wild[1:] & wild[:-1] & (dot(steps[1:], steps[:-1]) < 0)).any(1)
@@ -168,7 +170,7 @@ def _ease(poses: Floats, posing: Bools, rate: float) -> int:
     if away[reach : -reach if posed else None].min() < _FOREIGN:
         return 0
     pace = length(np.diff(poses, axis=0)).max(1) * rate
-    usual = np.percentile(pace[reach:-reach], 98)
+    usual = percentile(pace[reach:-reach], 98)
     if pace[:reach].max() > 2 * usual + _ABRUPT:
         return int(np.flatnonzero(pace[:reach] > 1.2 * usual + _ABRUPT / 4)[-1]) + 1
     return int((away[:reach] > 0.9 * away[:reach].max()).argmax()) + 1 if posed else 0

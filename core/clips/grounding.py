@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, length
+from ..arrays import Bools, Floats, Ints
 from ..chains.skeleton import Skeleton
-from ..ground import GroundTransform, raised, turn
+from ..ground import GroundTransform, turn
 from ..rigs.body import Landmarks
 from ..rigs.carriers import carry, find_carriers
+from ..rigs.matrices import moved
 from ..rigs.rig import Channels, SampledClip
 from ..rigs.root_bones import find_trunk
 from . import roots
@@ -79,10 +80,10 @@ def grounded(
         carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
         matrices = evaluate(channels, rig.controls[carriers.controls])
         channels = carry(rig, channels, carriers, matrices, move)
-    if proxy is None:
+    if proxy is None or (proxy.controls >= 0).all():
         return channels
-    matrices = to_root[:, None] @ proxy_bones
-    if (proxy.controls < 0).any() and rig.plain[rig.ancestry[proxy.bones].any(0)].all():
+    matrices = moved(to_root, proxy_bones)
+    if rig.plain[rig.ancestry[proxy.bones].any(0)].all():
         # An unkeyed bone above the carriers rides on the anchor, not where the source left it.
         matrices = rig.home @ rig.evaluate(channels, proxy.bones)
     location, rotation = proxy.sample(rig, channels, matrices)
@@ -112,17 +113,26 @@ def _usable_controls(
         below = controls[
             movable[controls] & rig.influences[rig.controls[controls], bone] & (controls != control)
         ]
-        track = roots.ground_track_of_bone(rig, bone, trunk_matrices[:, at], None, size)
-        still = not (np.ptp(channels.location[:, control], axis=0).any())
-        still &= not np.ptp(channels.rotation[:, control], axis=0).any()
-        apart = track.towards(root)
-        if marks:
-            turned = np.abs(turn(apart.yaw) - 1).max() > 1
-            away = turned or not roots.carries_closely(track, marks.place, size)
-        else:
-            away = bool(length(raised(apart.position)).max() + np.ptp(apart.yaw) > 1e-4 * size)
-        chosen = skeleton.root_bone == bone
-        usable[control] = chosen or not len(below) or (rig.keyed[control] and not (still and away))
+        usable[control] = skeleton.root_bone == bone or not len(below)
+        if not usable[control] and rig.keyed[control]:
+            varies = any(np.ptp(values[:, control], axis=0).any() for values in channels[:2])
+            usable[control] = varies or not _is_left_behind(
+                roots.ground_track_of_bone(rig, bone, trunk_matrices[:, at], None, size),
+                root,
+                marks,
+                size,
+            )
         if usable[control]:
             break
     return usable
+
+
+def _is_left_behind(
+    track: GroundTransform, root: GroundTransform, marks: Landmarks | None, size: float
+) -> bool:
+    """Whether the body walks or turns away from a bone's track."""
+    apart = track.towards(root)
+    if not marks:
+        return bool(np.abs(apart.position).max() + np.ptp(apart.yaw) > 1e-4 * size)
+    turned = np.abs(turn(apart.yaw) - 1).max() > 1
+    return bool(turned or not roots.carries_closely(track, marks.place, size))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, length
+from ..arrays import Bools, Floats, length, median
 from ..ground import GroundTransform
 
 SEAM = 0.06  # leg lengths: the widest gap at any joint that still counts as a seam
@@ -41,7 +41,7 @@ def find_loop(ends: Floats, legs: Bools, size: float, stride: int, jitter: float
     nearly = (
         leg_step > _STRIDING * size and leg_gap < limit + leg_step / 2 and gap < _LOOSE_LIMB * size
     )
-    nearly = nearly and np.median(gaps) < limit / 2
+    nearly = nearly and median(gaps) < limit / 2
     return Loop(
         bool(gap < limit or nearly), float(gap), missing, bool(leg_gap > _MID_STRIDE * size)
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, dot, length
+from ..arrays import Floats, dot, length, median, percentile
 from ..ground import TICK_RATE
 from ..rigs.rig import Channels, SampledClip, compose
 from ..smoothing import blur
@@ -32,16 +32,16 @@ def heavy_jitter(pieces: list[Floats], rate: float, size: float) -> float:
         if not long:
             break
         span = 4 * tick
-        pace = np.median(np.concatenate([length(p[span:] - p[:-span]).mean(1) for p in long])) / 4
+        pace = median(np.concatenate([length(p[span:] - p[:-span]).mean(1) for p in long])) / 4
         # A fourth difference leaves little of any motion, and 70 times white noise's variance.
         rough = np.concatenate([np.diff(p[at::lag], 4, axis=0) for p in long for at in range(lag)])
         # Sharp footfalls are rough too, but only on some frames and in some limbs.
-        floor = np.percentile(length(rough[:, :-1]), 25) / np.sqrt(70)
+        floor = percentile(length(rough[:, :-1]).ravel(), 25) / np.sqrt(70)
         if pace < fastest * size and floor > _HEAVY * size + _HEAVY_SHARE * ticks**1.5 * pace:
             jitter = max(jitter, float(floor / _QUARTILE))
     # Jitter would not let a clip end exactly as it began: such a cycle was made that way.
     seam = pieces[-1][-1] - pieces[0][0]
-    return 0.0 if np.median(length(seam[:-1] - seam[-1])) < 0.2 * jitter else jitter
+    return 0.0 if median(length(seam[:-1] - seam[-1])) < 0.2 * jitter else jitter
 
 
 def filtered(sampled: SampledClip, points: Floats, jitter: float) -> SampledClip:

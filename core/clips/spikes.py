@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, length, runs
+from ..arrays import Bools, Floats, length, percentile, runs
 from ..rigs.rig import Channels, SampledClip
 from ..smoothing import around
 from .glitches import off_median
@@ -69,7 +69,7 @@ def _find(values: Floats, smallest: Floats | float, widest: int) -> Bools:
     leaps = off_median(steps[:, active])
     sizes = length(leaps)
     floor = np.broadcast_to(smallest, found.shape[1])[active]
-    floor = np.maximum(floor, _ISOLATION * np.percentile(sizes, 75, axis=0))
+    floor = np.maximum(floor, _ISOLATION * percentile(sizes, 75))
     # A sprinter's leg whips round abruptly too, but no farther than it moves in any other step.
     unrest = np.maximum(_ISOLATION * sizes, _LEAD * length(steps[:, active]))
     near = around(np.pad(unrest, ((1, 1), (0, 0))), _REACH)[1:-1]

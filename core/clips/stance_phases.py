@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, runs
+from ..arrays import Bools, Complexes, Floats, median, runs
 from ..ground import flat
 from ..smoothing import around
 from .contacts import TOUCHING, clearance
@@ -32,7 +32,7 @@ def whole_stances(
     above[:-1] = np.maximum(above[1:], above[:-1])
     # Until a foot overtakes the body, it has not begun to swing.
     gliding = (above < TOUCHING * size) & (np.abs(share + 0.25) < 1.25) & (pace > 0.1 * size)
-    if not gliding.any() or np.median(np.abs(share[gliding])) < _UNSTEADY:
+    if not gliding.any() or median(np.abs(share[gliding])) < _UNSTEADY:
         return planted
     floor = around(heights.min((1, 2)), round(rate)).min(-1)
     low = heights < floor[:, None, None] + _HIGHEST * size
@@ -42,5 +42,5 @@ def whole_stances(
             span = slice(start, stop), leg, point
             lasts = stop - start >= _SHORTEST * rate and low[span].all()
             if planted[span].any() or (lasts and share[span].real.mean() < _LAGGING):
-                whole[span] |= np.median(np.abs(share[span])) > _UNSTEADY
+                whole[span] |= median(np.abs(share[span])) > _UNSTEADY
     return whole

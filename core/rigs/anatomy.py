@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, length
+from ..arrays import Bools, Floats, Ints, length, percentile
 from .bones import ancestry_of
 from .limb_ends import JOINED, end_points, find_ends, last_bones, may_be_modelled
 from .rig import Rig, transform
@@ -92,7 +92,7 @@ def anatomy_of(
 
     lowest = np.concatenate([body, stands])
     for pose in (rest[None], *(poses[clip] for clip in clips)):
-        pose[..., 2, 3] -= np.percentile(end_points(pose, ends)[:, lowest, 2].min(1), 35)
+        pose[..., 2, 3] -= percentile(end_points(pose, ends)[:, lowest, 2].min(1), 35)
     anatomy = Anatomy(
         end_points(poses, ends),
         poses,

@@ -1,11 +1,12 @@
 """Finds a rig's legs, hands, sides, facing and leg length from sample poses."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Ints, length, unit
-from ..ground import GroundTransform, flat, to_character, turn
+from ..ground import GroundTransform, flat, to_character, turn, unwrapped
 from .anatomy import anatomy_of
 from .foot_size import FootSize, foot_size
 from .leg_detection import Leg, find_legs
@@ -31,12 +32,12 @@ class Body:
     next_best: tuple[int, ...] = field(default=(), compare=False)  # the next likeliest foot bones
     foot_size: FootSize = field(default=FootSize(), compare=False)
 
-    @property
+    @cached_property
     def bones(self) -> Ints:
         """The bones whose matrices `landmarks` takes."""
         return np.array([*self.leg_bones.ravel(), max(self.pelvis, 0), *self.hands])
 
-    @property
+    @cached_property
     def leg_bones(self) -> Ints:
         """(legs, 4): hip, knee, ankle and toe."""
         return np.array([leg.bones for leg in self.legs])
@@ -48,6 +49,8 @@ class Body:
 
     def joints(self, matrices: Floats) -> Floats:
         """The legs' joints (..., legs, 4, 3) from the matrices of `leg_bones`."""
+        if not any(leg.tip for leg in self.legs):
+            return matrices[..., :3, 3].astype(float)
         return transform(matrices, np.array([leg.offsets for leg in self.legs]))
 
 
@@ -59,7 +62,7 @@ class Landmarks:
     hands: Floats  # (frames, hands, 3) drawn towards the hips by `Body.hand_scale`
     heading: Floats  # (frames,) the yaw of the hips, unwrapped
 
-    @property
+    @cached_property
     def centre(self) -> Floats:
         return self.joints[:, :, 0].mean(1)
 
@@ -68,7 +71,7 @@ class Landmarks:
         """(frames, legs, 2, 3): ankles and toes."""
         return self.joints[:, :, 2:]
 
-    @property
+    @cached_property
     def place(self) -> GroundTransform:
         return GroundTransform(flat(self.centre), self.heading)
 
@@ -77,13 +80,14 @@ def landmarks(body: Body, matrices: Floats) -> Landmarks:
     """From the matrices (frames, bones, 4, 4) of `body.bones`."""
     count = 4 * len(body.legs)
     joints = body.joints(matrices[:, :count].reshape(len(matrices), -1, 4, 4, 4))
+    # With its frames side by side in memory, a mean or a minimum over legs is far quicker.
+    joints, hands = map(np.asfortranarray, (joints, matrices[:, count + 1 :, :3, 3]))
     if body.pelvis_left is None:
-        left = flat(joints[:, :, 0]) @ (np.array(body.sides) - np.mean(body.sides))
+        left = flat(joints[:, :, 0]) @ (np.array(body.sides) - sum(body.sides) / len(body.sides))
     else:
         left = flat(matrices[:, count, :3, :3] @ np.array(body.pelvis_left))
-    hands = matrices[:, count + 1 :, :3, 3]
     hands = hands + (1 - body.hand_scale) * (joints[:, :, 0].mean(1, keepdims=True) - hands)
-    return Landmarks(joints, hands, np.unwrap(np.angle(left)))
+    return Landmarks(joints, hands, unwrapped(np.angle(left)))
 
 
 def survey(rig: Rig, evaluate: Evaluate, sampled: SampledClip) -> Floats:

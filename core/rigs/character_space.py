@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, percentile
 from ..ground import FORWARD, GroundTransform, flat, turn, wrapped
 from .body import Body, landmarks
 from .rig import Rig
@@ -19,7 +19,7 @@ def to_character_space(rig: Rig, body: Body, surveys: list[Floats]) -> Floats:
     square = round(yaw / (np.pi / 2)) * np.pi / 2
     yaw = square if abs(wrapped(yaw - square)) < _SQUARE else round(yaw, 1)
     # Some files put the armature's origin at the hips.
-    floor = np.median([np.percentile(clip.feet[..., 2].min((1, 2)), 25) for clip in marks])
+    floor = np.median([percentile(clip.feet[..., 2].min((1, 2)), 25) for clip in marks])
     rise = (
         float(f"{0.015 * body.leg_length - floor:.3g}") if floor < -0.3 * body.leg_length else 0.0
     )

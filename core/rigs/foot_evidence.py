@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, length, smoothstep
+from ..arrays import Bools, Floats, Ints, length, percentile, smoothstep
 from ..ground import flat
 from . import names
 from .anatomy import Anatomy
@@ -85,7 +85,7 @@ def _reach_for_the_floor(
         if (paired & ~bare).any():
             lowest, (near, far) = np.where(bare, lowest, skin), _SKIN_DOWN
     # A galloping foot is down on few frames, and the pair that comes lowest shows the floor.
-    reached = [np.percentile(lowest[clip], 12, axis=0) for clip in anatomy.clips]
+    reached = [percentile(lowest[clip], 12) for clip in anatomy.clips]
     gaps = np.array([*reached, lowest[-1]])
     gaps = (gaps - gaps[:, paired].min(1, keepdims=True)) / anatomy.tall
     return 1 - smoothstep((gaps - near) / (far - near)), bare

@@ -1,6 +1,7 @@
 """Splits bone matrices (..., 4, 4) into channels, and moves them between parent and rig space."""
 
 from itertools import product
+from math import prod
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ..arrays import Floats, Ints, cross, dot, unit
 
 _SMALLEST_SCALE = 1e-4  # a bone scaled to nothing must still be invertible
 _SCALE_NOISE = 2e-5
+# From this many, products are quicker entry by entry over all frames than matrix by matrix.
+_MANY_FRAMES = 60
 
 # A bone that points up reaches glTF and Y-up FBX with no rest rotation.
 POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
@@ -59,9 +62,29 @@ def relative(matrices: Floats, parents: Ints) -> Floats:
     return local
 
 
-def absolute(local: Floats, parents: Ints) -> Floats:
-    """The inverse of `relative`, for bones that come after their parents."""
-    matrices = local.copy()
-    for bone in np.flatnonzero(parents >= 0):
-        matrices[..., bone, :, :] = matrices[..., parents[bone], :, :] @ local[..., bone, :, :]
-    return matrices
+def absolute(local: Floats, parents: Ints, rest: Floats | None = None) -> Floats:
+    """The inverse of `relative`, for bones that come after their parents.
+
+    With `rest` (bones, 4, 4), each bone lies at `rest @ local` in its parent's space.
+    """
+    poses = local.reshape(prod(local.shape[:-3]), *local.shape[-3:])
+    links = [(bone, parent) for bone, parent in enumerate(parents.tolist()) if parent >= 0]
+    if len(poses) < _MANY_FRAMES:
+        poses = poses.copy() if rest is None else rest @ poses
+        bones = list(poses.swapaxes(0, 1))
+        for bone, parent in links:
+            bones[bone][...] = bones[parent] @ bones[bone]
+        return poses.reshape(local.shape)
+    entries = poses.transpose(1, 2, 3, 0).copy()
+    if rest is not None:
+        entries = (rest @ entries.reshape(len(rest), 4, 4 * len(poses))).reshape(entries.shape)
+    for bone, parent in links:
+        entries[bone, :3] = np.einsum("ijn,jkn->ikn", entries[parent, :3], entries[bone])
+    return entries.transpose(3, 0, 1, 2).copy().reshape(local.shape)
+
+
+def moved(moves: Floats, matrices: Floats) -> Floats:
+    """Bones' matrices (frames, bones, 4, 4) after each frame's move (frames, 4, 4)."""
+    frames, bones = matrices.shape[:2]
+    side_by_side = matrices.swapaxes(1, 2).reshape(frames, 4, 4 * bones)
+    return (moves @ side_by_side).reshape(frames, 4, bones, 4).swapaxes(1, 2)

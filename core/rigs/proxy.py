@@ -5,17 +5,15 @@ changes the rig. A sampled node's track records where Blender put a bone, under 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, Ints, dot, length
+from ..arrays import Bools, Floats, Ints, length
 from .body import Body
 from .leg_detection import Leg
-from .rig import Channels, Evaluate, Rig, compose, rigid, transform
+from .rig import Channels, Evaluate, Rig, compose, pose_tree, rigid, transform
 
 _PROBE = 0.04  # leg lengths or radians: a trial move of a control
 _FOLLOWS = 0.2  # of that move: how closely a joint must follow it
@@ -23,7 +21,7 @@ _FOLLOWS = 0.2  # of that move: how closely a joint must follow it
 
 @dataclass(frozen=True, eq=False)
 class Proxy:
-    """Nodes are sorted by depth."""
+    """Nodes come after their parents."""
 
     bones: Ints
     holders: Bools  # the node is not the bone, but the frame that its channels move it in
@@ -36,27 +34,18 @@ class Proxy:
     movers: Ints  # (legs,) the real node of an IK foot control, or -1
     tips: Floats  # (nodes, 3) a sampled node's place in its bone's axes
 
-    @cached_property
-    def _levels(self) -> list[tuple[slice, Ints]]:
-        depth = np.zeros(len(self.parents), int)
-        for node, parent in enumerate(self.parents):
-            depth[node] = depth[parent] + 1 if parent >= 0 else 0
-        edges = np.searchsorted(depth, np.arange(1, depth.max() + 2))
-        return [(slice(a, b), self.parents[a:b]) for a, b in pairwise(edges)]
-
     def pose(self, location: Floats, rotation: Floats) -> Floats:
         """Character-space matrices (frames, nodes, 4, 4) from the nodes' tracks."""
-        matrices = self.rest @ compose(dot(self.location_axes, location[..., None, :]), rotation)
-        for level, parents in self._levels:
-            matrices[:, level] = matrices.take(parents, 1) @ matrices[:, level]
-        return matrices
+        return pose_tree(self.parents, self.rest, self.location_axes, location, rotation)
 
     def sample(self, rig: Rig, channels: Channels, matrices: Floats) -> tuple[Floats, Floats]:
         """The sampled nodes' locations and rotations, from `bones` in character space."""
         nodes = np.flatnonzero(self.controls < 0)
+        if not len(nodes):
+            return np.zeros((len(matrices), 0, 3)), np.zeros((len(matrices), 0, 4))
         posed = np.empty_like(matrices)
         for node, (control, parent) in enumerate(zip(self.controls, self.parents, strict=True)):
-            if node > nodes.max(initial=-1):
+            if node > nodes[-1]:
                 break
             if control >= 0:
                 location = channels.location[:, control] @ self.location_axes[node].T

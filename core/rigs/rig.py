@@ -10,7 +10,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, Ints, cross, dot, length, unit
 from .bones import Bones
-from .matrices import relative
+from .matrices import absolute, moved, relative
 
 _FEW_BONES = 6  # the heads of no more than this do not show how large a body is
 _LONGEST_BONE = 0.25  # of the heads' extent
@@ -36,9 +36,18 @@ def compose(location: Floats, rotation: Floats, scale: Floats | None = None) -> 
     """Matrices (..., 4, 4) that scale, then rotate, then move."""
     matrix = np.zeros((*location.shape[:-1], 4, 4))
     linear = quat.to_matrix(rotation)
-    matrix[..., :3, :3] = linear if scale is None else linear * scale[..., None, :]
+    matrix[..., :3, :3] = (
+        linear if scale is None or (scale == 1).all() else linear * scale[..., None, :]
+    )
     matrix[..., :3, 3], matrix[..., 3, 3] = location, 1
     return matrix
+
+
+def pose_tree(
+    parents: Ints, rest: Floats, location_axes: Floats, location: Floats, rotation: Floats
+) -> Floats:
+    """Matrices (frames, nodes, 4, 4) of a tree of unscaled nodes, from their channels."""
+    return absolute(compose(dot(location_axes, location[..., None, :]), rotation), parents, rest)
 
 
 def rigid(matrix: Floats) -> Floats:
@@ -101,17 +110,15 @@ class Rig(Bones):
     def evaluate(self, channels: Channels, bones: Ints) -> Floats:
         """Forward kinematics: an `Evaluate` for rigs whose bones are all plain."""
         needed = np.flatnonzero(self.ancestry[bones].any(0))
-        slot = np.zeros(len(self.names), int)
+        slot = np.full(len(self.names) + 1, -1)  # The last is that of no parent.
         slot[needed] = np.arange(len(needed))
-        keyed = self.control_of[needed] >= 0
-        bases = iter(self.bases(channels, self.control_of[needed[keyed]]).swapaxes(0, 1))
-        posed = np.empty((len(needed), len(channels.rotation), 4, 4))
-        for index, (bone, parent) in enumerate(zip(needed, self.parents[needed], strict=True)):
-            frame = self.local_rest[bone]
-            if parent >= 0:  # As one tall product, which is far quicker than a stack of small ones.
-                frame = (posed[slot[parent]].reshape(-1, 4) @ frame).reshape(-1, 4, 4)
-            posed[index] = frame @ (next(bases) if keyed[index] else self.basis[bone])
-        return posed[slot[bones]].swapaxes(0, 1)
+        controls = self.control_of[needed]
+        bases = keyed = self.bases(channels, controls[controls >= 0])
+        if (controls < 0).any():
+            bases = np.repeat(self.basis[None, needed], len(keyed), axis=0)
+            bases[:, controls >= 0] = keyed
+        posed = absolute(bases, slot[self.parents[needed]], self.local_rest[needed])
+        return posed.take(slot[bones], 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,4 +151,4 @@ class SampledClip:
 
     def matrices(self, evaluate: Evaluate, bones: Ints, frames: Any = slice(None)) -> Floats:
         """Bones in the clip's world, (frames, bones, 4, 4)."""
-        return self.placement[frames, None] @ evaluate(self.channels.pick(frames), bones)
+        return moved(self.placement[frames], evaluate(self.channels.pick(frames), bones))

@@ -11,7 +11,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, Ints, dot, length
 from .layout import Layout
-from .rig import Channels, Evaluate, Rig, compose, rigid
+from .rig import Channels, Evaluate, Rig, compose, pose_tree, rigid
 
 # A trial turn, in radians. Its axis is skew, so a bone that only twists does not pass for turning.
 TRIAL_TURN = np.full(3, 0.05)
@@ -70,12 +70,8 @@ class BoneTurner:
     def pose(self, layout: Layout, poses: Floats) -> Floats:
         """The nodes' matrices (n, nodes, 4, 4) in character space."""
         channels = layout.unpack(poses, self.controls.max() + 1)
-        location = dot(self.location_axes, channels.location[:, self.controls, None])
-        matrices = self.rest @ compose(location, channels.rotation[:, self.controls])
-        for node, parent in enumerate(self.parents.tolist()):
-            if parent >= 0:
-                matrices[:, node] = matrices[:, parent] @ matrices[:, node]
-        return matrices
+        location, rotation = (values[:, self.controls] for values in channels[:2])
+        return pose_tree(self.parents, self.rest, self.location_axes, location, rotation)
 
     def turn(self, layout: Layout, poses: Floats, matrices: Floats, turns: Floats) -> None:
         """Changes poses in place, so that each bone ends up turned by its own entry of `turns`.
