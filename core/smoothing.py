@@ -20,9 +20,12 @@ def blur(values: Floats, spread: float, *, extend: bool = False) -> Floats:
         return values
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
     kernel /= kernel.sum()
-    if not extend:
-        return around(values, reach) @ kernel
-    return around(_extended(values, reach), reach)[reach:-reach] @ kernel
+    return _windows((_extended if extend else _held)(values, reach), reach) @ kernel
+
+
+def _held(values: Floats, reach: int) -> Floats:
+    """With the first frame and the last each repeated `reach` more times."""
+    return values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
 
 
 def _extended(values: Floats, reach: int) -> Floats:
@@ -35,10 +38,13 @@ def _extended(values: Floats, reach: int) -> Floats:
 
 def around(values: Floats, reach: int) -> Floats:
     """Each frame's neighbours within `reach`, on a new last axis. Past the ends the values hold."""
-    padded = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip")
-    padded = np.asfortranarray(padded)  # Neighbours side by side are far quicker to reduce.
-    shape, strides = (*values.shape, 2 * reach + 1), (*padded.strides, padded.strides[0])
-    return np.ndarray(shape, padded.dtype, padded, 0, strides)
+    # Neighbours that lie side by side in memory are far quicker to reduce.
+    return _windows(np.asfortranarray(_held(values, reach)), reach)
+
+
+def _windows(padded: Floats, reach: int) -> Floats:
+    shape = len(padded) - 2 * reach, *padded.shape[1:], 2 * reach + 1
+    return np.ndarray(shape, padded.dtype, padded, 0, (*padded.strides, padded.strides[0]))
 
 
 def fit(

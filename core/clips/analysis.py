@@ -54,9 +54,8 @@ def analyse(
     evaluate = skeleton.evaluate
     body_bones = body.bones if body else np.zeros(0, int)
     spine = trunk_controls(skeleton)
-    bones = np.concatenate(
-        [body_bones, rig.controls[spine], proxy.bones if proxy else body_bones[:0]]
-    )
+    nodes = proxy.bones if proxy and proxy.has_sampled_nodes else body_bones[:0]
+    bones = np.concatenate([body_bones, rig.controls[spine], nodes])
     posed = evaluate(sampled.channels, bones)
     world = moved(sampled.placement, posed)
     points, spoilt, added_speed, repairs = None, np.zeros(sampled.frames, bool), 0.0, Repairs()
@@ -182,7 +181,7 @@ def _find_loop(
     if skeleton.body:
         hips = skeleton.body.legs[0].hip
         left_behind |= skeleton.rig.ancestry[hips, bones] & (bones < skeleton.body.pelvis)
-        legs = np.isin(bones, skeleton.body.leg_bones)
+        legs = (bones[:, None] == skeleton.body.leg_bones.ravel()).any(1)
     posed = left_behind.all() | ~left_behind
 
     def seam(seen_from: GroundTransform) -> loops.Loop:

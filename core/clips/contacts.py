@@ -54,14 +54,16 @@ def find_contacts(
 def find_floor(feet: Floats, contacts: Bools, rate: float, size: float, loops: bool) -> Floats:
     """The floor's height under each frame. Capture volumes are rarely level."""
     lowest = feet[..., 2].min(2)
+    planted = contacts.any(2)
     lows = [
-        (start + int(lowest[start:stop, leg].argmin()), lowest[start:stop, leg].min(), stop - start)
+        (start + lowest[start:stop, leg].argmin(), leg, stop - start)
         for leg in range(lowest.shape[1])
-        for start, stop in runs(contacts[:, leg].any(-1))
+        for start, stop in runs(planted[:, leg])
     ]
     if not lows:
         return np.full(len(feet), lowest.min())
-    frames, heights, spans = (np.array(column) for column in zip(*lows, strict=True))
+    frames, legs, spans = np.array(lows).T
+    heights = lowest[frames, legs]
     level = np.sort(np.repeat(heights, spans))[spans.sum() // 2]
     near = np.abs(heights - level) < 0.1 * size
     if loops or near.sum() < 4:

@@ -133,9 +133,8 @@ class CycleBlender:
         centre = (ground * down).sum(0) / np.maximum(down.sum(0), 1)
         ground = centre + (ground - centre) * blend.velocity * blend.duration * duty / travel
         lift = np.zeros(ground.shape)
-        if share > 0 and not (
-            source.runs or blend.other
-        ):  # A short step must still clear the floor.
+        # A short step must still clear the floor.
+        if share > 0 and not (source.runs or blend.other):
             enough = _CLEARANCE * self._legs.size
             lost = enough * np.tanh(first.clearance / enough) * share
             swing = np.maximum(since_landing - duty, 0) / (1 - duty)
@@ -150,14 +149,16 @@ class CycleBlender:
     def _sample(self, gait: Gait, phase: Floats, steps: Floats) -> _Samples:
         """A cycle with its body at phases (n,) from the left mid-stance, and legs at (n, legs)."""
         rows, body = self._rows(gait), phase + gait.cycle.mid_stance[0]
-        poses = _cyclic(rows.poses, body)
-        for columns, step in zip(self._leg_columns, steps.T, strict=True):
-            poses[:, columns] = _cyclic(rows.poses[:, columns], step)
+        at_body = _cyclic(body, len(rows.poses))
+        at_legs = [_cyclic(step, len(rows.poses)) for step in steps.T]
+        poses = (at_body @ rows.poses).astype(np.float32)
+        for columns, at_leg in zip(self._leg_columns, at_legs, strict=True):
+            poses[:, columns] = at_leg @ rows.poses[:, columns]
         ankles, toes, clearance = (
-            np.stack([_cyclic(values[:, leg], steps[:, leg]) for leg in range(2)], 1)
+            np.stack([at_leg @ values[:, leg] for leg, at_leg in enumerate(at_legs)], 1)
             for values in (rows.ankles, rows.toes, rows.clearance)
         )
-        hips, heading = _cyclic(rows.hips, body), _cyclic(rows.heading, body)
+        hips, heading = at_body @ rows.hips, at_body @ rows.heading
         return _Samples(poses, ankles, toes, clearance, hips, heading)
 
     def _mean(self, gait: Gait) -> _Samples:
@@ -169,7 +170,8 @@ class CycleBlender:
         stance = self._sample(gait, np.zeros(1), middle[None])
         body = ~np.isin(np.arange(rows.poses.shape[1]), np.concatenate(self._leg_columns))
         stance.poses[0, body] = rows.poses.mean(0)[body]
-        hips = np.maximum(_cyclic(rows.hips, middle).mean(keepdims=True), rows.hips.mean())
+        in_stance = _cyclic(middle, len(rows.hips)) @ rows.hips
+        hips = np.maximum(in_stance.mean(keepdims=True), rows.hips.mean())
         return stance._replace(hips=hips, heading=rows.heading.mean(keepdims=True))
 
     def _rows(self, gait: Gait) -> _Samples:
@@ -203,12 +205,13 @@ def _closed(values: Floats) -> Floats:
     return (values - np.multiply.outer(ramp, values[-1] - values[0]))[:-1]
 
 
-def _cyclic(values: Floats, phase: Floats) -> Floats:
-    """A cycle's values (rows, ...) at phases (n,), on a cubic through them."""
-    place = phase % 1 * len(values)
-    row = place.astype(int)
-    taps = values.take(row[:, None] + np.arange(-1, 3), axis=0, mode="wrap")
-    return np.einsum("nt,nt...->n...", spline_weights(place - row).astype(values.dtype), taps)
+def _cyclic(phase: Floats, rows: int) -> Floats:
+    """The weights (n, rows) of a cycle's rows at phases (n,), for a cubic through them."""
+    place = phase % 1 * rows
+    row, weights = place.astype(int), np.zeros((len(phase), rows))
+    taps = (row[:, None] + np.arange(-1, 3)) % rows
+    weights[np.arange(len(phase))[:, None], taps] = spline_weights(place - row)
+    return weights
 
 
 def _in_step(cycle: Cycle, since_landing: Floats, duty: Floats) -> Floats:

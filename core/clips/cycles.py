@@ -76,6 +76,6 @@ def find_cycles(clip: Clip, frame_data: FrameData, usable: Bools, size: float) -
 
 def _longest_stance(planted: Bools) -> tuple[float, float]:
     """The phase on which it starts and its share, for one foot's contacts round a stride."""
-    stances = runs(np.tile(planted, 2)) or [(0, 0)]
+    stances = runs(np.concatenate([planted, planted])) or [(0, 0)]
     start, stop = max(stances, key=lambda stance: stance[1] - stance[0])
     return start / len(planted), (stop - start) / len(planted)

@@ -99,6 +99,7 @@ def measure_frames(
     track = continued(root, rows.astype(float), loops)
     level = body.feet - np.multiply.outer(foot_heights or (0.0,), (0, 0, 1))[:, None]
     feet, centre = to_world(level[source], track), to_world(body.centre[source], track)
+    feet = np.asfortranarray(feet)  # as `landmarks` has them, for the same reason
 
     def rates(values: Floats) -> Floats:
         steps = (values[1:] - values[:-1]) * rate

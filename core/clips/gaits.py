@@ -125,8 +125,9 @@ def _fill(
     first, last = sources[0], sources[-1]
     yield from (_blend(first, below, speed) for speed in _speeds(slowest, first.cycle.speed))
     for slower, faster in pairwise(sources):
-        for speed in _speeds(slower.cycle.speed, faster.cycle.speed)[1:]:
-            nearer = speed * speed < slower.cycle.speed * faster.cycle.speed
+        speeds = _speeds(slower.cycle.speed, faster.cycle.speed)
+        for step, speed in enumerate(speeds[1:], 1):
+            nearer = 2 * step <= len(speeds)  # By count, or rounding would decide the middle one.
             yield _blend(slower, faster, speed) if nearer else _blend(faster, slower, speed)
     speeds = [*_speeds(last.cycle.speed, fastest), max(fastest, last.cycle.speed)]
     yield from (_blend(last, None, speed) for speed in speeds)

@@ -80,7 +80,7 @@ def grounded(
         carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
         matrices = evaluate(channels, rig.controls[carriers.controls])
         channels = carry(rig, channels, carriers, matrices, move)
-    if proxy is None or (proxy.controls >= 0).all():
+    if proxy is None or not proxy.has_sampled_nodes:
         return channels
     matrices = moved(to_root, proxy_bones)
     if rig.plain[rig.ancestry[proxy.bones].any(0)].all():

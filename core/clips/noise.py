@@ -31,17 +31,25 @@ def heavy_jitter(pieces: list[Floats], rate: float, size: float) -> float:
         long = [piece for piece in pieces if len(piece) > 8 * (lag + tick)]
         if not long:
             break
+        # A fourth difference leaves little of any motion, and 70 times white noise's variance.
+        rough = np.concatenate([_fourth_difference(piece[:, :-1], lag) for piece in long])
+        # Sharp footfalls are rough too, but only on some frames and in some limbs.
+        floor = percentile(length(rough).ravel(), 25) / np.sqrt(70)
+        if floor <= _HEAVY * size:
+            continue
         span = 4 * tick
         pace = median(np.concatenate([length(p[span:] - p[:-span]).mean(1) for p in long])) / 4
-        # A fourth difference leaves little of any motion, and 70 times white noise's variance.
-        rough = np.concatenate([np.diff(p[at::lag], 4, axis=0) for p in long for at in range(lag)])
-        # Sharp footfalls are rough too, but only on some frames and in some limbs.
-        floor = percentile(length(rough[:, :-1]).ravel(), 25) / np.sqrt(70)
         if pace < fastest * size and floor > _HEAVY * size + _HEAVY_SHARE * ticks**1.5 * pace:
             jitter = max(jitter, float(floor / _QUARTILE))
     # Jitter would not let a clip end exactly as it began: such a cycle was made that way.
     seam = pieces[-1][-1] - pieces[0][0]
     return 0.0 if median(length(seam[:-1] - seam[-1])) < 0.2 * jitter else jitter
+
+
+def _fourth_difference(values: Floats, lag: int) -> Floats:
+    for _ in range(4):
+        values = values[lag:] - values[:-lag]
+    return values
 
 
 def filtered(sampled: SampledClip, points: Floats, jitter: float) -> SampledClip:

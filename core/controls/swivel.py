@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import quat
 from ..arrays import Bools, Floats, cross, dot, length, unit
+from ..ground import wrapped
 from .control_rig import ControlRig, Show
 from .ik_limbs import IkLimb
 from .probing import Responses
@@ -60,9 +61,7 @@ class Swivel:
         line, direction = quat.rotate(quat.inverse(base_turn), np.array([ankle - hip, direction]))
         front = quat.rotate(quat.between(_line(self.limb)[None], line), self.front)
         wanted = _angle(front, direction, unit(line)) - self._at_bend(self.angles, hip, ankle)
-        return np.interp(
-            _wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi]
-        )
+        return np.interp(wrapped(wanted), [-np.pi, *self.twisted, np.pi], [-np.pi, *_TWISTS, np.pi])
 
     def scale(self, hip: Floats, ankle: Floats) -> Floats:
         """The first bone's scale (frames,)."""
@@ -223,7 +222,3 @@ def _across(vectors: Floats, line: Floats) -> Floats:
 def _angle(start: Floats, end: Floats, axis: Floats) -> Floats:
     """About a unit axis, from a direction that is square to it."""
     return np.arctan2(dot(cross(start, end), axis), dot(start, end))
-
-
-def _wrapped(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi

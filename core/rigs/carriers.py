@@ -73,14 +73,19 @@ def place_carriers(
     controls = carriers.controls
     bases = rig.bases(channels, controls)
     moved = bases @ np.linalg.solve(matrices, wanted)
-    location, rotation, scale = (np.array(values) for values in channels[:3])
+    location, rotation, scale = (
+        np.array(channels.location),
+        np.array(channels.rotation),
+        channels.scale,
+    )
     old_scale = channels.scale[:, controls]
     linear = moved[..., :3, :3] * np.sign(old_scale)[..., None, :]
     rotation[:, controls] = quat.continuous(quat.from_matrix(linear))
-    stretched = np.linalg.norm(linear, axis=-2) * np.sign(old_scale)
-    scale[:, controls] = np.where(np.abs(stretched / old_scale - 1) > 1e-4, stretched, old_scale)
+    stretched = length(linear.swapaxes(-1, -2)) * np.sign(old_scale)
+    if (resized := np.abs(stretched / old_scale - 1) > 1e-4).any():
+        scale = np.array(scale)
+        scale[:, controls] = np.where(resized, stretched, old_scale)
     axes = rig.location_axes[rig.controls[controls]].swapaxes(-1, -2)
     shift = dot(axes, (moved - bases)[..., None, :3, 3])
     location[:, controls] += shift * carriers.travels[:, None]
-    unscaled = np.array_equal(scale[:, controls], old_scale)
-    return Channels(location, rotation, channels.scale if unscaled else scale, channels.properties)
+    return Channels(location, rotation, scale, channels.properties)

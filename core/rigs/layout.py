@@ -83,9 +83,9 @@ class Layout:
 
 def extremes(tracks: Channels) -> Channels:
     """Two frames: each channel's lowest value and its highest."""
-    rotation = quat.nearest(tracks.rotation, quat.IDENTITY.astype(tracks.rotation.dtype))
+    rotation = np.where(tracks.rotation[..., :1] < 0, -tracks.rotation, tracks.rotation)
     spans = (tracks.location, rotation, tracks.scale, tracks.properties)
-    return Channels(*(np.stack([values.min(0), values.max(0)]) for values in spans))
+    return Channels(*(np.array([values.min(0), values.max(0)]) for values in spans))
 
 
 def find_layout(

@@ -34,6 +34,10 @@ class Proxy:
     movers: Ints  # (legs,) the real node of an IK foot control, or -1
     tips: Floats  # (nodes, 3) a sampled node's place in its bone's axes
 
+    @property
+    def has_sampled_nodes(self) -> bool:
+        return bool((self.controls < 0).any())
+
     def pose(self, location: Floats, rotation: Floats) -> Floats:
         """Character-space matrices (frames, nodes, 4, 4) from the nodes' tracks."""
         return pose_tree(self.parents, self.rest, self.location_axes, location, rotation)
@@ -41,11 +45,9 @@ class Proxy:
     def sample(self, rig: Rig, channels: Channels, matrices: Floats) -> tuple[Floats, Floats]:
         """The sampled nodes' locations and rotations, from `bones` in character space."""
         nodes = np.flatnonzero(self.controls < 0)
-        if not len(nodes):
-            return np.zeros((len(matrices), 0, 3)), np.zeros((len(matrices), 0, 4))
         posed = np.empty_like(matrices)
         for node, (control, parent) in enumerate(zip(self.controls, self.parents, strict=True)):
-            if node > nodes[-1]:
+            if node > nodes.max(initial=-1):
                 break
             if control >= 0:
                 location = channels.location[:, control] @ self.location_axes[node].T

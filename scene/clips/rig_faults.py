@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Floats, length
+from ...core.arrays import Floats, length, median
 from ...core.errors import MotionMatchingError
 from ...core.rigs.rig import Rig, SampledClip, transform
 from .. import actions, transforms
@@ -23,12 +23,8 @@ def check_rotation_modes(armature: Object, clips: Iterable[Curves]) -> None:
         actions.bone_path(bone.name): transforms.rotation_channel(bone.rotation_mode)
         for bone in armature.pose.bones
     }
-    keyed = {
-        path
-        for clip in clips
-        for path, _ in clip.by_key
-        if ".rotation_" in path and actions.bone_part(path) in used
-    }
+    paths = {path for clip in clips for path, _ in clip.by_key}
+    keyed = {path for path in paths if ".rotation_" in path and actions.bone_part(path) in used}
     played = {path for path in used if f"{path}.{used[path]}" in keyed}
     ignored = sorted(path for path in keyed if actions.bone_part(path) not in played)
     if len(ignored) > len(played):
@@ -45,6 +41,8 @@ def check_leg_ik(
     armature: Object, rig: Rig, binding: Binding, clips: Sequence[SampledClip]
 ) -> None:
     """An IK constraint whose target no clip moves overrules the keys of the leg."""
+    if rig.plain.all():
+        return
     moving = np.zeros(len(rig.names), bool)
     for clip in clips:
         for values in clip.channels[:2]:
@@ -75,10 +73,9 @@ def check_scale(armature: Object, rig: Rig, clips: Sequence[tuple[SampledClip, F
     speeds, sizes = [], []
     for clip, survey in clips:
         heads = survey[..., :3, 3][:, rig.visible]
-        speeds.append(
-            np.median(length(np.diff(heads.mean(1), axis=0))) * (len(heads) - 1) / clip.duration
-        )
-        sizes.append(np.median(length(heads - np.median(heads, axis=1, keepdims=True))))
+        step = median(length(np.diff(heads.mean(1), axis=0)))
+        speeds.append(step * (len(heads) - 1) / clip.duration)
+        sizes.append(median(length(heads - median(heads.swapaxes(0, 1))[:, None]).ravel()))
     too_fast = np.mean(np.array(speeds) > _FASTEST * rig.size) >= 0.25
     if too_fast or np.median(sizes) > _STRETCHED * rig.size:
         raise MotionMatchingError(
