@@ -23,6 +23,7 @@ def _product_table() -> Floats:
 _TABLE = _product_table()
 _PRODUCT = _TABLE.reshape(16, 4)
 _MATRIX = np.einsum("avm,mbr,b->abrv", _TABLE, _TABLE, _CONJUGATE)[..., 1:, 1:].reshape(16, 9)
+_AFFINE = np.pad(_MATRIX.reshape(16, 3, 3), ((0, 0), (0, 1), (0, 1))).reshape(16, 16).astype(float)
 _DIAGONAL = np.eye(4).ravel()
 
 
@@ -61,6 +62,13 @@ def normalize(q: Floats) -> Floats:
 
 def to_matrix(q: Floats) -> Floats:
     return _bilinear(q, q, _MATRIX).reshape(*q.shape[:-1], 3, 3)
+
+
+def to_affine(q: Floats) -> Floats:
+    """Matrices (..., 4, 4) that only rotate."""
+    entries = _bilinear(q, q, _AFFINE)
+    entries[..., -1] = 1
+    return entries.reshape(*q.shape[:-1], 4, 4)
 
 
 def from_matrix(matrix: Floats) -> Floats:

@@ -20,7 +20,8 @@ def blur(values: Floats, spread: float, *, extend: bool = False) -> Floats:
         return values
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
     kernel /= kernel.sum()
-    return _windows((_extended if extend else _held)(values, reach), reach) @ kernel
+    padded = _extended(values, reach) if extend else _held(values, reach)
+    return _windows(np.ascontiguousarray(padded), reach) @ kernel
 
 
 def _held(values: Floats, reach: int) -> Floats:

@@ -119,7 +119,7 @@ def analyse(
         elif repeats and proxy:
             share = np.linspace(0, 1, len(values)).reshape(-1, *(1,) * (values.ndim - 1))
             values = values + (first - values[-1]) * share
-        values = resample(values, frames).astype(np.float32)
+        values = (values if len(values) == rows else resample(values, frames)).astype(np.float32)
         return quat.normalize(values) if rotations else values
 
     tracks = Channels(

@@ -81,12 +81,14 @@ def landmarks(body: Body, matrices: Floats) -> Landmarks:
     count = 4 * len(body.legs)
     joints = body.joints(matrices[:, :count].reshape(len(matrices), -1, 4, 4, 4))
     # With its frames side by side in memory, a mean or a minimum over legs is far quicker.
-    joints, hands = map(np.asfortranarray, (joints, matrices[:, count + 1 :, :3, 3]))
+    joints = np.asfortranarray(joints)
+    hands = np.array(matrices[:, count + 1 :, :3, 3], float, order="F")
     if body.pelvis_left is None:
         left = flat(joints[:, :, 0]) @ (np.array(body.sides) - sum(body.sides) / len(body.sides))
     else:
         left = flat(matrices[:, count, :3, :3] @ np.array(body.pelvis_left))
-    hands = hands + (1 - body.hand_scale) * (joints[:, :, 0].mean(1, keepdims=True) - hands)
+    if body.hand_scale != 1:
+        hands = hands + (1 - body.hand_scale) * (joints[:, :, 0].mean(1, keepdims=True) - hands)
     return Landmarks(joints, hands, unwrapped(np.angle(left)))
 
 

@@ -1,5 +1,6 @@
 """Splits bone matrices (..., 4, 4) into channels, and moves them between parent and rig space."""
 
+from functools import lru_cache
 from itertools import product
 from math import prod
 
@@ -11,7 +12,7 @@ from ..arrays import Floats, Ints, cross, dot, unit
 _SMALLEST_SCALE = 1e-4  # a bone scaled to nothing must still be invertible
 _SCALE_NOISE = 2e-5
 # From this many, products are quicker entry by entry over all frames than matrix by matrix.
-_MANY_FRAMES = 60
+_MANY_FRAMES = 40
 
 # A bone that points up reaches glTF and Y-up FBX with no rest rotation.
 POINTING_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
@@ -42,24 +43,20 @@ def without_stretch(matrix: Floats) -> Floats:
     return even
 
 
-def _inverse(matrices: Floats) -> Floats:
-    """`np.linalg.inv` for many affine matrices, at a fraction of its cost."""
-    # With the entries on the first axes, each product is of two long, contiguous arrays.
-    entries = np.ascontiguousarray(np.moveaxis(matrices, (-2, -1), (0, 1)))
-    inverse = entries.copy()
+def relative(matrices: Floats, parents: Ints) -> Floats:
+    """Each bone's affine matrix (..., bones, 4, 4) in its parent's space."""
+    entries = _by_entry(matrices)
+    local, above = entries.copy(), entries[parents]
+    above[parents < 0] = np.eye(4)[..., None]
+    # The rows of an inverse are cross products of the columns, over the volume that they span.
+    inverse = np.empty_like(above[:, :3, :3])
     for row, column in product(range(3), repeat=2):
         (a, b), (c, d) = (((at + 1) % 3, (at + 2) % 3) for at in (column, row))
-        inverse[row, column] = entries[a, c] * entries[b, d] - entries[a, d] * entries[b, c]
-    inverse[:3, :3] /= (inverse[0, :3] * entries[:3, 0]).sum(0)
-    inverse[:3, 3] = -(inverse[:3, :3] * entries[:3, 3]).sum(1)
-    return np.ascontiguousarray(np.moveaxis(inverse, (0, 1), (-2, -1)))
-
-
-def relative(matrices: Floats, parents: Ints) -> Floats:
-    """Each bone's matrix (..., bones, 4, 4) in its parent's space."""
-    local = _inverse(matrices)[..., parents, :, :] @ matrices
-    local[..., parents < 0, :, :] = matrices[..., parents < 0, :, :]
-    return local
+        inverse[:, row, column] = above[:, a, c] * above[:, b, d] - above[:, a, d] * above[:, b, c]
+    inverse /= (inverse[:, 0] * above[:, :3, 0]).sum(1)[:, None, None]
+    entries[:, :3, 3] -= above[:, :3, 3]
+    local[:, :3] = _products(inverse, entries[:, :3])
+    return _by_frame(local, matrices.shape)
 
 
 def absolute(local: Floats, parents: Ints, rest: Floats | None = None) -> Floats:
@@ -67,20 +64,46 @@ def absolute(local: Floats, parents: Ints, rest: Floats | None = None) -> Floats
 
     With `rest` (bones, 4, 4), each bone lies at `rest @ local` in its parent's space.
     """
-    poses = local.reshape(prod(local.shape[:-3]), *local.shape[-3:])
-    links = [(bone, parent) for bone, parent in enumerate(parents.tolist()) if parent >= 0]
-    if len(poses) < _MANY_FRAMES:
-        poses = poses.copy() if rest is None else rest @ poses
-        bones = list(poses.swapaxes(0, 1))
-        for bone, parent in links:
-            bones[bone][...] = bones[parent] @ bones[bone]
-        return poses.reshape(local.shape)
-    entries = poses.transpose(1, 2, 3, 0).copy()
+    generations = _generations(tuple(parents.tolist()))
+    if prod(local.shape[:-3]) < _MANY_FRAMES:
+        matrices = local.copy() if rest is None else rest @ local
+        for bones, above in generations:
+            matrices[..., bones, :, :] = matrices.take(above, -3) @ matrices[..., bones, :, :]
+        return matrices
+    entries = _by_entry(local)
     if rest is not None:
-        entries = (rest @ entries.reshape(len(rest), 4, 4 * len(poses))).reshape(entries.shape)
-    for bone, parent in links:
-        entries[bone, :3] = np.einsum("ijn,jkn->ikn", entries[parent, :3], entries[bone])
-    return entries.transpose(3, 0, 1, 2).copy().reshape(local.shape)
+        entries = (rest @ entries.reshape(len(rest), 4, 4 * entries.shape[3])).reshape(
+            entries.shape
+        )
+    for bones, above in generations:
+        entries[bones, :3] = _products(entries[above, :3], entries[bones])
+    return _by_frame(entries, local.shape)
+
+
+@lru_cache(maxsize=256)
+def _generations(parents: tuple[int, ...]) -> list[tuple[slice, Ints]]:
+    """Runs of bones that hang from earlier runs and so can be posed at once, with their parents."""
+    runs: list[slice] = []
+    for bone, parent in enumerate(parents):
+        if runs and runs[-1].stop == bone and 0 <= parent < runs[-1].start:
+            runs[-1] = slice(runs[-1].start, bone + 1)
+        elif parent >= 0:
+            runs.append(slice(bone, bone + 1))
+    return [(run, np.array(parents[run])) for run in runs]
+
+
+def _by_entry(matrices: Floats) -> Floats:
+    """A copy (bones, 4, 4, frames), in which each entry is one long, contiguous array."""
+    frames = matrices.reshape(prod(matrices.shape[:-3]), *matrices.shape[-3:])
+    return frames.transpose(1, 2, 3, 0).copy()
+
+
+def _by_frame(entries: Floats, shape: tuple[int, ...]) -> Floats:
+    return entries.transpose(3, 0, 1, 2).copy().reshape(shape)
+
+
+def _products(left: Floats, right: Floats) -> Floats:
+    return np.einsum("bijn,bjkn->bikn", left, right)
 
 
 def moved(moves: Floats, matrices: Floats) -> Floats:

@@ -21,7 +21,7 @@ _FOLLOWS = 0.2  # of that move: how closely a joint must follow it
 
 @dataclass(frozen=True, eq=False)
 class Proxy:
-    """Nodes come after their parents."""
+    """Nodes are sorted by depth."""
 
     bones: Ints
     holders: Bools  # the node is not the bone, but the frame that its channels move it in

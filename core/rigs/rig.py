@@ -34,12 +34,12 @@ Evaluate = Callable[[Channels, Ints], Floats]
 
 def compose(location: Floats, rotation: Floats, scale: Floats | None = None) -> Floats:
     """Matrices (..., 4, 4) that scale, then rotate, then move."""
-    matrix = np.zeros((*location.shape[:-1], 4, 4))
-    linear = quat.to_matrix(rotation)
-    matrix[..., :3, :3] = (
-        linear if scale is None or (scale == 1).all() else linear * scale[..., None, :]
-    )
-    matrix[..., :3, 3], matrix[..., 3, 3] = location, 1
+    matrix = quat.to_affine(rotation)
+    if rotation.shape[:-1] != location.shape[:-1]:
+        matrix = np.broadcast_to(matrix, (*location.shape[:-1], 4, 4)).copy()
+    if scale is not None and (scale != 1).any():
+        matrix[..., :3, :3] *= scale[..., None, :]
+    matrix[..., :3, 3] = location
     return matrix
 
 
