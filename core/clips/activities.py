@@ -34,6 +34,11 @@ def travelling(frame_data: FrameData, size: float) -> Bools:
     return np.abs(frame_data.velocity) > MOVING * size
 
 
+def standing_rows(frame_data: FrameData, size: float) -> Bools:
+    """The rows on which the root neither travels nor turns."""
+    return (np.abs(frame_data.velocity) < MOVING * size / 3) & (np.abs(frame_data.turn_rate) < 0.15)
+
+
 def carriage(frame_data: FrameData, rows: Bools, size: float) -> float:
     """The hips' height on some rows: while they travel, if they do so for long enough to tell."""
     moves = rows & travelling(frame_data, size)

@@ -15,7 +15,7 @@ from ..rigs.rig import Channels, SampledClip
 from ..smoothing import resample
 from . import contacts, loops, roots
 from .frame_data import FrameData, measure_frames
-from .grounding import grounded, raw_root, trunk_controls
+from .grounding import grounded, raw_root, travel_controls
 from .in_place import added_travel
 from .repair import Repairs, repaired
 
@@ -53,9 +53,9 @@ def analyse(
     rig, body, proxy, size = skeleton.rig, skeleton.body, skeleton.proxy, skeleton.size
     evaluate = skeleton.evaluate
     body_bones = body.bones if body else np.zeros(0, int)
-    spine = trunk_controls(skeleton)
+    travellers = travel_controls(skeleton)
     nodes = proxy.bones if proxy and proxy.has_sampled_nodes else body_bones[:0]
-    bones = np.concatenate([body_bones, rig.controls[spine], nodes])
+    bones = np.concatenate([body_bones, rig.controls[travellers], nodes])
     posed = evaluate(sampled.channels, bones)
     world = moved(sampled.placement, posed)
     points, spoilt, added_speed, repairs = None, np.zeros(sampled.frames, bool), 0.0, Repairs()
@@ -82,8 +82,10 @@ def analyse(
             sampled = replace(sampled, placement=travel @ sampled.placement)
             world = moved(sampled.placement, posed)
             points = landmarks(body, world[:, : len(body_bones)])
-    trunk = world[:, len(body_bones) : len(body_bones) + len(spine)]
-    place = points.place if points and proxy else raw_root(skeleton, sampled, spine, trunk, points)
+    trunk = world[:, len(body_bones) : len(body_bones) + len(travellers)]
+    place = (
+        points.place if points and proxy else raw_root(skeleton, sampled, travellers, trunk, points)
+    )
 
     seam = seam or _find_loop(skeleton, sampled, place, 0.0)
     # A short gait on the spot has no other use than as a cycle, however open its seam.
@@ -104,7 +106,12 @@ def analyse(
 
     sampled_root = root.pick(slice(sampled.frames))
     tracks = grounded(
-        skeleton, sampled, sampled_root, world[:, len(body_bones) + len(spine) :], points, trunk
+        skeleton,
+        sampled,
+        sampled_root,
+        world[:, len(body_bones) + len(travellers) :],
+        points,
+        trunk,
     )
     duration = (sampled.frames - 1 + missing) / sampled.rate
     rows = max(1, round(duration * TICK_RATE)) + 1 if proxy else len(root.yaw)
@@ -140,7 +147,7 @@ def analyse(
         frame_data = measure_frames(
             local, root, spoilt, duration, size, repeats, body.raised, repairs.jitter
         )
-    tracks, ranges = _with_shared_scale(tracks), extremes(tracks)
+    tracks, ranges = tracks.with_shared_scale(), extremes(tracks)
     return AnalysedClip(
         sampled.name,
         duration,
@@ -153,13 +160,6 @@ def analyse(
         repairs,
         mended_survey,
     )
-
-
-def _with_shared_scale(tracks: Channels) -> Channels:
-    """The tracks, with unchanging scales stored once rather than for every frame."""
-    if (tracks.scale != tracks.scale[:1]).any():
-        return tracks
-    return tracks._replace(scale=np.broadcast_to(tracks.scale[:1].copy(), tracks.scale.shape))
 
 
 def _find_loop(

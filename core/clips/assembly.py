@@ -44,7 +44,7 @@ class DatabaseClip(NamedTuple):
 class Assembly:
     database: Database
     classifications: Sequence[ClipClassification]  # one for each source
-    mirroring: str  # why the clips are not mirrored, or empty where they are
+    not_mirrored: str  # the reason; empty where the clips are mirrored
 
 
 class NoLocomotionError(MotionMatchingError):
@@ -92,17 +92,17 @@ def assemble(
     extra = [i for i, source in enumerate(sources) if source.directed and i not in kept]
     walks = [i for i in kept if classifications[i].speed and not classifications[i].special] or kept
 
-    symmetry, mirroring = None, "switched off"
+    symmetry, not_mirrored = None, "switched off"
     if mirror is not False:
         seen = np.concatenate([surveys[index] for index in walks[:40]])
-        symmetry, mirroring = find_symmetry(rig, body, proxy, seen), "the rig is not symmetric"
+        symmetry, not_mirrored = find_symmetry(rig, body, proxy, seen), "the rig is not symmetric"
     style = np.zeros((len(visible), 3))
     style[visible] = np.mean([classifications[index].posture for index in walks], axis=0)
     if symmetry and mirror is None and lopsidedness(symmetry, style) > _LOPSIDED * skeleton.size:
-        symmetry, mirroring = None, "the clips favour one side"
+        symmetry, not_mirrored = None, "the clips favour one side"
 
-    moves = find_moves(skeleton, clips[walks[0]].tracks.pick(slice(1)))
-    trunk = find_trunk_controls(skeleton, clips[walks[0]].tracks.pick(slice(1)))
+    pose = clips[walks[0]].tracks.pick(slice(1))
+    moves, trunk = find_moves(skeleton, pose), find_trunk_controls(skeleton, pose)
     layout = find_layout(
         [clips[index].ranges for index in kept + extra],
         proxy_tracks(skeleton),
@@ -151,7 +151,7 @@ def assemble(
         rows += entries[-1].clip.rows
     schema = FeatureSchema(len(legs.soles), np.array(times), feature_bones)
     database = _database(skeleton, entries, poses[:rows], legs, trunk, schema, weights)
-    return Assembly(database, classifications, "" if symmetry else mirroring)
+    return Assembly(database, classifications, "" if symmetry else not_mirrored)
 
 
 def _reflects(
@@ -187,9 +187,8 @@ def _entry(source: DatabaseClip, classification: ClipClassification) -> Entry:
 
 
 def _mirrored(entry: Entry, symmetry: Symmetry) -> Entry:
-    clip = entry.clip._replace(
-        id=entry.clip.id._replace(variant=Variant.MIRRORED), name=f"{entry.clip.name} (mirrored)"
-    )
+    clip_id = entry.clip.id._replace(variant=Variant.MIRRORED)
+    clip = entry.clip._replace(id=clip_id, name=clip_id.name(entry.clip.name))
     return entry._replace(clip=clip, frame_data=entry.frame_data.mirrored(symmetry.legs))
 
 

@@ -13,7 +13,6 @@ from ..rigs import names
 from . import activities, glitches
 from .activities import CROUCH, MOVING, Stature
 from .analysis import AnalysedClip
-from .frame_data import FrameData
 from .preferences import prefer
 from .verdicts import Candidate, ClipOptions
 
@@ -52,9 +51,8 @@ def classify_clips(
         clip.frame_data.arms_out[activities.travelling(clip.frame_data, size)] for clip in found
     ]
     # A rig whose arms are never keyed walks in a T-pose too.
-    find_t_poses = (~glitches.holds_arms_out(np.concatenate(moving))).sum() > sum(
-        map(len, moving)
-    ) / 2
+    arms_out = glitches.holds_arms_out(np.concatenate(moving))
+    find_t_poses = arms_out.sum() < len(arms_out) / 2
     for clip, posture in zip(found, postures, strict=True):
         if clip.automatic:
             _leave_out_faults(clip, find_t_poses)
@@ -168,7 +166,7 @@ def _leave_out_stray_steps(clips: list[Candidate], size: float) -> None:
             continue
         moves = activities.travelling(clip.frame_data, size)
         stray = np.zeros_like(moves)
-        for start, stop in runs(~standing_rows(clip.frame_data, size)):
+        for start, stop in runs(~activities.standing_rows(clip.frame_data, size)):
             way = clip.frame_data.velocity[start:stop].sum()
             alike = (np.abs(np.angle(walks * way.conjugate())) < _SAME_WAY).sum()
             stray[start:stop] = moves[start:stop].any() and alike < TICK_RATE / 2
@@ -251,26 +249,15 @@ def _assume_a_gait(clips: list[Candidate], size: float) -> None:
     if any(clip.speed and not clip.reason for clip in clips):
         return
 
-    def way(clip: Candidate) -> float:
-        laps = 2 if clip.clip.loops else 1
-        return laps * float(np.abs(clip.frame_data.velocity[clip.usable]).sum()) / TICK_RATE / size
-
     gaits = [
         clip
         for clip in clips
         if clip.automatic and clip.strides and clip.clip.duration >= SHORTEST_CLIP
         if names.is_travel(clip.words)
-        or (way(clip) > _LONG_WAY and not names.other_activity(clip.words))
+        or (clip.way > _LONG_WAY * size and not names.other_activity(clip.words))
     ]
     if gaits:
-        best = max(
-            gaits, key=lambda clip: (names.is_travel(clip.words), clip.clip.loops, way(clip))
-        )
+        best = max(gaits, key=lambda clip: (names.is_travel(clip.words), clip.clip.loops, clip.way))
         doubt = best.reason.removeprefix("not locomotion: ")
         best.notes.append(f"assumed to be a gait, as no other clip travels, despite this: {doubt}")
         best.reason, best.special = "", set()
-
-
-def standing_rows(frame_data: FrameData, size: float) -> Bools:
-    """The rows on which the root neither travels nor turns."""
-    return (np.abs(frame_data.velocity) < MOVING * size / 3) & (np.abs(frame_data.turn_rate) < 0.15)

@@ -10,8 +10,7 @@ from ..arrays import Bools, Complexes, Floats, Ints, clamp
 from ..errors import MotionMatchingError
 from ..ground import FORWARD, TICK_RATE, turn, wrapped
 from ..rigs.leg_ik import Legs
-from .activities import MOVING
-from .classification import standing_rows
+from .activities import MOVING, standing_rows
 from .features import FeatureSchema, Scaling
 from .frame_data import FrameData
 from .gaits import GAIT_CHANGE

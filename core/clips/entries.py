@@ -11,7 +11,7 @@ from ..ground import TICK_RATE, GroundTransform
 from ..rigs.body import Landmarks
 from ..rigs.leg_ik import Legs
 from ..rigs.symmetry import Symmetry
-from .classification import standing_rows
+from .activities import standing_rows
 from .cycle_blending import CycleBlender, blend_rows
 from .cycles import find_cycles
 from .database import Tags
@@ -112,5 +112,5 @@ def standing_entry(
         points, GroundTransform(still + 0j, still), still > 0, 1.0, legs.size, True
     )
     clip_id = ClipId(source.clip.id.source, Variant.STANDING)
-    clip = Clip(clip_id, f"{source.clip.name} (standing)", 1.0, True, rows)
+    clip = Clip(clip_id, clip_id.name(source.clip.name), 1.0, True, rows)
     return Entry(clip, frame_data, ClipClassification(still == 0, 0.0, {"idle"}, set()), 0.0)

@@ -6,14 +6,14 @@ from ..arrays import Bools, Floats, Ints
 from ..chains.skeleton import Skeleton
 from ..ground import GroundTransform, turn
 from ..rigs.body import Landmarks
-from ..rigs.carriers import carry, find_carriers
 from ..rigs.matrices import moved
 from ..rigs.rig import Channels, SampledClip
 from ..rigs.root_bones import find_trunk
+from ..rigs.root_transfer import carried
 from . import roots
 
 
-def trunk_controls(skeleton: Skeleton) -> Ints:
+def travel_controls(skeleton: Skeleton) -> Ints:
     """The controls that may carry a clip's travel, the topmost first."""
     rig = skeleton.rig
     trunk = find_trunk(rig, skeleton.body)
@@ -34,7 +34,7 @@ def raw_root(
 ) -> GroundTransform:
     """The track of the chosen bone, or else of the topmost bone or object that carries the travel.
 
-    `trunk_matrices` (frames, controls, 4, 4) are the `trunk_controls` in the clip's world.
+    `trunk_matrices` (frames, controls, 4, 4) are the `travel_controls` in the clip's world.
     """
     rig, size = skeleton.rig, skeleton.size
     heading = marks.heading if marks else None
@@ -77,9 +77,7 @@ def grounded(
     channels = sampled.channels
     if np.abs(rig.home @ move - rig.home).max() > 1e-7 * skeleton.size:
         usable = _usable_controls(skeleton, sampled, root, marks, trunk_matrices)
-        carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
-        matrices = evaluate(channels, rig.controls[carriers.controls])
-        channels = carry(rig, channels, carriers, matrices, move)
+        channels = carried(rig, evaluate, channels, usable, move)
     if proxy is None or not proxy.has_sampled_nodes:
         return channels
     matrices = moved(to_root, proxy_bones)
@@ -104,7 +102,7 @@ def _usable_controls(
 ) -> Bools:
     """(controls,) all but the still bones that the body walks away from, which stay unchanged."""
     rig, channels, size = skeleton.rig, sampled.channels, skeleton.size
-    controls = trunk_controls(skeleton)
+    controls = travel_controls(skeleton)
     movable = rig.keyed & rig.location_axes[rig.controls].any((1, 2))
     usable = rig.keyed | ~rig.influences[rig.controls[rig.keyed]].any(0)[rig.controls]
     usable &= rig.keyed | rig.visible[rig.controls]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import length
-from ..ground import TICK_RATE
 from ..rigs import names
 from .activities import keeps_stepping
 from .verdicts import Candidate
@@ -58,10 +57,8 @@ def _can_replace(rival: Candidate, clip: Candidate, size: float) -> bool:
     slower, faster = sorted((rival.speed, clip.speed))
     if ("run" in rival.tags) == ("run" in clip.tags) or faster < _OTHER_GAIT * slower:
         return True
-    way = np.abs(clip.frame_data.velocity[clip.usable]).sum() / TICK_RATE
-    laps = 2 if clip.clip.loops else 1
     steady = clip.strides and keeps_stepping(clip.frame_data)
-    return not (steady and laps * way > _SHORTEST_GAIT * size)
+    return not (steady and clip.way > _SHORTEST_GAIT * size)
 
 
 def _fidget(clip: Candidate, size: float) -> float:

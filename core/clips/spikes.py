@@ -7,6 +7,7 @@ import numpy as np
 from .. import quat
 from ..arrays import Bools, Floats, length, percentile, runs
 from ..rigs.rig import Channels, SampledClip
+from ..smoothing import around
 from .glitches import off_median
 
 _LONGEST = 0.1  # seconds, or two frames if those last longer
@@ -73,10 +74,8 @@ def _find(values: Floats, smallest: Floats | float, widest: int) -> Bools:
     floor = np.maximum(floor[active], _ISOLATION * percentile(sizes, 75))
     # A sprinter's leg whips round abruptly too, but no farther than it moves in any other step.
     unrest = np.maximum(_ISOLATION * sizes, _LEAD * moves[:, active])
-    padded = np.zeros((len(unrest) + 2 * _REACH, len(active)))
-    padded[_REACH:-_REACH] = unrest
-    most = np.max([padded[at : at + len(unrest) + _REACH + 1] for at in range(_REACH)], axis=0)
-    before, after = most[: len(unrest)], most[_REACH + 1 :]
+    near = around(np.pad(unrest, ((1, 1), (0, 0))), _REACH)[1:-1]
+    before, after = near[..., :_REACH].max(-1), near[..., -_REACH:].max(-1)
     for width in range(1, min(widest + 1, len(sizes))):
         height = np.minimum(sizes[:-width], sizes[width:])
         returns = length(leaps[:-width] + leaps[width:]) < height / 2

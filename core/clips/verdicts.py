@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..arrays import Bools, Floats
+from ..ground import TICK_RATE
 from .analysis import AnalysedClip
 from .frame_data import FrameData
 
@@ -44,6 +47,12 @@ class Candidate(ClipClassification):
     @property
     def is_idle(self) -> bool:
         return not (self.speed or self.turns)
+
+    @property
+    def way(self) -> float:
+        """How far its usable rows travel. A loop counts for two laps."""
+        laps = 2 if self.clip.loops else 1
+        return laps * float(np.abs(self.frame_data.velocity[self.usable]).sum()) / TICK_RATE
 
     def set_apart(self, tags: set[str]) -> None:
         """Lets it play only when one of these tags is asked for."""

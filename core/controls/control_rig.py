@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..rigs.bones import Bones
 
 
@@ -58,7 +58,7 @@ class ControlRig:
         return replace(self.bones, targets=tuple(targets)).influences
 
     @cached_property
-    def depth(self) -> Floats:
+    def depth(self) -> Ints:
         """A number that is greater for a bone than for any that it follows."""
         return self.influences.sum(1)
 

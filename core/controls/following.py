@@ -17,7 +17,7 @@ def with_followers(bones: Bones, wanted: Floats, posed: Bools, connected: Bools)
     """
     poses, rest = wanted.astype(float), relative(bones.rest, bones.parents)
     placed = posed.copy()
-    for bone, carrier in travel_carriers(bones, posed, connected).items():
+    for bone, carrier in _travel_carriers(bones, posed, connected).items():
         poses[:, carrier] = bones.rest[carrier]
         poses[:, carrier, :3, 3] += wanted[:, bone, :3, 3] - bones.rest[bone, :3, 3]
         placed[carrier] = True
@@ -27,7 +27,7 @@ def with_followers(bones: Bones, wanted: Floats, posed: Bools, connected: Bools)
     return poses
 
 
-def travel_carriers(bones: Bones, posed: Bools, connected: Bools) -> dict[int, int]:
+def _travel_carriers(bones: Bones, posed: Bools, connected: Bools) -> dict[int, int]:
     """For each topmost posed bone that is connected, the nearest ancestor that can move.
 
     A root bone does not count as the topmost, since hips that are joined to it must still bob.

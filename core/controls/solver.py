@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quat
-from ..arrays import TINY, Bools, Floats, length
+from ..arrays import TINY, Bools, Floats, Ints, length
 from ..rigs.bones import ancestry_of
 from ..rigs.rig import transform
 from ..rigs.root_bones import find_root_bones
@@ -74,7 +74,7 @@ class ControlSolver:
         """
         return _Solution(self, wanted, travel).values
 
-    def _unmoved(self, posed: Bools, parents: Floats) -> Bools:
+    def _unmoved(self, posed: Bools, parents: Ints) -> Bools:
         """The posed bones that no control in use turns against the bone above them."""
         spin = self.responses.spin[[*self.aims, *self.shown]]
         above = np.where(parents[:, None] >= 0, spin[:, parents], 0)
@@ -87,7 +87,7 @@ class ControlSolver:
         return posed & (~turned | self.roles.lost)
 
 
-def _body_parents(rig: ControlRig, posed: Bools) -> Floats:
+def _body_parents(rig: ControlRig, posed: Bools) -> Ints:
     """Each posed bone's nearest posed bone above it in the body, and otherwise -1."""
     parents = rig.bones.parents_among(rig.bones.visible | posed)
     return np.where(posed, posed_parents(parents, posed), -1)

@@ -73,12 +73,8 @@ def place_carriers(
     controls = carriers.controls
     bases = rig.bases(channels, controls)
     moved = bases @ np.linalg.solve(matrices, wanted)
-    location, rotation, scale = (
-        np.array(channels.location),
-        np.array(channels.rotation),
-        channels.scale,
-    )
-    old_scale = channels.scale[:, controls]
+    location, rotation = np.array(channels.location), np.array(channels.rotation)
+    scale, old_scale = channels.scale, channels.scale[:, controls]
     linear = moved[..., :3, :3] * np.sign(old_scale)[..., None, :]
     rotation[:, controls] = quat.continuous(quat.from_matrix(linear))
     stretched = length(linear.swapaxes(-1, -2)) * np.sign(old_scale)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, Ints, dot
+from ..arrays import Bools, Floats, Ints, dot, length
 from .rig import Channels
 
 _STILL = 2e-6  # a channel that varies less than this is stored once
@@ -70,7 +70,7 @@ class Layout:
     def normalize(self, poses: Floats) -> Floats:
         """Make the rotations unit again, in place."""
         rotations = self.rotations(poses)
-        rotations /= np.sqrt(dot(rotations, rotations))[..., None]
+        rotations /= length(rotations)[..., None]
         return poses
 
     def signs(self, poses: Floats, reference: Floats) -> Floats:

@@ -11,7 +11,7 @@ from .foot_choice import FootChoice, choose_feet
 from .limbs import ANKLE_HEIGHT, are_twins, find_limbs
 from .rig import Rig
 
-RIGID = 0.04  # variation in the distance between two joints of one limb segment
+_RIGID = 0.04  # variation in the distance between two joints of one limb segment
 _SAME_FOOT = 0.06  # of the rig's size, between a control and the ankle that it stands for
 
 
@@ -109,7 +109,7 @@ def _hip_and_knee(anatomy: Anatomy, limb: list[int], ankle: int) -> tuple[int, i
 
     def fixed(a: int, b: int) -> bool:
         distance = anatomy.distance(a, b)
-        return bool(np.ptp(distance) < RIGID * distance.mean())
+        return bool(np.ptp(distance) < _RIGID * distance.mean())
 
     best, joints = 0.0, None
     for at, knee in enumerate(limb):

@@ -1,4 +1,4 @@
-"""Splits bone matrices (..., 4, 4) into channels, and moves them between parent and rig space."""
+"""Splits bone matrices (..., 4, 4) into channels, and moves them from one space to another."""
 
 from functools import lru_cache
 from itertools import product

@@ -27,6 +27,12 @@ class Channels(NamedTuple):
     def pick(self, frames: Any) -> "Channels":
         return Channels(*(values[frames] for values in self))
 
+    def with_shared_scale(self) -> "Channels":
+        """The same, with unchanging scales stored once rather than for every frame."""
+        if (self.scale != self.scale[:1]).any():
+            return self
+        return self._replace(scale=np.broadcast_to(self.scale[:1].copy(), self.scale.shape))
+
 
 # Channels and bone indices to armature-space matrices (frames, bones, 4, 4).
 Evaluate = Callable[[Channels, Ints], Floats]

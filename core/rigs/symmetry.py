@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, Ints, dot, length, unit
+from ..arrays import Floats, Ints, length, unit
 from . import names
 from .body import Body, landmarks
 from .layout import Layout
@@ -196,4 +196,4 @@ def lopsidedness(symmetry: Symmetry, posture: Floats) -> float:
     """How far mean joint positions (bones, 3) lie from their twins' reflections, at most."""
     paired = symmetry.bones != np.arange(len(posture))
     gaps = (posture @ REFLECT - posture[symmetry.bones])[paired]
-    return float(np.sqrt(dot(gaps, gaps).max(initial=0)))
+    return float(length(gaps).max(initial=0))

@@ -108,7 +108,7 @@ def build_database(character: Character, readings: Readings | None = None) -> Jo
             infos | off,
             _fingerprints(curves),
             skeleton.body,
-            assembly.mirroring,
+            assembly.not_mirrored,
             skeleton.chains,
             cache.body_size,
         )

@@ -78,7 +78,7 @@ class RigCache:
         for index, (key, (clip, _)) in enumerate(zip(curves, sampled, strict=True)):
             if key not in self._analysed:
                 yield Progress(0.35 + 0.6 * index / len(curves), f"Analysing {key.name}")
-                placed = replace(clip, name=key.name, placement=shift @ clip.placement)
+                placed = replace(clip, placement=shift @ clip.placement)
                 self._analysed[key] = analyse(skeleton, placed, loop=key.loop, speed=key.speed)
         return skeleton, [self._analysed[key] for key in curves], [seen for _, seen in sampled]
 
@@ -106,7 +106,8 @@ class RigCache:
                 armature, self.rig, self.binding, curves[key], frames, key.rate, stride
             )
             self._sampled[key.sampling] = clip, survey(self.rig, evaluate, clip)
-        return [self._sampled[key.sampling] for key in curves]
+        kept = ((key.name, *self._sampled[key.sampling]) for key in curves)
+        return [(replace(clip, name=name), seen) for name, clip, seen in kept]  # It may be renamed.
 
     def _find_skeleton(
         self, character: Character, evaluate: Evaluate, sampled: list[tuple[SampledClip, Floats]]
@@ -131,12 +132,11 @@ class RigCache:
             self._analysed, self._proxy = {}, None
         chains = None
         if body and self.matching:
-            chains = chains_of(
-                rig, body, np.concatenate(surveys), skin, stored_parts(character, rig)
-            )
-            self.body_size = measure_body(body, chains, skin, np.concatenate(surveys))
+            poses = np.concatenate(surveys)
+            chains = chains_of(rig, body, poses, skin, stored_parts(character, rig))
+            self.body_size = measure_body(body, chains, skin, poses)
             pose = locomotion[0][0].channels.pick(slice(1))
-            proxy = build_proxy(rig, body, evaluate, pose, np.concatenate(surveys))
+            proxy = build_proxy(rig, body, evaluate, pose, poses)
             if not (self._proxy and np.array_equal(proxy.controls, self._proxy.controls)):
                 self._analysed, self._proxy = {}, proxy
         self._analysed_for = body, root, rig.home.tobytes()

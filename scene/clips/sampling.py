@@ -26,21 +26,18 @@ def sample_clip(
     mode = armature.rotation_mode
     homes = dict(zip(channels_of(mode), binding.object_values, strict=True))
     reader = ChannelReader(curves.by_key, binding.defaults | homes, f'Clip "{curves.name}"')
-    location, rotation, scale, properties = (
-        np.ascontiguousarray(values, np.float32) for values in binding.sample(reader, frames)
-    )
-    if (scale == scale[:1]).all():
-        scale = np.broadcast_to(scale[:1].copy(), scale.shape)
+    channels = Channels(
+        *(np.ascontiguousarray(values, np.float32) for values in binding.sample(reader, frames))
+    ).with_shared_scale()
     placement = np.broadcast_to(rig.home, (len(frames), 4, 4))
     if binding.object_keyed:
         moved = reader.object_values(mode, frames)
         home = transforms.object_basis(armature, binding.object_values)
         placement = rig.home @ np.linalg.inv(home) @ transforms.object_basis(armature, moved)
     carrying = rig.ancestry[:, rig.controls].sum(0) > len(rig.names) / 4
-    if not scale[:, carrying].all() or not np.linalg.det(placement[:, :3, :3]).all():
+    if not channels.scale[:, carrying].all() or not np.linalg.det(placement[:, :3, :3]).all():
         raise MotionMatchingError(
             f'Clip "{curves.name}" scales the body to zero. Correct its scale keys.'
         )
-    channels = Channels(location, rotation, scale, properties)
     duration = float(frames[-1] - frames[0]) / rate
     return SampledClip(curves.name, duration, channels, placement, stride, curves.cyclic)

@@ -83,11 +83,8 @@ def plain_bones(
     for bone in bones:
         for constraint in mechanism.constraints(bone):
             if constraint.type in ("IK", "SPLINE_IK"):
-                solved.update(
-                    [bone, *bone.parent_recursive][
-                        : constraint.chain_count + 1 if constraint.chain_count else None
-                    ]
-                )
+                count = constraint.chain_count + 1 if constraint.chain_count else None
+                solved.update([bone, *bone.parent_recursive][:count])
     return np.array(
         [
             not (mechanism.constraints(bone) or path in driven or bone in solved)

@@ -86,9 +86,8 @@ def send_armature_home(character: Character, binding: Binding) -> None:
     if binding.object_keyed:
         armature = character.armature
         names = transforms.channels_of(armature.rotation_mode)
-        for name, values in list(zip(names, binding.object_values, strict=True))[
-            2 * (armature == character.anchor) :
-        ]:
+        first = 2 if armature == character.anchor else 0  # An anchor's place is its root's.
+        for name, values in zip(names[first:], binding.object_values[first:], strict=True):
             setattr(armature, name, values)
 
 

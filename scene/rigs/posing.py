@@ -1,4 +1,4 @@
-"""Writes channels to armatures in bulk, and places anchors."""
+"""Writes channels to armatures in bulk."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -93,10 +93,8 @@ def read_rig(
     for axis in range(3) if not object_keyed else ():  # A keyed scale counts with its first key.
         if (curve := animated.get(("scale", axis))) and curve.keyframe_points:
             object_values[2][axis] = curve.keyframe_points[0].co.y
-    bones, tree = (
-        ordered_bones(armature),
-        read_bones(armature, _home(character, object_values), mechanism),
-    )
+    bones = ordered_bones(armature)
+    tree = read_bones(armature, _home(character, object_values), mechanism)
     paths = [actions.bone_path(bone.name) for bone in bones]
     if root_bone and root_bone not in tree.names:
         raise MotionMatchingError(

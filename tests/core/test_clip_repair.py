@@ -101,7 +101,7 @@ def test_rest_frames_that_are_cut_off_do_not_decide_the_mirroring():
         return made.bent(at_rest(clip, posing), 1.5 * posing, "upper_arm.L")
 
     skeleton, sources = analysed([after_a_pose(made.start_and_stop())])
-    assert not assemble(skeleton, sources, MotionMatchingWeights(), None).mirroring
+    assert not assemble(skeleton, sources, MotionMatchingWeights(), None).not_mirrored
     assert sources[0].analysed.mended_survey[:, made.BONE("hips"), 2, 3].min() > 0.5
 
 

@@ -6,6 +6,8 @@ from functools import cache
 import numpy as np
 import pytest
 from demo_database import database_of, demo_database
+from motion_matching.core.clips.cycles import Cycle
+from motion_matching.core.clips.gaits import Gait, plan_blends
 from motion_matching.core.clips.library import ClipId, Variant
 from motion_matching.core.demo.clips import cycle, idle
 from motion_matching.core.ground import flat
@@ -129,3 +131,13 @@ def test_a_run_that_must_serve_as_a_walk_is_warned_of(live):
 
 def test_a_blend_is_named_after_its_source_and_speed():
     assert ClipId(7, Variant.MIRRORED, 60).name("Strafe") == "Strafe at 60% (mirrored)"
+
+
+def test_rounding_does_not_choose_the_source_of_a_blend_midway_between_two_runs():
+    def run(clip, speed):
+        stride = Cycle(np.arange(22), 0.7, -1j * speed, np.array([0, 0.5]), np.full(2, 0.3), 0.0)
+        return Gait(stride, clip, True, frozenset({"run"}), 0.0)
+
+    for faster in 6 + 1e-9 * np.arange(50):
+        blends = plan_blends([run(0, 4.0), run(1, faster)])
+        assert [(blend.source.clip, blend.percent) for blend in blends if blend.other] == [(0, 122)]

@@ -1,13 +1,18 @@
 """Seeded properties of the mathematics, each against an independent formula."""
 
 import numpy as np
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from motion_matching.core import quat, spring
+from motion_matching.core.arrays import median, percentile
 from motion_matching.core.clips.features import FeatureSchema
+from motion_matching.core.clips.glitches import off_median
 from motion_matching.core.clips.search import Index, Query
-from motion_matching.core.ground import GroundTransform, to_character, to_world
-from motion_matching.core.smoothing import fit
+from motion_matching.core.ground import GroundTransform, to_character, to_world, unwrapped
+from motion_matching.core.rigs.matrices import absolute, moved, relative
+from motion_matching.core.rigs.rig import compose
+from motion_matching.core.smoothing import around, blur, fit
 from numpy.testing import assert_allclose
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -232,3 +237,51 @@ def test_search_finds_the_cheapest_row_of_a_float64_brute_force(seed, count, leg
     assert_allclose(costs[range(6), best], costs[:, rows].min(1), atol=1e-4)
     found = query.costs(schema, features[best], bias[best], penalties[best])
     assert_allclose(found, costs[range(6), best], rtol=1e-5)
+
+
+def test_many_quaternions_give_what_each_gives_alone():
+    many, other = quat.normalize(np.random.default_rng(0).normal(size=(2, 200, 4)))
+    for b in (other, other[0], many):
+        alone = list(map(quat.multiply, many, np.broadcast_to(b, many.shape)))
+        assert_allclose(quat.multiply(many, b), alone, atol=1e-12)
+    assert_allclose(quat.to_affine(many)[:, :3, :3], list(map(quat.to_matrix, many)), atol=1e-12)
+
+
+@pytest.mark.parametrize("leading", [(), (0,), (3,), (2, 50)])
+def test_a_trees_matrices_are_the_products_down_its_branches(leading):
+    parents, random = np.array([-1, 0, 0, 1, -1, 2, 4, 6, 1]), np.random.default_rng(0)
+
+    def matrices(*shape):
+        rotation = quat.normalize(random.normal(size=(*shape, 4)))
+        return compose(random.normal(size=(*shape, 3)), rotation, 0.5 + random.random((*shape, 3)))
+
+    local, rest = matrices(*leading, len(parents)), matrices(len(parents))
+    expected = rest @ local
+    for bone in np.flatnonzero(parents >= 0):
+        expected[..., bone, :, :] = expected[..., parents[bone], :, :] @ expected[..., bone, :, :]
+    assert_allclose(absolute(local, parents, rest), expected, atol=1e-10)
+    assert_allclose(absolute(rest @ local, parents), expected, atol=1e-10)
+    assert_allclose(relative(expected, parents), rest @ local, atol=1e-10)
+    if len(leading) == 1:
+        moves = matrices(*leading)
+        assert_allclose(moved(moves, local), moves[:, None] @ local, atol=1e-12)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 3, 4, 7, 40])
+def test_the_quick_array_operations_equal_numpys(frames):
+    values = 4 * np.random.default_rng(frames).normal(size=(frames, 2, 3))
+    for percent in (0, 12, 75, 100):
+        assert_allclose(percentile(values, percent), np.percentile(values, percent, axis=0))
+    assert_allclose(median(values), np.median(values, axis=0))
+    assert_allclose(unwrapped(values[:, 0, 0]), np.unwrap(values[:, 0, 0]))
+
+    def windows(reach, mode, **options):
+        padded = np.pad(values, [(reach, reach), (0, 0), (0, 0)], mode, **options)
+        return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0)
+
+    assert_allclose(around(values, 3), windows(3, "edge"))
+    kernel = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
+    extended = windows(6, "reflect", reflect_type="odd") @ kernel / kernel.sum()
+    assert_allclose(blur(np.asfortranarray(values), 2, extend=True), extended)
+    if frames > 2:
+        assert_allclose(off_median(values), values - np.median(windows(2, "reflect"), axis=-1))
