@@ -101,10 +101,7 @@ def write_curve(
     keys.add(len(frames))
     keys.foreach_set("co", points.ravel())
     keys.foreach_set("interpolation", np.full(len(frames), LINEAR, np.uint8))
-    # Linear keys do not use their handles, and smoothing those takes longer than all the rest.
-    smoothing, curve.auto_smoothing = curve.auto_smoothing, "NONE"
     curve.update()
-    curve.auto_smoothing = smoothing
     return curve
 
 
