@@ -24,7 +24,6 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 @dataclass(frozen=True)
 class _Joint:
-    line: int  # where its CHANNELS statement goes
     offset: Floats  # (3,)
     channels: list[str]
     is_root: bool
@@ -32,7 +31,7 @@ class _Joint:
 
 @dataclass(frozen=True)
 class Bvh:
-    skeleton: str  # a file with one frame, in the one layout that Blender's importer reads safely
+    skeleton: str  # a file with no channels, in the one layout that Blender's importer reads safely
     rate: float  # frames a second
     local: Floats  # (frames, joints, 4, 4) each joint in its parent's space, in the file's order
 
@@ -59,14 +58,10 @@ def read_bvh(path: Path) -> Bvh:
         raise refusal(path, f'has a Frame Time of "{motion[2]}"', "Give it in seconds.") from None
     counts = [len(joint.channels) for joint in joints]
     values = _values(path, text[motion.end() :], int(motion[1]), sum(counts))
-    local, zeros = np.empty((len(values), len(joints), 4, 4)), []
-    for at, samples in enumerate(np.split(values, np.cumsum(counts)[:-1], axis=1)):
-        channels = _whole_channels(joints[at], samples)
-        hierarchy[joints[at].line] = " ".join([f"CHANNELS {len(channels)}", *channels])
-        local[:, at] = _joint_matrices(joints[at], channels, len(values))
-        zeros += ["0"] * len(channels)
-    still = ["MOTION", "Frames: 1", f"Frame Time: {1 / rate}", " ".join(zeros)]
-    return Bvh("\n".join(["HIERARCHY", *hierarchy, *still, ""]), rate, local)
+    by_joint = np.split(values.T, np.cumsum(counts)[:-1])
+    local = np.stack(list(map(_joint_matrices, joints, by_joint)), axis=1)
+    no_motion = ["MOTION", "Frames: 0", f"Frame Time: {1 / rate}"]
+    return Bvh("\n".join(["HIERARCHY", *hierarchy, *no_motion, ""]), rate, local)
 
 
 def frame_rate(frame_time: str) -> float:
@@ -96,18 +91,25 @@ def _decode(data: bytes) -> str:
         return data.decode("cp1252", "replace")
 
 
-def _number(word: str) -> float:
+def _number_or_nan(word: str) -> float:
     try:
-        number = float(word)
+        return float(word)
     except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(f'"{word[:20]}" is not a finite number')
+        return math.nan
+
+
+def _number(word: str) -> float:
+    if not math.isfinite(number := _number_or_nan(word)):
+        raise ValueError(_not_a_number(word))
     return number
 
 
+def _not_a_number(word: str) -> str:
+    return f'"{word[:20]}" is not a finite number'
+
+
 def _hierarchy(text: str) -> tuple[list[str], list[_Joint]]:
-    """One statement a line, with a gap for each joint's channels, and the joints."""
+    """One statement a line, with the channels left out, and the joints."""
     words = iter(text.replace("{", " { ").replace("}", " } ").split())
     lines: list[str] = []
     joints: list[_Joint] = []
@@ -136,42 +138,30 @@ def _hierarchy(text: str) -> tuple[list[str], list[_Joint]]:
                 raise ValueError(f'joint "{name}" has a channel that is no position or rotation')
             if len(set(kinds)) < len(kinds):
                 raise ValueError(f'joint "{name}" has the same channel twice')
-            joints.append(_Joint(len(lines), np.array(offset), kinds, is_root=depth == 1))
-            lines.append("")
+            joints.append(_Joint(np.array(offset), kinds, is_root=depth == 1))
+            lines.append("CHANNELS 0")
     if depth or not any(joint.channels for joint in joints):
         raise ValueError("a brace is not closed" if depth else "it has no channels")
     return lines, joints
 
 
-def _whole_channels(joint: _Joint, values: Floats) -> dict[str, Floats]:
-    """A joint's values by channel: all three positions or none, then all three rotations."""
-    given, zeros = dict(zip(joint.channels, values.T, strict=True)), np.zeros(len(values))
-    rotations = {name: given[name] for name in given if name in _ROTATIONS}
-    rotations |= {name: zeros for name in _ROTATIONS if name not in given}
-    if given.keys().isdisjoint(_POSITIONS):
-        return rotations
+def _joint_matrices(joint: _Joint, values: Floats) -> Floats:
+    """(frames, 4, 4) from its channels' values (channels, frames)."""
+    columns = np.repeat(np.eye(4)[..., None], values.shape[1], axis=2)  # (columns, rows, frames)
+    positions = columns[3, :3]
+    for name, row in zip(joint.channels, values, strict=True):
+        if name in _POSITIONS:
+            positions[_POSITIONS.index(name)] = row
+            continue
+        # Each rotation is about the axes that those before it have turned.
+        axis, angle = _ROTATIONS.index(name), np.radians(row)
+        a, b = columns[(axis + 1) % 3, :3], columns[(axis + 2) % 3, :3]
+        cos, sin = np.cos(angle), np.sin(angle)
+        a[:], b[:] = a * cos + b * sin, b * cos - a * sin
     # A position usually stands in for the offset, but some programs write what they add to it.
-    positions = np.stack([given.get(name, zeros) for name in _POSITIONS], axis=1)
-    adds = not joint.is_root and length(positions).max() <= NO_POSITION * length(joint.offset)
-    positions += joint.offset * [adds or name not in given for name in _POSITIONS]
-    return dict(zip(_POSITIONS, positions.T, strict=True)) | rotations
-
-
-def _joint_matrices(joint: _Joint, channels: dict[str, Floats], frames: int) -> Floats:
-    """From whole channels. Each rotation is about the axes that those before it have turned."""
-    columns = np.repeat(np.eye(4)[..., None], frames, axis=2)  # (columns, rows, frames)
-    for name, values in channels.items():
-        if name in _ROTATIONS:
-            axis, angle = _ROTATIONS.index(name), np.radians(values)
-            a, b, cos, sin = (
-                columns[(axis + 1) % 3],
-                columns[(axis + 2) % 3],
-                np.cos(angle),
-                np.sin(angle),
-            )
-            a[:], b[:] = a * cos + b * sin, b * cos - a * sin
-    given = [channels[name] for name in _POSITIONS if name in channels]
-    columns[3, :3] = given or joint.offset[:, None]
+    adds = not joint.is_root and length(positions.T).max() <= NO_POSITION * length(joint.offset)
+    offset = joint.offset * [adds or name not in joint.channels for name in _POSITIONS]
+    positions += offset[:, None]
     return columns.T
 
 
@@ -179,25 +169,22 @@ def _values(path: Path, text: str, frames: int, channels: int) -> Floats:
     """Finite numbers (frames, channels)."""
     if "," in text and "." not in text:
         text = _DECIMAL_COMMA.sub(".", text)
-    words = text.replace(",", " ").split()
-    if len(words) < frames * channels:
-        raise refusal(path, f"is cut short: it holds {len(words) // channels} of {frames} frames")
+    words = text.replace(",", " ").replace("\n", " ").strip()
+    try:
+        values = np.loadtxt([words], comments=None, ndmin=1) if words else np.empty(0)
+    except ValueError:
+        values = np.array([_number_or_nan(word) for word in words.split()])
+    if len(values) < frames * channels:
+        raise refusal(path, f"is cut short: it holds {len(values) // channels} of {frames} frames")
     if not words:
         raise refusal(path, "holds no frames")
     # A stale frame count is harmless, but only whole lines prove that it is the fault.
-    if len(words) > frames * channels and any(
+    if len(values) > frames * channels and any(
         len(line.split()) not in (0, channels) for line in text.splitlines()
     ):
         raise refusal(path, f"has frames that do not hold one value for its {channels} channels")
-    try:
-        values = np.array(words, float)
-    except ValueError:
-        values = np.array([np.nan])
-    if not np.isfinite(values).all():
-        for index, word in enumerate(words):
-            try:
-                _number(word)
-            except ValueError as error:
-                frame = index // channels + 1
-                raise refusal(path, f"is damaged on frame {frame}: {error}") from None
+    if not (finite := np.isfinite(values)).all():
+        index = int(finite.argmin())
+        fault = _not_a_number(words.split()[index])
+        raise refusal(path, f"is damaged on frame {index // channels + 1}: {fault}")
     return values.reshape(-1, channels)

@@ -168,8 +168,10 @@ def _read(
     # Their names must be free for the next file's actions, which are told apart by name.
     bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
     source = source.scaled(unit.factor / bpy.context.scene.unit_settings.scale_length)
-    turn = POINTING_UP if loaded.y_up else np.eye(4)
-    return _File(source.turned(turn, turn), names, unit, armature.session_uid, made, turn)
+    turn = np.eye(4)
+    if loaded.y_up:
+        source, turn = source.turned(POINTING_UP, POINTING_UP), POINTING_UP
+    return _File(source, names, unit, armature.session_uid, made, turn)
 
 
 def _stand_upright(files: list[_File], notes: Notes) -> None:

@@ -10,6 +10,7 @@ from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import TINY, Floats
 from ...core.rigs import same_skeleton
+from ...core.rigs.bones import Bones
 from ...core.rigs.matrices import POINTING_UP, absolute, relative
 from ...core.rigs.rig import compose
 from ...core.rigs.same_skeleton import RestPose
@@ -47,6 +48,7 @@ class ImportedFile:
     skinned: bool
     lengths: Floats  # of the bones
     skin: Skin | None
+    size: float  # the usual distance between the two joints furthest apart, in its widest clip
 
     @property
     def moves(self) -> bool:
@@ -68,6 +70,7 @@ class ImportedFile:
             clips=tuple(clips),
             lengths=factor * self.lengths,
             skin=self.skin and self.skin.scaled(factor),
+            size=factor * self.size,
         )
 
 
@@ -92,9 +95,9 @@ def main_armature(path: Path, objects: list[Object]) -> Object:
     return max(armatures, key=lambda item: len(item.pose.bones))
 
 
-def read_skeleton(armature: Object, placement: Floats, authored_axes: bool = True) -> RestPose:
-    """The rest pose with the object at `placement`."""
-    bones = read_bones(armature, placement)
+def rest_pose(armature: Object, bones: Bones, authored_axes: bool) -> RestPose:
+    """In world space, where `bones.home` is the object's world matrix."""
+    placement = bones.home
     rest: Floats = placement @ bones.rest
     rest[:, :3, :3] /= uniform_scale(placement)
     connected = np.array([armature.pose.bones[name].bone.use_connect for name in bones.names])
@@ -110,17 +113,36 @@ def uniform_scale(matrix: Floats) -> float:
 def read_file(path: Path, armature: Object, made: list[Any], loaded: Loaded) -> ImportedFile:
     """`made` is all the data that the file's import added."""
     placement = world_matrix(armature)
-    if not abs(uniform_scale(placement)) > TINY:
+    scale = uniform_scale(placement)
+    if not abs(scale) > TINY:
         raise refusal(path, "has a skeleton whose scale is zero or not a number")
-    skeleton = read_skeleton(armature, placement, path.suffix.lower() != ".bvh")
+    bones = read_bones(armature, placement)
+    skeleton = rest_pose(armature, bones, authored_axes=loaded.joints is None)
     if not np.isfinite(skeleton.rest).all():
         raise refusal(path, "has a bone whose position is not a finite number")
-    tree, size = read_bones(armature, placement), uniform_scale(placement)
-    if loaded.joints is not None:
+    if loaded.joints is None:
+        clips = _keyed_clips(path, armature, skeleton, made, loaded)
+    else:
         in_file = [armature.pose.bones.find(name) for name in skeleton.names]
-        clip = _bvh_clip(skeleton, loaded.joints[:, in_file], loaded.keyed_rate)
-        moves = len(clip.times) > 1
-        return ImportedFile(path, skeleton, (clip,) * moves, False, size * tree.lengths, None)
+        clips = _bvh_clips(skeleton, loaded.joints[:, in_file], loaded.keyed_rate)
+    skinned = bool(skins(armature, [data for data in made if isinstance(data, Object)]))
+    skin = read_skin(Character(armature, armature, ()), bones) if skinned and clips else None
+    sizes = [same_skeleton.body_size(skeleton, clip.poses) for clip in clips]
+    return ImportedFile(
+        path=path,
+        skeleton=skeleton,
+        clips=tuple(clips),
+        skinned=skinned,
+        lengths=scale * bones.lengths,
+        skin=skin and skin.scaled(scale),
+        size=max(sizes) if clips else skeleton.size,
+    )
+
+
+def _keyed_clips(
+    path: Path, armature: Object, skeleton: RestPose, made: list[Any], loaded: Loaded
+) -> list[ImportedClip]:
+    scale = uniform_scale(world_matrix(armature))
     chain = lineage(armature)[::-1]
     objects = [data for data in made if isinstance(data, Object)]
     imported = {data.name: data for data in made if isinstance(data, Action)}
@@ -134,27 +156,26 @@ def read_file(path: Path, armature: Object, made: list[Any], loaded: Loaded) -> 
             continue
         bones = _bone_poses(armature, skeleton, take.get(armature, {}), keyed, frames)
         poses = _object_poses(chain, take, frames)[:, None] @ bones
-        poses[..., :3, :3] /= uniform_scale(placement)
+        poses[..., :3, :3] /= scale
         flat = np.abs(np.linalg.det(poses[..., :3, :3])).min(0) < TINY**2
         if flat.any():
             bone = skeleton.names[flat.argmax()]
             raise refusal(path, f'scales bone "{bone}" to zero', "Remove those scale keys.")
         times = (frames - frames[0]) / loaded.keyed_rate
         clips.append(ImportedClip(title, times, poses.astype(np.float32)))
-    skinned = bool(skins(armature, objects))
-    skin = read_skin(Character(armature, armature, ()), tree) if skinned and clips else None
-    return ImportedFile(
-        path, skeleton, tuple(clips), skinned, size * tree.lengths, skin and skin.scaled(size)
-    )
+    return clips
 
 
-def _bvh_clip(skeleton: RestPose, joints: Floats, rate: float) -> ImportedClip:
-    """A joint at rest has the file's axes, Y up, whatever axes the importer gave its bone."""
+def _bvh_clips(skeleton: RestPose, joints: Floats, rate: float) -> list[ImportedClip]:
+    """The one clip in a `Bvh.local`, or none if that is a single pose."""
+    if len(joints) < 2:
+        return []
+    # A joint at rest has the file's axes, Y up, whatever axes the importer gave its bone.
     axes = POINTING_UP.T @ skeleton.rest
     axes[:, :3, 3] = 0
     joints[:, skeleton.parents < 0] = POINTING_UP @ joints[:, skeleton.parents < 0]
     poses = absolute(joints, skeleton.parents) @ axes
-    return ImportedClip("", np.arange(len(joints)) / rate, poses.astype(np.float32))
+    return [ImportedClip("", np.arange(len(joints)) / rate, poses.astype(np.float32))]
 
 
 Curves = dict[Key, Curve]

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from ...core.rigs.same_skeleton import body_size
 from .files import refusal, stated_unit
 from .reading import ImportedFile
 
@@ -40,8 +39,7 @@ def choose_unit(source: ImportedFile, given: float | None) -> Unit:
     stated = stated_unit(source.path)
     if given:
         return Unit(given, given / (stated or 1), "as asked")
-    poses = [clip.poses for clip in source.clips] or [source.skeleton.rest[None]]
-    size = max(body_size(source.skeleton, each) for each in poses)
+    size = source.size
     too_few_to_measure = size == 0 and len(source.skeleton.names) < 4
     if stated and (too_few_to_measure or CREDIBLE_RANGE[0] <= size <= CREDIBLE_RANGE[1]):
         return Unit(stated, 1.0, "as the file states")

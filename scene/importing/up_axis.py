@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import quat
 from ...core.arrays import Bools, Floats, Ints, length, unit
-from ...core.rigs.same_skeleton import RestPose, body_size
+from ...core.rigs.same_skeleton import RestPose
 from .reading import ImportedFile
 
 # The file's axes, as they point once it has been read with Y up.
@@ -21,6 +21,7 @@ AXES = {
     "-X": (-1, 0, 0),
 }
 USUAL = "Y"
+_DIRECTIONS = np.array(list(AXES.values()), float)
 
 UPRIGHT = np.radians(30)  # legs this near to an axis stand along it
 STANDS_AT_TIMES = 0.1  # of the time: more than a calibration pose
@@ -52,17 +53,19 @@ class _Evidence:
 def up_axes(files: Sequence[ImportedFile]) -> list[str]:
     """Each file's up axis. One that leaves doubt follows the others of the same skeleton."""
     evidence = [_evidence(file) for file in files]
+    # By skeleton and axis: the files that stand along it, and those that do so on the floor.
+    stands = [(each.standing > LEAST_STANDING) * 1 for each in evidence]
+    counts = [np.stack([up, up * each.on_floor]) for up, each in zip(stands, evidence, strict=True)]
+    totals: dict[tuple[str, ...], Ints] = {}
+    for file, own in zip(files, counts, strict=True):
+        totals[file.skeleton.names] = totals.get(file.skeleton.names, 0) + own
     axes = []
-    for file, scores in zip(files, evidence, strict=True):
-        votes, proven = np.zeros(len(AXES)), np.zeros(len(AXES), bool)
-        for other, found in zip(files, evidence, strict=True):
-            if other is not file and other.skeleton.names == file.skeleton.names:
-                stands = found.standing > LEAST_STANDING
-                votes += stands * (1 + found.on_floor)
-                proven |= stands & found.on_floor
+    for file, scores, own in zip(files, evidence, counts, strict=True):
+        standing, on_floor = totals[file.skeleton.names] - own
+        votes = standing + on_floor
         votes[0] += 1  # Y needs no proof, and wins a tie
         usual = int(votes.argmax())
-        axes.append(scores.best(list(AXES)[usual], proven[usual]))
+        axes.append(scores.best(list(AXES)[usual], on_floor[usual] > 0))
     return axes
 
 
@@ -87,8 +90,7 @@ def _evidence(file: ImportedFile) -> _Evidence:
     legs = _legs(skeleton, joints)
     if legs is None:
         return _Evidence(np.zeros(len(AXES)), *np.zeros((2, len(AXES)), bool))
-    size = body_size(skeleton, file.clips[0].poses if file.clips else skeleton.rest[None])
-    heights = joints @ np.array(list(AXES.values())).T / size
+    heights = joints @ _DIRECTIONS.T / file.size
     lowest, hips = heights[:, ~skeleton.trunk].min(1), heights[:, legs[0]].mean(1)
     low, middle, high = np.percentile(lowest, (10, 50, 90), axis=0)
     # A swimmer or a crawler travels along its legs. So does a climber, but from a floor.
@@ -106,7 +108,7 @@ def _evidence(file: ImportedFile) -> _Evidence:
 
 def _standing(joints: Floats, hips: Ints, feet: Ints) -> Floats:
     up = unit(joints[:, hips].mean(1) - joints[:, feet].mean(1))
-    return (up @ np.array(list(AXES.values())).T > np.cos(UPRIGHT)).mean(0)
+    return (up @ _DIRECTIONS.T > np.cos(UPRIGHT)).mean(0)
 
 
 def _legs(skeleton: RestPose, joints: Floats) -> tuple[Ints, Ints] | None:

@@ -15,8 +15,9 @@ from .. import actions, transforms
 from ..channels import bone_track, keep_length, write_track
 from ..retargeting.sources import FIRST_FRAME
 from ..rigs.bases import channels_for
+from ..rigs.reading import read_bones
 from ..transforms import world_matrix
-from .reading import SAME_TIME, read_skeleton, uniform_scale
+from .reading import SAME_TIME, rest_pose, uniform_scale
 
 STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding error
 
@@ -35,7 +36,7 @@ class Clip:
     name: str
     times: Floats  # (frames,) seconds
     location: Floats  # (frames, bones, 3)
-    rotation: Floats  # (frames, bones, 4)
+    rotation: Floats  # (frames, bones, 4) with no change of sign
     scale: Floats  # (frames, bones, 3)
 
 
@@ -51,7 +52,7 @@ def read_target(armature: Object, authored_axes: bool, *, imported: bool) -> Tar
         if uniform_scale(placement) < 0:
             placement[:3, 0] *= -1
         placement = without_stretch(placement)
-    skeleton = read_skeleton(armature, placement, authored_axes)
+    skeleton = rest_pose(armature, read_bones(armature, placement), authored_axes)
     body = skeleton.size / size
     return Target(skeleton, placement, same_skeleton.NEGLIGIBLE * body)
 
@@ -68,8 +69,8 @@ def to_clip(name: str, times: Floats, poses: Floats, armature: Any, target: Targ
 
 def moving_channels(clips: list[Clip], target: Target) -> tuple[Bools, Bools]:
     """The bones whose location, and whose scale, leaves rest in any of the clips."""
-    moved = [np.abs(clip.location).max((0, 2)) > target.tolerance for clip in clips]
-    resized = [np.abs(clip.scale - 1).max((0, 2)) > STILL for clip in clips]
+    moved = [np.abs(clip.location).max(0).max(1) > target.tolerance for clip in clips]
+    resized = [np.abs(clip.scale - 1).max(0).max(1) > STILL for clip in clips]
     return np.any(moved, 0), np.any(resized, 0)
 
 
@@ -83,7 +84,9 @@ def write_clip(
     frames = np.where(np.abs(frames - frames.round()) < SAME_TIME / 2, frames.round(), frames)
     for index, name in enumerate(target.skeleton.names):
         mode = armature.pose.bones[name].rotation_mode
-        rotation = transforms.from_quaternion(clip.rotation[:, index].astype(float), mode)
+        rotation = clip.rotation[:, index]
+        if mode != "QUATERNION":
+            rotation = transforms.from_quaternion(rotation.astype(float), mode)
         channels = (
             ("location", clip.location[:, index], target.tolerance),
             (transforms.rotation_channel(mode), rotation, STILL),
@@ -91,8 +94,9 @@ def write_clip(
         )
         for bones, (channel, values, tolerance) in zip(keyed, channels, strict=True):
             if bones[index]:
+                values = np.asfortranarray(values)  # each curve in one piece, for speed
                 if np.ptp(values, axis=0).max() <= tolerance:
-                    values = np.broadcast_to(values[0], values.shape)
+                    values = values[:1]
                 write_track(action, armature, bone_track(name, channel, values), frames)
     keep_length(action, frames)
     return action
