@@ -1,7 +1,5 @@
 """Keeps hands and a tail out of the floor, where they are longer than the source's."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..arrays import Floats, dot
@@ -28,28 +26,21 @@ def lift_hand(target: BodyMotion, arm: Limb, floor: Floats, rate: float) -> None
 
 def lowest_of_hand(motion: BodyMotion, arm: Limb) -> Floats:
     """The height (frames,) of a hand's lowest joint or skin."""
-    return np.asarray(_points(motion, arm.bones[arm.bones.index(arm.end) :])[..., 2].min(1))
+    return motion.lowest(arm.bones[arm.bones.index(arm.end) :])
 
 
 def lift_tail(target: BodyMotion, rate: float) -> None:
     """Swings a tail back and up from its root, as far as clears the floor."""
     chains = target.stance.chains
-    if not chains.tail or (points := _points(target, chains.tail))[..., 2].min() >= 0:
+    if not chains.tail or target.lowest(chains.tail).min() >= 0:
         return
+    points = np.hstack([target.points(bone, target.stance.hulls[bone]) for bone in chains.tail])
     root, axis = target.heads[:, chains.tail[0], None], target.turns[:, chains.pelvis, :, 0]
     ups = turns.about(axis[:, None], _TAIL_ANGLES)[..., 2, :]  # (frames, angles, 3)
     lowest = root[..., 2] + dot(ups[:, :, None], (points - root)[:, None]).min(-1)
     cost = np.maximum(-lowest, 0) / target.stance.leg_length
     angle = _TAIL_ANGLES[(cost + _WORTHWHILE * _TAIL_ANGLES / _TAIL_ANGLES[-1]).argmin(1)]
     target.rotate(chains.tail[0], turns.about(axis, _eased(angle, _TAIL_EASE * rate)))
-
-
-def _points(motion: BodyMotion, bones: Sequence[int]) -> Floats:
-    """(frames, n, 3) the joints and the outermost skin of some bones."""
-    stance = motion.stance
-    return np.hstack(
-        [motion.points(at, np.vstack([stance.heads[at], stance.outline(at)])) for at in bones]
-    )
 
 
 def _eased(amounts: Floats, frames: float) -> Floats:

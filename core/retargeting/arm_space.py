@@ -37,16 +37,14 @@ def needed_widening(
     if at_wrist:
         angles, pivot = _WRIST_ANGLES, seen.heads[:, arm.end, None, None]
         points, margins = points[:, _HAND:], margins[_HAND:]
-    swings = turns.about(_outward_axis(seen, arm, side)[:, None], angles)
-    points = pivot + (points[:, None] - pivot) @ turns.inverse(swings)  # (frames, angles, n, 3)
-
-    depth = np.zeros(points.shape[:2])
-    for bone in body:
-        support = ((stance.outline(bone) - stance.heads[bone]) @ DIRECTIONS.T).max(0)
-        local = (points - seen.heads[:, bone, None, None]) @ seen.turns[:, bone, None]
-        outside_by = (DIRECTIONS @ local.reshape(-1, 3).T - support[:, None]).max(0)
-        depth = np.maximum(depth, (margins - outside_by.reshape(local.shape[:3])).max(-1))
-    best = angles[(depth / stance.leg_length + _WORTHWHILE * angles / angles[-1]).argmin(1)]
+    # Most frames are clear as they are, so only the others are tried at every angle.
+    best = np.zeros(len(points))
+    if (sunk := _depth(seen, body, points[:, None], margins)[:, 0] > 0).any():
+        seen, pivot = seen.pick(sunk), pivot[sunk]
+        swings = turns.about(_outward_axis(seen, arm, side)[:, None], angles)
+        tried = pivot + (points[sunk, None] - pivot) @ turns.inverse(swings)
+        depth = _depth(seen, body, tried, margins) / stance.leg_length
+        best[sunk] = angles[(depth + _WORTHWHILE * angles / angles[-1]).argmin(1)]
     reach = round(_HOLD * rate / step)
     held = blur(around(best, reach).max(-1), reach / 2)
     return np.interp(np.arange(count), np.arange(0, count, step), held)
@@ -58,6 +56,20 @@ def widen(
     if angle.any():
         bone = arm.end if at_wrist else arm.upper[0]
         motion.rotate(bone, turns.about(_outward_axis(motion, arm, side), angle))
+
+
+def _depth(motion: BodyMotion, body: list[int], points: Floats, margins: Floats) -> Floats:
+    """How far any of the points (frames, angles, n, 3) is within its margin of the body's skin."""
+    stance, frames = motion.stance, len(points)
+    offsets = points.reshape(frames, -1, 3) - motion.heads[:, body, None].swapaxes(0, 1)
+    local = (offsets @ motion.turns[:, body].swapaxes(0, 1)).reshape(len(body), -1, 3)
+    supports = ((stance.hulls[body, 1:] - stance.heads[body, None]) @ DIRECTIONS.T).max(1)
+    outside_by = [
+        (DIRECTIONS @ each.T - support[:, None]).max(0)
+        for each, support in zip(local, supports, strict=True)
+    ]
+    nearest = np.min(outside_by, axis=0).reshape(points.shape[:3])
+    return np.maximum((margins - nearest).max(-1), 0)
 
 
 def _outward_axis(motion: BodyMotion, arm: Limb, side: int) -> Floats:

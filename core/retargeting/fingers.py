@@ -38,19 +38,19 @@ def transfer_fingers(
             target.turns[:, list(our_digit[:_PHALANGES])] = shown @ turns.inverse(wanted)
 
 
-def relax_fingers(target: BodyMotion, arm: Limb, hand: Floats, side: int) -> None:
-    """Curls the fingers a little. `side` is 1 for the left hand and -1 for the right."""
-    stance, palm = target.stance, hand * (side, 1, 1)  # X points out of the palm
-    carried = target.turns[:, arm.end, None]
+def relaxed_fingers(stance: Stance, arm: Limb, hand: Floats, side: int) -> dict[int, Floats]:
+    """Each phalanx's turn (3, 3) from the hand that curls it a little. The left `side` is 1."""
+    palm, relaxed = hand * (side, 1, 1), {}  # X points out of the palm
     for at, finger in enumerate(arm.digits):
         directions = _directions(stance, finger)
         curl = _RELAXED_CURL[: len(directions)] * (1 + _MORE_CURL * at / len(arm.digits))
         spread = np.full(len(curl), 0.4 * dot(directions[0], palm[:, 2]))
         wanted = np.column_stack([np.sin(curl), np.cos(curl), spread]) @ palm.T
-        target.turns[:, list(finger[:_PHALANGES])] = carried @ turns.swing(directions, wanted)
+        relaxed.update(zip(finger[:_PHALANGES], turns.swing(directions, wanted), strict=True))
     if arm.thumb:
         closing = turns.swing(_directions(stance, arm.thumb).mean(0), palm @ _RELAXED_THUMB, 0.5)
-        target.turns[:, list(arm.thumb[:_PHALANGES])] = carried @ closing
+        relaxed.update(dict.fromkeys(arm.thumb[:_PHALANGES], closing))
+    return relaxed
 
 
 def posed_bones(arm: Limb) -> list[int]:

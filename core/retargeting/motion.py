@@ -1,5 +1,6 @@
 """A body's motion as each bone's rotation from the stance, which leaves bone axes out of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +30,13 @@ class BodyMotion:
         turned = (self.turns[:, bone].reshape(-1, 3) @ offsets.T).reshape(len(self.heads), 3, -1)
         return self.heads[:, bone, None] + turned.swapaxes(1, 2)
 
+    def lowest(self, bones: Sequence[int]) -> Floats:
+        """The height (frames,) of the lowest joint or skin of some bones."""
+        chosen = list(bones)
+        offsets = self.stance.hulls[chosen] - self.stance.heads[chosen, None]
+        rises = offsets @ self.turns[:, chosen, 2].transpose(1, 2, 0)  # (bones, n, frames)
+        return (self.heads[:, chosen, 2].T + rises.min(1)).min(0)
+
     def joints(self, limb: Limb) -> Floats:
         """As `Stance.joints`: (frames, 3, 3)."""
         joints = self.heads[:, [limb.upper[0], limb.lower[0], limb.end]]
@@ -53,19 +61,23 @@ class BodyMotion:
     def rotate(self, bone: int, rotation: Floats) -> None:
         """Rotates (frames, 3, 3) a bone and all below it about the bone's head."""
         moved, pivot = self.stance.chains.below(bone), self.heads[:, bone, None].copy()
-        self.turns[:, moved] = rotation[:, None] @ self.turns[:, moved]
+        # Side by side, all the bones' matrices take one product a frame.
+        wide = self.turns[:, moved].swapaxes(1, 2)
+        turned = rotation @ wide.reshape(len(rotation), 3, -1)
+        self.turns[:, moved] = turned.reshape(wide.shape).swapaxes(1, 2)
         self.heads[:, moved] = pivot + (self.heads[:, moved] - pivot) @ turns.inverse(rotation)
 
-    def pick(self, frames: slice) -> "BodyMotion":
+    def pick(self, frames: slice | Bools) -> "BodyMotion":
         return replace(self, turns=self.turns[frames], heads=self.heads[frames])
 
     def in_armature(self) -> Floats:
         """The bones' rigid matrices (frames, bones, 4, 4) in armature space."""
         stance = self.stance
+        place = np.linalg.inv(stance.bones.home) @ stance.place
         matrices = np.zeros((*self.heads.shape[:2], 4, 4))
-        matrices[..., :3, :3] = self.turns @ stance.pose[:, :3, :3]
-        matrices[..., :3, 3], matrices[..., 3, 3] = self.heads, 1
-        return np.linalg.inv(stance.bones.home) @ stance.place @ matrices
+        matrices[..., :3, :3] = turns.product(place[:3, :3], self.turns, stance.pose[:, :3, :3])
+        matrices[..., :3, 3], matrices[..., 3, 3] = self.heads @ place[:3, :3].T + place[:3, 3], 1
+        return matrices
 
 
 def standing(stance: Stance, frames: int) -> BodyMotion:
@@ -77,9 +89,9 @@ def standing(stance: Stance, frames: int) -> BodyMotion:
 
 def motion_of(stance: Stance, poses: Floats) -> BodyMotion:
     """From matrices (frames, bones, 4, 4) in character space."""
-    poses = np.linalg.inv(stance.place) @ poses
-    from_stance = axes_of(poses) @ turns.inverse(axes_of(stance.pose))
-    return BodyMotion(stance, from_stance, poses[..., :3, 3])
+    axes, origin = stance.place[:3, :3], stance.place[:3, 3]
+    from_stance = turns.product(axes.T, axes_of(poses), turns.inverse(axes_of(stance.pose)))
+    return BodyMotion(stance, from_stance, (poses[..., :3, 3] - origin) @ axes)
 
 
 def extended(motion: BodyMotion, margin: int) -> BodyMotion | None:

@@ -54,7 +54,7 @@ class Retargeter:
             if theirs and ours and not target.chains.four_legged
         ]
         self._root = _floor_root(source, self._clips), _floor_root(target, None)
-        self._pairs: dict[int, int] = {}
+        self._pairs: dict[int, int] = {}  # `_other_bones` poses the target without any
         self._pairs = self._other_bones(pairs or {})
 
     @cached_property
@@ -134,6 +134,15 @@ class Retargeter:
         ]
 
     @cached_property
+    def _relaxed(self) -> dict[int, dict[int, Floats]]:
+        """Each arm's `relaxed_fingers`, by its place among the limbs."""
+        return {
+            at: fingers.relaxed_fingers(self.target, limb, self._axes[at][1].end, side)
+            for at, (_, limb, side) in enumerate(self._limbs)
+            if limb in self.target.chains.arms
+        }
+
+    @cached_property
     def _chain_bones(self) -> list[int]:
         """The target's bones that a chain's rule turns."""
         chains = self.target.chains
@@ -151,14 +160,16 @@ class Retargeter:
         target.follow(posed)
         match_lean(source, target)
         level_hips(source, target)
-        for at, (theirs, ours, side) in enumerate(self._limbs):
+        for at, (theirs, ours, _) in enumerate(self._limbs):
             their_axes, our_axes = self._axes[at]
             transfer_limb(source, theirs, their_axes, target, ours, our_axes)
             if ours.end < 0:
                 continue
             animated = self._copy or self._moves_digits(theirs)
-            if ours in self.target.chains.arms:
-                fingers.relax_fingers(target, ours, our_axes.end, side)
+            if at in self._relaxed:
+                hand = target.turns[:, ours.end].reshape(-1, 3)
+                for bone, turn in self._relaxed[at].items():
+                    target.turns[:, bone] = (hand @ turn).reshape(-1, 3, 3)
                 if animated:
                     fingers.transfer_fingers(
                         source, theirs, their_axes.end, target, ours, our_axes.end

@@ -66,11 +66,20 @@ class Stance:
         inside = self.chains.below(self.chains.hips[0])
         return [bone for bone in np.argsort(depths, kind="stable").tolist() if inside[bone]]
 
+    @cached_property
+    def hulls(self) -> Floats:
+        """(bones, n, 3) each bone's head, then its `outline` or, with none, its head again."""
+        heads = self.heads[:, None]
+        if self.skin is None:
+            return heads
+        outlines = transform(self.pose[:, None], self.skin.points)
+        return np.hstack([heads, np.where(self.skin.covered[:, None, None], outlines, heads)])
+
     def outline(self, bone: int) -> Floats:
         """The outermost points (n, 3) of the skin that a bone moves. There may be none."""
         if self.skin is None or not self.skin.covered[bone]:
             return np.empty((0, 3))
-        return transform(self.pose[bone], self.skin.points[bone])
+        return self.hulls[bone, 1:]
 
     def joints(self, limb: Limb) -> Floats:
         """A limb's three main joints (3, 3). With no hand or foot, the last is where it ends."""
@@ -171,10 +180,9 @@ def _placed(stance: Stance) -> Stance:
     """Moved from character space into stance space."""
     legs = np.array([stance.joints(limb) for limb in stance.standing_limbs])
     up, across = unit((legs[:, 0] - legs[:, 2]).mean(0)), legs[0, 0] - legs[1, 0]
-    upright = up[2] > np.cos(_STOOPED)
-    if not upright:  # It lies at rest, as when a file's Y is up and its clips stand it up.
-        up = np.eye(3)[np.abs(up).argmax()] * np.sign(up[np.abs(up).argmax()])
-    up = UP if upright else up
+    upright, nearest = up[2] > np.cos(_STOOPED), np.abs(up).argmax()
+    # It may lie at rest, as when a file's Y is up and its clips stand it up.
+    up = UP if upright else np.eye(3)[nearest] * np.sign(up[nearest])
     across = unit(across - up * dot(across, up))
     axes = np.stack([across, cross(up, across), up], axis=-1)
     place = compose(legs[:2, 0].mean(0), quat.from_matrix(axes))

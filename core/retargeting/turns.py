@@ -16,6 +16,17 @@ def apply(turns: Floats, vectors: Floats) -> Floats:
     return dot(turns, vectors[..., None, :])
 
 
+def product(before: Floats, turns: Floats, after: Floats) -> Floats:
+    """`before @ turns @ after` for (3, 3), (frames, bones, 3, 3) and (bones, 3, 3).
+
+    It is one tall product a bone, which is far quicker than two stacks of small ones.
+    """
+    frames, bones = turns.shape[:2]
+    both = np.einsum("ij,bkl->bjkil", before, after).reshape(bones, 9, 9)
+    rows = turns.swapaxes(0, 1).reshape(bones, frames, 9)
+    return (rows @ both).reshape(bones, frames, 3, 3).swapaxes(0, 1)
+
+
 def about(axis: Floats, angle: Floats | float) -> Floats:
     return quat.to_matrix(quat.from_rotation_vector(axis * np.asarray(angle)[..., None]))
 

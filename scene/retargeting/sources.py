@@ -68,11 +68,11 @@ def bare_bones(names: Sequence[str], parents: Ints, rest: Floats, lengths: Float
 def armature_source(character: Character, actions: Sequence[Action]) -> Job[Source]:
     """Some of a character's actions, sampled on their own frames."""
     armature, listed = character.armature, dict(listed_clips(character))
-    rig, binding = read_rig(character, [read_curves(action, armature) for action in actions])
+    read = [read_curves(action, armature) for action in actions]
+    rig, binding = read_rig(character, read)
     clips = []
-    for index, action in enumerate(actions):
+    for index, (action, curves) in enumerate(zip(actions, read, strict=True)):
         yield Progress(index / len(actions), f"Reading {action.name}")
-        curves = read_curves(action, armature)
         clips.append(_sampled(character, action, listed.get(action), curves, rig, binding))
     skin, parts = read_skin(character, rig), stored_parts(character, rig)
     return Source(
