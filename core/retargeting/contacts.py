@@ -134,7 +134,7 @@ def hold_contacts(target: BodyMotion, footing: Footing, scale: float, rate: floa
     for at, limb in enumerate(limbs):
         reach_to(target, limb, wanted[:, at])
         # IK has turned the shin, and a thick one may now be in the floor.
-        depth = np.maximum(-sole_of(stance, limb).track(target)[0] - 2 * _SINK * size, 0)
+        depth = np.maximum(-sole_of(stance, limb).lowest(target) - 2 * _SINK * size, 0)
         if depth.any():
             depth = fit(depth, 1.0, step_weights=still[:, at] * (_STILL_HOLD * rate) ** 2)
             reach_to(target, limb, wanted[:, at] + np.outer(depth, UP))
@@ -146,10 +146,12 @@ def _level_foot(target: BodyMotion, limb: Limb, room: Floats, rate: float) -> No
         return
     sole, standing = sole_of(target.stance, limb), target.stance.heads[limb.end, 2]
     for _ in range(2):
-        rise = target.heads[:, limb.end, 2] - sole.track(target)[0] - standing
+        rise = target.heads[:, limb.end, 2] - sole.lowest(target) - standing
         tilt = turns.angle_between(target.turns[:, limb.end, :, 2], UP)
         share = np.maximum(1 - room / np.maximum(rise, 1e-9), 0)
         share *= 1 - smoothstep((tilt - _STEEPEST[0]) / (_STEEPEST[1] - _STEEPEST[0]))
+        if not share.any():
+            return
         share = blur(share, _SOLE_EASE * rate)
         bones = [limb.end, *(toe[0] for toe in limb.digits)]
         shown = target.turns[:, bones]

@@ -40,7 +40,8 @@ def transfer_fingers(
 
 def relaxed_fingers(stance: Stance, arm: Limb, hand: Floats, side: int) -> dict[int, Floats]:
     """Each phalanx's turn (3, 3) from the hand that curls it a little. The left `side` is 1."""
-    palm, relaxed = hand * (side, 1, 1), {}  # X points out of the palm
+    palm = hand * (side, 1, 1)  # X points out of the palm
+    relaxed: dict[int, Floats] = {}
     for at, finger in enumerate(arm.digits):
         directions = _directions(stance, finger)
         curl = _RELAXED_CURL[: len(directions)] * (1 + _MORE_CURL * at / len(arm.digits))

@@ -68,10 +68,10 @@ class Retargeter:
         rig_parents = stance.bones.parents_among(stance.bones.visible)
         return posed | ((chains.parents != rig_parents) & (chains.parents >= 0))
 
-    def poses(self, clip: Clip, arm_space: float = 0.0) -> Floats:
+    def poses(self, clip: Clip, widening: float = 0.0) -> Floats:
         """The target's matrices (frames, bones, 4, 4) in armature space.
 
-        `arm_space` is an angle to add to what the arms need.
+        `widening` is an angle to add to what the arms need.
         """
         source, rate = motion_of(self.source, clip.poses), clip.rate
         margin = round(_LOOP_MARGIN * rate)
@@ -82,7 +82,7 @@ class Retargeter:
         self._carry(source, target, footing)
         if not self._copy:
             contacts.hold_contacts(target, footing, self.scale, rate)
-        self._widen_arms(source, target, rate, arm_space)
+        self._widen_arms(source, target, rate, widening)
         if not self._copy:
             self._lift_hands(source, target, footing, rate)
             above_floor.lift_tail(target, rate)
@@ -209,7 +209,7 @@ class Retargeter:
         target.heads[:] += (wanted - target.middle(self.target.chains.legs))[:, None]
         if self._copy and footing.planted.any():
             limbs = self.target.standing_limbs
-            lowest = [sole_of(self.target, limb).track(target)[0] for limb in limbs]
+            lowest = [sole_of(self.target, limb).lowest(target) for limb in limbs]
             target.heads[..., 2] -= np.median(np.column_stack(lowest)[footing.planted > 0])
 
     def _widen_arms(
@@ -245,9 +245,8 @@ class Retargeter:
         if self._copy:
             source = standing(self.source, 1)
             target = self._turned(source, None)
-            target.heads[:] += self.scale * source.middle(self.source.chains.legs) - target.middle(
-                self.target.chains.legs
-            )
+            hips = self.scale * source.middle(self.source.chains.legs)
+            target.heads[:] += hips - target.middle(self.target.chains.legs)
             ends = self.scale * np.stack([self.source.heads, self.source.tails], axis=1)[theirs]
             for bone in free:
                 ours = target.points(

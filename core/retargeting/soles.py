@@ -23,13 +23,21 @@ class Sole:
     shin: int = -1  # a bone among those, whose skin the `foot` moves a little too
     foot: int = -1
 
-    def track(self, motion: BodyMotion) -> tuple[Floats, Complexes]:
-        """The lowest point's height (frames,), and how far the bearing part slides to the next."""
+    def _moved(self, motion: BodyMotion) -> Floats:
+        """All the points, (frames, n, 3)."""
         moved = {bone: motion.points(bone, each) for bone, each in self.points.items()}
         if self.shin in moved:
             with_foot = motion.points(self.foot, self.points[self.shin])
             moved[self.shin] += _SHARED_SKIN * (with_foot - moved[self.shin])
-        points = np.concatenate(list(moved.values()), axis=1)
+        return np.concatenate(list(moved.values()), axis=1)
+
+    def lowest(self, motion: BodyMotion) -> Floats:
+        """The lowest point's height (frames,)."""
+        return np.asarray(self._moved(motion)[..., 2].min(1))
+
+    def track(self, motion: BodyMotion) -> tuple[Floats, Complexes]:
+        """That height, and how far the bearing part slides from each frame to the next."""
+        points = self._moved(motion)
         lowest = points[..., 2].min(1)
         above = (points[..., 2] - lowest[:, None]) / motion.stance.leg_length
         weights = np.exp(-(above[1:] + above[:-1]) / (2 * _BEARING)) + 1e-30

@@ -20,8 +20,8 @@ _MOST_LEVELLED = np.radians(15)
 def transfer_trunk(source: BodyMotion, target: BodyMotion) -> None:
     theirs, ours = source.stance.chains, target.stance.chains
     target.turns[:, list(ours.hips)] = source.turns[:, theirs.pelvis, None]
-    transfer_chain(source, (theirs.pelvis, *theirs.spine), target, (ours.pelvis, *ours.spine))
-    transfer_chain(source, (theirs.pelvis, *theirs.tail), target, (ours.pelvis, *ours.tail))
+    _transfer_chain(source, (theirs.pelvis, *theirs.spine), target, (ours.pelvis, *ours.spine))
+    _transfer_chain(source, (theirs.pelvis, *theirs.tail), target, (ours.pelvis, *ours.tail))
     if theirs.tail and ours.tail:  # One is modelled straight out, and another hanging.
         ways = [
             np.diff(each.stance.heads[[tail[0], tail[-1]]], axis=0)[0]
@@ -32,17 +32,17 @@ def transfer_trunk(source: BodyMotion, target: BodyMotion) -> None:
         (chains.chest, *(bone for bone in (*chains.neck, chains.head) if bone >= 0))
         for chains in (theirs, ours)
     )
-    transfer_chain(source, next(necks), target, next(necks))
+    _transfer_chain(source, next(necks), target, next(necks))
     for at, (their_limb, our_limb) in enumerate(zip(theirs.limbs, ours.limbs, strict=True)):
         if their_limb and our_limb:
             their_start, our_start = (c.pelvis if at < 2 else c.chest for c in (theirs, ours))
             their_bones, our_bones = their_limb.girdle, our_limb.girdle
             if ours.four_legged:  # Both stand as they rest, but their joints seldom correspond.
                 their_bones, our_bones = their_limb.bones, our_limb.bones
-            transfer_chain(source, (their_start, *their_bones), target, (our_start, *our_bones))
+            _transfer_chain(source, (their_start, *their_bones), target, (our_start, *our_bones))
 
 
-def transfer_chain(
+def _transfer_chain(
     source: BodyMotion, theirs: Sequence[int], target: BodyMotion, ours: Sequence[int]
 ) -> None:
     """Spreads one chain's rotations over another. Each starts with the bone that it hangs from."""

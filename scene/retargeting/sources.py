@@ -1,8 +1,8 @@
 """Clips on their own skeleton, ready to be retargeted: another armature's, or the starter clips."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -68,25 +68,32 @@ def bare_bones(names: Sequence[str], parents: Ints, rest: Floats, lengths: Float
 def armature_source(character: Character, actions: Sequence[Action]) -> Job[Source]:
     """Some of a character's actions, sampled on their own frames."""
     armature, listed = character.armature, dict(listed_clips(character))
-    read = [read_curves(action, armature) for action in actions]
-    rig, binding = read_rig(character, read)
+    read = {action: read_curves(action, armature) for action in actions}
+    rig, binding = read_rig(character, list(read.values()))
     clips = []
-    for index, (action, curves) in enumerate(zip(actions, read, strict=True)):
-        yield Progress(index / len(actions), f"Reading {action.name}")
+    for index, (action, curves) in enumerate(read.items()):
+        yield Progress(index / len(read), f"Reading {action.name}")
         clips.append(_sampled(character, action, listed.get(action), curves, rig, binding))
     skin, parts = read_skin(character, rig), stored_parts(character, rig)
-    return Source(
-        f'"{armature.name}"', rig, skin, clips, parts, partial(surveyed_clips, character, rig)
-    )
+    more_clips = cache(partial(surveyed_clips, character, rig, read))
+    return Source(f'"{armature.name}"', rig, skin, clips, parts, more_clips)
 
 
-def surveyed_clips(character: Character, bones: Bones) -> list[Clip]:
-    """Some of a character's clips, locomotion first, in the character space of `bones`."""
+def surveyed_clips(
+    character: Character, bones: Bones, known: Mapping[Action, Curves]
+) -> list[Clip]:
+    """Some of a character's clips, locomotion first, in the character space of `bones`.
+
+    `known` actions need not be read again.
+    """
     listed = dict(listed_clips(character))
     actions = sorted(listed, key=lambda action: bool(other_activity(words(action.name))))
     if not actions:
         return []
-    read = {each: read_curves(each, character.armature) for each in actions[:_SURVEYED_CLIPS]}
+    read = {
+        each: known.get(each) or read_curves(each, character.armature)
+        for each in actions[:_SURVEYED_CLIPS]
+    }
     rig, binding = read_rig(character, list(read.values()))
     clips = (
         _sampled(character, each, listed[each], read[each], rig, binding).clip for each in read

@@ -44,7 +44,7 @@ class Target:
         return read_skin(self.character, self.bones)
 
     def stance(self, chosen: Parts) -> Stance:
-        clips = partial(surveyed_clips, self.character, self.bones)
+        clips = partial(surveyed_clips, self.character, self.bones, {})
         return find_stance(self.bones, self.skin, clips, chosen, self.subject)
 
     def detected_parts(self) -> Parts:
