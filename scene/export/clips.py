@@ -26,8 +26,10 @@ from ..rigs.evaluation import evaluating
 from ..rigs.reading import armature_world, read_rig
 from ..settings import decided
 from ..transforms import world_matrix
+from .contents import ExportInput, find_export_input
 from .formats import Animation
-from .sampling import ExportInput, Poses, evaluate, find_export_input, motion_and_skins
+from .motion import motion_and_skins
+from .sampling import Poses, evaluate
 from .writing import ExportFile
 
 _RATES = (1, 120)  # frames a second that a file may have

@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...core.conversion.game_skeleton import GameSkeleton
 from ..scratch import free_name, temporary
-from .sampling import Skin
+from .motion import Skin
 
 
 def add_skin(

@@ -10,8 +10,10 @@ from ...core.conversion.game_skeleton import game_skeleton
 from ...core.jobs import Job, Progress, part
 from ..character import frame_rate
 from ..scratch import set_for_now
+from .contents import find_export_input
 from .formats import Animation
-from .sampling import evaluate, find_export_input, motion_and_skins
+from .motion import motion_and_skins
+from .sampling import evaluate
 from .timeline import find_timeline
 from .writing import ExportFile
 

@@ -114,11 +114,10 @@ def find_timeline(objects: list[Object]) -> Timeline:
     first, last = math.floor(spans.min() + _FRAME_NOISE), math.ceil(spans.max() - _FRAME_NOISE)
     steps = {step for each in played for step in each.footsteps()}
     take = load_take(main.action)
-    root = take.frames if take else None
     return Timeline(
         name=main.strip.name if main.strip else main.action.name,
         frames=range(first, max(last, first + 1) + 1),
-        baked=GroundTransform(root.position, root.yaw).pick([0, -1]) if root else None,
+        baked=take.frames.root.pick([0, -1]) if take else None,
         loops=main.loops and np.allclose(main.span, (spans.min(), spans.max())),
         footsteps=sorted(steps, key=lambda step: (step.frame, step.bone)),
     )

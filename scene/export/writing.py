@@ -12,7 +12,7 @@ from ...core.output_file import check_writable, whole_file
 from ..scratch import as_current, scratch_scene, unkeyed_poses_kept
 from . import formats
 from .armature import add_armature
-from .sampling import Skin
+from .motion import Skin
 from .skins import add_skin
 
 ENGINES = ("GODOT", "UNITY", "UNREAL")

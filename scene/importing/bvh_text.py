@@ -10,10 +10,10 @@ import numpy as np
 
 from ...core.arrays import Floats, length
 from .files import refusal
+from .naming import LONGEST_NAME
 
 RATE_TOLERANCE = 4e-4  # a share of the rate; under half the gap between 29.97 and 30
 NO_POSITION = 0.05  # of a joint's offset: position channels that stay so small add to it
-_LONGEST_NAME = 63  # bytes. Blender would cut a longer one, even within a letter.
 _BROADCAST_RATES = tuple(rate / 1.001 for rate in (24, 30, 60, 120))
 _USUAL_RATES = (24, 25, 30, 50, 60, 90, 100, 120, 240)
 _POSITIONS = [f"{axis}position" for axis in "xyz"]
@@ -123,7 +123,7 @@ def _hierarchy(text: str) -> tuple[list[str], list[_Joint]]:
         if keyword not in ("ROOT", "JOINT", "END"):
             raise ValueError(f'"{word[:20]}" is out of place')
         name = "_".join(iter(words.__next__, "{"))
-        name = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
+        name = name.encode()[:LONGEST_NAME].decode(errors="ignore")  # Blender might split a letter
         if next(words).upper() != "OFFSET":
             raise ValueError(f'joint "{name[:40]}" has no OFFSET')
         offset = [_number(next(words).replace(",", ".")) for _ in range(3)]

@@ -14,8 +14,8 @@ from ...core.rigs.matrices import absolute, decompose, relative
 from ...core.rigs.rig import compose
 from ...core.rigs.same_skeleton import SAME_SIZE
 from ..retargeting.origins import FILE, Origin
-from ..retargeting.sources import FIRST_FRAME, Source, SourceClip, bare_bones
-from .reading import SAME_TIME, ImportedClip, ImportedFile
+from ..retargeting.sources import Source, SourceClip, bare_bones
+from .imported_file import ImportedClip, ImportedFile, frames_at
 
 _SLOWEST_RATE = 20  # frames a second: keys sparser than this, or uneven, are sampled anew
 
@@ -59,8 +59,7 @@ def _source(files: list[tuple[ImportedFile, Sequence[str]]], frame_rate: float) 
     for file, names in files:
         for name, read in zip(names, file.clips, strict=True):
             times, poses = _evenly(read, skeleton.parents, frame_rate)
-            frames = FIRST_FRAME + times * frame_rate
-            frames = np.where(np.abs(frames - frames.round()) < SAME_TIME, frames.round(), frames)
+            frames = frames_at(times, frame_rate)
             clip = Clip(poses, (len(times) - 1) / times[-1])
             origin = Origin(FILE, str(file.path), read.title)
             clips.append(SourceClip(name, clip, frames, frame_rate, origin))

@@ -22,11 +22,12 @@ from ..retargeting.job import retarget_clips
 from . import transaction, writing
 from .files import clip_files, refusal
 from .foreign import foreign_sources, is_a_body
+from .imported_file import ImportedFile
 from .loading import load, needs_bones
 from .naming import clip_name
 from .new_character import make_character
 from .pairing import have_other_proportions, pair_bones
-from .reading import ImportedFile, main_armature, read_file
+from .reading import main_armature, read_file
 from .units import Unit, choose_unit
 from .up_axis import USUAL, rest_turn, up_axes, upright_turn
 
@@ -285,6 +286,7 @@ def _not_retargeted(file: str, armature: Object, error: Exception) -> MotionMatc
 
 
 def _escaped(text: str) -> str:
+    """Text that can be part of a sentence in `Notes`."""
     return text.replace("{", "{{").replace("}", "}}")
 
 

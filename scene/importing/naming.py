@@ -8,14 +8,14 @@ _SAYS_NOTHING = re.compile(
     r"|(armature)?(action)?|scene|root|motion|clip|default|untitled)[\W_]*[\d.]*",
     re.IGNORECASE,
 )
-_LONGEST_NAME = 63  # bytes; Blender 4 cuts a name off here, perhaps in the middle of a word
+LONGEST_NAME = 63  # bytes; Blender 4 cuts a name off here, perhaps in the middle of a word
 
 
 def clip_name(title: str, owner: str) -> str:
     """The descriptive part of an animation's title, or "" for one such as "Take 001"."""
     parts = [part.strip() for part in title.split("|")]
     parts = [part.removesuffix("-loop") for part in parts]  # how an export tells Godot to loop
-    if len(parts) > 1 and len(f"{owner}|{title}".encode()) >= _LONGEST_NAME:
+    if len(parts) > 1 and len(f"{owner}|{title}".encode()) >= LONGEST_NAME:
         parts.pop()
     # Blender exports a take as "object|action"; its importer adds the layer's name after that.
     while len(parts) > 1 and without_number(parts[0]) == without_number(owner):

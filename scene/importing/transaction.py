@@ -40,7 +40,7 @@ def remove_unused(ids: set[int], kept: Iterable[Object]) -> None:
         bpy.data.batch_remove(unused)
 
 
-def set_mode(mode: Any) -> None:
+def _set_mode(mode: Any) -> None:
     view_layer: Any = bpy.context.view_layer
     active = view_layer.objects.active
     operator: Any = bpy.ops.object.mode_set
@@ -48,7 +48,7 @@ def set_mode(mode: Any) -> None:
         operator(mode=mode)
 
 
-def select_only(objects: Iterable[Object], active: Object | None) -> None:
+def _select_only(objects: Iterable[Object], active: Object | None) -> None:
     view_layer: Any = bpy.context.view_layer
     view_layer.update()
     chosen = set(objects)
@@ -85,25 +85,25 @@ class ImportTransaction:
     def importing(self) -> Iterator[set[int]]:
         """`adding`, with what the importers assume: object mode and a visible collection."""
         view_layer: Any = bpy.context.view_layer
-        set_mode("OBJECT")
-        select_only((), None)
+        _set_mode("OBJECT")
+        _select_only((), None)
         collection = view_layer.active_layer_collection
         view_layer.active_layer_collection = view_layer.layer_collection
         try:
             with self.adding() as added:
                 yield added
         finally:
-            set_mode("OBJECT")
+            _set_mode("OBJECT")
             view_layer.active_layer_collection = collection
 
     def finish(self, armature: Object) -> None:
         """Select the armature, in the mode it was in if the user was working on it."""
-        select_only([armature], armature)
+        _select_only([armature], armature)
         if armature.session_uid in self._active:
-            set_mode(self._mode)
+            _set_mode(self._mode)
 
     def roll_back(self) -> None:
-        set_mode("OBJECT")
+        _set_mode("OBJECT")
         remove(self._added)
-        select_only(find(self._selected), next(iter(find(self._active)), None))
-        set_mode(self._mode)
+        _select_only(find(self._selected), next(iter(find(self._active)), None))
+        _set_mode(self._mode)

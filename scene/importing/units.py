@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from .files import refusal, stated_unit
-from .reading import ImportedFile
+from .imported_file import ImportedFile
 
 # Sizes are in metres, between the two joints that are furthest apart.
 PERSON = 1.6

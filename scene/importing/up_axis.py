@@ -9,7 +9,7 @@ import numpy as np
 from ...core import quat
 from ...core.arrays import Bools, Floats, Ints, length, unit
 from ...core.rigs.same_skeleton import RestPose
-from .reading import ImportedFile
+from .imported_file import ImportedFile
 
 # The file's axes, as they point once it has been read with Y up.
 AXES = {

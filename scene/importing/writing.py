@@ -13,11 +13,11 @@ from ...core.rigs.matrices import without_stretch
 from ...core.rigs.same_skeleton import RestPose
 from .. import actions, transforms
 from ..channels import bone_track, keep_length, write_track
-from ..retargeting.sources import FIRST_FRAME
 from ..rigs.bases import channels_for
 from ..rigs.reading import read_bones
 from ..transforms import world_matrix
-from .reading import SAME_TIME, rest_pose, uniform_scale
+from .imported_file import frames_at
+from .reading import rest_pose, uniform_scale
 
 STILL = 2e-5  # a smaller change of a rotation or scale channel is rounding error
 
@@ -80,8 +80,7 @@ def write_clip(
     """`keyed` tells which bones get location, rotation and scale keys."""
     action = actions.new_action(clip.name, armature)
     action[actions.FRAME_RATE_KEY] = rate
-    frames = FIRST_FRAME + clip.times * rate
-    frames = np.where(np.abs(frames - frames.round()) < SAME_TIME / 2, frames.round(), frames)
+    frames = frames_at(clip.times, rate)
     for index, name in enumerate(target.skeleton.names):
         mode = armature.pose.bones[name].rotation_mode
         rotation = clip.rotation[:, index]
