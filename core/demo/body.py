@@ -5,11 +5,11 @@ at the end.
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import quat
 from ..arrays import Bools, Floats, clamp, cross, length, unit
-from ..ground import GroundTransform, raised, to_character
+from ..ground import raised, to_character
+from ..smoothing import around
 from .footsteps import footsteps
 from .posture import Posture
 from .root_track import RootTrack
@@ -48,10 +48,9 @@ def _dip(legs: Floats, down: Bools) -> Floats:
     """
     highest = np.sqrt(np.maximum(_MAX_REACH**2 - length(legs[..., :2]) ** 2, 0))
     needed = (np.maximum(legs[..., 2] - highest, 0) * down).max(0)
-    width = 2 * _DIP_FRAMES + 1
-    widened = sliding_window_view(np.pad(needed, 2 * _DIP_FRAMES, "edge"), width).max(-1)
-    weights = np.hanning(width + 2)[1:-1]
-    return np.convolve(widened, weights / weights.sum(), "valid")
+    widened = around(needed, _DIP_FRAMES).max(-1)
+    weights = np.hanning(2 * _DIP_FRAMES + 3)[1:-1]
+    return around(widened, _DIP_FRAMES) @ (weights / weights.sum())
 
 
 def _leg(suffix: str, socket: Floats, ankle: Floats, knee_yaw: Floats) -> _Turns:
@@ -73,17 +72,16 @@ def pose(track: RootTrack, posture: Posture) -> tuple[Floats, Floats, Bools]:
     """Pose-bone locations (frames, bones, 3), quaternions (frames, bones, 4) and contacts."""
     turns = _upper_body(posture)
     hips: Floats = SKELETON.head("hips") + posture["shift"]
-    ground = GroundTransform(track.position, track.yaw)
     offsets = [SKELETON.head(f"thigh.{suffix}") - SKELETON.head("hips") for suffix, _ in SIDES]
     sockets = np.stack([quat.rotate(turns["hips"], offset) for offset in offsets])
     feet = [footsteps(track, side) for _, side in SIDES]
-    ankles = np.stack([to_character(foot.ankle, ground) for foot in feet])
+    ankles = np.stack([to_character(foot.ankle, track.root) for foot in feet])
     hips[:, 2] -= _dip(hips + sockets - ankles, np.stack([foot.down for foot in feet]))
 
     for (suffix, _), steps, socket in zip(SIDES, feet, hips + sockets, strict=True):
         foot = with_swings(steps, track, socket)
         yaw = foot.yaw - track.yaw
-        turns |= _leg(suffix, socket, to_character(foot.ankle, ground), 0.7 * yaw)
+        turns |= _leg(suffix, socket, to_character(foot.ankle, track.root), 0.7 * yaw)
         for name, pitch in (("foot", foot.pitch), ("toe", foot.pitch - foot.toe_bend)):
             turns[f"{name}.{suffix}"] = quat.from_euler(np.stack([pitch, 0 * yaw, yaw], -1), "XYZ")
     return *_channels(track, turns, hips), np.stack([foot.planted for foot in feet], -1)

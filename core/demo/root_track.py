@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Complexes, Floats
-from ..ground import FORWARD
+from ..ground import FORWARD, GroundTransform
 
 FRAME_RATE = 30
 _GRAVITY = 9.81  # m/s²
@@ -26,6 +26,10 @@ class RootTrack:
 
     def at(self, values: Floats, times: Floats) -> Floats:
         return np.interp(times, self.times, values)
+
+    @property
+    def root(self) -> GroundTransform:
+        return GroundTransform(self.position, self.yaw)
 
     @property
     def forwards(self) -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, clamp, length, runs, smoothstep, unit
-from ..ground import GroundTransform, to_character, to_world
+from ..ground import to_character, to_world
 from .footsteps import FootTrack, ankle_shift, lane
 from .root_track import RootTrack
 from .skeleton import ANKLE_HEIGHT, LEG_LENGTH, SKELETON
@@ -58,7 +58,7 @@ def _bridge(values: Floats, lift: int, land: int) -> Floats:
 
 def with_swings(foot: FootTrack, track: RootTrack, socket: Floats) -> FootTrack:
     """The foot carried between its prints by a hip `socket` (frames, 3) in the root's space."""
-    root = GroundTransform(track.position, track.yaw)
+    root = track.root
     angles = _leg_angles(to_character(foot.ankle, root) - socket)
     pointing = foot.pitch - _shin_pitch(angles)
     passing = lane(track, foot.side).real + foot.side * _BERTH - socket[:, 0]

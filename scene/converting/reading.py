@@ -1,7 +1,6 @@
 """Reads a rig for conversion. It reads all listed clips, so results do not vary with the batch."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 from bpy.types import Action
@@ -40,12 +39,15 @@ def read_conversion_skeleton(
     with evaluator(armature, rig, binding) as evaluate:
         for curves in (locomotion or clips)[:_SURVEYED_CLIPS]:
             yield Progress(0.5, f"Reading {curves.name}")
-            with suppress(*[] if curves.name in chosen else [MotionMatchingError]):
+            try:
                 start, end = curves.frame_range()
                 frames = np.linspace(start, max(end, start + 1), SURVEY_FRAMES)
                 rate = frame_rate(character.scene)
                 sampled = sample_clip(armature, rig, binding, curves, frames, rate)
                 surveys.append(survey(rig, evaluate, sampled))
+            except MotionMatchingError:
+                if curves.name in chosen:  # A faulty clip that is not converted stops nothing.
+                    raise
     facing, body = with_body(rig, surveys, chosen_feet(character), read_skin(character, rig))
     from_character = np.linalg.inv(facing.home)
     to_world = armature_world(character, binding.object_values) @ from_character

@@ -10,13 +10,13 @@ from ...core.demo.clips import DemoClip, demo_clips
 from ...core.demo.skeleton import SKELETON
 from ...core.routes.stroke import Bezier
 from ..actions import FRAME_RATE_KEY, assign, new_action
-from ..channels import bone_track, write_track
+from ..channels import bone_track, set_frame_range, write_track
 from ..character import frame_rate
 from ..drawn_paths import set_spline
+from ..retargeting.sources import FIRST_FRAME
 from ..rigs.editing import add_bones
 from .mannequin import new_mannequin
 
-_FIRST_FRAME = 1
 _TRAVELLING_BONES = ("root", "hips")
 # The curve's points, each with the offset of its forward handle, in metres.
 _PATH = (
@@ -75,12 +75,12 @@ def add_clip(armature: Object, clip: DemoClip) -> Action:
     """Write a clip as an unassigned action that plays at its true speed in the armature's scene."""
     scene = armature.users_scene[0]
     rate = frame_rate(scene)
-    frames = _FIRST_FRAME + np.arange(clip.frames) * rate / clip.frame_rate
+    frames = FIRST_FRAME + np.arange(clip.frames) * rate / clip.frame_rate
     action = new_action(clip.name, armature)
     action[FRAME_RATE_KEY] = rate
     if clip.loop:
-        action.use_frame_range = action.use_cyclic = True
-        action.frame_start, action.frame_end = frames[0], frames[-1]
+        set_frame_range(action, frames[0], frames[-1])
+        action.use_cyclic = True
     for index, name in enumerate(SKELETON.names):
         channels = {"rotation_quaternion": clip.rotations[:, index]}
         if name in _TRAVELLING_BONES:
@@ -96,9 +96,8 @@ def _units_per_metre(scene: Scene) -> float:
 
 def _add_curve(scene: Scene) -> Object:
     data = bpy.data.curves.new("Demo Path", "CURVE")
-    points, handles = np.pad(_PATH, ((0, 0), (0, 0), (0, 1))).swapaxes(0, 1) * _units_per_metre(
-        scene
-    )
+    path = np.pad(_PATH, ((0, 0), (0, 0), (0, 1))) * _units_per_metre(scene)
+    points, handles = path.swapaxes(0, 1)
     set_spline(data, Bezier(points, points - handles, points + handles))
     curve = bpy.data.objects.new("Demo Path", data)
     scene.collection.objects.link(curve)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -19,7 +19,7 @@ from ...core.takes.take import Take, recorded
 from .. import stored_take
 from ..character import armatures_of, character_of
 from ..clips import building
-from ..clips.builds import MatchingBuild
+from ..clips.builds import Build, MatchingBuild
 from ..live import session
 from ..live.matched_player import MatchedGroup
 from ..previews.preview import Draft, preview_of
@@ -98,11 +98,14 @@ def shown_take_of(anchor: Object) -> ShownTake | None:
 
 def _previewed(draft: Draft) -> ShownTake:
     build, _, solved = draft
-    names = tuple(clip.name for clip in build.library.clips)
+    shown = _from_build("Preview", solved.take, build)
+    return replace(shown, report=solved.report, route=solved.route, track=solved.track)
+
+
+def _from_build(source: str, take: Take, build: Build) -> ShownTake:
+    """Of a take whose clips count in the build's library."""
     database = build.database if isinstance(build, MatchingBuild) else None
-    return ShownTake(
-        "Preview", solved.take, names, database, solved.report, solved.route, solved.track
-    )
+    return ShownTake(source, take, tuple(clip.name for clip in build.library.clips), database)
 
 
 def unbaked_recording(anchor: Object) -> Callable[[], Recording] | None:
@@ -113,10 +116,7 @@ def unbaked_recording(anchor: Object) -> Callable[[], Recording] | None:
 
 
 def _recorded(recording: Recording) -> ShownTake:
-    build = recording.build
-    names = tuple(clip.name for clip in build.library.clips)
-    database = build.database if isinstance(build, MatchingBuild) else None
-    return ShownTake("Recording", recording.take, names, database)
+    return _from_build("Recording", recording.take, recording.build)
 
 
 def _baked_action(anchor: Object) -> Action | None:
@@ -148,8 +148,7 @@ def _baked(anchor: Object, action: Action) -> ShownTake | None:
     if not take:
         return None
     if build and (counted := take.within(build.library)):
-        names = tuple(clip.name for clip in build.library.clips)
-        return ShownTake("Take", counted, names, build.database, report)
+        return replace(_from_build("Take", counted, build), report=report)
     known = {each.session_uid: each.name for each in bpy.data.actions}
     names = tuple(clip.name(known.get(clip.source, "A deleted clip")) for clip in take.clips)
     return ShownTake("Take", take, names, None, report)
