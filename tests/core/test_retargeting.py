@@ -8,6 +8,7 @@ from motion_matching.core.arrays import length, unit
 from motion_matching.core.controls.following import with_followers
 from motion_matching.core.errors import MotionMatchingError
 from motion_matching.core.retargeting import turns
+from motion_matching.core.retargeting.motion import motion_of
 from motion_matching.core.retargeting.retargeter import Retargeter
 from motion_matching.core.retargeting.stance import Clip, find_stance
 from motion_matching.core.rigs.matrices import absolute, relative
@@ -167,6 +168,18 @@ def test_arms_widen_only_round_a_bulky_body_and_by_the_arm_space():
     assert reach(0.1) == pytest.approx(reach(0.15), abs=1e-4)
     assert reach(0.1) < 0.29 < reach(0.29)
     assert reach(0.1, 0.2) - reach(0.1) == pytest.approx(0.55 * np.sin(0.2), abs=0.015)
+
+
+def test_a_motion_gives_back_its_poses_and_the_height_of_its_skin():
+    bones, index = humanoid(yaw=1.0)
+    skin = barrel(bones, index, 0.2)
+    source, clips = demo()
+    poses, _ = retargeted(source, clips["Run"], bones, skin=skin)
+    motion = motion_of(find_stance(bones, skin), poses)
+    assert motion.in_armature() == pytest.approx(poses, abs=1e-6)
+    chosen = [index["pelvis"], index["spine0"], index["hand.L"]]
+    lowest = np.minimum(skin.heights(poses).min(-1), poses[..., 2, 3])[:, chosen].min(1)
+    assert motion.lowest(chosen) + motion.stance.place[2, 3] == pytest.approx(lowest, abs=1e-6)
 
 
 def test_a_game_rigs_ik_bones_stay_on_its_feet():
