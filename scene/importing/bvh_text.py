@@ -25,7 +25,7 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 @dataclass(frozen=True)
 class _Joint:
     offset: Floats  # (3,)
-    channels: list[str]
+    channels: tuple[str, ...]
     is_root: bool
 
 
@@ -58,8 +58,11 @@ def read_bvh(path: Path) -> Bvh:
         raise refusal(path, f'has a Frame Time of "{motion[2]}"', "Give it in seconds.") from None
     counts = [len(joint.channels) for joint in joints]
     values = _values(path, text[motion.end() :], int(motion[1]), sum(counts))
-    by_joint = np.split(values.T, np.cumsum(counts)[:-1])
-    local = np.stack(list(map(_joint_matrices, joints, by_joint)), axis=1)
+    starts, local = np.cumsum([0, *counts]), np.empty((len(values), len(joints), 4, 4))
+    for channels in {joint.channels for joint in joints}:
+        alike = [at for at, joint in enumerate(joints) if joint.channels == channels]
+        columns = np.add.outer(np.arange(len(channels)), starts[alike])
+        local[:, alike] = _joint_matrices([joints[at] for at in alike], values.T[columns])
     no_motion = ["MOTION", "Frames: 0", f"Frame Time: {1 / rate}"]
     return Bvh("\n".join(["HIERARCHY", *hierarchy, *no_motion, ""]), rate, local)
 
@@ -138,18 +141,19 @@ def _hierarchy(text: str) -> tuple[list[str], list[_Joint]]:
                 raise ValueError(f'joint "{name}" has a channel that is no position or rotation')
             if len(set(kinds)) < len(kinds):
                 raise ValueError(f'joint "{name}" has the same channel twice')
-            joints.append(_Joint(np.array(offset), kinds, is_root=depth == 1))
+            joints.append(_Joint(np.array(offset), tuple(kinds), is_root=depth == 1))
             lines.append("CHANNELS 0")
     if depth or not any(joint.channels for joint in joints):
         raise ValueError("a brace is not closed" if depth else "it has no channels")
     return lines, joints
 
 
-def _joint_matrices(joint: _Joint, values: Floats) -> Floats:
-    """(frames, 4, 4) from its channels' values (channels, frames)."""
-    columns = np.repeat(np.eye(4)[..., None], values.shape[1], axis=2)  # (columns, rows, frames)
+def _joint_matrices(joints: list[_Joint], values: Floats) -> Floats:
+    """(frames, joints, 4, 4) from (channels, joints, frames), for joints with the same channels."""
+    channels = joints[0].channels
+    columns = np.tile(np.eye(4)[..., None, None], values.shape[1:])  # (columns, rows, ...)
     positions = columns[3, :3]
-    for name, row in zip(joint.channels, values, strict=True):
+    for name, row in zip(channels, values, strict=True):
         if name in _POSITIONS:
             positions[_POSITIONS.index(name)] = row
             continue
@@ -159,9 +163,11 @@ def _joint_matrices(joint: _Joint, values: Floats) -> Floats:
         cos, sin = np.cos(angle), np.sin(angle)
         a[:], b[:] = a * cos + b * sin, b * cos - a * sin
     # A position usually stands in for the offset, but some programs write what they add to it.
-    adds = not joint.is_root and length(positions.T).max() <= NO_POSITION * length(joint.offset)
-    offset = joint.offset * [adds or name not in joint.channels for name in _POSITIONS]
-    positions += offset[:, None]
+    offsets = np.array([joint.offset for joint in joints])
+    inner = np.array([not joint.is_root for joint in joints])
+    adds = (length(positions.T).max(0) <= NO_POSITION * length(offsets)) & inner
+    missing = np.array([name not in channels for name in _POSITIONS])
+    positions += (offsets * (adds[:, None] | missing)).T[..., None]
     return columns.T
 
 
