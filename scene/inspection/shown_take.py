@@ -97,8 +97,8 @@ def shown_take_of(anchor: Object) -> ShownTake | None:
 
 
 def _previewed(draft: Draft) -> ShownTake:
-    build, _, solved = draft
-    shown = _from_build("Preview", solved.take, build)
+    solved = draft.solved
+    shown = _from_build("Preview", solved.take, draft.build)
     return replace(shown, report=solved.report, route=solved.route, track=solved.track)
 
 
