@@ -69,8 +69,7 @@ def _room_on_offer(field: HeightField, body: BodySize, points: Floats) -> Floats
     offered = clearance[np.arange(len(points)), growing.sum(1)]
     offered = np.clip(offered, body.radius, body.room)
     offered[[0, -1]] = np.minimum(clearance[[0, -1], 0], body.room)
-    slope = _OPENING * distances(flat(points))
-    return greatest_below(offered, slope)
+    return greatest_below(offered, _OPENING * distances(flat(points)))
 
 
 def _joined_to(entry: Ints, breaks: Bools) -> Bools:

@@ -121,7 +121,7 @@ def _settled(
     field: HeightField, body: BodySize, points: Floats, ways: tuple[complex, complex]
 ) -> Complexes:
     """One round: the rod's rest shape between the bounds that lie to either side of it now."""
-    line, count = flat(points), len(points)
+    line, count, cell = flat(points), len(points), field.size.cell
     spacing = max(distances(line)[-1] / (count - 1), 1e-6 * body.leg)
     left = 1j * np.exp(1j * np.angle(blur(np.gradient(line), 1.5)))
     least, most = side_bounds(field, body, points, left)
@@ -135,19 +135,18 @@ def _settled(
     steps = (square + rounded) * spacing
     # A step that is not told its way pulls only across the rod, or it would stretch the others.
     steps = np.where(steps == 0, _along_chords(line, steps != 0), steps)
-    stiffness = (_BENDING * body.leg / (_SPACING * field.size.cell)) ** 2
+    stiffness = (_BENDING * body.leg / (_SPACING * cell)) ** 2
     aside, touching = np.zeros(count), np.zeros(count, bool)
-    for turn in range(_CONTACT_ROUNDS):
+    for done in range(_CONTACT_ROUNDS):
         bound = clamp(aside, least, most)
-        touches = _contacts(np.abs(bound - aside), touching, field.size.cell)
-        if turn and np.array_equal(touches, touching):
+        touches = _contacts(np.abs(bound - aside), touching, cell)
+        if done and np.array_equal(touches, touching):
             break
         touching, weights = touches, np.where(touches, _CONTACT, 1e-5)
         weights[[0, -1]], bound[[0, -1]] = _PINNED, 0
         wanted = line + bound * left
         rod = fit(wanted, weights, steps=steps, step_weights=step_weights, stiffness=stiffness)
         aside = ((rod - line) * left.conj()).real
-    cell = field.size.cell
     return rod + (clamp(aside, least - cell, most + cell) - aside) * left
 
 

@@ -87,12 +87,11 @@ class Environment:
 
     def _remembered(self, inputs: object, find: Callable[[], Way]) -> Way:
         """One take asks for the same ways several times, and the next for most of them again."""
-        key = self.body, inputs
-        if key not in self._ways:
+        if inputs not in self._ways:
             if len(self._ways) > _KEPT_WAYS:
                 del self._ways[next(iter(self._ways))]
-            self._ways[key] = find()
-        return self._ways[key]
+            self._ways[inputs] = find()
+        return self._ways[inputs]
 
     def rough_way(self, start: Floats, end: Floats, *, squeeze: bool = False) -> Way:
         """A `way` of straight lines."""

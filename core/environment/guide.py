@@ -10,8 +10,11 @@ from .environment import Environment, Way
 # In leg lengths.
 _MOVED = 0.8  # by the place, or a fifth of the way left, before a new way is found
 _STRAYED = 1.0  # from the way
-_LEAD = 0.35  # to the point that is headed for, besides
-_LEAD_TIME = 0.45  # seconds of travel
+_SPACING = 0.125  # between a way's points
+_LEAD = 0.35  # to the point that is headed for...
+
+_LEAD_TIME = 0.45  # ...besides this many seconds of travel
+_SEARCHED = 16  # points of the way, from the last that was nearest
 
 
 class Guide:
@@ -26,7 +29,7 @@ class Guide:
     def ahead(self, here: Floats, aim: Floats, speed: float) -> tuple[complex, complex]:
         """The direction to go in, as long as the way that is left, and where that way ends."""
         environment, leg = self.environment, self.environment.body.leg
-        nearby = self.way.points[self._at : self._at + round(8 * _STRAYED) + 8]
+        nearby = self.way.points[self._at : self._at + _SEARCHED]
         gaps = length(nearby - here)
         self._at += int(gaps.argmin())
         moved, rests = length(aim - self._aim), np.array_equal(aim, self._asked)
@@ -49,5 +52,7 @@ class Guide:
             self._keep(self.environment.way(here, aim), aim)
 
     def _keep(self, way: Way, aim: Floats) -> None:
-        self.way = way._replace(points=curves.evenly(way.points, self.environment.body.leg / 8))
+        self.way = way._replace(
+            points=curves.evenly(way.points, self.environment.body.leg * _SPACING)
+        )
         self._aim, self._along, self._at = aim, distances(flat(self.way.points)), 0

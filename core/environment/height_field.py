@@ -16,7 +16,7 @@ from ..ground import flat
 from ..limits import LARGEST_SET_CELLS, LARGEST_SET_FRAGMENTS
 from .body_size import BodySize
 from .components import components
-from .triangles import Fragments, Triangles, covered_cells, in_cells, rasterise, spread
+from .triangles import Fragments, Triangles, covered_cells, in_cells, parts_of, picked, rasterise
 
 NO_NODE = -1
 SIDES = np.array([1, 1j, -1, -1j], np.complex64)  # the order of a node's links
@@ -25,6 +25,7 @@ _CELLS_IN_A_LEG = 14
 _FARTHEST_WALL = 21  # cells: clearance is measured up to here
 _LADDER = 1.4  # steps of height within three cells, beyond which treads are too short for a foot
 _SIZE_GRADE = 1.04  # bodies whose sizes round alike, in steps of this ratio, share a field
+_PART = 40_000  # fragments at a time, so that the work stays in the processor's cache
 
 
 class FieldSize(NamedTuple):
@@ -89,8 +90,9 @@ class HeightField:
 
     def edges(self, kept: Bools) -> tuple[Ints, Ints]:
         """Each link between two kept nodes, once."""
-        side, node = np.nonzero(kept & kept[self.links[:2]])
-        return node.astype(np.int32), self.links[side, node]
+        onward = self.links[:2]
+        both = kept & picked(kept, onward)
+        return np.concatenate([np.flatnonzero(side) for side in both]), onward[both]
 
     def position(self, nodes: Ints) -> Complexes:
         return self.grid.centre(self.column[nodes])
@@ -124,7 +126,7 @@ class HeightField:
         """The nodes of every floor in a square that reaches this far from a place."""
         steps = np.arange(-int(reach / self.size.cell), int(reach / self.size.cell) + 1)
         cells = self.grid.cell_of(place + self.size.cell * (steps[:, None] + 1j * steps).ravel())
-        at, layer = spread(self.first_node[cells + 1] - self.first_node[cells])
+        at, layer = parts_of(self.first_node[cells + 1] - self.first_node[cells])
         return self.first_node[cells[at]] + layer
 
     def from_wall(self, position: Complexes, nodes: Ints) -> Complexes:
@@ -134,7 +136,7 @@ class HeightField:
 
     def triangles_in(self, cells: Ints) -> tuple[Ints, Ints]:
         """The triangles that cover some cells, after the index of the cell that each is for."""
-        at, place = spread(self.first_triangle[cells + 1] - self.first_triangle[cells])
+        at, place = parts_of(self.first_triangle[cells + 1] - self.first_triangle[cells])
         return at, self.cell_triangles[self.first_triangle[cells[at]] + place]
 
 
@@ -148,15 +150,16 @@ def build_field(triangles: Triangles, size: FieldSize, name: str, unit: float = 
             f'The faces of the environment "{name}" cover more than {most:,.0f} m² in all, which '
             "is the limit for this character. Leave out what it will not come near."
         )
-    fragments = _in_order(rasterise(points, triangles.corners, grid.rows))
-    column, height, ceiling = _floors(fragments, size)
+    fragments = rasterise(points, triangles.corners, grid.rows)
+    order, first_triangle = _upwards(fragments), _firsts(fragments.column, grid)
+    floors = [_floors(fragments, part, size) for part in _whole_cells(order, first_triangle)]
+    column, height, ceiling = map(np.concatenate, zip(*floors, strict=True))
     first_node = _firsts(column, grid)
     column, height = np.append(column, np.int32(0)), np.append(height, np.float32(np.inf))
     links = _links(column, height, ceiling, first_node, grid.rows, size)
-    first_triangle = _firsts(fragments.column, grid)
+    in_cell, to_wall = picked(fragments.triangle, order), _to_walls(links)
     return HeightField(
-        *(triangles, size, grid, first_node, first_triangle, fragments.triangle),
-        *(column, height, links, _to_walls(links)),
+        triangles, size, grid, first_node, first_triangle, in_cell, column, height, links, to_wall
     )
 
 
@@ -179,34 +182,43 @@ def _grid_over(triangles: Triangles, cell: float, name: str, unit: float) -> Gri
 
 
 def _firsts(column: Ints, grid: Grid) -> Ints:
-    """Where each cell's entries start, in an array that is sorted by cell."""
-    counts = np.bincount(column + 1, minlength=grid.columns * grid.rows + 1)
-    return np.cumsum(counts, dtype=np.int32)
+    """Where each cell's entries start, once they are sorted by cell."""
+    firsts = np.zeros(grid.columns * grid.rows + 1, np.int32)
+    np.cumsum(np.bincount(column, minlength=len(firsts) - 1), out=firsts[1:])
+    return firsts
 
 
-def _in_order(fragments: Fragments) -> Fragments:
-    """By cell, and upwards in each. Sorting packed numbers is much faster than `argsort`."""
+def _upwards(fragments: Fragments) -> Ints:
+    """Their order by cell, and upwards in each. Sorting packed numbers is faster than `argsort`."""
     column, low = fragments.column, fragments.low
     index_bits = len(column).bit_length()
     height_bits = min(63 - index_bits - int(column.max()).bit_length(), 22)
-    keys = ((low - low.min()) * ((2**height_bits - 2) / (float(np.ptp(low)) + 1))).astype(np.int64)
-    keys |= column.astype(np.int64) << height_bits
-    keys <<= index_bits
-    keys |= np.arange(len(keys))
+    lowest, keys = low.min(), np.arange(len(column))
+    scale = (2**height_bits - 2) / (float(low.max() - lowest) + 1)
+    for start in range(0, len(keys), _PART):
+        part = slice(start, start + _PART)
+        heights = ((low[part] - lowest) * scale).astype(np.int64)
+        keys[part] |= (column[part].astype(np.int64) << height_bits | heights) << index_bits
     keys.sort(kind="stable")  # This kind gains by the runs that neighbouring faces make.
     keys &= 2**index_bits - 1
-    return Fragments(*(values.take(keys) for values in fragments))
+    return keys
 
 
-def _floors(fragments: Fragments, size: FieldSize) -> tuple[Ints, Floats, Floats]:
+def _whole_cells(order: Ints, firsts: Ints) -> list[Ints]:
+    """An order of fragments in parts, cut only where a cell starts."""
+    cuts = firsts[np.searchsorted(firsts, np.arange(_PART, len(order), _PART, dtype=firsts.dtype))]
+    return [part for part in np.split(order, cuts) if len(part)]
+
+
+def _floors(fragments: Fragments, order: Ints, size: FieldSize) -> tuple[Ints, Floats, Floats]:
     """The cell, height and ceiling of each top that is level and has headroom above it."""
-    column, low, high, level, _ = fragments
+    column, low, high, level = (picked(values, order) for values in fragments[:4])
     # Each cell's heights are lifted above the last's, so one running maximum serves them all.
-    lift = column * (float(high.max() - low.min()) + 2 * size.headroom / size.cell)
+    lift = (column - column[0]) * (float(high.max() - low.min()) + 2 * size.headroom / size.cell)
     reached = np.maximum.accumulate(lift + high)
-    starts = np.flatnonzero(lift[1:] + low[1:] - reached[:-1] > size.headroom / size.cell) + 1
-    starts = np.append(0, starts)
-    top = np.maximum.reduceat(high, starts)
+    parted = np.flatnonzero(lift[1:] + low[1:] - reached[:-1] > size.headroom / size.cell)
+    starts, ends = np.append(0, parted + 1), np.append(parted, -1)
+    top = (reached[ends] - lift[ends]).astype(np.float32)
     # A bevel or a lip a little above a level face does not spoil it.
     level_top = np.maximum.reduceat(np.where(level, high, np.float32(-np.inf)), starts)
     column, bottom = column[starts], low[starts]
@@ -220,18 +232,23 @@ def _links(
 ) -> Ints:
     links = np.full((4, len(column)), NO_NODE, np.int32)
     for side, stride in enumerate((rows, 1)):
-        node = np.arange(len(ceiling), dtype=np.int32)
-        other, end = first_node[column[:-1] + stride], first_node[column[:-1] + stride + 1]
+        node, cells = np.arange(len(ceiling)), column[:-1].astype(int) + stride
+        other, end = picked(first_node, cells).astype(int), picked(first_node, cells + 1)
         ahead, behind = links[side], links[side + 2]
-        while len(node := node[there := other < end]):
+        there = other < end
+        while len(node := node[there]):
             other, end = other[there], end[there]
-            here, beside = height[node], height[other]
-            gap = np.minimum(ceiling[node], ceiling[other]) - np.maximum(here, beside)
+            here, beside = picked(height, node), picked(height, other)
+            roof = np.minimum(picked(ceiling, node), picked(ceiling, other))
+            gap = roof - np.maximum(here, beside)
             fits = (np.abs(beside - here) <= size.step) & (gap >= size.headroom)
-            ahead[node[fits]], behind[other[fits]] = other[fits], node[fits]
-            node, other, end = node[~fits], other[~fits] + 1, end[~fits]
-        node = np.flatnonzero((behind != NO_NODE) & (ahead[ahead] != NO_NODE))
-        climb = np.abs(height[ahead[ahead[node]]] - height[behind[node]])
+            first, second = node[fits], other[fits]
+            ahead[first], behind[second] = second, first
+            other += 1
+            there = ~fits & (other < end)
+        beyond = picked(ahead, ahead)
+        node = np.flatnonzero((behind != NO_NODE) & (beyond != NO_NODE))
+        climb = np.abs(picked(height, beyond[node]) - picked(height, behind[node]))
         node = node[climb > _LADDER * size.step]
         behind[ahead[node]], ahead[node] = NO_NODE, NO_NODE
     return links
@@ -244,17 +261,14 @@ def _to_walls(links: Ints) -> Complexes:
         to_wall[linked == NO_NODE] = side
     to_wall[NO_NODE] = 0
     distance = np.abs(to_wall)
-    front, stamp = np.flatnonzero(distance == 1), np.zeros(len(to_wall), np.int32)
-    while len(front):
-        changed = []
+    changed = distance == 1
+    while len(front := np.flatnonzero(changed)):
+        changed[front] = False
         for side, linked in zip(SIDES, links, strict=True):
-            node, offered = linked[front], to_wall[front] - side
+            node, offered = picked(linked, front), picked(to_wall, front) - side
             length = np.abs(offered)
-            nearer = length < distance[node]
-            node = node[nearer]
-            to_wall[node], distance[node] = offered[nearer], length[nearer]
-            changed.append(node)
-        front = np.concatenate(changed)
-        stamp[front] = np.arange(len(front))
-        front = front[stamp[front] == np.arange(len(front))]
+            nearer = np.flatnonzero(length < picked(distance, node))
+            node = picked(node, nearer).astype(int)
+            to_wall[node], distance[node] = picked(offered, nearer), picked(length, nearer)
+            changed[node] = True
     return to_wall

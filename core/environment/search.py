@@ -66,15 +66,16 @@ class Patches:
 def find_patches(field: HeightField, radius: float, room: float) -> Patches:
     kept = field.clearance > radius
     x, y = np.divmod(field.column, field.grid.rows)
-    block, (first, second) = x // BLOCK * field.grid.rows + y // BLOCK, field.edges(kept)
-    within = block[first] == block[second]
+    block_x, block_y = x // BLOCK, y // BLOCK
+    block, (first, second) = block_x * field.grid.rows + block_y, field.edges(kept)
+    within = block.take(first) == block.take(second)
     label = components(len(kept), first[within], second[within])
     used = np.zeros(label.max() + 1, bool)
     used[label[kept]] = True
-    patch = np.where(kept, (np.cumsum(used, dtype=np.int32) - 1)[label], -1)
+    patch = np.where(kept, (np.cumsum(used, dtype=np.int32) - 1).take(label), -1)
     count = int(used.sum())
 
-    off_centre = np.abs(x % BLOCK - BLOCK // 2) + np.abs(y % BLOCK - BLOCK // 2)
+    off_centre = np.abs(x - BLOCK * block_x - BLOCK // 2) + np.abs(y - BLOCK * block_y - BLOCK // 2)
     merit = np.minimum(field.clearance, room) / field.size.cell * 4 - off_centre
     nodes = np.flatnonzero(kept)
     nodes = nodes[np.argsort(merit[nodes].astype(np.int16), kind="stable")]
@@ -102,7 +103,10 @@ def _with_diagonals(first: Ints, second: Ints, along_x: Bools, count: int) -> tu
     east, north = np.full((2, count + 1), -1)
     east[first[along_x]], north[first[~along_x]] = second[along_x], second[~along_x]
     square = np.flatnonzero((north[east] == east[north]) & (north[east] >= 0))
-    first, second = np.divmod(np.unique(first.astype(np.int64) * count + second), max(count, 1))
+    # Neighbouring cells repeat an edge, and dropping those first leaves less to sort.
+    edges = first.astype(np.int64) * count + second
+    edges = np.unique(edges[np.diff(edges, prepend=-1) != 0])
+    first, second = np.divmod(edges, max(count, 1))
     return (
         np.concatenate([first, square, east[square]]),
         np.concatenate([second, north[east[square]], north[square]]),

@@ -21,8 +21,8 @@ def members_of(collection: Collection, ground: Object | None = None) -> list[Obj
             left_out.add(modifier.object)
         elif modifier.type == "BOOLEAN" and modifier.collection:
             left_out.update(modifier.collection.all_objects)
-    is_character = _Characters()
-    kept = [each for each in objects if each not in left_out and not is_character.holds(each)]
+    characters = _Characters()
+    kept = [each for each in objects if each not in left_out and not characters.hold(each)]
     return list(dict.fromkeys([*kept, ground])) if ground else kept
 
 
@@ -32,7 +32,7 @@ class _Characters:
     def __init__(self) -> None:
         self._known: dict[Object, bool] = {}
 
-    def holds(self, owner: Object) -> bool:
+    def hold(self, owner: Object) -> bool:
         modifiers: Any = owner.modifiers
         deformers = [each.object for each in modifiers if each.type == "ARMATURE"]
         return any(self._is_one(above) for each in (owner, *deformers) for above in lineage(each))

@@ -133,7 +133,7 @@ def triangles_of(meshes: Sequence[Placed]) -> Triangles:
             )
         firsts = total + len(local) * np.arange(len(owners), dtype=np.int32)
         points.append(placed.reshape(-1, 3))
-        corners.append((_corners(mesh)[loops] + firsts[:, None, None]).reshape(-1, 3))
+        corners.append((_corners(mesh).take(loops) + firsts[:, None, None]).reshape(-1, 3))
         counts += [len(loops)] * len(owners)
         names += owners
         total += len(points[-1])
