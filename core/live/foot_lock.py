@@ -10,7 +10,7 @@ from ..clips.database import Database
 from ..ground import FORWARD, TICK, TICK_RATE, GroundTransform, flat, limited, raised, turn
 from ..rigs.leg_ik import overreach
 from ..routes.route import Terrain
-from ..stairs.live import ground_under
+from ..stairs.live import foot_levels
 from ..takes.foot_planting import DEEPEST_DROP, MOST_TWIST
 from ..takes.footholds import PAW_CLEARANCE, SWING_LIFT
 from ..takes.knees import LiveKnees
@@ -102,21 +102,13 @@ class FootLock:
 
         self._untwist(points)
         slip, locked = self._track_pivots(points, heights, slow > STEPPING)
-        deepest = np.full(len(poses), DEEPEST_DROP[0] * legs.size)
-        for index, terrain in terrains:
-            places = points[index] + self._offset[index, :, None]
-            way, level = FORWARD * heading[index, 0], now.height[index]
-            self._ground[index] = ground_under(
-                places, ~locked[index], way, level, terrain, legs.size
-            )
-            deepest[index] = DEEPEST_DROP[1] * legs.size
+        deepest = self._feel_ground(points, locked, now, terrains)
         depths = legs.soles[:, None] + self._ground - heights  # of each point, under the ground
         depth = depths.max(2)
 
         shown = Feet(self._ankles, self._ankle_move, self._twist, self._clear, self._locked)
         offset = self._offset
-        under_hip = flat(joints[:, :, 0] - joints[:, :, 2]) * heading
-        dragged = self._update_offsets(locked, slip, heading, under_hip)
+        dragged = self._update_offsets(locked, slip, heading, joints)
         self._update_rises(depth, contacts, frame_data.soles[row])
         # A heel touches the floor while its ankle is still well above it.
         depth = np.maximum(
@@ -141,12 +133,36 @@ class FootLock:
 
         targets = joints[:, :, 2] + raised(offset * heading.conj(), rise)
         gap = clamp((overreach(joints, targets) * locked).max(1), 0.0, deepest) - self._pelvis_drop
-        on_step = self._pelvis_drop > DEEPEST_DROP[0] * legs.size
-        on_step &= np.abs(self._ground).max((1, 2)) > 0.01 * legs.size  # A level floor has none.
-        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, _PELVIS_UP * (1 + 2 * on_step))
+        rising: Floats | float = _PELVIS_UP
+        if terrains:
+            on_step = self._pelvis_drop > DEEPEST_DROP[0] * legs.size
+            on_step &= np.abs(self._ground).max((1, 2)) > 0.01 * legs.size  # None on the level.
+            rising = _PELVIS_UP * (1 + 2 * on_step)
+        self._pelvis_drop += gap * np.where(gap > 0, _PELVIS_DOWN, rising)
         legs.lower_pelvis(poses, matrices, self._pelvis_drop)
         calm = None if legs.many else self._knees.calm
         legs.place_feet(poses, matrices, targets, quat.about_z(self._twist), calm)
+
+    def _feel_ground(
+        self,
+        points: Complexes,
+        locked: Bools,
+        now: Playback,
+        terrains: Sequence[tuple[int, Terrain]],
+    ) -> Floats | float:
+        """Finds the ground's height under the feet. Returns how far each pelvis may sink."""
+        size = self.database.size
+        self._ground.fill(0)
+        if not terrains:
+            return DEEPEST_DROP[0] * size
+        deepest, ways = np.full(len(points), DEEPEST_DROP[0] * size), FORWARD * turn(now.yaw)
+        for index, terrain in terrains:
+            places = points[index] + self._offset[index, :, None]
+            self._ground[index] = foot_levels(
+                places, ~locked[index], ways[index], now.height[index], terrain, size
+            )
+            deepest[index] = DEEPEST_DROP[1] * size
+        return deepest
 
     def _unsettled(self, slow: Bools, cut: Bools) -> bool:
         """Whether any slow character cuts, moves, or has a foot that is lifted or strained."""
@@ -208,11 +224,11 @@ class FootLock:
         return slip, down & (bearing > 0.5)
 
     def _update_offsets(
-        self, locked: Bools, slip: Complexes, heading: Complexes, under_hip: Complexes
+        self, locked: Bools, slip: Complexes, heading: Complexes, joints: Floats
     ) -> Bools:
         """Cancels the slip of locked feet, and lets the others spring back towards their clip.
 
-        `under_hip` is the offset that would put a foot there. Returns the feet that are dragged.
+        `joints` are those of the clip's legs. Returns the feet that are dragged.
         """
         legs, to_character = self.database.legs, heading.conj()
         farthest = _FARTHEST[legs.many] * legs.size
@@ -223,10 +239,12 @@ class FootLock:
         ahead = limited(0.5 * self._stance_slip, 0.3 * farthest).imag
         goal = (aside + 1j * ahead) * heading
         gap, velocity = spring.decay(self._offset - goal, self._velocity, _RELEASE_HALFLIFE, TICK)
-        still = self._offset - slip
-        near = np.abs(still - under_hip) < _UNDER_HIP * legs.size
-        dragged = locked & ~near & (np.abs(still) > np.maximum(farthest, np.abs(self._offset)))
-        held = np.where(dragged, limited(still, np.maximum(farthest, np.abs(self._offset))), still)
+        held, limit = self._offset - slip, np.maximum(farthest, np.abs(self._offset))
+        dragged = locked & (np.abs(held) > limit)
+        if dragged.any():
+            under_hip = flat(joints[:, :, 0] - joints[:, :, 2]) * heading
+            dragged &= np.abs(held - under_hip) >= _UNDER_HIP * legs.size
+            held = np.where(dragged, limited(held, limit), held)
         self._stance_slip = np.where(
             locked, self._stance_slip * self._locked + slip * to_character, self._stance_slip
         )

@@ -17,22 +17,21 @@ class Inertializer:
         self.offset, self.offset_velocity, self.pose, self.velocity = np.zeros(
             (4, count, library.poses.shape[1]), np.float32
         )
-        self.started = np.zeros(count, bool)
+        self._started = False
 
     def step(self, now: Playback, seconds: float) -> Floats:
         """The poses (n, width) for playback that is `seconds` after the last step."""
         library = self.library
         poses = library.sample(now.clip, now.time)
-        cuts = np.flatnonzero(now.cut & self.started)
-        if len(cuts):
+        if self._started and len(cuts := now.cut.nonzero()[0]):
             rate = now.rate[cuts]
             self._capture(cuts, now.clip[cuts], now.time[cuts] - rate * seconds, rate)
         offset, velocity = spring.decay(self.offset, self.offset_velocity, BLEND_HALFLIFE, seconds)
         self.offset, self.offset_velocity = np.array([offset, velocity], np.float32)
         poses += self.offset
-        if seconds > 0:
-            self.velocity = (poses - self.pose) * (self.started[:, None] * np.float32(1 / seconds))
-        self.pose, self.started = poses, np.ones(len(poses), bool)
+        if self._started and seconds > 0:
+            self.velocity = (poses - self.pose) * np.float32(1 / seconds)
+        self.pose, self._started = poses, True
         return library.layout.normalize(poses.copy())
 
     def _capture(self, cuts: Ints, clip: Ints, time: Floats, rate: Floats) -> None:

@@ -41,7 +41,8 @@ class Lean:
         # The turn is taken to go on as it goes now. Steering starts one at once, so that is early.
         lead = turned * TICK_RATE - database.frame_data.turn_rate[row]
         lead *= database.schema.horizons[LEAD_HORIZON]
-        goals = np.stack([lead, lacking - across, *[across] * (1 + len(database.legs.soles))], 1)
+        goals = np.empty_like(self._values)
+        goals[:, 0], goals[:, 1], goals[:, 2:] = lead, lacking - across, across[:, None]
         goals = np.where(known[:, None], goals, self._values)
         # A leg keeps its lean while its foot is down, so the foot lock has nothing more to cancel.
         free = np.ones(goals.shape, bool)

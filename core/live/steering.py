@@ -1,10 +1,11 @@
 """Steers live characters by a velocity or along a route, a tick at a time."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Complexes, Floats, Ints
+from ..arrays import Complexes, Floats, Ints
 from ..clips.database import Database, Tags
 from ..environment import walls
 from ..environment.environment import Environment
@@ -18,6 +19,14 @@ from .trajectories import DesiredTrajectory, Follower, predict
 
 SEARCH_INTERVAL, PREDICTION_HALFLIFE = 0.1, 0.25  # seconds
 _CLIMB = 0.25  # share of its gap to the ground that a root closes on each tick
+
+
+class _Walled(NamedTuple):
+    """Those in one environment that follow no route, and so may be sent into a wall."""
+
+    environment: Environment
+    indices: list[int]
+    points: Floats  # where they are before the tick
 
 
 class Steering:
@@ -36,6 +45,7 @@ class Steering:
         self.goal, self.goal_yaw = np.zeros(count, complex), np.full(count, np.nan)
         self.rest_at = np.full(count, np.nan, complex)
         self._arrival = Arrival(count, database.size)
+        self._pivots = not database.legs.many  # An animal turns as it walks.
         self.tags = list(tags)
         self.interval = np.full(count, SEARCH_INTERVAL)
         self.halflife = np.full(count, PREDICTION_HALFLIFE)
@@ -65,48 +75,48 @@ class Steering:
     def tick(self) -> Playback:
         """Advances every character by one tick."""
         matcher, follower, on_route = self.matcher, self.follower, self.followers
-        desired, pivots = None, not matcher.database.legs.many  # An animal turns as it walks.
-        walled, before = self._driven_in_sets(), raised(matcher.position, matcher.height)
-        if len(on_route) < len(self.goal):
-            goal = limited(self.goal, 2 * matcher.database.speeds().fastest)
-            for environment, driven in walled.items():
-                goal[driven] = walls.slid(environment, before[driven], goal[driven])
-            goal = limited(goal, self._stair_speeds(goal))
-            horizons = matcher.database.schema.horizons
-            desired = predict(
-                horizons, self.velocity, matcher.yaw, goal, self.goal_yaw, self.halflife, pivots
-            )
+        walled, goal, desired = self._driven_in_sets(), self.goal, None
+        if len(on_route) < len(goal):
+            goal = self._possible_goals(walled)
+            desired = self._predicted(matcher.database.schema.horizons, goal)
         height, tags = matcher.height.copy(), self.tags
         if follower:
             root = GroundTransform(matcher.position[on_route], matcher.yaw[on_route])
-            followed = follower.step(root, matcher.database.size, pivots)
+            followed = follower.step(root, matcher.database.size, self._pivots)
             for whole, part in zip(desired or (), followed, strict=False):
                 whole[on_route] = part
             desired, height[on_route], tags = desired or followed, follower.height, list(tags)
-            for index, route, tag_set in zip(
-                on_route, follower.routes, follower.tag_index, strict=True
-            ):
-                tags[index] = route.tag_sets[tag_set]
+            for index, required in zip(on_route.tolist(), follower.tags, strict=True):
+                tags[index] = required
         for index, terrain in self.terrains.items():
             if index not in on_route:
                 ground = terrain(raised(matcher.position[[index]], height[index]))[0]
                 height[index] += _CLIMB * (ground - height[index])
         assert desired
         if not matcher.database.schema.matches_horizons:
-            matcher.wanted = self._at_matched_times(desired)
+            matcher.wanted = self._at_matched_times(desired, goal)
         self.desired, self.velocity, matcher.height = desired, desired.velocity, height
-        self._arrive(desired.goal == 0)
+        self._arrive(desired.goal)
         playback = matcher.step(desired, tags, self.interval)
-        for environment, driven in walled.items():
+        for environment, driven, before in walled:
             position = matcher.position.copy()
-            position[driven] = walls.held_back(environment, before[driven], position[driven])
+            position[driven] = walls.held_back(environment, before, position[driven])
             matcher.position = position
         return matcher.playback(playback.cut) if walled else playback
 
-    def _stair_speeds(self, goal: Complexes) -> Floats | float:
+    def _predicted(self, times: Floats, goal: Complexes) -> DesiredTrajectory:
+        yaw = self.matcher.yaw
+        return predict(times, self.velocity, yaw, goal, self.goal_yaw, self.halflife, self._pivots)
+
+    def _possible_goals(self, walled: list[_Walled]) -> Complexes:
+        """The goals, as far as the clips, the walls and the stairs allow."""
+        goal = limited(self.goal, 2 * self.matcher.database.speeds().fastest)
+        for environment, driven, points in walled:
+            goal[driven] = walls.slid(environment, points, goal[driven])
+        return limited(goal, self._stair_speeds(goal)) if self.terrains else goal
+
+    def _stair_speeds(self, goal: Complexes) -> Floats:
         """The most that each character's stairs allow. A route has been slowed already."""
-        if not self.terrains:
-            return np.inf
         matcher, limits = self.matcher, np.full(len(goal), np.inf)
         for index, terrain in self.terrains.items():
             if goal[index] and index not in self.followers:
@@ -116,25 +126,23 @@ class Steering:
                 )
         return limits
 
-    def _driven_in_sets(self) -> dict[Environment, list[int]]:
-        """Those in each environment that follow no route, and so may be sent into a wall."""
+    def _driven_in_sets(self) -> list[_Walled]:
+        if not self.environments:
+            return []
         groups: dict[Environment, list[int]] = {}
         for index in self.environments.keys() - set(self.followers.tolist()):
             groups.setdefault(self.environments[index], []).append(index)
-        return groups
+        points = raised(self.matcher.position, self.matcher.height)
+        return [_Walled(found, driven, points[driven]) for found, driven in groups.items()]
 
-    def _at_matched_times(self, desired: DesiredTrajectory) -> GroundTransform:
-        """The trajectories (n, times) at the schema's own times, in character space."""
+    def _at_matched_times(self, desired: DesiredTrajectory, goal: Complexes) -> GroundTransform:
+        """The trajectories (n, times) at the schema's own times, in character space.
+
+        `goal` is the one that `desired` was predicted for. Its own is zero during a pivot.
+        """
         matcher, schema, on_route = self.matcher, self.matcher.database.schema, self.followers
         ahead, yaw = schema.times > 0, matcher.yaw[:, None]
-        predicted = predict(
-            schema.times[ahead],
-            self.velocity,
-            yaw[:, 0],
-            desired.goal,
-            self.goal_yaw,
-            self.halflife,
-        )
+        predicted = self._predicted(schema.times[ahead], goal)
         position, turned = predicted.future, predicted.future_yaw - yaw
         if self.follower:
             route = self.follower.ahead(np.append(0, schema.ticks[ahead]))
@@ -148,10 +156,13 @@ class Steering:
             return future
         return GroundTransform(*map(np.hstack, zip(matcher.past.past(), future, strict=True)))
 
-    def _arrive(self, stopping: Bools) -> None:
+    def _arrive(self, goal: Complexes) -> None:
+        """Moves those whose goal is to stand towards the points that they should rest on."""
+        if goal.all() and not self._arrival.moving:
+            return
         matcher, points = self.matcher, self.rest_at.copy()
         if self.follower:
             points[self.followers] = self.follower.rest_at
-        if self._arrival.moving or (stopping & (points == points)).any():
-            gap = np.where(stopping, points - matcher.position, np.nan)
+        gap = np.where(goal == 0, points - matcher.position, np.nan)
+        if self._arrival.moving or not np.isnan(gap).all():
             matcher.position = matcher.position + self._arrival.move(gap, matcher.velocity)

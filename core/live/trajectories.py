@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import spring
 from ..arrays import Bools, Complexes, Floats, Ints, clamp
+from ..clips.database import Tags
 from ..clips.features import FeatureSchema
 from ..ground import FORWARD, TICK, GroundTransform, turn, wrapped, yaw_towards
 from ..routes.route import TURN_RATE, Route
@@ -43,7 +44,7 @@ def predict(
     speed does, and the way follows the turning body, so no turn is asked for that no clip has.
     A body that `pivots` brakes for a goal behind it, until it has turned most of the way.
     """
-    held, speed, goal_speed = goal_yaw == goal_yaw, np.abs(velocity), np.abs(goal)
+    held, speed, goal_speed = ~np.isnan(goal_yaw), np.abs(velocity), np.abs(goal)
     aim = np.where(held, goal_yaw, np.where(goal_speed > 0, yaw_towards(goal), yaw))
     times = np.concatenate([[0], horizons])
     lag, gap = halflife[:, None], wrapped(aim - yaw)[:, None]
@@ -102,8 +103,9 @@ class Follower:
         return self._height[self._rows]
 
     @property
-    def tag_index(self) -> Ints:
-        return self._tags[self._rows]
+    def tags(self) -> list[Tags]:
+        indices = self._tags[self._rows].tolist()
+        return [route.tag_sets[at] for route, at in zip(self.routes, indices, strict=True)]
 
     def ahead(self, ticks: Ints) -> GroundTransform:
         """Where the routes are (n, ticks), in the world, some ticks after their clocks."""
@@ -126,12 +128,14 @@ class Follower:
         waits = np.abs(places[:, -1] - places[:, 0]) < 0.01 * size
         waits &= np.abs(gap) < _NEAR_ENOUGH * size
         held = self._held[rows[:, 0]]
-        future[waits], yaw[waits & ~held] = 0, root.yaw[waits & ~held, None]
-        mean_velocity = (future / self._schema.horizons)[:, self._schema.steering_horizon]
+        if waits.any():
+            future[waits], yaw[waits & ~held] = 0, root.yaw[waits & ~held, None]
+        horizon = self._schema.steering_horizon
+        mean_velocity = future[:, horizon] / self._schema.horizons[horizon]
         goal = np.where(np.abs(future[:, -1]) > 0.2 * size, mean_velocity, 0)
         self.rest_at = np.where(np.abs(velocity[:, -1]) < 0.01 * size, places[:, -1], np.nan)
         if pivots:
-            turns = np.abs(yaw[:, 1 + self._schema.steering_horizon] - root.yaw) > _PIVOT / 2
+            turns = np.abs(yaw[:, 1 + horizon] - root.yaw) > _PIVOT / 2
             turns &= np.abs(mean_velocity) < _PIVOT_TRAVEL * size
             goal, held = goal * (held | ~turns), held | turns
         return DesiredTrajectory(goal, velocity[:, 0] + _CATCH_UP * gap, future, yaw[:, 1:], held)

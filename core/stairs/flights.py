@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
+from ..arrays import Bools, Complexes, Floats
 from ..ground import distances, raised
 from ..routes.ground_checks import HIGHEST_STEP, PROBE
 from ..routes.route import Terrain
@@ -35,9 +35,17 @@ class Flight(NamedTuple):
     def goings(self) -> Floats:
         return np.diff(self.stations)
 
+    @property
+    def is_kerb(self) -> bool:
+        return len(self.stations) < 2
+
+    def covers(self, stations: Floats, before: float, after: float) -> Bools:
+        """Which stations are on it, or within some distance before it or after it."""
+        return (stations > self.stations[0] - before) & (stations < self.stations[-1] + after)
+
     def treads_a_step(self, size: float) -> int:
         """One, unless the treads are tiny beside a leg of this length."""
-        if len(self.stations) < 2:
+        if self.is_kerb:
             return 1
         return int(np.ceil(_SHORTEST_STEP * size / np.median(self.goings)))
 

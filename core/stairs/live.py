@@ -16,7 +16,7 @@ _STEEPEST = 0.9  # slope that a foot lies along
 _IN_VIEW = np.array([-0.4, 1.1])  # leg lengths ahead of a root, within which stairs slow it
 
 
-def ground_under(
+def foot_levels(
     points: Complexes,
     swinging: Bools,
     heading: complex,
@@ -45,5 +45,5 @@ def stair_speed(place: complex, level: float, way: complex, terrain: Terrain, si
     """The speed that takes one tread a step of any flight just ahead. Infinite without one."""
     track = place + way / abs(way) * _IN_VIEW * size
     flights = profile_along(track, level, terrain, size).flights
-    steps = [each.step_length(size) for each in flights if len(each.goings)]
+    steps = [each.step_length(size) for each in flights if not each.is_kerb]
     return float(min(steps, default=np.inf)) * stair_cadence(size)

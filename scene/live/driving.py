@@ -105,7 +105,7 @@ class Driver:
             yaw = float(yaw_towards(self._place(settings.facing_object) - matcher.position[index]))
         if settings.in_crowd:
             place += complex(*settings.crowd_offset)
-        height = (
-            transforms.world_matrix(settings.target)[2, 3] if self._steering.environments else 0
-        )
+        height = 0.0
+        if self._steering.environments:  # Only a set has floors to tell apart.
+            height = transforms.world_matrix(settings.target)[2, 3]
         return Drive(min(speed, speeds.fastest), yaw, place, height)

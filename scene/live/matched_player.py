@@ -11,7 +11,7 @@ from bpy.types import Action
 from ...core.clips.library import ClipId
 from ...core.crowds.crowd_steering import CrowdSteering
 from ...core.crowds.parties import phase_of
-from ...core.crowds.traffic import Obstacle, body_in
+from ...core.crowds.traffic import Obstacle
 from ...core.ground import TICK, GroundTransform, Place, turn
 from ...core.live.batch import CharacterBatch
 from ...core.planning.seams import Seam
@@ -119,7 +119,8 @@ class MatchedGroup:
         return steering
 
     def _ways(self) -> dict[int, Obstacle]:
-        ways, radius = self.steering.ways_ahead(), body_in(self.build.body_size).radius
+        """By index, the rest of each route that is known to its end."""
+        ways, radius = self.steering.ways_ahead(), self.build.body_size.berth
         return {
             index: way._replace(radius=radius)
             for index, way in ways.items()
@@ -158,12 +159,12 @@ class MatchedGroup:
         self.steering.velocity[index] = matcher.velocity[index]
 
     def _configure(self, characters: dict[int, Character]) -> None:
-        steering, reader, chasers, terrains = self.steering, ShotReader(), {}, {}
-        environments = {}
+        steering, reader = self.steering, ShotReader()
+        chasers, terrains, environments = {}, {}, {}
         for index, character in characters.items():
             settings = character.settings
             tags = parse_tags(settings.tags)
-            self.database.allowed(tags)
+            self.database.allowed(tags)  # refuses tags that no clip has
             steering.tags[index] = tags
             steering.in_crowd[index] = settings.in_crowd or wanders(settings)
             steering.interval[index] = settings.search_interval
@@ -178,8 +179,8 @@ class MatchedGroup:
         self.wanderers = {
             index: _goal_state(each) for index, each in characters.items() if wanders(each.settings)
         }
-        steering.terrains, self._driver.chasers = terrains, chasers
-        steering.environments = environments
+        steering.terrains, steering.environments = terrains, environments
+        self._driver.chasers = chasers
 
     def recording(self, index: int) -> Recording:
         played = Recording(self.build, self.batch.take(index), self.batch.seconds)

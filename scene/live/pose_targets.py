@@ -101,9 +101,10 @@ class PoseTargets:
         locations = self._placement.location(root, height).tolist()
         rotations = self._placement.quaternion(root).tolist()
         for index, character in self.present():
-            character.anchor.location = locations[index]
-            transforms.turn_to(character.anchor, rotations[index])
-            self._shown[index] = character.anchor.matrix_basis.copy()
+            anchor = character.anchor
+            anchor.location = locations[index]
+            transforms.turn_to(anchor, rotations[index])
+            self._shown[index] = anchor.matrix_basis.copy()
         self._yaw = root.yaw
 
     def moved_by_hand(self) -> list[tuple[int, Place]]:

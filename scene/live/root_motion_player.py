@@ -14,6 +14,8 @@ from .pose_targets import Handover, PoseTargets
 
 
 class RootMotionSolo:
+    """It has the methods of a `MatchedGroup`, for a group of one."""
+
     def __init__(
         self, character: Character, build: RootMotionBuild, cue: Cue, earlier: Recording | None
     ) -> None:

@@ -38,12 +38,12 @@ class RouteUser(NamedTuple):
 
 
 def live_routes(
-    followers: dict[int, RouteUser], build: MatchingBuild, obstacles: Sequence[Obstacle]
+    users: dict[int, RouteUser], build: MatchingBuild, obstacles: Sequence[Obstacle]
 ) -> dict[int, tuple[Route, float]]:
-    """Each route with the tick to follow it from. A target has none: it is chased as it moves."""
+    """Each route with the tick to follow it from. Those who are steered as they go have none."""
     reader, routes = ShotReader(), {}
     members: dict[bool, dict[int, Any]] = {True: {}, False: {}}  # by whether they are under way
-    for index, (character, place, start) in followers.items():
+    for index, (character, place, start) in users.items():
         options = TakeOptions(frame_start=character.scene.frame_start)
         settings = character.settings
         if (
@@ -55,10 +55,8 @@ def live_routes(
         stack = AnimationStack(character, build)
         if gives_way(character):
             under_way = start is not Start.AT_START
-            members[under_way][index] = (
-                stack,
-                reader.member(stack, place, options, under_way=under_way),
-            )
+            member = reader.member(stack, place, options, under_way=under_way)
+            members[under_way][index] = stack, member
             continue
         shot = reader.shot(stack, options, start=place, under_way=start is Start.JOIN)
         route = first_route(shot, build.database)
@@ -70,8 +68,8 @@ def live_routes(
                 Obstacle(way.position[int(tick) :], build.size) for way, tick in routes.values()
             ]
             job = reader.crowd([*group.values()], [*obstacles, *ways], under_way=under_way)
-            for index, member in zip(group, finish(job), strict=True):
-                routes[index] = member.route(), 0.0
+            for index, placed in zip(group, finish(job), strict=True):
+                routes[index] = placed.route(), 0.0
     return routes
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.crowds.traffic import STEP, Obstacle, body_in
+from ...core.crowds.traffic import STEP, Obstacle
 from ...core.crowds.wandering import Wandering
 from ...core.ground import TICK, TICK_RATE, GroundTransform, Place
 from ...core.jobs import finish
@@ -41,7 +41,7 @@ class _Slot(NamedTuple):
         if self.at in routes:
             route, clock = routes[self.at]
             position = route.position[int(clock) :][:_KNOWN]
-        return Obstacle(position, size.leg, body_in(size).radius, np.full(len(position), height))
+        return Obstacle(position, size.leg, size.berth, np.full(len(position), height))
 
 
 class LiveWanderers:

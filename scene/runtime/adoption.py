@@ -11,7 +11,7 @@ from bpy.types import Action, Object
 from .. import actions
 from ..keys import merge_curve
 from ..settings import settings_of
-from .suspension import suspended_objects
+from .suspension import is_suspended, suspended_objects
 
 _AUTOMATIC_NAME = re.compile(r"Action(\.\d+)?$")
 
@@ -35,9 +35,10 @@ def take_up_action(owner: Object) -> Action | None:
 
     One that Blender made to hold new keys is merged into the object's own action instead.
     """
-    action, settings = actions.active_action(owner), settings_of(owner)
-    if not (action and settings.suspended_state):
+    action = actions.active_action(owner)
+    if not (action and is_suspended(owner)):
         return None
+    settings = settings_of(owner)
     is_new = action.session_uid > json.loads(settings.suspended_state).get("newest_action", np.inf)
     kept, curves = settings.suspended_action, actions.played_curves(owner.animation_data)
     holds_keys = is_new and curves and _AUTOMATIC_NAME.search(action.name)

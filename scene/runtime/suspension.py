@@ -78,7 +78,7 @@ def restore(owners: Sequence[Object], *, keep_pose: bool = False) -> None:
     owners = [owner for owner in owners if is_suspended(owner)]
     for owner in owners if not keep_pose else ():
         apply_pose(owner, json.loads(settings_of(owner).suspended_state))
-    poses = [pose_of(owner, saved_properties(owner)) for owner in owners]
+    poses = [pose_of(owner, _saved_properties(owner)) for owner in owners]
     for owner in owners:
         resume(owner, keep_pose=True)
     if any(owner.animation_data for owner in owners):
@@ -118,7 +118,7 @@ def resume_all() -> None:
 def lifted() -> Iterator[None]:
     """Every suspended object has its own animation and pose meanwhile, as a saved file needs."""
     shown = [
-        (owner, actions.active_action(owner), pose_of(owner, saved_properties(owner)))
+        (owner, actions.active_action(owner), pose_of(owner, _saved_properties(owner)))
         for owner in suspended_objects()
     ]
     resume_all()
@@ -134,6 +134,6 @@ def suspended_objects() -> list[Object]:
     return [owner for owner in bpy.data.objects if not owner.library and is_suspended(owner)]
 
 
-def saved_properties(owner: Object) -> list[Key]:
+def _saved_properties(owner: Object) -> list[Key]:
     state = json.loads(settings_of(owner).suspended_state)
     return [(path, index) for path, index, _ in state.get("properties", ())]

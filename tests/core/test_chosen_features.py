@@ -153,3 +153,11 @@ def test_a_route_is_followed_with_other_features(live):
     why = explain(database, played, 70, database.schema.at_horizons(played.root, 70))
     assert np.abs(why.matched.position - why.wanted.position)[:3].max() < 0.2
     assert "bone_position" in why.costs
+
+
+def test_a_live_query_at_other_times_holds_the_turn_to_a_goal_behind():
+    origin = GroundTransform(np.zeros(1, complex), np.zeros(1))
+    steering = Steering(with_other_times(), origin, np.zeros(1), [NO_TAGS])
+    steering.goal[:] = 1.3 * np.exp(1.2j)
+    steering.tick()
+    assert steering.matcher.wanted.yaw[0, -1] == pytest.approx(np.pi / 2 + 1.2, abs=0.1)

@@ -201,3 +201,17 @@ def test_a_character_does_not_stand_by_replaying_the_moment_before_a_start():
         np.zeros(1, int), row, winner, [NO_TAGS], np.zeros(1, bool)
     )
     assert database.clip[chosen] == 0
+
+
+def test_feet_come_back_to_the_floor_when_their_ground_is_taken_away():
+    def toe_heights(terrains):
+        batch = batch_of(demo_database(*SPARSE), foot_lock=True)
+        batch.steering.terrains = terrains
+        batch.advance(1)
+        batch.steering.terrains = {}
+        poses, root, _ = batch.advance(2)
+        bones = world_bones(batch.database.library, poses, root)
+        return bones[0, [SKELETON.index(name) for name in TOES], 2, 3]
+
+    step_under_left_foot = {0: lambda points: 0.12 * (points[:, 0] > 0.03)}
+    assert_allclose(toe_heights(step_under_left_foot), toe_heights({}), atol=0.005)
