@@ -14,7 +14,7 @@ from ..routes.paths import Path, path_from
 from ..smoothing import around, blur
 from .neighbours import GOLDEN_ANGLE
 
-SPACING = 1.6  # leg lengths between neighbours
+_SPACING = 1.6  # leg lengths between neighbours
 _DISORDER = 0.11  # of the spacing: how far anyone stands from a perfect pattern
 _STAGGER = 0.4  # of the spacing: how far a whole row is shifted, so that no files form
 _LONGEST_COLUMN = 0.4  # of its path, unless a width is given
@@ -51,7 +51,7 @@ def lanes(
     count: int, length: float, size: float, width: float | None, random: np.random.Generator
 ) -> list[Lane]:
     """Each member's lane in a column that starts at a path's start and ends at its end."""
-    spacing = SPACING * size
+    spacing = _SPACING * size
     if width is None:
         most_rows = int(_LONGEST_COLUMN * length / spacing) + 1
         abreast = max(int(np.ceil(np.sqrt(count / 2))), -(-count // most_rows))
@@ -76,7 +76,7 @@ def ring_places(count: int, size: float, random: np.random.Generator) -> Complex
     index = np.arange(count)
     places = 0.6 * np.sqrt(index + 2.5) * turn(GOLDEN_ANGLE * index + random.uniform(0, 2 * np.pi))
     places += _DISORDER * random.random(count) * turn(random.uniform(0, 2 * np.pi, count))
-    return places * SPACING * size
+    return places * _SPACING * size
 
 
 def lane_through(

@@ -23,7 +23,7 @@ _COLUMN = 8  # points, on average, in each column in which floors over each othe
 class Area:
     """A mesh's upper side, for bodies with about some length of leg."""
 
-    def __init__(self, name: str, points: Floats, corners: Floats, size: float) -> None:
+    def __init__(self, name: str, points: Floats, corners: Ints, size: float) -> None:
         faces = points[corners]
         sides = flat(faces[:, 1:] - faces[:, :1])
         areas = (sides[:, 0].conj() * sides[:, 1]).imag / 2
@@ -45,9 +45,7 @@ class Area:
 
     def points(self, count: int, random: np.random.Generator) -> Floats:
         """Points (count, 3) that are spread evenly over it."""
-        faces = self._faces[
-            np.searchsorted(self._covered, random.random(count) * self._covered[-1])
-        ]
+        faces = self._faces[np.searchsorted(self._covered, random.random(count) * self.extent)]
         return np.einsum("nc,ncx->nx", random.dirichlet(np.ones(3), count), faces)
 
     def clearance(self, points: Floats) -> Floats:
@@ -64,11 +62,9 @@ class Grounds(NamedTuple):
 
     def clearance(self, points: Floats) -> Floats:
         inside = self.area.clearance(points)
-        return (
-            np.minimum(inside, self.environment.clearance(points)[0])
-            if self.environment
-            else inside
-        )
+        if not self.environment:
+            return inside
+        return np.minimum(inside, self.environment.clearance(points)[0])
 
     def floor(self, points: Floats) -> Floats:
         """About the height of the floor at points (n, 3) that are near it."""
@@ -81,10 +77,8 @@ class Grounds(NamedTuple):
         """Those of the area's points (n, 3) that have an open floor, dropped on to it."""
         if not self.environment:
             return raised(flat(points), self.floor(points))
-        body, dropped = (
-            self.environment.body,
-            raised(flat(points), self.environment.heights(points)),
-        )
+        body = self.environment.body
+        dropped = raised(flat(points), self.environment.heights(points))
         regions, drops = self.environment.regions(dropped), points[:, 2] - dropped[:, 2]
         if np.mean((regions >= 0) & (drops < body.step)) > _RESTING:
             regions = np.where(drops < body.height, regions, -1)  # It may jut out over a storey.

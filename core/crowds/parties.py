@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Complexes, Floats, smoothstep
+from ..arrays import Bools, Complexes, Floats, smoothstep
 from ..clips.database import Speeds
 from ..ground import FORWARD, TICK, TICK_RATE, Place, distances, flat, raised, turn, yaw_towards
 from ..routes import paths
@@ -98,7 +98,7 @@ class Party:
             self.stood = count - 1 - moves[-1] if len(moves) else self.stood + count
             self.plan, self.tick = self.plan.ticks(count, len(self.plan.position)), tick
 
-    def stands(self, plan: Plan) -> Floats:
+    def stands(self, plan: Plan) -> Bools:
         return np.abs(np.diff(plan.position)) * TICK_RATE < STANDING * self.body.size
 
     def old_course(self, ticks: int) -> Route:
@@ -154,10 +154,8 @@ class Party:
         heading = _headings(position, old.yaw[0], size)
         tracks = position[:, None]
         if len(self.members) > 1:
-            tracks = tracks + self._abreast(
-                distances(position), heading, old.tracks[0] - position[0]
-            )
-            tracks = _leaving(old.tracks, tracks)
+            sides = self._abreast(distances(position), heading, old.tracks[0] - position[0])
+            tracks = _leaving(old.tracks, tracks + sides)
         return Plan(position, passage.height, heading, tracks, passage.clock, course)
 
     def _abreast(self, walked: Floats, yaw: Floats, now: Complexes) -> Complexes:

@@ -8,7 +8,7 @@ standing. So it can swerve, slow down, or wait for a doorway to clear, long befo
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -73,18 +73,12 @@ class _Lattice:
     def __init__(self, route: Route, body: Body) -> None:
         size, self.route, self.body = body.size, route, body
         ticks = np.arange(0, len(route) + _STATION - 1, _STATION).clip(0, len(route) - 1)
-        self.last, self.middle, self.height = (
-            len(ticks) - 1,
-            route.position[ticks],
-            route.height[ticks],
-        )
+        self.last = len(ticks) - 1
+        self.middle, self.height = route.position[ticks], route.height[ticks]
         self.walked = distances(route.position)
         self.along = np.linspace(0, self.walked[-1], int(self.walked[-1] / (_SAMPLE * size)) + 3)
-        line = blur(
-            np.interp(self.along, self.walked, route.position),
-            _LANE_ROUNDING / _SAMPLE,
-            extend=True,
-        )
+        line = np.interp(self.along, self.walked, route.position)
+        line = blur(line, _LANE_ROUNDING / _SAMPLE, extend=True)
         self.left = 1j * np.exp(1j * np.angle(np.gradient(line)))
         left = np.interp(self.walked[ticks], self.along, self.left)
         self.places = self.middle[:, None] + left[:, None] * (_LANES * _LANE * size)
@@ -136,15 +130,17 @@ class _Lattice:
         still = np.where(stride == 0, position, np.nan)
         for other in np.flatnonzero(np.isfinite(still) != np.isfinite(self._still)):
             if np.isfinite(still[other]):
-                self._each_still[other] = self._crowding(slice(None), others, step, [other])
+                self._each_still[other] = self._cost_among(
+                    slice(None), others, step, np.array([other])
+                )
             else:
                 del self._each_still[other]
             self._all_still = sum(self._each_still.values(), 0 * self._all_still)
         self._still = still
         moving = np.flatnonzero(stride)
-        return self._all_still[:, stations] + self._crowding(stations, others, step, moving)
+        return self._all_still[:, stations] + self._cost_among(stations, others, step, moving)
 
-    def _crowding(self, stations: slice, others: Passers, step: int, who: Any) -> Floats:
+    def _cost_among(self, stations: slice, others: Passers, step: int, who: Ints) -> Floats:
         size, radius, _ = self.body
         middle, places = self.middle[stations], self.places[stations]
         position, stride, height = (values[step, who] for values in others[:3])

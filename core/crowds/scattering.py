@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Complexes, Floats
 from ..errors import MotionMatchingError
 from ..ground import GroundTransform, Place, flat, turn, yaw_towards
 from ..jobs import Job, Progress
@@ -53,10 +53,8 @@ def scatter(models: Sequence[Model], count: int, random: np.random.Generator) ->
         yield Progress(len(starts) / count, "Scattering")
         done = len(starts)
         party = [models[kind] for kind in kinds[done : done + 2]]
-        walks, paired = (
-            [each.walk for each in party],
-            sum(each.partner is not None for each in starts),
-        )
+        walks = [each.walk for each in party]
+        paired = sum(each.partner is not None for each in starts)
         fits = len(party) == 2 and max(walks) < _LIKE_PACES * min(walks)
         pairs = fits and paired + 1 <= _IN_PAIRS * count
         for attempt in range(min(len(spots), 4 * _TRIES)):
@@ -67,9 +65,7 @@ def scatter(models: Sequence[Model], count: int, random: np.random.Generator) ->
             if found:
                 lines, height = found
                 size, radius = party[0].body.size, max(each.body.radius for each in party)
-                gaps = np.abs(taken[:done, None, :ahead] - lines[:, :ahead]).min(
-                    (1, 2), initial=np.inf
-                )
+                gaps = np.abs(taken[:done, None, :ahead] - lines[:, :ahead]).min((1, 2))
                 level = np.abs(heights[:done] - height) < SAME_STOREY * size
                 if not (level & (gaps < radii[:done] + radius + _APART * size)).any():
                     break
@@ -89,7 +85,7 @@ def scatter(models: Sequence[Model], count: int, random: np.random.Generator) ->
 
 def _first_steps(
     party: Sequence[Model], spot: Floats, ahead: int, random: np.random.Generator
-) -> tuple[Floats, float] | None:
+) -> tuple[Complexes, float] | None:
     """The lines (members, n) that a party walks from a spot, and its floor. None if blocked."""
     (size, radius, _), _, grounds = party[0]
     places = np.zeros(1, complex)

@@ -18,11 +18,12 @@ from ..limits import LONGEST_CROWD_TAKES
 from ..notices import Notice
 from ..routes.route import Route, route_through
 from ..smoothing import blur, resample
+from ..stairs.pace import retimed_notices
 from .avoidance import CLEARANCE, FORESIGHT, REACTION, best_swerves
 from .neighbours import overlaps, spread
 from .traffic import Obstacle
 
-STANDING_ROOM = 1.2  # leg lengths between two that wait to start, or have arrived
+_STANDING_ROOM = 1.2  # leg lengths between two that wait to start, or have arrived
 _STEP = 3  # ticks
 _RETURN = 2.5  # leg lengths of walking in which an offset is meant to close
 _STEEPEST = 1.0  # radians at which a walker heads back to its route
@@ -48,9 +49,8 @@ class _Tracks:
         self._walked = np.cumsum(np.abs(np.diff(self._position, prepend=0)))
 
     def way_left(self, clock: Floats) -> Floats:
-        return (
-            self._walked[self._starts + self.last] - self._walked[self._starts + clock.astype(int)]
-        )
+        ends, rows = self._starts + self.last, self._starts + clock.astype(int)
+        return self._walked[ends] - self._walked[rows]
 
     def at(self, clock: Floats) -> Complexes:
         clock = np.minimum(clock, self.last)
@@ -96,8 +96,8 @@ def _with_standing_room(
 ) -> list[Complexes]:
     """The tracks, shifted so that the first `count` start and end clear of all others."""
     starts, ends = (np.array([way[tick] for way in ways]) for tick in (0, -1))
-    first = spread(starts, STANDING_ROOM * size, 0 if under_way else count) - starts
-    last = spread(ends, STANDING_ROOM * size, count) - ends
+    first = spread(starts, _STANDING_ROOM * size, 0 if under_way else count) - starts
+    last = spread(ends, _STANDING_ROOM * size, count) - ends
     shifted = []
     for way, at_start, at_end, leg_length in zip(ways, first, last, size, strict=True):
         walked = np.cumsum(np.abs(np.diff(way, prepend=way[0])))
@@ -153,19 +153,14 @@ def _eased_apart(position: Complexes, size: Floats, count: int) -> Complexes:
 
 
 def retimed(given: Route, position: Complexes, height: Floats, clock: Floats, size: float) -> Route:
-    """A route in place of a given one, whose tick `clock` says on each of the new one's ticks."""
-
-    def later(seconds: float) -> float:
-        return float(np.argmax(clock >= min(seconds * TICK_RATE, clock[-1])) * TICK)
-
-    notices = [
-        each._replace(start=later(each.start), end=later(each.end)) for each in given.notices
-    ]
+    """A route in place of a given one. `clock` is the given one's tick on each new tick."""
+    notices = retimed_notices(given.notices, clock)
     if np.abs(np.diff(given.position[int(clock[-1]) :])).sum() > 1.1 * _NEAR_ENOUGH * size:
         text = "stop short: others block the way. Widen the crowd, or move its end"
-        notices.append(Notice(later(np.inf), (len(clock) - 1) * TICK, text))
+        stopped = float(np.argmax(clock >= clock[-1]) * TICK)
+        notices += (Notice(stopped, (len(clock) - 1) * TICK, text),)
     route = route_through(position, height, size, float(given.yaw[0]))
-    return replace(route, notices=tuple(notices))
+    return replace(route, notices=notices)
 
 
 def _route(walker: Walker, position: Complexes, clock: Floats) -> Route:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..environment.environment import Environment
 from ..errors import MotionMatchingError
 from ..ground import flat, raised, turn
@@ -60,13 +60,13 @@ def standing_places(
     placed = np.arange(len(everyone)) >= len(claims)
     doors = np.zeros((0, 3)) if keep_free is None else keep_free
 
-    def free(places: Floats, claim: Claim, *, keeps_doors_free: bool) -> Floats:
+    def free(places: Floats, claim: Claim, *, keeps_doors_free: bool) -> Bools:
         body = claim.body
         reach = radii[placed] + body.radius + claim.apart * body.size
         clear = _clear_of(places, points[placed], reach, body.size)
-        return clear & _clear_of(
-            places, doors, _FROM_DOORWAYS * body.size * keeps_doors_free, body.size
-        )
+        if keeps_doors_free:
+            clear &= _clear_of(places, doors, _FROM_DOORWAYS * body.size, body.size)
+        return clear
 
     for index, claim in enumerate(claims):
         point, centre = claim.point, claim.centre
@@ -94,12 +94,12 @@ def standing_places(
     return points[: len(claims)]
 
 
-def _clear_of(places: Floats, points: Floats, reach: Floats | float, size: float) -> Floats:
+def _clear_of(places: Floats, points: Floats, reach: Floats | float, size: float) -> Bools:
     near = np.abs(flat(places)[:, None] - flat(points)) < reach
     return ~(near & ~(np.abs(places[:, None, 2] - points[:, 2]) > SAME_STOREY * size)).any(1)
 
 
-def _in_sight(centre: Floats, places: Floats, claim: Claim) -> Floats:
+def _in_sight(centre: Floats, places: Floats, claim: Claim) -> Bools:
     """Whether a body has room in places (n, 3), with nothing between them and a centre."""
     body = claim.body
     if not body.clearance or not len(places):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Complexes, Floats
+from ..arrays import Complexes, Floats, Ints
 from ..ground import flat, raised, turn
 from .grounds import Grounds
 
@@ -56,7 +56,7 @@ def stroll(
     return points[: roomy[-1] + 1] if len(roomy) and roomy[-1] > len(points) / 2 else points
 
 
-def free_run(who: Stroller, start: Floats, line: Complexes) -> tuple[Floats, Floats]:
+def free_run(who: Stroller, start: Floats, line: Complexes) -> tuple[Floats, Ints]:
     """Lines (lines, n) from a start as points on the floor, and how many of each are free."""
     points, needed = raised(line, start[2]), who.radius + _LEEWAY * who.size
     # One that starts in too little room may go wherever it has no less.
@@ -68,9 +68,8 @@ def free_run(who: Stroller, start: Floats, line: Complexes) -> tuple[Floats, Flo
         part[..., 2] = who.grounds.floor(part.reshape(-1, 3)).reshape(part.shape[:2])
         points[going, first : first + 6] = part
         blocked = who.grounds.clearance(part.reshape(-1, 3)).reshape(part.shape[:2]) < needed
-        earlier = points[
-            going[:, None], np.arange(first - 3, first + 3).clip(0)[: part.shape[1]], 2
-        ]
+        behind = np.arange(first - 3, first + 3).clip(0)[: part.shape[1]]
+        earlier = points[going[:, None], behind, 2]
         blocked |= np.abs(part[..., 2] - earlier) > _STEEPEST * 3 * _SPACING * who.size
         stops = blocked.any(1)
         free[going[stops]], going = first + blocked.argmax(1)[stops], going[~stops]

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import runs
+from ..arrays import Bools, runs
 from ..ground import TICK, TICK_RATE, raised
 from ..jobs import Job, Progress
 from ..notices import Notice
@@ -92,19 +92,14 @@ class Wandering:
         notices = speed_notices(np.full(len(route), wanderer.speed), wanderer.speeds)
         stands = np.abs(route.velocity) < STANDING * wanderer.body.size
         text = "stand and wait: there is no room to wander. Use a larger area, or fewer characters"
-        notices += [
-            Notice(start * TICK, (stop - 1) * TICK, text)
-            for start, stop in runs(stands & (wanderer.speed > 0))
-            if stop - start > _STUCK * TICK_RATE
-        ]
+        notices += _notices_of(stands & (wanderer.speed > 0), text, _STUCK)
         points = raised(route.position, route.height)
-        outside = wanderer.grounds.area.clearance(points) <= 0
         text = "wander outside the area. Start the character inside it"
-        notices += [Notice(start * TICK, (stop - 1) * TICK, text) for start, stop in runs(outside)]
+        notices += _notices_of(wanderer.grounds.area.clearance(points) <= 0, text)
         if environment := wanderer.grounds.environment:
-            inside = runs(environment.clearance(points)[0] < wanderer.body.radius / 2)
+            inside = environment.clearance(points)[0] < wanderer.body.radius / 2
             text = "wander through the set or off its floor. Start the character somewhere open"
-            notices += [Notice(start * TICK, (stop - 1) * TICK, text) for start, stop in inside]
+            notices += _notices_of(inside, text)
         gaps = self._traffic.gaps(self._party_of[index].members, route, wanderer.body)
         return (*notices, *touch_notices(gaps[: len(route) // STEP]))
 
@@ -151,6 +146,15 @@ class Wandering:
         for index, track in zip(party.members, party.plan.tracks.T, strict=True):
             way = Obstacle(track, party.body.size, height=party.plan.height)
             self._traffic.reserve(index, way, party.tick // STEP, stays)
+
+
+def _notices_of(ticks: Bools, text: str, seconds: float = 0.0) -> list[Notice]:
+    """One for each stretch of some ticks that lasts longer than `seconds`."""
+    return [
+        Notice(start * TICK, (stop - 1) * TICK, text)
+        for start, stop in runs(ticks)
+        if stop - start > seconds * TICK_RATE
+    ]
 
 
 def wander(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Complexes, Floats, Ints, dot
+from ..arrays import Bools, Complexes, Floats, Ints, dot
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..clips.library import ClipId, Library
@@ -147,14 +147,12 @@ def perform(database: Database, skeleton: Skeleton, beat: Beat) -> Performance:
     tick = round((sync - time[0]) * TICK_RATE)
     fade = crossfade(database, *frames[:4])
     centre = fade.blend(database.frame_data.centre)
-    spot = centre[tick]
-    shoulder = spot
+    spot = shoulder = centre[tick]
     if beat.bone is not None:
         arm = skeleton.chains.arm_with(beat.bone) if skeleton.chains else None
         bones = np.array([beat.bone, arm.upper[0] if arm else beat.bone])
-        spot, shoulder = bone_matrices(database, skeleton, fade.poses()[tick, None], bones)[
-            0, :, :3, 3
-        ]
+        matrices = bone_matrices(database, skeleton, fade.poses()[tick, None], bones)
+        spot, shoulder = matrices[0, :, :3, 3]
     row = library.row(playing, time)[tick]
     heading, seated = float(database.frame_data.heading[row]), bool(is_seated(database, row))
     return Performance(
@@ -169,7 +167,7 @@ def _repeats(database: Database, clips: Sequence[int], clip: int) -> bool:
     return clip == min(loops, key=lambda each: fidget[database.clip == each].mean())
 
 
-def _with_root(database: Database, clip: Ints, time: Floats, cut: Ints) -> Playback:
+def _with_root(database: Database, clip: Ints, time: Floats, cut: Bools) -> Playback:
     """The clips' own travel, from the origin. Across a cut it is the hips that stay in place."""
     rate = np.ones(len(clip))
     fade, data = crossfade(database, clip, time, rate, cut), database.frame_data

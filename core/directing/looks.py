@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, cross, dot, smoothstep, unit
+from ..arrays import Floats, cross, dot, length, smoothstep, unit
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..errors import MotionMatchingError
@@ -31,8 +31,8 @@ _TRUE_REST = np.cos(np.radians(30))
 @dataclass(frozen=True, eq=False)
 class Look:
     points: Floats  # (ticks, 3) in the world; the last holds from there on
-    first: int | None = None  # ticks; None is the take's own end
-    last: int | None = None
+    first: int | None = None  # ticks; None is the take's start
+    last: int | None = None  # None is its end
 
 
 def looking(
@@ -111,7 +111,7 @@ def _turn_eyes(
     if not len(eyes):
         return
     turn = quat.to_rotation_vector(quat.between(faces, sights))
-    turn *= np.minimum(1, _EYES / (np.linalg.norm(turn, axis=1, keepdims=True) + 1e-9))
+    turn *= np.minimum(1, _EYES / (length(turn)[:, None] + 1e-9))
     axes = axes_of(bone_matrices(database, skeleton, poses, skeleton.rig.controls[eyes]))
     local = quat.from_rotation_vector((turn[:, None, None] @ axes)[:, :, 0])
     rotations, slots = layout.rotations(poses), [list(layout.rotated).index(eye) for eye in eyes]

@@ -47,7 +47,7 @@ def reaching(
     wanted += share[:, None] * gap
     arm = skeleton.chains.arm_with(bone) if skeleton.chains else None
     if arm is None:
-        _lower(database, poses, -gap[2] * share)
+        crouch(database, poses, -gap[2] * share)
     else:
         joints = np.array([arm.upper[0], arm.lower[0], arm.end, bone])
         shoulder, elbow, wrist, end = heads(joints)[at]
@@ -55,7 +55,7 @@ def reaching(
         span = max(span, length(wrist - shoulder))
         way = target + wrist - end - shoulder
         drop = -way[2] - np.sqrt(max(span**2 - way[0] ** 2 - way[1] ** 2, 0))
-        _lower(database, poses, np.clip(drop, 0, _DEEPEST_CROUCH * database.size) * share)
+        crouch(database, poses, np.clip(drop, 0, _DEEPEST_CROUCH * database.size) * share)
         for _ in range(_STEPS):
             _move_hand(database, skeleton, poses, joints, wanted)
     whole = track.poses.copy()
@@ -63,7 +63,8 @@ def reaching(
     return replace(track, poses=whole), float(length(heads(np.array([bone]))[at, 0] - target))
 
 
-def _lower(database: Database, poses: Floats, drop: Floats) -> None:
+def crouch(database: Database, poses: Floats, drop: Floats) -> None:
+    """Lowers the hips of poses in place, and keeps the feet where they are."""
     legs = database.legs
     matrices = legs.pose(poses)
     ankles = legs.joints(matrices)[:, :, 2]
@@ -83,10 +84,8 @@ def _move_hand(
     matrices = bone_matrices(database, skeleton, poses, np.append(joints, rig.controls[tracks]))
     points, controls = matrices[:, :4, :3, 3], matrices[:, 4:]
     gap = wanted - points[:, 3]
-    near = (
-        length(controls[:, None, :, :3, 3] - points[:, :3, None]).max(0)
-        < _SAME_JOINT * database.size
-    )
+    apart = length(controls[:, None, :, :3, 3] - points[:, :3, None]).max(0)
+    near = apart < _SAME_JOINT * database.size  # (shoulder, elbow and wrist, controls)
     loose = ~rig.influences[rig.controls[tracks]][:, rig.controls[tracks[near[1]]]].any(1)
     for at in np.flatnonzero(near[2] & loose & np.isin(tracks, layout.moved))[:1]:
         rotation = quat.to_matrix(layout.unpack(poses, len(rig.controls)).rotation[:, tracks[at]])

@@ -7,6 +7,9 @@ from ..clips.database import Database
 from ..takes.pose_track import PoseTrack
 from .beats import Performance
 from .moments import standing_height
+from .reaching import crouch
+
+_UPRIGHT = 0.97  # of the hips' standing height, at which the seat changes nothing
 
 # In leg lengths.
 _FLESH = 0.11  # from a seat up to the hip joints
@@ -23,11 +26,9 @@ def on_seat(database: Database, track: PoseTrack, beat: Performance) -> PoseTrac
         return track
     ticks = slice(first, first + len(beat))
     poses = track.poses.copy()
-    matrices = legs.pose(poses[ticks])
-    joints = legs.joints(matrices)
-    hips, standing = joints[:, :, 0, 2].mean(1), standing_height(database)
-    seated = smoothstep((0.97 * standing - hips) / (0.97 * standing - hips[beat.sync]))
+    hips = legs.joints(legs.pose(poses[ticks]))[:, :, 0, 2].mean(1)
+    upright = _UPRIGHT * standing_height(database)
+    seated = smoothstep((upright - hips) / (upright - hips[beat.sync]))
     rise = seat + _FLESH * legs.size - hips[beat.sync]
-    legs.lower_pelvis(poses[ticks], matrices, -rise * seated)
-    legs.place_feet(poses[ticks], matrices, joints[:, :, 2])
+    crouch(database, poses[ticks], -rise * seated)
     return replace(track, poses=poses)

@@ -61,10 +61,6 @@ class Environment:
         """The same number for points with a way between them; -1 where the body does not fit."""
         return self.patches.region_of(self.nodes(points))
 
-    def walkable(self, points: Floats) -> Bools:
-        """Where the body fits. That may be on a table: see `regions`."""
-        return self.regions(points) >= 0
-
     def way(
         self,
         start: Floats,

@@ -69,9 +69,8 @@ def skipped_treads(database: Database, track: PoseTrack, terrain: Terrain) -> li
         return []
     distance, notices = distances(track.root.position), []
     for flight in profile_along(track.root.position, track.height[0], terrain, size).flights:
-        first, last = flight.stations[[0, -1]]
-        near = np.flatnonzero((distance > first - size) & (distance < last + size))
-        if first == last or not len(near):
+        near = np.flatnonzero(flight.covers(distance, size, size))
+        if flight.is_kerb or not len(near):
             continue
         feet = to_world(legs.joints(legs.pose(track.poses[near]))[:, :, 2:], track.root.pick(near))
         feet[..., 2] += track.height[near, None, None]

@@ -20,7 +20,7 @@ _SHORTEST_STEP = 0.55  # of a flight's step, between it and the next flight
 _SETTLING = 8  # ticks before a stop, which are the planner's
 
 
-def foothold_stations(flight: Flight, soles: Soles, size: float) -> Floats:
+def _foothold_stations(flight: Flight, soles: Soles, size: float) -> Floats:
     """Where the ankles stand: before a flight, on its treads and after it."""
     goings = np.pad(flight.goings, 1, "edge")
     starts = np.append(flight.stations[0] - goings[0], flight.stations)
@@ -44,11 +44,11 @@ def find_climbs(
         climb: list[float] = []
         loops = walk_loops(database, route.tag_sets[route.tag_index[start]])
         for flight in flights if len(ticks) and loops else ():
-            if len(flight.stations) < 2:
+            if flight.is_kerb:
                 continue
             step = flight.step_length(size)
             loop = loops[int(np.argmin([each.misfit(step) for each in loops]))]
-            stations = foothold_stations(flight, soles, size) - loop.ahead
+            stations = _foothold_stations(flight, soles, size) - loop.ahead
             stations = stations[(stations > distance[ticks[0]]) & (stations < distance[ticks[-1]])]
             moments = np.interp(stations, distance[ticks], ticks)
             if len(moments) < 2 or np.median(np.diff(moments)) < step_ticks / _QUICKEST:

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Bools, Complexes, Floats
 from ..clips.leaning import gravity
 from ..ground import TICK, TICK_RATE, distances
+from ..notices import Notice
 from ..routes.paths import Path, with_braking
 from ..routes.route import Mark, Route, Terrain, check_length
 from ..smoothing import around, blur
@@ -77,20 +78,14 @@ class GroundPace:
             check_length(len(ticks))
             ticks.append(ticks[-1] + shares[int(ticks[-1])])
         along = blur(np.array(ticks), _EASE / 2, extend=True).clip(0, len(route) - 1)
-
-        def later(seconds: float) -> float:
-            return float(np.searchsorted(along, seconds * TICK_RATE)) * TICK
-
-        notices = (n._replace(start=later(n.start), end=later(n.end)) for n in route.notices)
-        return replace(route.resampled(along), notices=tuple(notices))
+        return replace(route.resampled(along), notices=retimed_notices(route.notices, along))
 
     def _on_stairs(self, profile: Profile, distance: Floats) -> Floats:
         """The speed at some distances that takes one tread a step. Infinite off the flights."""
         size, limits = self.size, np.full(len(distance), np.inf)
         for flight in profile.flights:
-            if len(flight.stations) > 1:
-                first, last = flight.stations[[0, -1]]
-                near = (distance > first - _BEFORE * size) & (distance < last + _AFTER * size)
+            if not flight.is_kerb:
+                near = flight.covers(distance, _BEFORE * size, _AFTER * size)
                 steps = blur(flight.goings, 0.7) * flight.treads_a_step(size)
                 going = np.interp(distance[near], flight.stations[1:] - flight.goings / 2, steps)
                 limits[near] = np.minimum(limits[near], going * stair_cadence(size))
@@ -119,13 +114,21 @@ class GroundPace:
         return haste
 
 
+def retimed_notices(notices: Sequence[Notice], clock: Floats) -> tuple[Notice, ...]:
+    """A route's notices, for a new route that has reached the old one's tick `clock` on each."""
+
+    def later(seconds: float) -> float:
+        return float(np.argmax(clock >= min(seconds * TICK_RATE, clock[-1])) * TICK)
+
+    return tuple(each._replace(start=later(each.start), end=later(each.end)) for each in notices)
+
+
 def on_flights(track: Complexes, start: float, terrain: Terrain, size: float) -> Bools:
     """The ticks on which a track is on a flight, or within a step of one. `start` is a height."""
     distance, near = distances(track), np.zeros(len(track), bool)
     for flight in profile_along(track, start, terrain, size).flights:
-        first, last = flight.stations[[0, -1]]
-        if last > first:
-            near |= (distance > first - _BEFORE * size) & (distance < last + _BEFORE * size)
+        if not flight.is_kerb:
+            near |= flight.covers(distance, _BEFORE * size, _BEFORE * size)
     return near
 
 

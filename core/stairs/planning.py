@@ -28,9 +28,8 @@ from .walk_loops import WalkLoop, find_passes, walk_loops
 
 _LOOKAHEAD = round(1.5 * TICK_RATE)  # ticks of a climb that the search sees on its way there
 _APPROACH = 3.6  # steps before a climb in which the feet may get in step with it
-_LATE_COST = (
-    0.1  # of each foothold that is left to the search, beside the log of a change of cadence
-)
+# Costs, beside the logarithm of a change of cadence.
+_LATE_COST = 0.1  # of each foothold that is left to the search
 _HASTY_COST = 0.1  # of getting in step within one step
 _FASTEST_ENTRY = 2.0  # leg lengths a second
 _SWITCH_COST = 0.2  # of a cut between loops, beside the logarithm of a ratio of step lengths

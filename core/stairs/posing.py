@@ -19,7 +19,7 @@ from ..takes.stance import LANDING_TICKS, find_stance
 from .flights import LOWEST_RISER, profile_along
 from .soles import Soles, soles_of
 from .strides import Stride, stride
-from .treads import find_footholds
+from .treads import choose_treads
 
 _NEAR = 1.3  # leg lengths from a riser within which a foot may meet it
 _FADE = 12  # ticks in which the poses made here take over
@@ -55,14 +55,12 @@ def on_steps(
     distance, soles = distances(track.root.position), soles_of(database, body)
     near, rise, slope = np.zeros(ticks, bool), np.zeros(ticks), np.zeros(ticks)
     for flight in flights:
-        first, last = flight.stations[[0, -1]]
-        reached = (distance > first - _NEAR * size) & (distance < last + _NEAR * size)
+        reached = flight.covers(distance, _NEAR * size, _NEAR * size)
         highest = np.abs(flight.rises).max() * flight.treads_a_step(size)
         near, rise = near | reached, np.maximum(rise, highest * reached)
-        if last > first:
-            slope[(distance > first - size / 3) & (distance < last)] = flight.rises[1:].sum() / (
-                last - first
-            )
+        if not flight.is_kerb:
+            on = flight.covers(distance, size / 3, 0)
+            slope[on] = flight.rises[1:].sum() / flight.goings.sum()
     slope *= smoothstep(np.abs(np.gradient(distance)) * TICK_RATE / (0.3 * size))
     slope, rise[~near] = blur(slope.clip(-_STEEPEST, _STEEPEST), _LEAN_EASE), np.inf
     share = around(around(near, _FADE // 2).any(-1), _FADE // 2).mean(-1)
@@ -70,7 +68,7 @@ def on_steps(
     for inwards, _ in planted_at_seams.sides():
         share[inwards] *= smoothstep((np.arange(ticks) - 1) / LANDING_TICKS)
 
-    poses, contacts, layout = planted.poses.copy(), planted.contacts, legs.layout
+    poses, layout = planted.poses.copy(), legs.layout
     for start, stop in runs(around(share > 0, _MARGIN).any(-1)):
         span, before, after = slice(start, stop), planted_at_seams.first, planted_at_seams.last
         seams = Ends(None if start else before, None if stop < ticks else after)
@@ -83,7 +81,7 @@ def on_steps(
         poses[span] = np.where(
             share[span, None] > 0, layout.normalize(poses[span]), planted.poses[span]
         )
-    return replace(planted, poses=poses, contacts=contacts)
+    return replace(planted, poses=poses)
 
 
 def _part(track: PoseTrack, span: slice) -> PoseTrack:
@@ -110,7 +108,7 @@ def _stepping(
         return poses
     matrices, travel = legs.pose(poses), np.gradient(root.position)
     feet = soles.feet(legs, matrices, root)
-    holds = find_footholds(soles, feet, down, travel, track.height, rise, terrain, size)
+    holds = choose_treads(soles, feet, down, travel, track.height, rise, terrain, size)
     speed = np.abs(travel) * TICK_RATE
     strides = [
         stride(soles, feet, [hold for hold in holds if hold.leg == leg], speed, terrain, size)

@@ -32,7 +32,7 @@ class Foothold(NamedTuple):
     slope: float  # the pitch that lays the foot on the ground
 
 
-def find_footholds(
+def choose_treads(
     soles: Soles,
     feet: Feet,
     down: Bools,
@@ -42,7 +42,7 @@ def find_footholds(
     terrain: Terrain,
     size: float,
 ) -> list[Foothold]:
-    """In the order of time, for `feet` that are planted on a level floor.
+    """The footholds in the order of time, for `feet` that are planted on a level floor.
 
     `down` (ticks - 1, legs) says when. The root's `travel` and `height`, and the `rise` of a step
     on the nearest flight, are (ticks,).

@@ -64,10 +64,8 @@ def roles_along(
     roles, size, environment = [], _largest(models).build.size, _largest(models).environment
     for index, curve in enumerate(curves[:count]):
         points = goal_sources.curve_points(curve)
-        members, length = (
-            len(range(index, count, len(curves))),
-            paths.path_from(points, size).distance[-1],
-        )
+        members = len(range(index, count, len(curves)))
+        length = paths.path_from(points, size).distance[-1]
         for lane in formation.lanes(members, length, size, width, random):
             first, second = formation.lane_through(environment, points, lane, size)[:2]
             root = _facing(complex(flat(first)), complex(flat(second - first)))
