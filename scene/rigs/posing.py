@@ -75,6 +75,9 @@ class PoseWriter:
                 channels.rotation[:, controls[using]], mode, continuous=False
             )
             values[transforms.rotation_channel(mode)][:, slots[using]] = rotation
+        # Either tag has the pose evaluated. "DATA" also copies the armature's data, which only a
+        # keyed property can have changed.
+        refresh: Any = {"DATA" if self._properties else "OBJECT"}
         for index, armature in enumerate(armatures):
             if armature is None:
                 continue
@@ -83,4 +86,4 @@ class PoseWriter:
                 bones.foreach_set(name, table[index].ravel())
             for at, key in self._properties:
                 set_property(armature, key, float(channels.properties[index, at]))
-            armature.update_tag(refresh={"DATA"})
+            armature.update_tag(refresh=refresh)
