@@ -23,7 +23,7 @@ def _product_table() -> Floats:
 _TABLE = _product_table()
 _PRODUCT = _TABLE.reshape(16, 4)
 _MATRIX = np.einsum("avm,mbr,b->abrv", _TABLE, _TABLE, _CONJUGATE)[..., 1:, 1:].reshape(16, 9)
-_AFFINE = np.pad(_MATRIX.reshape(16, 3, 3), ((0, 0), (0, 1), (0, 1))).reshape(16, 16).astype(float)
+_AFFINE = np.pad(_MATRIX.reshape(16, 3, 3), ((0, 0), (0, 1), (0, 1))).reshape(16, 16)
 _DIAGONAL = np.eye(4).ravel()
 
 
@@ -66,7 +66,7 @@ def to_matrix(q: Floats) -> Floats:
 
 def to_affine(q: Floats) -> Floats:
     """Matrices (..., 4, 4) that only rotate."""
-    entries = _bilinear(q, q, _AFFINE)
+    entries = _bilinear(q, q, _AFFINE).astype(float, copy=False)
     entries[..., -1] = 1
     return entries.reshape(*q.shape[:-1], 4, 4)
 

@@ -7,6 +7,7 @@ import rig_checks as check
 import rig_variants as rigs
 from motion_matching import api
 from motion_matching.scene import actions
+from motion_matching.scene.clips import building, rig_cache
 from rig_checks import MILLIMETRE
 from rig_variants import WALK_SPEED
 
@@ -159,3 +160,20 @@ def test_glitch_is_left_out_and_the_rest_is_kept(fault):
     assert not start.excluded and len(start.notes) == 1
     assert start.notes[0].startswith("2.0-2.") and fault in start.notes[0]
     assert api.build_database(hero).fastest_speed < 1.3 * WALK_SPEED
+
+
+def test_a_renamed_clip_counts_in_the_search_for_legs_as_in_a_fresh_build(monkeypatch):
+    hero, _ = library()
+    surveyed, with_body = [], rig_cache.with_body
+
+    def counting(rig, surveys, *others, **options):
+        surveyed.append(len(surveys))
+        return with_body(rig, surveys, *others, **options)
+
+    monkeypatch.setattr(rig_cache, "with_body", counting)
+    api.build_database(hero)
+    bpy.data.actions["Idle"].name = "Sleep"
+    api.build_database(hero)
+    building.forget()
+    api.build_database(hero)
+    assert surveyed == [2, 1, 1]
