@@ -137,5 +137,6 @@ def _mean_stance_velocity(velocity: Complexes, soles: Floats, size: float) -> Co
     if rests or not (steady & together).all() or abs(mean) < _SLOWEST_TRAVEL * size:
         return np.array(0j)
     # A foot that is eased off the floor is still low when it has begun to swing.
-    weights *= (velocity * np.conj(mean)).real >= 0
+    # One that pauses has not, whichever way rounding moves it.
+    weights *= (velocity * np.conj(mean)).real > -1e-3 * abs(mean) ** 2
     return np.array(((weights * velocity).sum(0) / weights.sum(0)).mean())
