@@ -54,7 +54,7 @@ class Retargeter:
             if theirs and ours and not target.chains.four_legged
         ]
         self._root = _floor_root(source, self._clips), _floor_root(target, None)
-        self._pairs: dict[int, int] = {}
+        self._pairs: dict[int, int] = {}  # `_other_bones` poses the target without any
         self._pairs = self._other_bones(pairs or {})
 
     @cached_property
@@ -68,10 +68,10 @@ class Retargeter:
         rig_parents = stance.bones.parents_among(stance.bones.visible)
         return posed | ((chains.parents != rig_parents) & (chains.parents >= 0))
 
-    def poses(self, clip: Clip, arm_space: float = 0.0) -> Floats:
+    def poses(self, clip: Clip, widening: float = 0.0) -> Floats:
         """The target's matrices (frames, bones, 4, 4) in armature space.
 
-        `arm_space` is an angle to add to what the arms need.
+        `widening` is an angle to add to what the arms need.
         """
         source, rate = motion_of(self.source, clip.poses), clip.rate
         margin = round(_LOOP_MARGIN * rate)
@@ -82,7 +82,7 @@ class Retargeter:
         self._carry(source, target, footing)
         if not self._copy:
             contacts.hold_contacts(target, footing, self.scale, rate)
-        self._widen_arms(source, target, rate, arm_space)
+        self._widen_arms(source, target, rate, widening)
         if not self._copy:
             self._lift_hands(source, target, footing, rate)
             above_floor.lift_tail(target, rate)
@@ -134,6 +134,15 @@ class Retargeter:
         ]
 
     @cached_property
+    def _relaxed(self) -> dict[int, dict[int, Floats]]:
+        """Each arm's `relaxed_fingers`, by its place among the limbs."""
+        return {
+            at: fingers.relaxed_fingers(self.target, limb, self._axes[at][1].end, side)
+            for at, (_, limb, side) in enumerate(self._limbs)
+            if limb in self.target.chains.arms
+        }
+
+    @cached_property
     def _chain_bones(self) -> list[int]:
         """The target's bones that a chain's rule turns."""
         chains = self.target.chains
@@ -151,14 +160,16 @@ class Retargeter:
         target.follow(posed)
         match_lean(source, target)
         level_hips(source, target)
-        for at, (theirs, ours, side) in enumerate(self._limbs):
+        for at, (theirs, ours, _) in enumerate(self._limbs):
             their_axes, our_axes = self._axes[at]
             transfer_limb(source, theirs, their_axes, target, ours, our_axes)
             if ours.end < 0:
                 continue
             animated = self._copy or self._moves_digits(theirs)
-            if ours in self.target.chains.arms:
-                fingers.relax_fingers(target, ours, our_axes.end, side)
+            if at in self._relaxed:
+                hand = target.turns[:, ours.end].reshape(-1, 3)
+                for bone, turn in self._relaxed[at].items():
+                    target.turns[:, bone] = (hand @ turn).reshape(-1, 3, 3)
                 if animated:
                     fingers.transfer_fingers(
                         source, theirs, their_axes.end, target, ours, our_axes.end
@@ -198,7 +209,7 @@ class Retargeter:
         target.heads[:] += (wanted - target.middle(self.target.chains.legs))[:, None]
         if self._copy and footing.planted.any():
             limbs = self.target.standing_limbs
-            lowest = [sole_of(self.target, limb).track(target)[0] for limb in limbs]
+            lowest = [sole_of(self.target, limb).lowest(target) for limb in limbs]
             target.heads[..., 2] -= np.median(np.column_stack(lowest)[footing.planted > 0])
 
     def _widen_arms(
@@ -234,9 +245,8 @@ class Retargeter:
         if self._copy:
             source = standing(self.source, 1)
             target = self._turned(source, None)
-            target.heads[:] += self.scale * source.middle(self.source.chains.legs) - target.middle(
-                self.target.chains.legs
-            )
+            hips = self.scale * source.middle(self.source.chains.legs)
+            target.heads[:] += hips - target.middle(self.target.chains.legs)
             ends = self.scale * np.stack([self.source.heads, self.source.tails], axis=1)[theirs]
             for bone in free:
                 ours = target.points(
