@@ -78,6 +78,8 @@ def interludes(frame_data: FrameData, rows: Bools, size: float) -> dict[str, Boo
 
 def _spread(sure: Bools, likely: Bools) -> Bools:
     """`sure` rows, with the `likely` ones that they touch and a margin."""
+    if not sure.any():
+        return sure
     found = sure.copy()
     for start, stop in runs(sure | likely):
         if sure[start:stop].any():
@@ -88,6 +90,8 @@ def _spread(sure: Bools, likely: Bools) -> Bools:
 
 def _flails(frame_data: FrameData, size: float) -> Bools:
     """The rows on which the arms far outrun both the body and the swing of its legs."""
+    if frame_data.fidget.max() <= _FLAILING * size:
+        return np.zeros(len(frame_data.fidget), bool)
     swing = length(frame_data.foot_velocity - raised(frame_data.velocity)[:, None]).max(1)
     pace = np.maximum(np.abs(frame_data.velocity), blur(swing, TICK_RATE / 2))
     return frame_data.fidget > _FLAILING * size + around(pace, TICK_RATE // 2).max(-1)

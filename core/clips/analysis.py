@@ -139,7 +139,7 @@ def analyse(
     frame_data = None
     if points and proxy and body:
         local = Landmarks(
-            on_rows(to_character(points.joints, sampled_root)),
+            np.asfortranarray(on_rows(to_character(points.joints, sampled_root))),
             on_rows(to_character(points.hands, sampled_root)),
             on_rows(points.heading - sampled_root.yaw),
         )

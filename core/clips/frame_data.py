@@ -98,8 +98,8 @@ def measure_frames(
     middle = slice(margin, margin + count)
     track = continued(root, rows.astype(float), loops)
     level = body.feet - np.multiply.outer(foot_heights or (0.0,), (0, 0, 1))[:, None]
-    feet, centre = to_world(level[source], track), to_world(body.centre[source], track)
-    feet = np.asfortranarray(feet)  # as `landmarks` has them, for the same reason
+    feet = np.asfortranarray(to_world(level[source], track))  # quicker to reduce over legs
+    centre = to_world(body.centre[source], track)
 
     def rates(values: Floats) -> Floats:
         steps = (values[1:] - values[:-1]) * rate

@@ -33,7 +33,7 @@ def extremities(body: Landmarks) -> Floats:
 
 def limb_poses(body: Landmarks) -> Floats:
     """Ankles and hands as seen from the hips: (frames, points, 3)."""
-    points = to_character(extremities(body), body.place)
+    points = np.asfortranarray(to_character(extremities(body), body.place))  # quicker to reduce
     return points[:, :-1] - points[:, -1:]
 
 

@@ -80,16 +80,15 @@ def _keep_one_plain_style(clips: list[Candidate]) -> None:
 
 def _set_variants_apart(clips: list[Candidate]) -> None:
     """Where two clips move alike and one's name adds words to the other's, those are its tags."""
+    plain = [(clip, set(clip.words)) for clip in clips if any(map(names.is_locomotion, clip.words))]
     for clip in clips:
-        for rival in clips:
-            added = set(clip.words) - set(rival.words)
-            added = {word for word in added if len(word) > 2 and not names.is_locomotion(word)}
-            longer = set(rival.words) < set(clip.words) and any(
-                map(names.is_locomotion, rival.words)
-            )
-            if clip.automatic and added and longer and _move_alike(clip, rival):
-                clip.set_apart(added)
-                break
+        words = set(clip.words)
+        for rival, fewer in plain:
+            if clip.automatic and fewer < words and _move_alike(clip, rival):
+                added = {word for word in words - fewer if len(word) > 2}
+                if added := {word for word in added if not names.is_locomotion(word)}:
+                    clip.set_apart(added)
+                    break
 
 
 def _set_slow_runs_apart(cycles: list[Candidate]) -> None:

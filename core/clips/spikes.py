@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, length, percentile, runs
+from ..arrays import Bools, Floats, dot, length, percentile, runs
 from ..rigs.rig import Channels, SampledClip
 from ..smoothing import around
 from .glitches import off_median
@@ -51,7 +51,7 @@ def without_spikes(sampled: SampledClip, size: float) -> tuple[SampledClip, list
 def _facing_the_median(rotation: Floats, widest: int) -> Floats:
     """Continuous rotations, less the change of sign that a spike of half a turn can leave."""
     rotation = rotation.copy()
-    far = length(np.diff(rotation, axis=0)) > 1
+    far = dot(rotation[1:], rotation[:-1]) < 0.5
     for frame, control in zip(*np.nonzero(far), strict=True):
         track = rotation[:, control]
         if track[max(0, frame - widest)] @ track[frame + 1] < 0:
@@ -69,19 +69,22 @@ def _find(values: Floats, smallest: Floats | float, widest: int) -> Bools:
         return found
     leaps = off_median(steps[:, active])
     sizes = length(leaps)
-    if not (sizes > floor[active]).any():
-        return found
     floor = np.maximum(floor[active], _ISOLATION * percentile(sizes, 75))
+    # A spike leaps twice: away, and back.
+    if not (suspect := (sizes > floor).sum(0) > 1).any():
+        return found
+    active, floor = active[suspect], floor[suspect]
+    leaps, sizes = leaps[:, suspect], sizes[:, suspect]
     # A sprinter's leg whips round abruptly too, but no farther than it moves in any other step.
     unrest = np.maximum(_ISOLATION * sizes, _LEAD * moves[:, active])
     near = around(np.pad(unrest, ((1, 1), (0, 0))), _REACH)[1:-1]
     before, after = near[..., :_REACH].max(-1), near[..., -_REACH:].max(-1)
     for width in range(1, min(widest + 1, len(sizes))):
         height = np.minimum(sizes[:-width], sizes[width:])
-        returns = length(leaps[:-width] + leaps[width:]) < height / 2
-        alone = height > np.maximum(before[:-width], after[width:])
-        for step, channel in zip(*np.nonzero(returns & alone & (height > floor)), strict=True):
-            found[step + 1 : step + 1 + width, active[channel]] = True
+        alone = (height > floor) & (height > np.maximum(before[:-width], after[width:]))
+        for step, at in zip(*alone.nonzero(), strict=True):
+            if length(leaps[step, at] + leaps[step + width, at]) < height[step, at] / 2:
+                found[step + 1 : step + 1 + width, active[at]] = True
     return found
 
 

@@ -48,8 +48,8 @@ class Layout:
 
     def pack(self, tracks: Channels) -> Floats:
         parts = (
-            tracks.rotation[:, self.rotated],
-            tracks.location[:, self.moved],
+            tracks.rotation.take(self.rotated, 1),
+            tracks.location.take(self.moved, 1),
             tracks.scale[:, self.scaled],
             tracks.properties,
         )

@@ -111,7 +111,7 @@ class Rig(Bones):
         """Some controls' channels as matrices (frames, controls, 4, 4)."""
         axes = self.location_axes[self.controls[controls]]
         location = (channels.location.swapaxes(0, 1)[controls] @ axes.swapaxes(1, 2)).swapaxes(0, 1)
-        return compose(location, channels.rotation[:, controls], channels.scale[:, controls])
+        return compose(location, channels.rotation.take(controls, 1), channels.scale[:, controls])
 
     def evaluate(self, channels: Channels, bones: Ints) -> Floats:
         """Forward kinematics: an `Evaluate` for rigs whose bones are all plain."""

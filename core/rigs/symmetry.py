@@ -36,7 +36,7 @@ class Symmetry:
             return slot[self.tracks[tracks]]
 
         def mapped(values: Floats, tracks: Ints, maps: Floats) -> Floats:
-            by_track = values.swapaxes(0, 1)[sources(tracks)]
+            by_track = values.take(sources(tracks), 1).swapaxes(0, 1)
             return (by_track @ maps[tracks].astype(poses.dtype)).swapaxes(0, 1)
 
         result = np.empty_like(poses)

@@ -35,7 +35,8 @@ def sample_clip(
         home = transforms.object_basis(armature, binding.object_values)
         placement = rig.home @ np.linalg.inv(home) @ transforms.object_basis(armature, moved)
     carrying = rig.ancestry[:, rig.controls].sum(0) > len(rig.names) / 4
-    if not channels.scale[:, carrying].all() or not np.linalg.det(placement[:, :3, :3]).all():
+    flattened = binding.object_keyed and not np.linalg.det(placement[:, :3, :3]).all()
+    if flattened or not channels.scale[:, carrying].all():
         raise MotionMatchingError(
             f'Clip "{curves.name}" scales the body to zero. Correct its scale keys.'
         )
