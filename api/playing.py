@@ -15,7 +15,7 @@ from ..core.routes.route import check_length
 from ..scene.character import Character, character_of, check_registered, checked_settings, stamp
 from ..scene.clips import building
 from ..scene.live import session
-from ..scene.runtime.state import Cue, Drive, runtime_of
+from ..scene.runtime.state import ClipTime, Drive, runtime_of
 from ..scene.settings import is_driven
 from . import arguments
 
@@ -74,7 +74,7 @@ def change_animation(anchor: Object, action: Action | str, *, time: float = 0.0)
         raise MotionMatchingError(f'The time is {time!r}. Give seconds into "{action.name}".')
     if character.settings.matching_enabled:
         finish(building.build_database(character)).clip_index(action)  # refuses an unknown one
-    runtime_of(character.anchor).cue = Cue(action, float(time))
+    runtime_of(character.anchor).next_clip = ClipTime(action, float(time))
 
 
 def _yaw(facing: Sequence[float] | None) -> float:

@@ -12,6 +12,8 @@ from ..core.arrays import Floats
 from ..core.errors import readable
 
 HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+FIRST_FRAME = 1  # of a clip that the add-on keys
+LONGEST_NAME = 63  # bytes; Blender 4 cuts a name off here, perhaps in the middle of a word
 LINEAR = 1  # Keyframe.interpolation as foreach_get and foreach_set see it
 
 # A custom property on a clip's action: how many of its frames make a second.

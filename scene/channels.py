@@ -42,11 +42,7 @@ class ChannelReader:
 
     def channel(self, path: str, frames: Floats) -> Floats:
         """A channel's values (frames, width)."""
-        values = np.empty((len(self.defaults[path]), len(frames)))
-        for index, default in enumerate(self.defaults[path]):
-            curve = self.curves.get((path, index))
-            values[index] = curve.sample(frames) if curve else default
-        return self._checked(values.T, path)
+        return self._table([path], len(self.defaults[path]), frames)[:, 0]
 
     def object_values(self, rotation_mode: str, frames: Floats) -> list[Floats]:
         """The object's location, rotation and scale channels, as `object_basis` takes them."""
@@ -56,16 +52,32 @@ class ChannelReader:
         self, paths: Sequence[str], rotation_modes: Sequence[str], frames: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Locations, quaternions with no change of sign, and scales: (frames, bones, width)."""
-        location, rotation, scale = (np.empty((len(paths), len(frames), n)) for n in (3, 4, 3))
-        for bone, (path, mode) in enumerate(zip(paths, rotation_modes, strict=True)):
-            location[bone], turns, scale[bone] = (
-                self.channel(f"{path}.{name}", frames) for name in transforms.channels_of(mode)
-            )
-            rotation[bone] = (
-                turns if mode == "QUATERNION" else transforms.to_quaternion(turns, mode)
-            )
-        rotation = quat.continuous(quat.normalize(rotation.swapaxes(0, 1)))
-        return location.swapaxes(0, 1), rotation, scale.swapaxes(0, 1)
+        names = [transforms.channels_of(mode) for mode in rotation_modes]
+
+        def table(part: int, width: int) -> Floats:
+            channels = [f"{path}.{own[part]}" for path, own in zip(paths, names, strict=True)]
+            return self._table(channels, width, frames)
+
+        location, turns, scale = table(0, 3), table(1, 4), table(2, 3)
+        for bone, mode in enumerate(rotation_modes):
+            if mode != "QUATERNION":
+                width = transforms.WIDTHS[names[bone][1]]
+                turns[:, bone] = transforms.to_quaternion(turns[:, bone, :width], mode)
+        return location, quat.continuous(quat.normalize(turns)), scale
+
+    def _table(self, paths: Sequence[str], width: int, frames: Floats) -> Floats:
+        """Some channels' values (frames, paths, width). A narrower one ends in zeros."""
+        values = np.zeros((len(paths), width, len(frames)))
+        for rows, path in zip(values, paths, strict=True):
+            for index, default in enumerate(self.defaults[path].tolist()):
+                if curve := self.curves.get((path, index)):
+                    rows[index] = curve.sample(frames)
+                elif default:
+                    rows[index] = default
+        if not np.isfinite(values).all():
+            for rows, path in zip(values, paths, strict=True):
+                self._checked(rows, path)
+        return values.transpose(2, 0, 1)
 
     def _checked(self, values: Floats, path: str) -> Floats:
         if not np.isfinite(values).all():

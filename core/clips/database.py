@@ -312,7 +312,7 @@ class Database:
 
 
 def split_speed_change(
-    wanted_speed: Floats, clip_speed: Floats, size: float
+    wanted_speed: Floats | float, clip_speed: Floats, size: float
 ) -> tuple[Floats, Floats]:
     """The playback rate and the stride factor that together bring a clip to a wanted speed."""
     calm = _CALM * size

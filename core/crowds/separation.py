@@ -15,10 +15,9 @@ from ..errors import MotionMatchingError
 from ..ground import TICK, TICK_RATE, limited, turn
 from ..jobs import Job, Progress
 from ..limits import LONGEST_CROWD_TAKES
-from ..notices import Notice
+from ..notices import Notice, retimed_notices
 from ..routes.route import Route, route_through
 from ..smoothing import blur, resample
-from ..stairs.pace import retimed_notices
 from .avoidance import CLEARANCE, FORESIGHT, REACTION, best_swerves
 from .neighbours import overlaps, spread
 from .traffic import Obstacle

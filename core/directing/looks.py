@@ -24,7 +24,7 @@ _GIVES_UP = np.radians((140, 178))  # over this range a point behind is let go, 
 _NECK_ALONE = np.radians(20)  # the chest joins in beyond this
 _CHEST_SHARE = (0.45, 0.25)  # of the rest of a turn, and of a nod
 _EYES = np.radians(25)
-_EYE_HEIGHT = 0.1  # leg lengths above the head's joint
+EYE_HEIGHT = 0.1  # leg lengths above the head's joint
 _TRUE_REST = np.cos(np.radians(30))
 
 
@@ -51,7 +51,7 @@ def looking(
     poses, head = track.poses[ticks], np.array([chains.head])
     gaze = _gaze_axis(database, skeleton, chains.head)
     matrices = bone_matrices(database, skeleton, poses, head)[:, 0]
-    eyes = matrices[:, :3, 3] + _EYE_HEIGHT * database.size * _UP
+    eyes = matrices[:, :3, 3] + EYE_HEIGHT * database.size * _UP
     start = wanted = sight = _angles(axes_of(matrices) @ gaze)
     for look, span in zip(looks, spans, strict=True):
         points = look.points.take(np.arange(len(span)), axis=0, mode="clip")

@@ -11,6 +11,7 @@ from ..clips.database import Database
 from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat, to_character
 from ..rigs.body import Landmarks
+from ..takes.take import Playback
 
 CONTEXT = 8  # ticks of the other animation that are studied beyond a seam
 _VELOCITY_SHARE = 0.6  # of a fade, over which a difference in velocity dies away
@@ -50,6 +51,13 @@ def seam_from(
         local[:1, :-1], velocity[:, :-1], velocity[:, -1], extra[:1], extra_velocity
     )[0]
     return Seam(place.pick(0), complex(hips[0] - hips[2]) / 2, floor, features, planted[0].any(-1))
+
+
+def seam_on(played: Playback, database: Database) -> Seam:
+    """A seam with another take, from two of its ticks: that on the seam, and the one outside it."""
+    row = database.library.row(played.clip, played.time)[0]
+    step, planted = complex(played.position[0] - played.position[1]), database.planted[row] > 0.5
+    return Seam(played.root.pick(0), step, played.height[0], database.pose_features[row], planted)
 
 
 def meet(values: Floats, ends: Ends[Floats], span: float) -> Floats:

@@ -10,13 +10,13 @@ from ..clips.database import Database
 from ..directing.beats import Performance
 from ..ends import Ends
 from ..ground import TICK_RATE, GroundTransform, flat
-from ..planning.seams import Seam, meet, seam_from
+from ..planning.seams import Seam, meet, seam_from, seam_on
 from ..rigs.body import landmarks
 from ..rigs.leg_ik import Legs
 from ..rigs.rig import Channels
 from ..rigs.root_transfer import find_roots, transfer_travel
 from ..takes.pose_track import PoseTrack
-from ..takes.take import Playback, Take
+from ..takes.take import Take
 from .earlier_take import EarlierTake
 from .shot import ExistingAnimation, Shot, Travel
 
@@ -67,7 +67,8 @@ def boundary_with(
 
 def boundary_after(take: Take, database: Database) -> Boundary:
     """The one on a take's last tick."""
-    return _boundary(take.frames.pick(slice(-1, -3, -1)), database)
+    played = take.frames.pick(slice(-1, -3, -1))
+    return Boundary(seam_on(played, database), (played.root, played.height))
 
 
 def beat_boundary(beat: Performance, database: Database, *, entry: bool) -> Boundary:
@@ -77,16 +78,7 @@ def beat_boundary(beat: Performance, database: Database, *, entry: bool) -> Boun
     if entry:  # A last seam's facing is that of the hips.
         heading = database.frame_data.heading[database.library.row(played.clip, played.time)]
         played = played._replace(yaw=played.yaw + heading)
-    return Boundary(_boundary(played, database).seam, None)
-
-
-def _boundary(played: Playback, database: Database) -> Boundary:
-    """From two ticks: the one on the seam, and the one outside it."""
-    row = database.library.row(played.clip, played.time)[0]
-    step = complex(played.position[0] - played.position[1])
-    features = database.pose_features[row]
-    seam = Seam(played.root.pick(0), step, played.height[0], features, database.planted[row] > 0.5)
-    return Boundary(seam, (played.root, played.height))
+    return Boundary(seam_on(played, database), None)
 
 
 def on_known_roots(take: Take, boundaries: Ends[Boundary]) -> Take:

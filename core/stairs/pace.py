@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Bools, Complexes, Floats
 from ..clips.leaning import gravity
 from ..ground import TICK, TICK_RATE, distances
-from ..notices import Notice
+from ..notices import retimed_notices
 from ..routes.paths import Path, with_braking
 from ..routes.route import Mark, Route, Terrain, check_length
 from ..smoothing import around, blur
@@ -112,15 +112,6 @@ class GroundPace:
             if np.ptp(distance) * np.mean(1 / speed) <= seconds:
                 break
         return haste
-
-
-def retimed_notices(notices: Sequence[Notice], clock: Floats) -> tuple[Notice, ...]:
-    """A route's notices, for a new route that has reached the old one's tick `clock` on each."""
-
-    def later(seconds: float) -> float:
-        return float(np.argmax(clock >= min(seconds * TICK_RATE, clock[-1])) * TICK)
-
-    return tuple(each._replace(start=later(each.start), end=later(each.end)) for each in notices)
 
 
 def on_flights(track: Complexes, start: float, terrain: Terrain, size: float) -> Bools:

@@ -13,7 +13,7 @@ from ..clips.database import Database
 from ..ends import Ends
 from ..ground import TICK, TICK_RATE, distances, wrapped
 from ..jobs import Job, part
-from ..planning.seams import Seam, meet
+from ..planning.seams import Seam, meet, seam_on
 from ..rigs.body import Body
 from ..routes.route import Route, Terrain
 from ..smoothing import blur
@@ -63,7 +63,7 @@ def plan_with_stairs(
             passes, leg = entry
             over = _in_step(database, route, loops, passes, leg)
             pieces += [_until(approach, int(passes[0]) - start), over]
-            start, first = int(passes[-1]), _seam_after(database, over)
+            start, first = int(passes[-1]), seam_on(over.frames.pick(slice(-1, -3, -1)), database)
             spans.append((int(passes[0]), start))
     rest = _between(route, start, len(route)) if spans else route
     job = plan(rest, Ends(first, seams.last))
@@ -140,13 +140,6 @@ def _in_step(
     return Take(
         ids, (ticks - ticks[0]) * TICK, Playback(clip, time, rate, cut, *root), planned=True
     )
-
-
-def _seam_after(database: Database, take: Take) -> Seam:
-    played = take.frames
-    row = database.library.row(played.clip[-1:], played.time[-1:])[0]
-    step, planted = complex(np.diff(played.position[-2:])[0]), database.planted[row] > 0.5
-    return Seam(played.root.pick(-1), step, played.height[-1], database.pose_features[row], planted)
 
 
 def _with_roots_joined(frames: Playback, route: Route, spans: list[tuple[int, int]]) -> Playback:

@@ -9,11 +9,10 @@ from bpy.types import Action, Object, Scene
 from ...core.demo.clips import DemoClip, demo_clips
 from ...core.demo.skeleton import SKELETON
 from ...core.routes.stroke import Bezier
-from ..actions import FRAME_RATE_KEY, assign, new_action
+from ..actions import FIRST_FRAME, FRAME_RATE_KEY, assign, new_action
 from ..channels import bone_track, set_frame_range, write_track
 from ..character import frame_rate
 from ..drawn_paths import set_spline
-from ..retargeting.sources import FIRST_FRAME
 from ..rigs.editing import add_bones
 from .mannequin import new_mannequin
 

@@ -14,6 +14,7 @@ from bpy.types import Object, Scene
 from ...core.arrays import Floats
 from ...core.errors import MotionMatchingError
 from ...core.rigs.matrices import POINTING_UP
+from ..actions import LONGEST_NAME
 from .glb import Glb
 
 _Z_UP = np.eye(4)
@@ -22,7 +23,6 @@ _Z_UP = np.eye(4)
 _FBX_JOINT_GAP = 5e-6
 # Godot loops an animation whose name ends like this, and drops the ending.
 _LOOP, _NAMED_AS_LOOP = "-loop", re.compile(r"[-_](loop|cycle)$", re.IGNORECASE)
-_LONGEST_NAME = 63  # bytes
 
 Footsteps = list[dict[str, object]]
 
@@ -62,7 +62,7 @@ def animation_name(take: str, wanted: Convention, *, loops: bool) -> str:
     """Neither format has a flag for a loop, so the name is all that can say it."""
     if not (loops and wanted.names_loops) or _NAMED_AS_LOOP.search(take):
         return take
-    return take.encode()[: _LONGEST_NAME - len(_LOOP)].decode(errors="ignore") + _LOOP
+    return take.encode()[: LONGEST_NAME - len(_LOOP)].decode(errors="ignore") + _LOOP
 
 
 def write(

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ...core.arrays import Floats, length
+from ..actions import LONGEST_NAME
 from .files import refusal
-from .naming import LONGEST_NAME
 
 RATE_TOLERANCE = 4e-4  # a share of the rate; under half the gap between 29.97 and 30
 NO_POSITION = 0.05  # of a joint's offset: position channels that stay so small add to it

@@ -9,7 +9,7 @@ from ...core.arrays import Floats
 from ...core.rigs import same_skeleton
 from ...core.rigs.same_skeleton import RestPose
 from ...core.rigs.skin import Skin
-from ..retargeting.sources import FIRST_FRAME
+from ..actions import FIRST_FRAME
 
 SAME_TIME = 0.01  # frames: keys this close are one key
 _POSE_LENGTH = 0.2  # seconds: a shorter clip only holds a pose

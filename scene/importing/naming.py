@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from ..actions import LONGEST_NAME
+
 _SAYS_NOTHING = re.compile(
     r"(mixamo\.com|(unreal|default)? ?take|(base|anim)? ?layer|(base ?)?anim(ation)?( ?stack)?"
     r"|(armature)?(action)?|scene|root|motion|clip|default|untitled)[\W_]*[\d.]*",
     re.IGNORECASE,
 )
-LONGEST_NAME = 63  # bytes; Blender 4 cuts a name off here, perhaps in the middle of a word
 
 
 def clip_name(title: str, owner: str) -> str:

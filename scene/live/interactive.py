@@ -27,7 +27,7 @@ from ..character import (
 )
 from ..clips.builds import AnyBuild
 from ..runtime import state
-from ..runtime.state import Cue, all_runtimes, runtime_of
+from ..runtime.state import ClipTime, all_runtimes, runtime_of
 from ..settings import FORMAT, settings_of
 from ..windows import is_rendering
 from . import session
@@ -125,7 +125,7 @@ class InteractivePlay:
         self._touched_at = self.seconds
 
     def change_clip(self, action: Action) -> None:
-        self._runtime.cue, self.clip = Cue(action, 0.0), action.session_uid
+        self._runtime.next_clip, self.clip = ClipTime(action, 0.0), action.session_uid
         self.touch()
 
     def step_through_clips(self, step: int) -> None:
@@ -165,7 +165,7 @@ class InteractivePlay:
         try:
             session.stop(keep_pose=ending is Ending.KEEP)
         finally:
-            self._runtime.drive, self._runtime.cue = self._drive, None
+            self._runtime.drive, self._runtime.next_clip = self._drive, None
             give_back_settings()
             self._on_end()
         if ending is Ending.DISCARD:

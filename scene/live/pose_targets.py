@@ -19,7 +19,7 @@ from ..rigs.binding import remember_home
 from ..rigs.placement import Placement, place_of, placement_of, send_armature_home
 from ..rigs.posing import PoseWriter
 from ..runtime import adoption
-from ..runtime.state import Cue, runtime_of
+from ..runtime.state import ClipTime, runtime_of
 
 _FASTEST = 30.0  # leg lengths a second: a root that seems faster was moved by hand
 
@@ -29,7 +29,7 @@ class Handover(NamedTuple):
 
     shown: Shown
     paths: Sequence[str]  # of the bones that the channels are for
-    cue: Cue | None = None  # what root motion was playing
+    clip_time: ClipTime | None = None  # what root motion was playing
 
 
 class _Frame(NamedTuple):

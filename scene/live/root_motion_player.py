@@ -9,7 +9,7 @@ from ...core.takes.take import Playback, recorded
 from ..character import Character
 from ..clips.builds import RootMotionBuild
 from ..runtime.recording import Recording
-from ..runtime.state import Cue, runtime_of
+from ..runtime.state import ClipTime, runtime_of
 from .pose_targets import Handover, PoseTargets
 
 
@@ -17,26 +17,30 @@ class RootMotionSolo:
     """It has the methods of a `MatchedGroup`, for a group of one."""
 
     def __init__(
-        self, character: Character, build: RootMotionBuild, cue: Cue, earlier: Recording | None
+        self,
+        character: Character,
+        build: RootMotionBuild,
+        clip_time: ClipTime,
+        earlier: Recording | None,
     ) -> None:
         self.build, self.runtimes = build, [runtime_of(character.anchor)]
         self.targets = PoseTargets([character], build)
-        clip = build.clip_index(cue.action)
-        self._player = RootMotionPlayer(build.clips, clip, cue.time, *self.targets.start[0])
+        clip = build.clip_index(clip_time.action)
+        self._player = RootMotionPlayer(build.clips, clip, clip_time.time, *self.targets.start[0])
         self._blend, self._earlier = Inertializer(build.library, 1), earlier
         self._history: list[Playback] = []
         self._seconds = [0.0]
-        self._action = cue.action
+        self._action = clip_time.action
         self.runtimes[0].recording, self.runtimes[0].punch_in = self.recording, None
 
     @property
-    def cue(self) -> Cue:
+    def clip_time(self) -> ClipTime:
         """What is playing now."""
-        return Cue(self._action, self._player.time)
+        return ClipTime(self._action, self._player.time)
 
     def handover(self, index: int) -> Handover | None:
         handover = self.targets.handover(index)
-        return handover and handover._replace(cue=self.cue)
+        return handover and handover._replace(clip_time=self.clip_time)
 
     def take_over(self, handover: Handover) -> None:
         """Blend from what matching showed. Call it before any step."""

@@ -25,7 +25,7 @@ from ..clips.builds import AnyBuild, MatchingBuild, RootMotionBuild
 from ..previews.preview_actions import release_copies
 from ..runtime import state, suspension
 from ..runtime.recording import Recording
-from ..runtime.state import CharacterRuntime, Cue, all_runtimes, runtime_of
+from ..runtime.state import CharacterRuntime, ClipTime, all_runtimes, runtime_of
 from ..settings import settings_of
 from ..stored_take import is_take
 from .clip_watch import ClipWatch
@@ -47,7 +47,7 @@ class Slot(NamedTuple):
 class _Bookmark(NamedTuple):
     """Where root motion left off. It holds until the armature is given another action."""
 
-    cue: Cue
+    clip_time: ClipTime
     assigned: Action | None
 
 
@@ -97,7 +97,7 @@ class LiveSession:
         if self._has_changed():
             release_copies()
         self._notice_edits(scene, seconds)
-        if self._has_changed() or any(runtime.cue for runtime in self.characters):
+        if self._has_changed() or any(runtime.next_clip for runtime in self.characters):
             self._update_players(scene)
         self._wanderers.step(seconds)
         for player in self.players:
@@ -125,7 +125,7 @@ class LiveSession:
                 self._vacate(runtime, slots[runtime])
             if not keep_pose:
                 self._bookmarks.pop(runtime, None)
-                runtime.cue = None
+                runtime.next_clip = None
             del self.characters[runtime]
         self._seen = None
 
@@ -148,15 +148,17 @@ class LiveSession:
         for player in self.players:
             for index, action in player.targets.newly_assigned():
                 if isinstance(player, RootMotionSolo) and not is_take(action):
-                    player.runtimes[index].cue = player.runtimes[index].cue or Cue(action, 0.0)
+                    player.runtimes[index].next_clip = player.runtimes[index].next_clip or ClipTime(
+                        action, 0.0
+                    )
 
     def _update_players(self, scene: Scene) -> None:
         """Bring the players in line with the scene. A failed build leaves all as it was."""
         slots, readings = self.slots(), Readings()
         characters = {runtime_of(anchor): character_of(anchor) for anchor in enabled_anchors(scene)}
         for runtime in characters:
-            if runtime.cue and not exists(runtime.cue.action):
-                runtime.cue = None
+            if runtime.next_clip and not exists(runtime.next_clip.action):
+                runtime.next_clip = None
         builds = {
             runtime: self._build(runtime, character, slots.get(runtime), readings)
             for runtime, character in characters.items()
@@ -186,9 +188,9 @@ class LiveSession:
         }
         self._seen = revisions.revision, len(bpy.data.objects)
         for runtime, (player, index) in self.slots().items():
-            if cue := runtime.cue:
-                runtime.cue = None
-                player.change(index, *cue)
+            if clip_time := runtime.next_clip:
+                runtime.next_clip = None
+                player.change(index, *clip_time)
 
     def _take_over(self, characters: dict[CharacterRuntime, Character]) -> None:
         """Play these characters from now on. Objects that belong to none of them are let go."""
@@ -205,7 +207,7 @@ class LiveSession:
         self, runtime: CharacterRuntime, character: Character, slot: Slot | None, readings: Readings
     ) -> AnyBuild:
         matching, playing = character.settings.matching_enabled, slot and slot.player.build
-        asked = [runtime.cue.action] if runtime.cue else []
+        asked = [runtime.next_clip.action] if runtime.next_clip else []
         if playing and self._revisions.get(runtime) == revisions.library_revisions[runtime.uid]:
             known = all(action.session_uid in playing.infos for action in asked)
             if known and isinstance(playing, MatchingBuild) == matching:
@@ -215,18 +217,18 @@ class LiveSession:
         # Whatever it has played stays in the library, so that the recording can carry on.
         played = playing.infos if isinstance(playing, RootMotionBuild) else {}
         kept = [action for action in bpy.data.actions if action.session_uid in played]
-        first = self._first_cue(runtime, character)
+        first = self._first_clip(runtime, character)
         extra = [*kept, *asked, *([first.action] if first else ())]
         return finish(building.build_root_motion(character, extra, readings))
 
-    def _first_cue(self, runtime: CharacterRuntime, character: Character) -> Cue | None:
+    def _first_clip(self, runtime: CharacterRuntime, character: Character) -> ClipTime | None:
         """What root motion plays until it is told otherwise."""
         assigned, bookmark = assigned_action(character.armature), self._bookmarks.get(runtime)
-        if bookmark and bookmark.assigned == assigned and exists(bookmark.cue.action):
-            return bookmark.cue
+        if bookmark and bookmark.assigned == assigned and exists(bookmark.clip_time.action):
+            return bookmark.clip_time
         if not assigned or is_take(assigned):
             assigned = next((action for action, _ in listed_clips(character)), assigned)
-        return Cue(assigned, 0.0) if assigned else None
+        return ClipTime(assigned, 0.0) if assigned else None
 
     def _add_players(
         self,
@@ -241,12 +243,12 @@ class LiveSession:
                 groups[build, character.settings.foot_lock].append(character)
                 self._bookmarks.pop(runtime, None)
                 continue
-            cue = self._first_cue(runtime, character)
+            clip_time = self._first_clip(runtime, character)
             # A first clip starts at once; one that follows another blends from it.
-            if runtime.cue and runtime not in earlier:
-                cue, runtime.cue = runtime.cue, None
-            assert cue
-            solo = RootMotionSolo(character, build, cue, earlier.get(runtime))
+            if runtime.next_clip and runtime not in earlier:
+                clip_time, runtime.next_clip = runtime.next_clip, None
+            assert clip_time
+            solo = RootMotionSolo(character, build, clip_time, earlier.get(runtime))
             self.players.append(solo)
             if runtime in handovers:
                 solo.take_over(handovers[runtime])
@@ -261,7 +263,9 @@ class LiveSession:
         character, recording = player.targets.characters[index], player.recording(index)
         runtime.recording = lambda: recording
         if isinstance(player, RootMotionSolo) and character and exists(character.armature):
-            self._bookmarks[runtime] = _Bookmark(player.cue, assigned_action(character.armature))
+            self._bookmarks[runtime] = _Bookmark(
+                player.clip_time, assigned_action(character.armature)
+            )
         player.targets.characters[index] = None
         if not any(player.targets.characters):
             self.players.remove(player)
@@ -316,6 +320,6 @@ def abandon() -> None:
     """Drop every player without touching Blender data, which undo or loading will replace."""
     _sessions.clear()
     for runtime in all_runtimes():
-        runtime.cue = runtime.drive = None
+        runtime.next_clip = runtime.drive = None
         if isinstance(runtime.player, LiveSession):
             runtime.player = None

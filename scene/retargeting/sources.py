@@ -22,6 +22,7 @@ from ...core.rigs.matrices import absolute, relative
 from ...core.rigs.names import other_activity, words
 from ...core.rigs.rig import Rig, compose
 from ...core.rigs.skin import Skin
+from ..actions import FIRST_FRAME
 from ..body_parts import stored_parts
 from ..character import Character, listed_clips
 from ..clips.building import clip_rate
@@ -33,7 +34,6 @@ from ..rigs.reading import read_rig
 from ..rigs.skin import read_skin
 from .origins import ARMATURE, STARTER, Origin
 
-FIRST_FRAME = 1
 _SURVEYED_CLIPS = 12
 
 

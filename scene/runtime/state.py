@@ -39,7 +39,7 @@ class Drive:
     height: float = 0.0  # of that place, which tells its floor
 
 
-class Cue(NamedTuple):
+class ClipTime(NamedTuple):
     action: Action
     time: float  # seconds into it
 
@@ -50,7 +50,7 @@ class CharacterRuntime:
     player: Player | None = None
     objects: set[int] = field(default_factory=set)  # those that the player has suspended
     drive: Drive | None = None
-    cue: Cue | None = None  # what live play changes to on its next step
+    next_clip: ClipTime | None = None  # what live play changes to on its next step
     # While a character plays, this reads the growing history only when it is called.
     recording: Callable[[], Recording] | None = None
     punch_in: PunchIn | None = None  # where that recording starts, if not with the scene

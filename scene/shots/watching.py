@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
 from ...core.chains.parts import HEAD
+from ...core.directing.looks import EYE_HEIGHT
 from ...core.errors import MotionMatchingError
 from ...core.ground import TICK_RATE, flat, raised, yaw_towards
 from ...core.rigs.rig import transform
@@ -19,7 +20,6 @@ from .goal_sources import Deck, matrices_of
 
 _READ_EVERY = 3  # ticks between the readings of a body
 _SWAY = 0.15 * TICK_RATE  # ticks over which the hips' sway is averaged out
-_EYE_HEIGHT = 0.1  # leg lengths above a head's joint
 
 
 class GroundTrack(NamedTuple):
@@ -91,5 +91,5 @@ def face_track(
 ) -> Floats:
     """An object's points (frames, 3), or a character's eyes'. `size` is a leg's length."""
     if head := _joints(target, HEAD):
-        return head.track(scene, frames, deck)[:, 0] + (0, 0, _EYE_HEIGHT * size)
+        return head.track(scene, frames, deck)[:, 0] + (0, 0, EYE_HEIGHT * size)
     return matrices_of(target, scene, frames, deck)[:, :3, 3]
