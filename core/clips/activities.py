@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, length, runs
+from ..arrays import Bools, length, median, percentile, runs
 from ..ground import TICK_RATE, flat, raised
 from ..smoothing import around, blur
 from .frame_data import FrameData
@@ -34,17 +34,22 @@ def travelling(frame_data: FrameData, size: float) -> Bools:
     return np.abs(frame_data.velocity) > MOVING * size
 
 
+def standing_rows(frame_data: FrameData, size: float) -> Bools:
+    """The rows on which the root neither travels nor turns."""
+    return (np.abs(frame_data.velocity) < MOVING * size / 3) & (np.abs(frame_data.turn_rate) < 0.15)
+
+
 def carriage(frame_data: FrameData, rows: Bools, size: float) -> float:
     """The hips' height on some rows: while they travel, if they do so for long enough to tell."""
     moves = rows & travelling(frame_data, size)
     heights = frame_data.centre[:, 2]
     if moves.sum() > 3 * TICK_RATE:  # A long take may crouch or crawl for half of its way.
-        moves &= heights >= np.percentile(heights[moves], 75) - (1 - CROUCH) * size
+        moves &= heights >= percentile(heights[moves], 75) - (1 - CROUCH) * size
     # The median of a bouncy run is in the air.
     chosen = moves if moves.sum() > TICK_RATE else rows
     planted = chosen & frame_data.contacts.any((1, 2))
-    height = np.median(heights[chosen])
-    return float(min(height, 1.1 * np.median(heights[planted])) if planted.any() else height)
+    height = median(heights[chosen])
+    return float(min(height, 1.1 * median(heights[planted])) if planted.any() else height)
 
 
 def interludes(frame_data: FrameData, rows: Bools, size: float) -> dict[str, Bools]:
@@ -53,11 +58,11 @@ def interludes(frame_data: FrameData, rows: Bools, size: float) -> dict[str, Boo
     if usual < 0.3 * size:  # A bare root with feet has no posture to judge.
         return {}
     speed = np.abs(frame_data.velocity) / size
-    steady = np.median(around(hips, TICK_RATE // 4), axis=-1)
+    steady = median(around(hips, TICK_RATE // 4).T)
     low = (steady < _STOOPED * usual) & (around(speed, TICK_RATE // 4).max(-1) < 0.6)
     low |= (steady < 0.9 * CROUCH * usual) | (hips < _FALLEN * usual)
     # A gait that bounces does so on every step, which makes that height its usual top.
-    top = max(usual, np.percentile(hips[rows], 85))
+    top = max(usual, percentile(hips[rows], 85))
     airborne = frame_data.soles.min(1) > _AIRBORNE * size
     # Arms wind up before a start and down after a stop, and an idle is judged as a whole.
     moves = travelling(frame_data, size)
@@ -73,6 +78,8 @@ def interludes(frame_data: FrameData, rows: Bools, size: float) -> dict[str, Boo
 
 def _spread(sure: Bools, likely: Bools) -> Bools:
     """`sure` rows, with the `likely` ones that they touch and a margin."""
+    if not sure.any():
+        return sure
     found = sure.copy()
     for start, stop in runs(sure | likely):
         if sure[start:stop].any():
@@ -83,6 +90,8 @@ def _spread(sure: Bools, likely: Bools) -> Bools:
 
 def _flails(frame_data: FrameData, size: float) -> Bools:
     """The rows on which the arms far outrun both the body and the swing of its legs."""
+    if frame_data.fidget.max() <= _FLAILING * size:
+        return np.zeros(len(frame_data.fidget), bool)
     swing = length(frame_data.foot_velocity - raised(frame_data.velocity)[:, None]).max(1)
     pace = np.maximum(np.abs(frame_data.velocity), blur(swing, TICK_RATE / 2))
     return frame_data.fidget > _FLAILING * size + around(pace, TICK_RATE // 2).max(-1)
@@ -113,7 +122,7 @@ def objection(
     `trunk` is its highest joint above its hips, and a `cycle` is a loop whose legs keep stepping.
     """
     size, hips = usual.size, frame_data.centre[rows, 2]
-    low, high = np.percentile(hips, [2, 98])
+    low, high = percentile(hips, 2), percentile(hips, 98)
     if usual.hips < 0.3 * size:
         return ""
     if usual.trunk > 0.5 * size and trunk < 0.35 * usual.trunk:

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, length
+from ..arrays import Bools, Floats, Ints
 from ..chains.skeleton import Skeleton
-from ..ground import GroundTransform, raised, turn
+from ..ground import GroundTransform, turn
 from ..rigs.body import Landmarks
-from ..rigs.carriers import carry, find_carriers
+from ..rigs.matrices import moved
 from ..rigs.rig import Channels, SampledClip
 from ..rigs.root_bones import find_trunk
+from ..rigs.root_transfer import carried
 from . import roots
 
 
-def trunk_controls(skeleton: Skeleton) -> Ints:
+def travel_controls(skeleton: Skeleton) -> Ints:
     """The controls that may carry a clip's travel, the topmost first."""
     rig = skeleton.rig
     trunk = find_trunk(rig, skeleton.body)
@@ -33,7 +34,7 @@ def raw_root(
 ) -> GroundTransform:
     """The track of the chosen bone, or else of the topmost bone or object that carries the travel.
 
-    `trunk_matrices` (frames, controls, 4, 4) are the `trunk_controls` in the clip's world.
+    `trunk_matrices` (frames, controls, 4, 4) are the `travel_controls` in the clip's world.
     """
     rig, size = skeleton.rig, skeleton.size
     heading = marks.heading if marks else None
@@ -76,13 +77,11 @@ def grounded(
     channels = sampled.channels
     if np.abs(rig.home @ move - rig.home).max() > 1e-7 * skeleton.size:
         usable = _usable_controls(skeleton, sampled, root, marks, trunk_matrices)
-        carriers = find_carriers(rig, evaluate, channels.pick(slice(1)), usable)
-        matrices = evaluate(channels, rig.controls[carriers.controls])
-        channels = carry(rig, channels, carriers, matrices, move)
-    if proxy is None:
+        channels = carried(rig, evaluate, channels, usable, move)
+    if proxy is None or not proxy.has_sampled_nodes:
         return channels
-    matrices = to_root[:, None] @ proxy_bones
-    if (proxy.controls < 0).any() and rig.plain[rig.ancestry[proxy.bones].any(0)].all():
+    matrices = moved(to_root, proxy_bones)
+    if rig.plain[rig.ancestry[proxy.bones].any(0)].all():
         # An unkeyed bone above the carriers rides on the anchor, not where the source left it.
         matrices = rig.home @ rig.evaluate(channels, proxy.bones)
     location, rotation = proxy.sample(rig, channels, matrices)
@@ -103,7 +102,7 @@ def _usable_controls(
 ) -> Bools:
     """(controls,) all but the still bones that the body walks away from, which stay unchanged."""
     rig, channels, size = skeleton.rig, sampled.channels, skeleton.size
-    controls = trunk_controls(skeleton)
+    controls = travel_controls(skeleton)
     movable = rig.keyed & rig.location_axes[rig.controls].any((1, 2))
     usable = rig.keyed | ~rig.influences[rig.controls[rig.keyed]].any(0)[rig.controls]
     usable &= rig.keyed | rig.visible[rig.controls]
@@ -112,17 +111,26 @@ def _usable_controls(
         below = controls[
             movable[controls] & rig.influences[rig.controls[controls], bone] & (controls != control)
         ]
-        track = roots.ground_track_of_bone(rig, bone, trunk_matrices[:, at], None, size)
-        still = not (np.ptp(channels.location[:, control], axis=0).any())
-        still &= not np.ptp(channels.rotation[:, control], axis=0).any()
-        apart = track.towards(root)
-        if marks:
-            turned = np.abs(turn(apart.yaw) - 1).max() > 1
-            away = turned or not roots.carries_closely(track, marks.place, size)
-        else:
-            away = bool(length(raised(apart.position)).max() + np.ptp(apart.yaw) > 1e-4 * size)
-        chosen = skeleton.root_bone == bone
-        usable[control] = chosen or not len(below) or (rig.keyed[control] and not (still and away))
+        usable[control] = skeleton.root_bone == bone or not len(below)
+        if not usable[control] and rig.keyed[control]:
+            varies = any(np.ptp(values[:, control], axis=0).any() for values in channels[:2])
+            usable[control] = varies or not _is_left_behind(
+                roots.ground_track_of_bone(rig, bone, trunk_matrices[:, at], None, size),
+                root,
+                marks,
+                size,
+            )
         if usable[control]:
             break
     return usable
+
+
+def _is_left_behind(
+    track: GroundTransform, root: GroundTransform, marks: Landmarks | None, size: float
+) -> bool:
+    """Whether the body walks or turns away from a bone's track."""
+    apart = track.towards(root)
+    if not marks:
+        return bool(np.abs(apart.position).max() + np.ptp(apart.yaw) > 1e-4 * size)
+    turned = np.abs(turn(apart.yaw) - 1).max() > 1
+    return bool(turned or not roots.carries_closely(track, marks.place, size))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import length
-from ..ground import TICK_RATE
 from ..rigs import names
 from .activities import keeps_stepping
 from .verdicts import Candidate
@@ -58,10 +57,8 @@ def _can_replace(rival: Candidate, clip: Candidate, size: float) -> bool:
     slower, faster = sorted((rival.speed, clip.speed))
     if ("run" in rival.tags) == ("run" in clip.tags) or faster < _OTHER_GAIT * slower:
         return True
-    way = np.abs(clip.frame_data.velocity[clip.usable]).sum() / TICK_RATE
-    laps = 2 if clip.clip.loops else 1
     steady = clip.strides and keeps_stepping(clip.frame_data)
-    return not (steady and laps * way > _SHORTEST_GAIT * size)
+    return not (steady and clip.way > _SHORTEST_GAIT * size)
 
 
 def _fidget(clip: Candidate, size: float) -> float:
@@ -83,16 +80,15 @@ def _keep_one_plain_style(clips: list[Candidate]) -> None:
 
 def _set_variants_apart(clips: list[Candidate]) -> None:
     """Where two clips move alike and one's name adds words to the other's, those are its tags."""
+    plain = [(clip, set(clip.words)) for clip in clips if any(map(names.is_locomotion, clip.words))]
     for clip in clips:
-        for rival in clips:
-            added = set(clip.words) - set(rival.words)
-            added = {word for word in added if len(word) > 2 and not names.is_locomotion(word)}
-            longer = set(rival.words) < set(clip.words) and any(
-                map(names.is_locomotion, rival.words)
-            )
-            if clip.automatic and added and longer and _move_alike(clip, rival):
-                clip.set_apart(added)
-                break
+        words = set(clip.words)
+        for rival, fewer in plain:
+            if clip.automatic and fewer < words and _move_alike(clip, rival):
+                added = {word for word in words - fewer if len(word) > 2}
+                if added := {word for word in added if not names.is_locomotion(word)}:
+                    clip.set_apart(added)
+                    break
 
 
 def _set_slow_runs_apart(cycles: list[Candidate]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import quat
-from ..arrays import Floats, cross, dot, smoothstep, unit
+from ..arrays import Floats, cross, dot, length, smoothstep, unit
 from ..chains.skeleton import Skeleton
 from ..clips.database import Database
 from ..errors import MotionMatchingError
@@ -24,15 +24,15 @@ _GIVES_UP = np.radians((140, 178))  # over this range a point behind is let go, 
 _NECK_ALONE = np.radians(20)  # the chest joins in beyond this
 _CHEST_SHARE = (0.45, 0.25)  # of the rest of a turn, and of a nod
 _EYES = np.radians(25)
-_EYE_HEIGHT = 0.1  # leg lengths above the head's joint
+EYE_HEIGHT = 0.1  # leg lengths above the head's joint
 _TRUE_REST = np.cos(np.radians(30))
 
 
 @dataclass(frozen=True, eq=False)
 class Look:
     points: Floats  # (ticks, 3) in the world; the last holds from there on
-    first: int | None = None  # ticks; None is the take's own end
-    last: int | None = None
+    first: int | None = None  # ticks; None is the take's start
+    last: int | None = None  # None is its end
 
 
 def looking(
@@ -51,7 +51,7 @@ def looking(
     poses, head = track.poses[ticks], np.array([chains.head])
     gaze = _gaze_axis(database, skeleton, chains.head)
     matrices = bone_matrices(database, skeleton, poses, head)[:, 0]
-    eyes = matrices[:, :3, 3] + _EYE_HEIGHT * database.size * _UP
+    eyes = matrices[:, :3, 3] + EYE_HEIGHT * database.size * _UP
     start = wanted = sight = _angles(axes_of(matrices) @ gaze)
     for look, span in zip(looks, spans, strict=True):
         points = look.points.take(np.arange(len(span)), axis=0, mode="clip")
@@ -111,7 +111,7 @@ def _turn_eyes(
     if not len(eyes):
         return
     turn = quat.to_rotation_vector(quat.between(faces, sights))
-    turn *= np.minimum(1, _EYES / (np.linalg.norm(turn, axis=1, keepdims=True) + 1e-9))
+    turn *= np.minimum(1, _EYES / (length(turn)[:, None] + 1e-9))
     axes = axes_of(bone_matrices(database, skeleton, poses, skeleton.rig.controls[eyes]))
     local = quat.from_rotation_vector((turn[:, None, None] @ axes)[:, :, 0])
     rotations, slots = layout.rotations(poses), [list(layout.rotated).index(eye) for eye in eyes]

@@ -61,10 +61,6 @@ class Environment:
         """The same number for points with a way between them; -1 where the body does not fit."""
         return self.patches.region_of(self.nodes(points))
 
-    def walkable(self, points: Floats) -> Bools:
-        """Where the body fits. That may be on a table: see `regions`."""
-        return self.regions(points) >= 0
-
     def way(
         self,
         start: Floats,
@@ -87,12 +83,11 @@ class Environment:
 
     def _remembered(self, inputs: object, find: Callable[[], Way]) -> Way:
         """One take asks for the same ways several times, and the next for most of them again."""
-        key = self.body, inputs
-        if key not in self._ways:
+        if inputs not in self._ways:
             if len(self._ways) > _KEPT_WAYS:
                 del self._ways[next(iter(self._ways))]
-            self._ways[key] = find()
-        return self._ways[key]
+            self._ways[inputs] = find()
+        return self._ways[inputs]
 
     def rough_way(self, start: Floats, end: Floats, *, squeeze: bool = False) -> Way:
         """A `way` of straight lines."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import quat
-from ..arrays import Bools, Floats, Ints, dot
+from ..arrays import Bools, Floats, Ints, dot, length
 from .rig import Channels
 
 _STILL = 2e-6  # a channel that varies less than this is stored once
@@ -48,8 +48,8 @@ class Layout:
 
     def pack(self, tracks: Channels) -> Floats:
         parts = (
-            tracks.rotation[:, self.rotated],
-            tracks.location[:, self.moved],
+            tracks.rotation.take(self.rotated, 1),
+            tracks.location.take(self.moved, 1),
             tracks.scale[:, self.scaled],
             tracks.properties,
         )
@@ -70,7 +70,7 @@ class Layout:
     def normalize(self, poses: Floats) -> Floats:
         """Make the rotations unit again, in place."""
         rotations = self.rotations(poses)
-        rotations /= np.sqrt(dot(rotations, rotations))[..., None]
+        rotations /= length(rotations)[..., None]
         return poses
 
     def signs(self, poses: Floats, reference: Floats) -> Floats:
@@ -83,9 +83,9 @@ class Layout:
 
 def extremes(tracks: Channels) -> Channels:
     """Two frames: each channel's lowest value and its highest."""
-    rotation = quat.nearest(tracks.rotation, quat.IDENTITY.astype(tracks.rotation.dtype))
+    rotation = np.where(tracks.rotation[..., :1] < 0, -tracks.rotation, tracks.rotation)
     spans = (tracks.location, rotation, tracks.scale, tracks.properties)
-    return Channels(*(np.stack([values.min(0), values.max(0)]) for values in spans))
+    return Channels(*(np.array([values.min(0), values.max(0)]) for values in spans))
 
 
 def find_layout(

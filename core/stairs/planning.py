@@ -3,6 +3,7 @@
 The search knows nothing of treads. Over a climb, walk loops are played in step with them instead.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,8 +13,7 @@ from ..clips.database import Database
 from ..ends import Ends
 from ..ground import TICK, TICK_RATE, distances, wrapped
 from ..jobs import Job, part
-from ..planning.planner import plan
-from ..planning.seams import Seam, meet
+from ..planning.seams import Seam, meet, seam_on
 from ..rigs.body import Body
 from ..routes.route import Route, Terrain
 from ..smoothing import blur
@@ -28,9 +28,8 @@ from .walk_loops import WalkLoop, find_passes, walk_loops
 
 _LOOKAHEAD = round(1.5 * TICK_RATE)  # ticks of a climb that the search sees on its way there
 _APPROACH = 3.6  # steps before a climb in which the feet may get in step with it
-_LATE_COST = (
-    0.1  # of each foothold that is left to the search, beside the log of a change of cadence
-)
+# Costs, beside the logarithm of a change of cadence.
+_LATE_COST = 0.1  # of each foothold that is left to the search
 _HASTY_COST = 0.1  # of getting in step within one step
 _FASTEST_ENTRY = 2.0  # leg lengths a second
 _SWITCH_COST = 0.2  # of a cut between loops, beside the logarithm of a ratio of step lengths
@@ -45,7 +44,7 @@ def plan_with_stairs(
     route: Route,
     terrain: Terrain,
     seams: Ends[Seam],
-    name: str | None,
+    plan: Callable[[Route, Ends[Seam]], Job[Take]],
 ) -> Job[Take]:
     """As `plan`, with one tread a step on each flight that a biped walks forwards."""
     size, climbs = database.size, []
@@ -58,16 +57,16 @@ def plan_with_stairs(
         if not loops or climb[-1] < start + _LOOKAHEAD / 2:
             continue
         stop = min(max(int(climb[0]), start) + _LOOKAHEAD, len(route))
-        job = plan(database, _between(route, start, stop), Ends(first, None), name)
+        job = plan(_between(route, start, stop), Ends(first, None))
         approach = yield from part(job, start / len(route), climb[0] / len(route))
         if entry := _entry(database, route, approach, start, climb):
             passes, leg = entry
             over = _in_step(database, route, loops, passes, leg)
             pieces += [_until(approach, int(passes[0]) - start), over]
-            start, first = int(passes[-1]), _seam_after(database, over)
+            start, first = int(passes[-1]), seam_on(over.frames.pick(slice(-1, -3, -1)), database)
             spans.append((int(passes[0]), start))
     rest = _between(route, start, len(route)) if spans else route
-    job = plan(database, rest, Ends(first, seams.last), name)
+    job = plan(rest, Ends(first, seams.last))
     take = yield from part(job, start / len(route), 1)
     if not spans:
         return take
@@ -141,13 +140,6 @@ def _in_step(
     return Take(
         ids, (ticks - ticks[0]) * TICK, Playback(clip, time, rate, cut, *root), planned=True
     )
-
-
-def _seam_after(database: Database, take: Take) -> Seam:
-    played = take.frames
-    row = database.library.row(played.clip[-1:], played.time[-1:])[0]
-    step, planted = complex(np.diff(played.position[-2:])[0]), database.planted[row] > 0.5
-    return Seam(played.root.pick(-1), step, played.height[-1], database.pose_features[row], planted)
 
 
 def _with_roots_joined(frames: Playback, route: Route, spans: list[tuple[int, int]]) -> Playback:

@@ -22,11 +22,12 @@ from ..retargeting.job import retarget_clips
 from . import transaction, writing
 from .files import clip_files, refusal
 from .foreign import foreign_sources, is_a_body
+from .imported_file import ImportedFile
 from .loading import load, needs_bones
 from .naming import clip_name
 from .new_character import make_character
 from .pairing import have_other_proportions, pair_bones
-from .reading import ImportedFile, main_armature, read_file
+from .reading import main_armature, read_file
 from .units import Unit, choose_unit
 from .up_axis import USUAL, rest_turn, up_axes, upright_turn
 
@@ -168,8 +169,10 @@ def _read(
     # Their names must be free for the next file's actions, which are told apart by name.
     bpy.data.batch_remove([item for item in data if isinstance(item, Action)])
     source = source.scaled(unit.factor / bpy.context.scene.unit_settings.scale_length)
-    turn = POINTING_UP if loaded.y_up else np.eye(4)
-    return _File(source.turned(turn, turn), names, unit, armature.session_uid, made, turn)
+    turn = np.eye(4)
+    if loaded.y_up:
+        source, turn = source.turned(POINTING_UP, POINTING_UP), POINTING_UP
+    return _File(source, names, unit, armature.session_uid, made, turn)
 
 
 def _stand_upright(files: list[_File], notes: Notes) -> None:
@@ -283,6 +286,7 @@ def _not_retargeted(file: str, armature: Object, error: Exception) -> MotionMatc
 
 
 def _escaped(text: str) -> str:
+    """Text that can be part of a sentence in `Notes`."""
     return text.replace("{", "{{").replace("}", "}}")
 
 

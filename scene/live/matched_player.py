@@ -11,7 +11,7 @@ from bpy.types import Action
 from ...core.clips.library import ClipId
 from ...core.crowds.crowd_steering import CrowdSteering
 from ...core.crowds.parties import phase_of
-from ...core.crowds.traffic import Obstacle, body_in
+from ...core.crowds.traffic import Obstacle
 from ...core.ground import TICK, GroundTransform, Place, turn
 from ...core.live.batch import CharacterBatch
 from ...core.planning.seams import Seam
@@ -119,7 +119,8 @@ class MatchedGroup:
         return steering
 
     def _ways(self) -> dict[int, Obstacle]:
-        ways, radius = self.steering.ways_ahead(), body_in(self.build.body_size).radius
+        """By index, the rest of each route that is known to its end."""
+        ways, radius = self.steering.ways_ahead(), self.build.body_size.berth
         return {
             index: way._replace(radius=radius)
             for index, way in ways.items()
@@ -142,9 +143,17 @@ class MatchedGroup:
 
     def _take_over(self, index: int, handover: Handover) -> None:
         """Start at root motion's velocity, and in its clip if the database has that."""
-        matcher, ids, cue = self.steering.matcher, self.database.library.ids, handover.cue
-        if cue and exists(cue.action) and (clip := ClipId(cue.action.session_uid)) in ids:
-            matcher.clip[index], matcher.time[index] = ids.index(clip), cue.time
+        matcher, ids, clip_time = (
+            self.steering.matcher,
+            self.database.library.ids,
+            handover.clip_time,
+        )
+        if (
+            clip_time
+            and exists(clip_time.action)
+            and (clip := ClipId(clip_time.action.session_uid)) in ids
+        ):
+            matcher.clip[index], matcher.time[index] = ids.index(clip), clip_time.time
         matcher.carry_on(index, handover.shown.velocity, handover.shown.turn_rate)
         self.steering.velocity[index] = matcher.velocity[index]
 
@@ -158,12 +167,12 @@ class MatchedGroup:
         self.steering.velocity[index] = matcher.velocity[index]
 
     def _configure(self, characters: dict[int, Character]) -> None:
-        steering, reader, chasers, terrains = self.steering, ShotReader(), {}, {}
-        environments = {}
+        steering, reader = self.steering, ShotReader()
+        chasers, terrains, environments = {}, {}, {}
         for index, character in characters.items():
             settings = character.settings
             tags = parse_tags(settings.tags)
-            self.database.allowed(tags)
+            self.database.allowed(tags)  # refuses tags that no clip has
             steering.tags[index] = tags
             steering.in_crowd[index] = settings.in_crowd or wanders(settings)
             steering.interval[index] = settings.search_interval
@@ -178,8 +187,8 @@ class MatchedGroup:
         self.wanderers = {
             index: _goal_state(each) for index, each in characters.items() if wanders(each.settings)
         }
-        steering.terrains, self._driver.chasers = terrains, chasers
-        steering.environments = environments
+        steering.terrains, steering.environments = terrains, environments
+        self._driver.chasers = chasers
 
     def recording(self, index: int) -> Recording:
         played = Recording(self.build, self.batch.take(index), self.batch.seconds)
