@@ -16,8 +16,11 @@ from ..scene.converting.job import ConversionResult
 from ..scene.retargeting.job import RetargetResult
 from .baking import BakeResult, bake, bake_job, get_report, replan, replan_job
 from .clips import (
+    DatabaseInfo,
     MotionMatchingDescriptor,
     add_demo_character,
+    build_database,
+    build_database_job,
     import_clips,
     import_clips_job,
     set_clip,
@@ -25,7 +28,6 @@ from .clips import (
 )
 from .conversion import convert_root_motion, convert_root_motion_job
 from .crowds import add_crowd, add_crowd_job, bake_crowd, bake_crowd_job
-from .database import DatabaseInfo, build_database, build_database_job
 from .demo_scene import add_demo_scene
 from .directing import (
     add_mark,

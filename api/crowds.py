@@ -15,8 +15,8 @@ from ..scene.character import Character, character_of
 from ..scene.clips import building
 from ..scene.crowds import members
 from ..scene.settings import followed_curve, followed_target, wanders
-from ..scene.shots import goal_sources
 from ..scene.shots.animation_stack import AnimationStack
+from ..scene.shots.path_curves import curve_points
 from ..scene.shots.reading import ShotReader, start_place
 from . import arguments
 from .baking import BakeResult, baked
@@ -109,7 +109,7 @@ def _destination(
             f'The crowd of "{anchor.name}" has {cause}. Give it curves, a target or an area.'
         )
     for curve in paths:
-        goal_sources.curve_points(arguments.an_object(curve, "path", "CURVE"))
+        curve_points(arguments.an_object(curve, "path", "CURVE"))
     return (
         paths,
         None if target is None else arguments.an_object(target, "target"),

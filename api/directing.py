@@ -9,7 +9,8 @@ from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import flat, yaw_towards
 from ..scene import revisions
 from ..scene.character import Character, character_of, stamp
-from ..scene.shots import goal_sources
+from ..scene.shots.goal_objects import check_apart
+from ..scene.shots.path_curves import curve_points
 from . import arguments
 
 
@@ -22,7 +23,7 @@ def _follow(character: Character, goal: str, speed: float | None) -> None:
 
 
 def apart(anchor: Object, other: Object, role: str, *kind: str) -> Object:
-    goal_sources.check_apart(anchor, arguments.an_object(other, role, *kind), role)
+    check_apart(anchor, arguments.an_object(other, role, *kind), role)
     return other
 
 
@@ -42,7 +43,7 @@ def follow_curve(anchor: Object, curve_object: Object, *, speed: float | None = 
     `motion_matching.speed` win over it.
     """
     character = character_of(anchor)
-    goal_sources.curve_points(apart(anchor, curve_object, "path", "CURVE"))
+    curve_points(apart(anchor, curve_object, "path", "CURVE"))
     _follow(character, "CURVE", speed)
     character.settings.curve = curve_object
 

@@ -6,7 +6,8 @@ from bpy.props import IntProperty
 from bpy.types import Context, Event, Object
 
 from .. import api
-from ..api.internal import frame_rate, missing_goal, takes
+from ..api.internal import frame_rate, lacking_goals, missing_goal, takes
+from ..core.errors import listed
 from ..core.jobs import Job
 from .base import (
     CharacterJobOperator,
@@ -42,11 +43,16 @@ class MOTION_MATCHING_OT_bake_shot(JobOperator):
     bl_idname = "motion_matching.bake_shot"
     bl_label = "Bake Shot"
 
-    def job(self, context: Context) -> Job[str]:
+    def job(self, context: Context) -> Job[str | None]:
+        left_out = [anchor.name for anchor in lacking_goals(context.scene)]
         reports = yield from takes.bake_shot_job()
         warned = sum(bool(report.warnings) for report in reports)
         baked = f"Baked {counted(len(reports), 'character')}"
-        return f"{baked}, {warned} with warnings" if warned else baked
+        message = f"{baked}, {warned} with warnings" if warned else baked
+        if not left_out:
+            return message
+        self.report({"WARNING"}, f"{message}. No goal was found for {listed(left_out)}")
+        return None
 
 
 class MOTION_MATCHING_OT_replan(DialogOperator, CharacterJobOperator):

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from bpy.types import Context, Object, UILayout
 
-from ..api.database import DatabaseInfo, describe
+from ..api.clips import DatabaseInfo, describe
 from ..operators.active import anchor_of
 from ..scene.character import character_of
 from ..scene.clips import building

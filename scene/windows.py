@@ -9,8 +9,9 @@ import bpy
 def blender_is_busy() -> bool:
     """Whether a render, a transform or a job is using data that a new preview would change."""
     for window in bpy.context.window_manager.windows:
-        for operator in window.modal_operators:
-            with suppress(ValueError):  # A disabled add-on's stays listed until the next event.
+        # A disabled add-on's operator stays listed until the next event, as None in Blender 5.
+        for operator in filter(None, window.modal_operators):
+            with suppress(ValueError):
                 holds_data = getattr(operator, "holds_data", hasattr(operator, "job"))
                 if holds_data or operator.bl_idname.startswith("TRANSFORM"):
                     return True

@@ -5,7 +5,7 @@ Nothing here is released, so it may change. The modules hold the verbs; the name
 
 # ruff: noqa: F401
 
-from ...scene.baking.order import baking_order, directed_characters
+from ...scene.baking.order import baking_order, directed_characters, lacking_goals
 from ...scene.character import armatures_of, assigned_action, character_of, find_object, frame_rate
 from ...scene.converting.job import DESTINATIONS
 from ...scene.cues import LISTS as CUE_LISTS

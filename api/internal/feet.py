@@ -10,7 +10,7 @@ from ...core.jobs import Job
 from ...scene import revisions
 from ...scene.character import character_of
 from ...scene.settings import settings_of
-from ..database import DatabaseInfo, build_database_job
+from ..clips import DatabaseInfo, build_database_job
 
 
 def selected_feet(anchor: Object) -> list[str]:

@@ -10,7 +10,7 @@ from ...core.errors import MotionMatchingError
 from ...scene import cues, revisions
 from ...scene.clips import building
 from ...scene.settings import settings_of
-from ..database import describe
+from ..clips import describe
 
 _SELECTIONS = {name: f"active_{name[:-1]}" for name in ("clips", "tag_ranges", *cues.LISTS)}
 _OF_THE_LIBRARY = ("clips", "feet", "feature_bones", "horizons")

@@ -20,8 +20,8 @@ from ...scene.drawn_paths import write_path
 from ...scene.environment.members import members_of, with_instanced
 from ...scene.previews.preview import preview_of
 from ...scene.settings import followed_curve, settings_of
-from ...scene.shots import goal_sources
 from ...scene.shots.animation_stack import AnimationStack
+from ...scene.shots.path_curves import curve_points
 from ...scene.shots.reading import ShotReader, start_place
 
 _TOLERANCE = 0.015  # of a stroke's extent
@@ -85,7 +85,7 @@ def frame_for_mark(anchor: Object, walker: Walker, point: Floats) -> int:
         seconds = int(np.argmin(np.abs(route.position - place))) / TICK_RATE
     elif followed_curve(settings):
         with suppress(MotionMatchingError):
-            line = flat(goal_sources.curve_points(settings.curve))
+            line = flat(curve_points(settings.curve))
             seconds = time_along(line, place, speed, size)
     if seconds is None:
         last = max(timed, key=lambda mark: mark.frame, default=None)

@@ -17,7 +17,7 @@ from ..clips.builds import MatchingBuild
 from ..rigs.evaluation import evaluator
 from ..settings import followed_curve, followed_target, is_driven
 from ..shots.animation_stack import AnimationStack
-from ..shots.goal_sources import deck_of, matrices_of
+from ..shots.decks import deck_of, matrices_of
 from ..shots.options import TakeOptions
 from .causes import cause_of_gap, may_be_moved
 

@@ -13,12 +13,19 @@ from ..shots.options import TakeOptions, stored_options
 
 
 def directed_characters(scene: Scene | None) -> list[Character]:
-    objects = scene.objects if scene else ()
+    return [character_of(anchor) for anchor in _not_driven(scene) if not missing_goal(anchor)]
+
+
+def lacking_goals(scene: Scene | None) -> list[Object]:
+    """The anchors that are set to follow something which is not there, such as a deleted path."""
+    return [anchor for anchor in _not_driven(scene) if missing_goal(anchor)]
+
+
+def _not_driven(scene: Scene | None) -> list[Object]:
     return [
-        character_of(each)
-        for each in objects
-        if not (is_driven(settings_of(each)) or each.library or missing_goal(each))
-        and armatures_of(each)
+        each
+        for each in (scene.objects if scene else ())
+        if not (is_driven(settings_of(each)) or each.library) and armatures_of(each)
     ]
 
 

@@ -21,8 +21,8 @@ from ..character import Character, stamp
 from ..clips.builds import MatchingBuild
 from ..rigs.placement import put
 from ..settings import settings_of
-from ..shots import goal_sources
-from ..shots.areas import read_area
+from ..shots.path_curves import curve_points
+from ..shots.surfaces import read_area, terrain_of
 from . import copying
 
 
@@ -63,7 +63,7 @@ def roles_along(
     """The members are shared out evenly among the curves."""
     roles, size, environment = [], _largest(models).build.size, _largest(models).environment
     for index, curve in enumerate(curves[:count]):
-        points = goal_sources.curve_points(curve)
+        points = curve_points(curve)
         members = len(range(index, count, len(curves)))
         length = paths.path_from(points, size).distance[-1]
         for lane in formation.lanes(members, length, size, width, random):
@@ -118,9 +118,7 @@ def roles_over(
     scene, kinds = models[0].character.scene, []
     for character, build, speed, _, environment in models:
         area = read_area(mesh, scene, scene.frame_start, build.size)
-        terrain = goal_sources.terrain_of(
-            character.settings.ground, scene, scene.frame_start, build.size
-        )
+        terrain = terrain_of(character.settings.ground, scene, scene.frame_start, build.size)
         kinds.append(
             scattering.Model(body_in(build.body_size), speed, Grounds(area, environment, terrain))
         )

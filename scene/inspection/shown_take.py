@@ -26,8 +26,8 @@ from ..previews.preview import Draft, preview_of
 from ..runtime.recording import Recording
 from ..runtime.state import runtime_of
 from ..settings import followed_curve, is_driven, settings_of
-from ..shots import goal_sources
 from ..shots.animation_stack import playing_take
+from ..shots.path_curves import curve_points, is_plain_curve
 
 _TRAIL = 8 * TICK_RATE  # ticks of live play that are shown
 
@@ -159,9 +159,9 @@ def wanted_path(anchor: Object, shown: ShownTake) -> Floats:
     if shown.route:
         return raised(shown.route.position, shown.route.height)
     curve = followed_curve(settings_of(anchor))
-    if curve and goal_sources.is_plain_curve(curve):  # Drawing must not make scratch objects.
+    if curve and is_plain_curve(curve):  # Drawing must not make scratch objects.
         with suppress(MotionMatchingError):
-            return goal_sources.curve_points(curve)
+            return curve_points(curve)
     return np.zeros((0, 3))
 
 

@@ -20,8 +20,9 @@ from ...core.shots.frame_range import FrameRange
 from .. import evaluated
 from ..character import Character
 from ..cues import marks_in_order
-from . import goal_sources as sources
 from . import watching
+from .decks import deck_of, matrices_of
+from .goal_objects import check_apart, is_in_file
 
 _HIGHEST_SEAT = 1.0  # leg lengths above an object's lowest point; a chair's back is higher
 
@@ -64,8 +65,8 @@ def _place(
     point, yaw = np.array(entry.location), entry.facing
     if entry.object:
         _check_object(character, entry.object, "mark")
-        moment, deck = np.array([float(frame)]), sources.deck_of(character)
-        (matrix,) = sources.matrices_of(entry.object, character.scene, moment, deck)
+        moment, deck = np.array([float(frame)]), deck_of(character)
+        (matrix,) = matrices_of(entry.object, character.scene, moment, deck)
         point, yaw = matrix[:3, 3].copy(), float(yaw_towards(-flat(matrix[:3, 1])))
         if entry.is_beat and not entry.bone and entry.object.type == "MESH":
             point[2] = _seat_height(character, entry.object, point, frame, size)
@@ -127,13 +128,13 @@ def _watched(character: Character, look: Any, frames: FrameRange, size: float) -
     last = watching.last_moving_frame(target, scene)
     every = frames.frames(frames.ticks_until(min(last, look.frame_end) if look.use_end else last))
     skipped = np.clip(frames.tick(look.frame_start) * look.use_start, 0, len(every) - 1)
-    points = watching.face_track(target, scene, every[skipped:], sources.deck_of(character), size)
+    points = watching.face_track(target, scene, every[skipped:], deck_of(character), size)
     return np.concatenate([points[:1].repeat(skipped, 0), points])
 
 
 def _check_object(character: Character, other: Object, role: str) -> None:
-    if not sources.is_in_file(other):
+    if not is_in_file(other):
         raise MotionMatchingError(
             f'The {role} "{other.name}" of "{character.anchor.name}" was deleted. Choose another.'
         )
-    sources.check_apart(character.anchor, other, role)
+    check_apart(character.anchor, other, role)

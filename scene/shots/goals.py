@@ -31,11 +31,14 @@ from ..clips.builds import MatchingBuild
 from ..cues import uses_marks
 from ..runtime.state import runtime_of
 from ..settings import followed_curve, followed_target, settings_of, wanders
-from . import goal_sources as sources
 from . import watching
 from .animation_stack import AnimationStack
-from .areas import read_area
+from .decks import Deck, deck_of
 from .direction import read_marks
+from .goal_objects import check_apart, is_in_file
+from .keyed_settings import Setting
+from .path_curves import curve_points
+from .surfaces import read_area
 from .surroundings import Surroundings, take_before
 
 
@@ -45,13 +48,13 @@ def missing_goal(anchor: Object) -> str:
     match settings.goal:
         case "LIVE" if not runtime_of(anchor).recording:
             return "Draw a path, or play live and keep the recording"
-        case "CURVE" if not sources.is_in_file(settings.curve):
+        case "CURVE" if not is_in_file(settings.curve):
             return "Draw a path, or choose a curve"
         case "MARKS" if not settings.marks:
             return "Place a mark"
-        case "TARGET" if not sources.is_in_file(settings.target):
+        case "TARGET" if not is_in_file(settings.target):
             return "Choose a target"
-        case "AREA" if not sources.is_in_file(settings.area):
+        case "AREA" if not is_in_file(settings.area):
             return "Choose an area"
     return ""
 
@@ -82,7 +85,7 @@ class GoalReader:
     """Reads each curve and target once, for all the characters that follow it."""
 
     def __init__(self) -> None:
-        self._points = cache(sources.curve_points)
+        self._points = cache(curve_points)
         self._tracks = cache(_target_track)
         self._areas = cache(read_area)
 
@@ -118,10 +121,7 @@ class GoalReader:
                 return self._target(character, frames)
             case "KEYED":
                 moments = frames.frames_until(frames.start)
-                x, y = (
-                    sources.Setting(stack, "desired_velocity", axis).values(moments)
-                    for axis in (0, 1)
-                )
+                x, y = (Setting(stack, "desired_velocity", axis).values(moments) for axis in (0, 1))
                 return VelocityGoal(x + 1j * y)
         return RouteGoal(_driven_route(character, stack.build.size, frames, earlier))
 
@@ -173,7 +173,7 @@ class GoalReader:
 
     def _track(self, character: Character, frames: FrameRange) -> watching.GroundTrack:
         return self._tracks(
-            _required(character, "target"), character.scene, frames, sources.deck_of(character)
+            _required(character, "target"), character.scene, frames, deck_of(character)
         )
 
     def _path(self, character: Character, frames: FrameRange) -> Floats:
@@ -182,16 +182,16 @@ class GoalReader:
 
 def _required(character: Character, setting: str) -> Object:
     source = getattr(character.settings, setting)
-    if not sources.is_in_file(source):
+    if not is_in_file(source):
         raise MotionMatchingError(
             f'"{character.anchor.name}" has no {setting} to follow. Choose or add one.'
         )
-    sources.check_apart(character.anchor, source, setting)
+    check_apart(character.anchor, source, setting)
     return source
 
 
 def _target_track(
-    target: Object, scene: Scene, frames: FrameRange, deck: sources.Deck | None
+    target: Object, scene: Scene, frames: FrameRange, deck: Deck | None
 ) -> watching.GroundTrack:
     moments = frames.frames_until(watching.last_moving_frame(target, scene))
     return watching.ground_track(target, scene, moments, deck)

@@ -34,13 +34,16 @@ from ..rigs.placement import place_of
 from ..runtime.recording import Recording
 from ..runtime.state import runtime_of
 from ..settings import followed_target, is_driven, wanders
-from . import goal_sources as sources
 from . import watching
 from .animation_stack import AnimationStack
+from .decks import deck_of
 from .direction import read_layers, read_looks
 from .existing_animation import read_animation
+from .goal_objects import check_apart
 from .goals import GoalReader, goal_range
+from .keyed_settings import Setting
 from .options import TakeOptions
+from .surfaces import terrain_of
 from .surroundings import Surroundings
 
 _SPEED_READINGS = 4
@@ -85,7 +88,7 @@ class ShotReader:
 
     def __init__(self) -> None:
         self._goals = GoalReader()
-        self._terrain = cache(sources.terrain_of)
+        self._terrain = cache(terrain_of)
         self._environments = EnvironmentReader()
 
     def shot(
@@ -184,7 +187,7 @@ class ShotReader:
 
     def terrain(self, character: Character, frame: int, build: MatchingBuild) -> Terrain | None:
         if ground := character.settings.ground:
-            sources.check_apart(character.anchor, ground, "ground")
+            check_apart(character.anchor, ground, "ground")
         if environment := self.environment(character, frame, build):
             return environment.heights
         if not ground and wanders(character.settings):
@@ -228,7 +231,7 @@ def _recorded(character: Character, frames: FrameRange, method: str) -> Travel |
 def _travel(
     stack: AnimationStack, frames: FrameRange, goal: Goal, start: Place, options: TakeOptions
 ) -> Travel:
-    settings, setting = stack.character.settings, sources.Setting(stack, "speed")
+    settings, setting = stack.character.settings, Setting(stack, "speed")
     speed = np.array([settings.speed]) if settings.use_speed else None
     if (last := setting.last_change()) is not None:
         last = stack.character.scene.frame_end if np.isinf(last) else last
@@ -258,7 +261,7 @@ def _route_frames(stack: AnimationStack, shot: Shot) -> tuple[Travel, Floats]:
 
 def _with_endless_speed(stack: AnimationStack, shot: Shot) -> Shot:
     """A driven or cyclic speed is read on for as long as the take lasts, which depends on it."""
-    setting = sources.Setting(stack, "speed")
+    setting = Setting(stack, "speed")
     for _ in range(_SPEED_READINGS if setting.last_change() == np.inf else 0):
         travel, frames = _route_frames(stack, shot)
         if travel.speed is not None and len(frames) <= len(travel.speed):
@@ -276,12 +279,12 @@ def _with_facing(stack: AnimationStack, shot: Shot) -> Shot:
         return shot
     travel, frames = _route_frames(stack, shot)
     if watched:
-        sources.check_apart(character.anchor, watched, "object to face")
-        deck = sources.deck_of(character)
+        check_apart(character.anchor, watched, "object to face")
+        deck = deck_of(character)
         points = flat(watching.ground_track(watched, character.scene, frames, deck).points)
         return shot.with_segments(replace(travel, facing_point=points))
     return shot.with_segments(
-        replace(travel, facing_yaw=sources.Setting(stack, "facing_angle").values(frames))
+        replace(travel, facing_yaw=Setting(stack, "facing_angle").values(frames))
     )
 
 

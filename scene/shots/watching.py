@@ -16,7 +16,7 @@ from ...core.smoothing import blur, resample
 from .. import evaluated
 from ..character import armatures_of, character_of, lineage
 from ..retargeting.target import Target
-from .goal_sources import Deck, matrices_of
+from .decks import Deck, matrices_of
 
 _READ_EVERY = 3  # ticks between the readings of a body
 _SWAY = 0.15 * TICK_RATE  # ticks over which the hips' sway is averaged out

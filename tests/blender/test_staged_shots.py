@@ -249,3 +249,16 @@ def test_retargeted_mocap_picks_up_a_box_and_leaps(shared):
     leap = heads(hero, ["Bip01 L Thigh", "Bip01 R Thigh"], [410, 420, 430]).mean(1)
     assert leap[1, :2] == pytest.approx([6, -6], abs=0.03)
     assert leap[:, 2].argmax() == 1
+
+
+def test_bake_shot_names_a_character_whose_target_was_deleted(hero, capfd):
+    lost, target = hero.copy(), bpy.data.objects.new("Target", None)
+    lost.name = "Lost"
+    for each in (lost, target):
+        bpy.context.scene.collection.objects.link(each)
+    api.add_mark(hero, 60, (0, -2, 0))
+    lost.motion_matching.goal, lost.motion_matching.target = "TARGET", target
+    bpy.data.objects.remove(target)
+    assert bpy.ops.motion_matching.bake_shot() == {"FINISHED"}
+    assert api.get_report(hero) and not api.get_report(lost)
+    assert 'Baked 1 character. No goal was found for "Lost"' in capfd.readouterr().out
