@@ -1,1 +1,1 @@
-"""The scrubbable preview, and whatever take a character shows now."""
+"""The scrubbable preview, which follows edits."""

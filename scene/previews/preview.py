@@ -50,7 +50,7 @@ class Draft(NamedTuple):
 
 
 def _draft(
-    character: Character, build: AnyBuild, options: TakeOptions, earlier: Draft | None = None
+    character: Character, build: AnyBuild, options: TakeOptions, earlier: Draft | None
 ) -> Job[Draft]:
     options.check()
     character = at_take_start(character, options)
@@ -222,7 +222,9 @@ def start(character: Character, ask: AskOptions) -> Job[SolvedTake]:
     runtime, options = runtime_of(character.anchor), ask(character)
     runtime.keep_new_keys()
     build = yield from part(build_for(character, options), 0, 0.45)
-    draft = yield from part(_draft(character, build, options), 0.45, 0.9)
+    shown = preview_of(character.anchor)
+    job = _draft(character, build, options, shown.draft if shown else None)
+    draft = yield from part(job, 0.45, 0.9)
     stamp(character)
     preview = Preview(runtime, character.scene.session_uid, ask, draft)
     with edits.ignoring():
