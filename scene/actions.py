@@ -62,6 +62,12 @@ def fcurves(action: Action, owner: Object) -> Any:
     return bag.fcurves if bag else ()
 
 
+def groups(action: Action, owner: Object) -> Any:
+    """The groups of those `fcurves`."""
+    holder = _channelbag_for(action, owner) if HAS_SLOTS else action
+    return holder.groups if holder else ()
+
+
 def played_curves(user: Any) -> list[FCurve]:
     """The F-curves that animation data or an NLA strip plays: none, if it has no slot assigned."""
     if not (user.action and HAS_SLOTS):

@@ -24,9 +24,10 @@ class Curve(NamedTuple):
     linear: bool  # straight lines between the keys and level beyond them
 
     def sample(self, frames: Floats) -> Floats:
-        times, values = self.keys.T
+        times, values = self.keys[:, 0], self.keys[:, 1]
         if self.linear:
-            return np.interp(frames, times, values)
+            on_keys = len(times) == len(frames) and not np.count_nonzero(times != frames)
+            return values if on_keys else np.interp(frames, times, values)
         on_keys = len(times) == len(frames) and np.abs(times - frames).max() < 1e-2
         if on_keys and not self.fcurve.modifiers:
             return values
@@ -109,10 +110,11 @@ def read_curves(action: Action, owner: Object) -> Curves:
     """Every bake reads every clip to see whether it changed, so this loop is kept lean."""
     by_key, digest, cyclic = {}, 0, action.use_cyclic and action.use_frame_range
     states: list[Any] = []
+    muted_groups = [group for group in actions.groups(action, owner) if group.mute]
     for fcurve in actions.fcurves(action, owner):
-        path, points, group = fcurve.data_path, fcurve.keyframe_points, fcurve.group
+        path, points = fcurve.data_path, fcurve.keyframe_points
         count, modifiers = len(points), fcurve.modifiers[:]
-        muted = fcurve.mute or (group and group.mute)
+        muted = fcurve.mute or (muted_groups and fcurve.group in muted_groups)
         if muted or path.startswith(SETTINGS_PATH) or not (count or modifiers):
             continue
         keys, kinds = np.empty(2 * count, np.float32), bytearray(count)

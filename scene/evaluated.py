@@ -20,6 +20,7 @@ from . import actions, transforms
 from .curves import Key
 from .keys import is_endless
 from .scratch import scratch_scene, set_for_now, unkeyed_poses_kept
+from .settings import settings_of
 
 AtFrame = Callable[[float], list[Any]]  # a frame, to the evaluated objects
 
@@ -38,6 +39,7 @@ def playing(
             if change:
                 change(copies[-1])
             copies[-1].hide_viewport = False
+            settings_of(copies[-1]).clips.clear()  # or Blender copies all their keys to evaluate it
             scratch.collection.objects.link(copies[-1])
 
         def at(frame: float) -> list[Any]:

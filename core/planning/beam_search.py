@@ -90,7 +90,11 @@ def choose(
     costs = StepCosts(database, targets)
     candidates = {tags: Candidates(database, tags) for tags in set(targets.tags)}
 
-    rows = candidates[targets.tags[0]].best(targets.trajectories[0])
+    def entries_on(step: int) -> Ints:
+        may_stand = not step or bool(targets.may_stand[step])
+        return candidates[targets.tags[step]].best(targets.trajectories[step], may_stand=may_stand)
+
+    rows = entries_on(0)
     clip, time, none = database.clip[rows], database.time[rows], np.zeros(len(rows), int)
     states = States(clip, time, costs.at_end(rows, first, 0), none * 0j, none * 0.0, none)
     search = _Search(database, targets, [_Front(states, rows, (), np.zeros((len(rows), 0), int))])
@@ -105,8 +109,7 @@ def choose(
         states, rows, open_steps, ancestors = front
         parents = np.arange(len(rows))
         if step:
-            entries = candidates[targets.tags[step]].best(targets.trajectories[step])
-            states, parents = costs.with_cuts(states, rows, entries)
+            states, parents = costs.with_cuts(states, rows, entries_on(step))
         played, rate = costs.played(step, states)
         rows = database.library.row(played.clip, played.time)
         order = (played.cost + costs.ahead(step, rows)).argsort()

@@ -25,11 +25,12 @@ class Candidates:
             base = dot(trajectory, trajectory) + database.bias[rows]
             self._groups.append((rows, np.ascontiguousarray(-2 * trajectory.T), base, count))
 
-    def best(self, trajectory: Floats) -> Ints:
-        groups = self._groups
-        return np.concatenate(
-            [rows[_lowest(trajectory @ terms + base, count)] for rows, terms, base, count in groups]
-        )
+    def best(self, trajectory: Floats, *, may_stand: bool) -> Ints:
+        found = [
+            rows[_lowest(trajectory @ terms + base, count)]
+            for rows, terms, base, count in self._groups[: 1 + may_stand]
+        ]
+        return np.concatenate(found)
 
 
 def _lowest(costs: Floats, count: int) -> Ints:

@@ -18,7 +18,7 @@ from ..smoothing import around
 STEP = 4  # ticks
 SHORTEST_PLAY = 2  # steps between cuts
 WAITING = 0.02  # leg lengths a second
-_TOO_FAST_TO_SHUFFLE = 0.25
+_TOO_FAST_TO_SHUFFLE, _TOO_FAST_TO_STAND = 0.25, 1.0
 _KEPT_ERROR = 0.72  # share of the root's error that a step does not forgive
 _SAME = 1e-9  # the most by which the targets of two steps that count as alike differ
 
@@ -81,6 +81,7 @@ class StepTargets:
         self.steady *= database.can_sustain(self.pace)
         self.rests = speed < WAITING * size  # one a tick
         self.waits = around(self.rests, TICK_RATE // 2)[middles].any(-1)
+        self.may_stand = self.waits | (speed[middles] < _TOO_FAST_TO_STAND * size)
         self.only_walks = around(speed, TICK_RATE)[middles].max(-1) < 0.75 * GAIT_CHANGE * size
         self.tags = [route.tag_sets[index] for index in route.tag_index[middles]]
 
@@ -109,7 +110,6 @@ class StepCosts:
         self._retiming = _RETIMING * np.minimum(speed / size, 1) ** 2
         self._cycle_speed = np.maximum(speed, _LEAST_CYCLE_SPEED * size)
         self._trajectories = np.ascontiguousarray(database.trajectory_features)
-        self._wrong_tags = {tags: ~database.allowed(tags) for tags in set(targets.tags)}
         self._traits, self._trait_costs = _traits(database, targets)
         poses = np.column_stack(
             [_CUT_POSE**0.5 * database.pose_features, _CUT_CONTACT**0.5 * database.planted]
@@ -174,7 +174,6 @@ class StepCosts:
             gap = np.abs(self._pace[middle] - targets.pace[step])
             cost += steady * _OFF_PACE * np.maximum(gap - _EASY_STRETCH, 0) ** 2
         cost += _LUNGING * clamp(speed / (self._cycle_speed[middle] * stretch) - 1, 0, 1) ** 2
-        cost[self._wrong_tags[targets.tags[step]][middle]] += _WRONG_TAGS
         if speed < _TOO_FAST_TO_SHUFFLE * database.size:
             cost += _PIVOTING * (turned - turns) ** 2 * database.in_gait[middle]
         cost[database.runway[middle] < lasts / 2] += _RUN_OUT
@@ -194,5 +193,8 @@ def _traits(database: Database, targets: StepTargets) -> tuple[Floats, Floats]:
         (~database.stands, _RESTLESS * (pace < WAITING)),
         (database.stands, _GLIDING * pace**2 * (pace > _TOO_FAST_TO_SHUFFLE)),
     ]
+    for tags in dict.fromkeys(targets.tags):
+        asked = np.array([each == tags for each in targets.tags])
+        pairs.append((~database.allowed(tags), _WRONG_TAGS * asked))
     traits, costs = (np.column_stack(columns) for columns in zip(*pairs, strict=True))
     return traits, costs

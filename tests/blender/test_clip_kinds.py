@@ -8,6 +8,8 @@ import rig_variants as rigs
 from motion_matching import api
 from motion_matching.scene import actions
 from motion_matching.scene.clips import building, rig_cache
+from motion_matching.scene.curves import read_curves
+from motion_matching.scene.keys import key_of
 from rig_checks import MILLIMETRE
 from rig_variants import WALK_SPEED
 
@@ -69,6 +71,16 @@ def test_modifiers_are_part_of_a_clip_and_editing_one_rebuilds():
         line.coefficients = 0, speed / 30
         assert clip(hero).speed == pytest.approx(speed, rel=0.01)
     assert check.root_motion_gap(hero, walk) < MILLIMETRE
+
+
+def test_a_muted_group_is_no_part_of_a_clip():
+    hero, walk = library()
+    curve = actions.fcurves(walk, hero).find('pose.bones["root"].location', index=1)
+    assert key_of(curve) in read_curves(walk, hero).by_key
+    curve.group = actions.groups(walk, hero).new("Travel")
+    curve.group.mute = True
+    left = read_curves(walk, hero).by_key
+    assert left and key_of(curve) not in left
 
 
 def test_channel_that_one_clip_lacks_is_at_rest_in_it():

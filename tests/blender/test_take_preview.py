@@ -7,6 +7,7 @@ import pytest
 from motion_matching import api
 from motion_matching.api import previewing
 from motion_matching.core.demo.clips import demo_clips
+from motion_matching.core.takes import replanting
 from motion_matching.scene import actions
 from motion_matching.scene.character import assigned_action
 from motion_matching.scene.demo import character as demo
@@ -296,3 +297,25 @@ def test_coverage_names_the_clip_that_a_goal_lacks(hero):
     assert previewing.coverage(hero).covered_share == 1
     api.set_facing(hero, (0, 1, 0))
     assert "backwards" in previewing.coverage(hero).advice[0]
+
+
+def test_a_late_edit_of_a_long_take_shows_what_a_bake_writes(hero, monkeypatch):
+    spline = hero.motion_matching.curve.data.splines[0]
+    spline.points.add(2)
+    for point, place in zip(spline.points[1:], [(0, -20), (8, -32), (8, -36)], strict=True):
+        point.co = *place, 0, 1
+    end = previewing.start_preview(hero).frame_end
+    planted, plant_feet = [], replanting.plant_feet
+
+    def planting(legs, track, *others):
+        planted.append(len(track.poses))
+        return plant_feet(legs, track, *others)
+
+    monkeypatch.setattr(replanting, "plant_feet", planting)
+    spline.points[3].co.x += 1
+    let_the_timer_run()
+    assert 0 < sum(planted) < end / 2
+    frames = range(1, end, 23)
+    shown = poses(hero, frames)
+    api.bake(hero)
+    assert np.abs(poses(hero, frames) - shown).max() < 1e-4
