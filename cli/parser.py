@@ -150,7 +150,7 @@ def _bake(command: ArgumentParser) -> None:
     _inputs(command)
     text = "give a humanoid the generated clips"
     command.add_argument("--starter-clips", action="store_true", help=text)
-    text = "A character in a .blend takes its defaults from its own settings."
+    text = "A character in a .blend has its own method, travel and foot lock for defaults."
     add = command.add_argument_group("take", text).add_argument
     text = 'the path, in metres: {"speed": 1.2, "points": [[0, 0, 0], [0, -5, 0]]}'
     add("--course", type=_path, metavar="COURSE.json", help=text)

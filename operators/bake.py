@@ -42,6 +42,7 @@ class MOTION_MATCHING_OT_bake_shot(JobOperator):
 
     bl_idname = "motion_matching.bake_shot"
     bl_label = "Bake Shot"
+    keeps_partial_work = True
 
     def job(self, context: Context) -> Job[str | None]:
         left_out = [anchor.name for anchor in lacking_goals(context.scene)]

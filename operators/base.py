@@ -90,6 +90,7 @@ class ReportingOperator(Operator):
 
     bl_options = {"REGISTER", "UNDO"}
     works_in_play: ClassVar[bool] = False  # whether it may run while live play does
+    keeps_partial_work: ClassVar[bool] = False  # after a failure or Esc, so it needs an undo step
 
     @classmethod
     def obstacle(cls, context: Context) -> str:
@@ -125,7 +126,10 @@ class ReportingOperator(Operator):
 
     def fail(self, error: MotionMatchingError) -> Status:
         self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
+        return self.unfinished()
+
+    def unfinished(self) -> Status:
+        return {"FINISHED"} if self.keeps_partial_work else {"CANCELLED"}
 
 
 class CharacterOperator(ReportingOperator):
@@ -214,7 +218,7 @@ class JobOperator(ReportingOperator):
         if event.type == "ESC" and event.value == "PRESS":
             self.cancel(context)
             self.report({"INFO"}, f"{self.bl_label} was cancelled")
-            return {"CANCELLED"}
+            return self.unfinished()
         if event.type == "TIMER":
             # Work at least as long as the redraw took, or a heavy scene would starve the job.
             return self._work(context, max(_SLICE, min(time.monotonic() - self._rested, 0.5)))

@@ -127,3 +127,23 @@ def test_marks_are_undone_and_redone_under_their_preview(user):
         assert len(hero().motion_matching.marks) == count - 1
         yield from user.tap("LEFT_CTRL", "LEFT_SHIFT", "Z")
         assert len(hero().motion_matching.marks) == count
+
+
+def test_a_shot_that_fails_halfway_is_one_undo_step(user):
+    yield from set_stage(user)
+    api.add_mark(hero(), 40, (0, -1, 0))
+    follower = api.add_demo_character()
+    api.follow_target(follower, hero())
+    follower.motion_matching.tags = "flying"
+    with user.in_viewport():
+        bpy.ops.ed.undo_push(message="Staged")
+        bpy.ops.mesh.primitive_cube_add("EXEC_DEFAULT", True, location=(9, 9, 0))
+        objects = len(bpy.data.objects)
+        patience, base.JobOperator.unnoticed = base.JobOperator.unnoticed, 0
+        bpy.ops.motion_matching.bake_shot("INVOKE_DEFAULT", True)
+        base.JobOperator.unnoticed = patience
+    yield from user.wait_until(lambda: not user.running_operators(), "the shot to fail")
+    assert api.get_report(hero()) and not api.get_report(follower)
+    yield from undo_from_elsewhere(user)
+    assert not api.get_report(hero())
+    assert len(bpy.data.objects) == objects
