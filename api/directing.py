@@ -7,7 +7,7 @@ from bpy.types import Collection, Object
 
 from ..core.errors import MotionMatchingError, checked_number
 from ..core.ground import flat, yaw_towards
-from ..scene import revisions
+from ..scene import revisions, transforms
 from ..scene.character import Character, character_of, stamp
 from ..scene.shots.goal_objects import check_apart
 from ..scene.shots.path_curves import curve_points
@@ -79,6 +79,15 @@ def add_mark(
     new_mark(character_of(anchor), frame, place, facing, hold)
 
 
+def object_and_point(
+    anchor: Object, place: Sequence[float] | Object, role: str, name: str
+) -> tuple[Object | None, Any]:
+    """Of a cue. An object's present place is kept too, in case the object is removed."""
+    if isinstance(place, Object):
+        return apart(anchor, place, role), transforms.world_matrix(place)[:3, 3]
+    return None, arguments.vector(place, name)
+
+
 def new_mark(
     character: Character,
     frame: int | None,
@@ -89,8 +98,8 @@ def new_mark(
     """Check what marks and beats share, and add an entry to their list."""
     number = 0 if frame is None else arguments.frame(frame, "mark's frame")
     hold = arguments.frame(checked_number(hold, "hold"), "hold")
-    marker = apart(character.anchor, place, "mark") if isinstance(place, Object) else None
-    location = (0, 0, 0) if marker or place is None else arguments.vector(place, "mark's place")
+    given = (0, 0, 0) if place is None else place
+    marker, location = object_and_point(character.anchor, given, "mark", "mark's place")
     angle = 0.0 if facing is None else _angle(facing)
     settings = character.settings
     stamp(character)

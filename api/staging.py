@@ -7,15 +7,15 @@ import bpy
 from bpy.types import Action, Object
 
 from ..core.directing.layers import LAYER_PARTS
-from ..core.errors import MotionMatchingError, checked_number
+from ..core.errors import MotionMatchingError, checked_number, listed
 from ..core.jobs import Job, at_once, in_turn
 from ..scene import revisions
-from ..scene.baking.order import baking_order, directed_characters
+from ..scene.baking.order import baking_order, directed_characters, lacking_goals
 from ..scene.character import Character, character_of, stamp
 from ..scene.cues import frame_fields
 from . import arguments
 from .baking import BakeResult, baked
-from .directing import apart, new_mark
+from .directing import new_mark, object_and_point
 
 Clip = Action | str
 
@@ -69,8 +69,7 @@ def add_look(
 ) -> None:
     """Turn the eyes, head and chest to an object or a world point. None is the take's own end."""
     character = character_of(anchor)
-    watched = apart(anchor, target, "object to look at") if isinstance(target, Object) else None
-    point = (0, 0, 0) if watched else arguments.vector(target, "point to look at")
+    watched, point = object_and_point(anchor, target, "object to look at", "point to look at")
     look = _new_span(character, "look", frame_start, frame_end)
     look.object, look.location = watched, point
 
@@ -139,7 +138,11 @@ def bake_shot_job(anchors: Iterable[Object] | None = None) -> Job[dict[Object, B
     """
     chosen = directed_characters(bpy.context.scene) if anchors is None else _characters(anchors)
     if not chosen:
-        raise MotionMatchingError("No character has a goal. Give one a path, marks or a target.")
+        names = listed([anchor.name for anchor in lacking_goals(bpy.context.scene)])
+        missing = f" It is missing for {names}." if names else ""
+        raise MotionMatchingError(
+            f"No character has a goal.{missing} Give one a path, marks or a target."
+        )
     jobs = [
         baked(group, options, as_crowd=as_crowd, yields_to=others)
         for group, options, as_crowd, others in baking_order(chosen)

@@ -92,14 +92,14 @@ class Curves:
         return np.linspace(start, max(end, start + step), samples + 1), stride
 
 
-def _modifier_state(modifier: Any) -> list[Any]:
+def modifier_state(modifier: Any) -> list[Any]:
     values = (
         getattr(modifier, field.identifier)
         for field in modifier.bl_rna.properties
         if field.type != "POINTER"
     )
     return [
-        [_modifier_state(item) if hasattr(item, "bl_rna") else item for item in value]
+        [modifier_state(item) if hasattr(item, "bl_rna") else item for item in value]
         if hasattr(value, "__len__") and not isinstance(value, str)
         else value
         for value in values
@@ -130,7 +130,7 @@ def read_curves(action: Action, owner: Object) -> Curves:
         key, level = (path, fcurve.array_index), fcurve.extrapolation == "CONSTANT"
         states.append(level)
         for modifier in modifiers:
-            states.append(_modifier_state(modifier))
+            states.append(modifier_state(modifier))
             cyclic |= modifier.type == "CYCLES" and not modifier.mute
         by_key[key] = Curve(fcurve, keys, linear and level and not modifiers)
     manual = (action.frame_start, action.frame_end) if action.use_frame_range else None

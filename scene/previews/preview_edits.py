@@ -12,12 +12,9 @@ from .. import actions, evaluated, events, revisions, stored_take
 from ..character import armatures_of, frame_rate
 from ..cues import directed_actions, watched_objects
 from ..environment.members import members_of, with_instanced
-from ..runtime.suspension import is_suspended
 from ..settings import followed_target, settings_of
 from ..shots.watching import body_of
-from ..transforms import WIDTHS, read_all
-
-_KEY_PARTS = ("co", "handle_left", "handle_right")  # of F-curve keys and of Bezier points alike
+from .object_states import curve_shape, fixed_channels, placement_state
 
 
 class EditWatch:
@@ -69,10 +66,11 @@ class EditWatch:
         ]
         placed += [anchor.parent, *watched_objects(settings)]
         parts = with_instanced(members_of(settings.environment)) if settings.environment else []
-        counted += parts
-        # A large set is mostly still, and `_placement` would be too slow for all of it.
+        # A large set is mostly still, and `placement_state` would be too slow for all of it.
         movers = evaluated.movers(parts)
-        placed += [each for each in movers if each.animation_data]
+        placed = evaluated.movers([*placed, *(each for each in movers if each.animation_data)])
+        # Scrubbing updates the geometry of what moves, which is no edit.
+        counted += [*parts, *filter(_has_fixed_shape, placed)]
         return (
             (
                 revisions.revision,
@@ -82,9 +80,10 @@ class EditWatch:
             ),
             (scene.frame_start, scene.frame_end, frame_rate(scene)),
             [data and (data.session_uid, self._counts[data.session_uid]) for data in counted],
-            [_placement(owner) for owner in evaluated.movers(placed)],
+            [placement_state(owner) for owner in placed],
+            [fixed_channels(owner, ["scale"]) for owner in (anchor, *armatures_of(anchor))],
             [np.array(part.matrix_basis).tobytes() for part in movers if not part.animation_data],
-            settings.curve and _shape(settings.curve),
+            [curve_shape(owner) for owner in placed if owner.type == "CURVE"],
             [_way_of(other) for other in _leads(anchor)],
         )
 
@@ -96,7 +95,7 @@ class EditWatch:
         return (
             (revisions.revision, frame_rate(scene), len(bpy.data.actions), anchor.scale[:]),
             [(uid, self._counts[uid]) for uid in clips if uid],
-            [_placement(owner) for owner in evaluated.movers([anchor.parent])],
+            [placement_state(owner) for owner in evaluated.movers([anchor.parent])],
         )
 
 
@@ -123,35 +122,5 @@ def _way_of(other: Object) -> object:
     ]
 
 
-def _placement(owner: Object) -> object:
-    """An object's keys, and the channels that nothing animates."""
-    animation, known = owner.animation_data, (owner.session_uid, len(owner.users_collection))
-    if is_suspended(owner):  # Its keys are a preview's, which may in turn follow this one.
-        return known
-    played = [animation.action] if animation else []
-    played += (
-        [strip.action for track in animation.nla_tracks for strip in track.strips] if played else []
-    )
-    curves = [curve for action in played if action for curve in actions.fcurves(action, owner)]
-    curves = [curve for curve in curves if curve.data_path in WIDTHS]
-    animated = {
-        (curve.data_path, curve.array_index)
-        for curve in (*curves, *(animation.drivers if animation else ()))
-    }
-    still = [
-        value
-        for name in WIDTHS
-        for index, value in enumerate(getattr(owner, name))
-        if (name, index) not in animated
-    ]
-    keys = [actions.read_keys(curve, part).tobytes() for curve in curves for part in _KEY_PARTS]
-    return known, np.array(still).tobytes(), keys
-
-
-def _shape(curve: Object) -> object:
-    """Playback can swallow the update of an edit, so the points themselves are compared."""
-    return [
-        read_all(spline.points, "co", 4).tobytes()
-        + b"".join(read_all(spline.bezier_points, part, 3).tobytes() for part in _KEY_PARTS)
-        for spline in getattr(curve.data, "splines", ())
-    ]
+def _has_fixed_shape(owner: Object) -> bool:
+    return owner.type in ("MESH", "CURVE") and evaluated.is_still(owner)

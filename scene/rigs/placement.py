@@ -91,6 +91,11 @@ def send_armature_home(character: Character, binding: Binding) -> None:
             setattr(armature, name, values)
 
 
+def home_rescales(armature: Object, binding: Binding) -> bool:
+    """Whether `send_armature_home` changes the armature's scale."""
+    return binding.object_keyed and not np.allclose(armature.scale[:], binding.object_values[2])
+
+
 def armature_matrices(character: Character, values: dict[Object, list[Floats]]) -> Floats:
     """The armature in the world, from the three channels of its anchor and of itself."""
     anchor, armature = character.anchor, character.armature

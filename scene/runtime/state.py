@@ -15,6 +15,7 @@ from bpy.types import Action, Object
 
 from ..character import Character, find_objects
 from ..rigs.binding import Binding
+from ..rigs.placement import home_rescales
 from . import suspension
 from .recording import PunchIn, Recording
 
@@ -73,7 +74,8 @@ class CharacterRuntime:
         """Set the character's animation aside, so that its player can pose it."""
         assert self.player, "only a player can give the animation back"
         for owner in character.objects:
-            suspension.suspend(owner, binding.properties)
+            rescales = owner == character.armature and home_rescales(owner, binding)
+            suspension.suspend(owner, binding.properties, rescales=rescales)
 
 
 _runtimes: dict[int, CharacterRuntime] = {}

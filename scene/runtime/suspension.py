@@ -7,6 +7,7 @@ on the object itself, so that an undo step or an autosave made meanwhile can sti
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 from bpy.types import Object
@@ -25,18 +26,22 @@ def is_suspended(owner: Object) -> bool:
 
 def has_suspended_nla(owner: Object) -> bool:
     """Whether an object's NLA is off only for now."""
-    state = json.loads(settings_of(owner).suspended_state or "{}")
-    return state.get("mixing", {}).get("use_nla", False)
+    return _state(owner).get("mixing", {}).get("use_nla", False)
 
 
-def suspend(owner: Object, properties: Sequence[Key] = ()) -> None:
-    """Leave an object with no action and no NLA. `properties` are other values to restore."""
+def suspend(owner: Object, properties: Sequence[Key] = (), *, rescales: bool = False) -> None:
+    """Leave an object with no action and no NLA. `properties` are other values to restore.
+
+    Its scale stays the user's to change, unless the player `rescales` it.
+    """
     settings, animation = settings_of(owner), owner.animation_data
     if settings.suspended_state:
         if animation:
             animation.action = None
         return
     state = pose_of(owner, properties)
+    if not rescales:
+        del state["object"]["scale"]
     state["owner"] = owner.session_uid
     state["newest_action"] = max((action.session_uid for action in bpy.data.actions), default=0)
     if animation:
@@ -55,7 +60,7 @@ def resume(owner: Object, *, keep_pose: bool = False) -> None:
     settings = settings_of(owner)
     if not settings.suspended_state:
         return
-    state, animation = json.loads(settings.suspended_state), owner.animation_data
+    state, animation = _state(owner), owner.animation_data
     if not keep_pose:
         apply_pose(owner, state)
     if animation:
@@ -77,7 +82,7 @@ def restore(owners: Sequence[Object], *, keep_pose: bool = False) -> None:
     """As `resume`, but the pose lasts until the frame changes, even where the action keys it."""
     owners = [owner for owner in owners if is_suspended(owner)]
     for owner in owners if not keep_pose else ():
-        apply_pose(owner, json.loads(settings_of(owner).suspended_state))
+        apply_pose(owner, _state(owner))
     poses = [pose_of(owner, _saved_properties(owner)) for owner in owners]
     for owner in owners:
         resume(owner, keep_pose=True)
@@ -121,10 +126,12 @@ def lifted() -> Iterator[None]:
         (owner, actions.active_action(owner), pose_of(owner, _saved_properties(owner)))
         for owner in suspended_objects()
     ]
+    rescaled = [owner for owner, _, _ in shown if "scale" in _state(owner)["object"]]
     resume_all()
     yield
     for owner, action, pose in shown:
-        suspend(owner, [(path, index) for path, index, _ in pose.get("properties", ())])
+        properties = [(path, index) for path, index, _ in pose.get("properties", ())]
+        suspend(owner, properties, rescales=owner in rescaled)
         apply_pose(owner, pose)
         if action:
             actions.assign(owner, action)
@@ -135,5 +142,8 @@ def suspended_objects() -> list[Object]:
 
 
 def _saved_properties(owner: Object) -> list[Key]:
-    state = json.loads(settings_of(owner).suspended_state)
-    return [(path, index) for path, index, _ in state.get("properties", ())]
+    return [(path, index) for path, index, _ in _state(owner).get("properties", ())]
+
+
+def _state(owner: Object) -> dict[str, Any]:
+    return json.loads(settings_of(owner).suspended_state or "{}")

@@ -262,3 +262,20 @@ def test_bake_shot_names_a_character_whose_target_was_deleted(hero, capfd):
     assert bpy.ops.motion_matching.bake_shot() == {"FINISHED"}
     assert api.get_report(hero) and not api.get_report(lost)
     assert 'Baked 1 character. No goal was found for "Lost"' in capfd.readouterr().out
+
+
+def test_a_shot_with_no_goal_left_names_those_that_lost_theirs(hero):
+    hero.motion_matching.goal = "TARGET"
+    with pytest.raises(api.MotionMatchingError, match=f'missing for "{hero.name}"'):
+        api.bake_shot()
+
+
+def test_cues_stay_where_their_object_was_when_it_is_removed(hero):
+    post = bpy.data.objects.new("Post", None)
+    post.location = 1, -2, 0
+    bpy.context.scene.collection.objects.link(post)
+    api.add_mark(hero, 70, post)
+    api.add_look(hero, post)
+    bpy.data.objects.remove(post)
+    assert hero.motion_matching.looks[0].location[:] == (1, -2, 0)
+    assert hips(hero, [api.bake(hero).frame_end])[0][0] == pytest.approx(1 - 2j, abs=0.05)

@@ -319,3 +319,81 @@ def test_a_late_edit_of_a_long_take_shows_what_a_bake_writes(hero, monkeypatch):
     shown = poses(hero, frames)
     api.bake(hero)
     assert np.abs(poses(hero, frames) - shown).max() < 1e-4
+
+
+def keyed_target(hero):
+    """With a constraint that pulls it halfway to a post."""
+    target, post = (bpy.data.objects.new(name, None) for name in ("Target", "Post"))
+    for each in (target, post):
+        bpy.context.scene.collection.objects.link(each)
+    for frame, place in ((1, (0, -1, 0)), (50, (2, -3, 0)), (100, (0, -5, 0))):
+        target.location = place
+        target.keyframe_insert("location", frame=frame)
+    pull = target.constraints.new("COPY_LOCATION")
+    pull.target, pull.influence = post, 0.5
+    api.follow_target(hero, target)
+    return target, actions.played_curves(target.animation_data)[0]
+
+
+TARGET_EDITS = {
+    "interpolation": lambda _, curve: setattr(curve.keyframe_points[0], "interpolation", "LINEAR"),
+    "mute": lambda _, curve: setattr(curve, "mute", True),
+    "modifier": lambda _, curve: curve.modifiers.new("NOISE"),
+    "influence": lambda target, _: setattr(target.constraints[0], "influence", 0.1),
+    "axis": lambda target, _: setattr(target.constraints[0], "use_y", False),
+}
+
+
+@pytest.mark.parametrize("edit", TARGET_EDITS)
+def test_it_follows_whatever_changes_a_targets_way(hero, edit):
+    target, curve = keyed_target(hero)
+    previewing.start_preview(hero)
+    before = preview.preview_of(hero).draft.solved.route.position
+    TARGET_EDITS[edit](target, curve)
+    let_the_timer_run()
+    followed = preview.preview_of(hero).draft.solved.route.position
+    previewing.end_preview(hero)
+    previewing.start_preview(hero)
+    assert not np.array_equal(followed, before)
+    assert np.array_equal(followed, preview.preview_of(hero).draft.solved.route.position)
+
+
+def test_scrubbing_past_keyed_constraints_of_any_kind_is_no_edit(hero):
+    target, _ = keyed_target(hero)
+    for frame, influence in ((1, 0.0), (60, 0.5)):
+        target.constraints[0].influence = influence
+        target.constraints[0].keyframe_insert("influence", frame=frame)
+    for kind in bpy.types.Constraint.bl_rna.properties["type"].enum_items.keys():  # noqa: SIM118
+        if kind not in ("IK", "SPLINE_IK"):
+            target.constraints.new(kind).mute = True
+    previewing.start_preview(hero)
+    let_the_timer_run()
+    draft = preview.preview_of(hero).draft
+    for frame in (10, 30):
+        bpy.context.scene.frame_set(frame)
+        let_the_timer_run()
+    assert preview.preview_of(hero).draft is draft
+
+
+def test_it_follows_the_mesh_of_an_object_that_a_cue_is_on(hero):
+    bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, -2, 0))
+    seat = bpy.context.object
+    api.add_mark(hero, 70, seat)
+    previewing.start_preview(hero)
+    draft = preview.preview_of(hero).draft
+    seat.data.vertices[1].co.z += 0.1
+    let_the_timer_run()
+    assert preview.preview_of(hero).draft is not draft
+
+
+def test_a_character_that_is_scaled_meanwhile_stays_so(hero, tmp_path):
+    previewing.start_preview(hero)
+    size = preview.preview_of(hero).draft.build.size
+    hero.scale = 1.25, 1.25, 1.25
+    let_the_timer_run()
+    assert preview.preview_of(hero).draft.build.size == pytest.approx(1.25 * size, rel=0.01)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scaled.blend"))
+    previewing.end_preview(hero)
+    assert hero.scale[:] == (1.25, 1.25, 1.25)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scaled.blend"))
+    assert bpy.data.objects["Hero"].scale[:] == (1.25, 1.25, 1.25)
