@@ -1,5 +1,7 @@
 """Smooth curves over frames: a blur, and a least-squares fit that is linear in their length."""
 
+from functools import lru_cache
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -15,13 +17,17 @@ def blur(values: Floats, spread: float, *, extend: bool = False) -> Floats:
 
     Past the ends the values hold or, with `extend`, carry on in the direction they have.
     """
-    reach = int(np.ceil(3 * spread))
+    reach = ceil(3 * spread)
     if reach < 1 or len(values) < 2:
         return values
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
-    kernel /= kernel.sum()
     padded = _extended(values, reach) if extend else _held(values, reach)
-    return _windows(np.ascontiguousarray(padded), reach) @ kernel
+    return _windows(np.ascontiguousarray(padded), reach) @ _bell(float(spread), reach)
+
+
+@lru_cache(maxsize=256)
+def _bell(spread: float, reach: int) -> Floats:
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
+    return weights / weights.sum()
 
 
 def _held(values: Floats, reach: int) -> Floats:

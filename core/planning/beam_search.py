@@ -41,8 +41,8 @@ class _Front(NamedTuple):
 
     states: States
     rows: Ints  # that they are on
-    open_steps: tuple[Choice, ...]  # what each state that was kept played, the oldest step first
-    ancestors: Ints  # (states, open steps) the index of each state's own among those
+    open_steps: tuple[Choice, ...]  # what each state played, the oldest step first
+    ancestors: Ints  # (open steps, states) the index of each state's own among those
 
 
 @dataclass(eq=False)
@@ -97,12 +97,12 @@ def choose(
     rows = entries_on(0)
     clip, time, none = database.clip[rows], database.time[rows], np.zeros(len(rows), int)
     states = States(clip, time, costs.at_end(rows, first, 0), none * 0j, none * 0.0, none)
-    search = _Search(database, targets, [_Front(states, rows, (), np.zeros((len(rows), 0), int))])
+    search = _Search(database, targets, [_Front(states, rows, (), np.zeros((0, len(rows)), int))])
     if searches:
         search.take_up(searches.earlier)
         searches.made.append(search)
 
-    front, ranks = search.fronts[-1], np.empty(2 * len(database.clip), np.int32)
+    front, ranks = search.fronts[-1], np.empty(2 * len(database.clip), int)
     for step in range((len(search.fronts) - 1) * _KEPT_EVERY, targets.steps):
         if step % _KEPT_EVERY == 0:
             yield Progress(step / targets.steps, "Planning")
@@ -111,7 +111,7 @@ def choose(
         if step:
             states, parents = costs.with_cuts(states, rows, entries_on(step))
         played, rate = costs.played(step, states)
-        rows = database.library.row(played.clip, played.time)
+        rows = costs.rows_of(played.clip, played.time)
         order = (played.cost + costs.ahead(step, rows)).argsort()
         # States on one row have one future, unless one of them may not cut yet.
         keep = order[_firsts((2 * rows + (played.age < SHORTEST_PLAY))[order], ranks)]
@@ -120,18 +120,17 @@ def choose(
         if targets.waits[step]:
             keep = np.concatenate([keep, rest[database.stands[rows[rest]]][:_RESTING_STATES]])
         if len(open_steps) == _OPEN_STEPS:
-            oldest = ancestors[:, 0][parents[keep]]
+            oldest = ancestors[0][parents[keep]]
             search.decided.append([values[oldest[0]] for values in open_steps[0]])
             keep = keep[oldest == oldest[0]]  # those that agree with the best state
-            open_steps, ancestors = open_steps[1:], ancestors[:, 1:]
-        ancestors = np.concatenate([ancestors[parents[keep]], np.arange(len(keep))[:, None]], 1)
-        kept = played.pick(keep)
-        choices = Choice(kept.clip, states.time[keep], rate[keep], kept.age == 1)
-        front = _Front(kept, rows[keep], (*open_steps, choices), ancestors)
+            open_steps, ancestors = open_steps[1:], ancestors[1:]
+        ancestors = np.concatenate([ancestors.take(parents[keep], 1), keep[None]])
+        choices = Choice(states.clip, states.time, rate, states.age == 0)
+        front = _Front(played.pick(keep), rows[keep], (*open_steps, choices), ancestors)
         if searches and (step + 1) % _KEPT_EVERY == 0:
             search.fronts.append(front)
 
-    best = front.ancestors[np.argmin(front.states.cost + costs.at_end(front.rows, last, -1))]
+    best = front.ancestors[:, np.argmin(front.states.cost + costs.at_end(front.rows, last, -1))]
     picked = search.decided + [
         [values[state] for values in choices]
         for choices, state in zip(front.open_steps, best, strict=True)
@@ -143,7 +142,7 @@ def choose(
 
 def _firsts(values: Ints, scratch: Ints) -> Bools:
     """Where each value first occurs. `scratch` has an entry for any value, and saves a sort."""
-    places = np.arange(len(values), dtype=np.int32)
+    places = np.arange(len(values))
     scratch[values[::-1]] = places[::-1]
     return scratch[values] == places
 

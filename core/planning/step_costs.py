@@ -26,7 +26,7 @@ _SAME = 1e-9  # the most by which the targets of two steps that count as alike d
 _CUT = 2.5
 _CUT_POSE = 0.9
 _CUT_CONTACT = 0.5
-_ACROSS, _ALONG, _FACING = 90.0, 30.0, 5.0
+_ALONG_AND_ACROSS, _FACING = np.array([30.0, 90.0]), 5.0
 _RETIMING = 3.0
 _OFF_PACE = 40.0  # at a steady speed, of the gap in pace beyond...
 _EASY_STRETCH = 0.1  # ...this one
@@ -110,6 +110,10 @@ class StepCosts:
         self._retiming = _RETIMING * np.minimum(speed / size, 1) ** 2
         self._cycle_speed = np.maximum(speed, _LEAST_CYCLE_SPEED * size)
         self._trajectories = np.ascontiguousarray(database.trajectory_features)
+        self._trajectory_norms = dot(self._trajectories, self._trajectories)
+        library = database.library
+        periods = np.where(library.loops, library.spans, np.inf)
+        self._timing = np.array([library.starts + 0.5, library.rates, periods, library.spans])
         self._traits, self._trait_costs = _traits(database, targets)
         poses = np.column_stack(
             [_CUT_POSE**0.5 * database.pose_features, _CUT_CONTACT**0.5 * database.planted]
@@ -119,6 +123,11 @@ class StepCosts:
         self._leaving = np.column_stack([poses, self._norms])
         self._entering = np.column_stack([-2 * poses, np.ones_like(self._norms)])
 
+    def rows_of(self, clip: Ints, time: Floats) -> Ints:
+        """`Library.row` at half its cost, for times that are not negative."""
+        start, rate, period, span = self._timing.take(clip, 1)
+        return (start + np.minimum(np.fmod(time * rate, period), span)).astype(int)
+
     def at_end(self, rows: Ints, pose: Floats | None, tick: int) -> Floats:
         """The cost of starting or ending on rows, near some scaled pose features if given."""
         if pose is None:
@@ -127,9 +136,9 @@ class StepCosts:
         return _CUT_POSE * dot(gap, gap).astype(float)
 
     def ahead(self, step: int, rows: Ints) -> Floats:
-        """A guess at what states that are on some rows after a step will cost next."""
-        gap = self._trajectories.take(rows, 0) - self._targets.trajectories[step + 1]
-        return _LOOKAHEAD * dot(gap, gap)
+        """A guess at what states on some rows will cost after a step, less what they all share."""
+        likeness = self._trajectories.take(rows, 0) @ self._targets.trajectories[step + 1]
+        return _LOOKAHEAD * (self._trajectory_norms[rows] - 2 * likeness)
 
     def with_cuts(self, states: States, rows: Ints, entries: Ints) -> tuple[States, Ints]:
         """The states on `rows` and the cheapest cut to each entry, and the parent of each."""
@@ -156,7 +165,7 @@ class StepCosts:
         """The states a step later, with that step's cost, and the rate at which each played."""
         database, targets, seconds = self._database, self._targets, STEP * TICK
         velocity, turns = complex(targets.velocity[step]), float(targets.turns[step])
-        middle, speed = database.library.row(states.clip, states.time + seconds / 2), abs(velocity)
+        middle, speed = self.rows_of(states.clip, states.time + seconds / 2), abs(velocity)
         rate, stride = split_speed_change(speed, database.speed[middle], database.size)
         lasts, stretch = rate * seconds, rate * stride
         turned = database.frame_data.turn_rate[middle] * lasts
@@ -166,8 +175,8 @@ class StepCosts:
         # Forgiveness keeps it well within half a turn, so it needs no wrapping.
         yaw_error = _KEPT_ERROR * (states.yaw_error + (turned - turns))
 
-        seen = error * self._to_way[step]
-        cost = states.cost + _ALONG * seen.real**2 + _ACROSS * seen.imag**2 + _FACING * yaw_error**2
+        seen = (error * self._to_way[step]).view(float).reshape(-1, 2)
+        cost = states.cost + (seen * seen) @ _ALONG_AND_ACROSS + _FACING * yaw_error**2
         cost += self._retiming[middle] * np.log(stretch) ** 2
         cost += self._traits.take(middle, 0) @ self._trait_costs[step]
         if steady := targets.steady[step]:

@@ -164,25 +164,26 @@ def keep_keys(owner: Object, temporary: Action) -> bool:
 def _user_curves(action: Action, owner: Object) -> dict[Key, FCurve]:
     """The curves that were not generated, and those generated as constants that now have keys."""
     written = stored_take.written_curves(action) or {}
+    curves, few = {key_of(curve): curve for curve in actions.fcurves(action, owner)}, _few(action)
     return {
-        key_of(curve): curve
-        for curve in actions.fcurves(action, owner)
-        if key_of(curve) not in written
-        or (_is_sparse(curve) and written[key_of(curve)] != checksum(curve))
+        key: curve
+        for key, curve in curves.items()
+        if key not in written
+        or (len(curve.keyframe_points) <= few and written[key] != checksum(curve))
     }
 
 
-def _is_sparse(curve: FCurve) -> bool:
-    """Whether a generated curve has too few keys to be one of those keyed on every frame."""
-    first, last = curve.id_data.frame_range
-    return len(curve.keyframe_points) <= (last - first) / 2
+def _few(action: Action) -> float:
+    """So many keys, or fewer, cannot be those of a curve that was keyed on every frame."""
+    first, last = action.frame_range[:]
+    return float(last - first) / 2
 
 
 def _has_edited_poses(action: Action, owner: Object) -> bool:
-    written = stored_take.written_curves(action) or {}
+    written, few = stored_take.written_curves(action) or {}, _few(action)
     return any(
         key_of(curve) in written
-        and not _is_sparse(curve)
+        and len(curve.keyframe_points) > few
         and written[key_of(curve)] != checksum(curve)
         for curve in actions.fcurves(action, owner)
     )
