@@ -154,7 +154,7 @@ def check_fit(character: Character, action: Action) -> None:
         )
 
 
-def fitting_actions(character: Character, values: Any, name: str = "actions") -> list[Action]:
+def actions_for(character: Character, values: Any, name: str = "actions") -> list[Action]:
     """One or several actions or their names, all of which animate the character."""
     chosen = [an_action(value) for value in several(values, name)]
     for action in chosen:

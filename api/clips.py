@@ -105,7 +105,7 @@ def set_motion_matching(anchor: Object, descriptor: MotionMatchingDescriptor | N
         horizons = checked_times(arguments.several(descriptor.horizons, "horizons"))
     chosen = None
     if descriptor.actions is not None:
-        chosen = arguments.fitting_actions(character, descriptor.actions)
+        chosen = arguments.actions_for(character, descriptor.actions)
     if chosen == []:
         raise MotionMatchingError(
             f'No clips were given for "{anchor.name}". Give some actions, or None.'

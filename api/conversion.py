@@ -37,7 +37,7 @@ def convert_root_motion_job(
     arguments.choice(to, "destination", DESTINATIONS)
     if actions is None:
         actions = [action for action, _ in listed_clips(character)]
-    batch = list(dict.fromkeys(arguments.fitting_actions(character, actions)))
+    batch = list(dict.fromkeys(arguments.actions_for(character, actions)))
     if not batch:
         raise MotionMatchingError(
             f'"{armature.name}" has no actions to convert. Import clips, or choose some.'

@@ -35,7 +35,7 @@ def export_clips_job(
     `actions` are written instead of the clip list. The formats and engines are `export_take`'s.
     """
     character = character_of(arguments.an_object(anchor, "character"))
-    chosen = None if actions is None else arguments.fitting_actions(character, actions)
+    chosen = None if actions is None else arguments.actions_for(character, actions)
     target = arguments.path(path)
     return (yield from clips.export_clips_job(character, target, chosen, engine=engine))
 

@@ -35,7 +35,7 @@ def retarget_job(
         raise MotionMatchingError(f"The bone map is {bone_map!r}. Give a dict of bone names.")
     entries = dict(listed_clips(giver))
     given = entries if actions is None else actions
-    chosen = list(dict.fromkeys(arguments.fitting_actions(giver, given)))
+    chosen = list(dict.fromkeys(arguments.actions_for(giver, given)))
     if not chosen:
         raise MotionMatchingError(f'"{source.name}" has no clips to give. Choose some actions.')
     known = _known_clips(character, besides=entries)

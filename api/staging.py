@@ -36,7 +36,7 @@ def add_beat(
     detects it. The hips are then over the place, or the head of `bone` is on it.
     """
     character = character_of(anchor)
-    if not (actions := arguments.fitting_actions(character, clips, "clips")):
+    if not (actions := arguments.actions_for(character, clips, "clips")):
         raise MotionMatchingError("No clips were given. Give an action, a name or a list of them.")
     name = "" if bone is None else arguments.bone(character, bone, "bone")
     seconds = 0.0 if sync is None else checked_number(sync, "sync")
@@ -86,7 +86,7 @@ def add_layer(
     With no `frame_end`, a loop plays to the take's end and another clip to its own.
     """
     character = character_of(anchor)
-    (action,) = arguments.fitting_actions(character, [clip])
+    (action,) = arguments.actions_for(character, [clip])
     arguments.choice(part, "part", [(each,) for each in LAYER_PARTS])
     layer = _new_span(character, "layer", frame_start, frame_end)
     layer.action, layer.part = action, part

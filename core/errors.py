@@ -34,3 +34,7 @@ def listed(names: Sequence[str]) -> str:
     """Names in quotes, for a message. A long list is cut short."""
     text = ", ".join(f'"{name}"' for name in names[:_LISTED_NAMES])
     return text + (f" and {len(names) - _LISTED_NAMES} more" if len(names) > _LISTED_NAMES else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)

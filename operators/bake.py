@@ -7,7 +7,7 @@ from bpy.types import Context, Event, Object
 
 from .. import api
 from ..api.internal import frame_rate, lacking_goals, missing_goal, takes
-from ..core.errors import listed
+from ..core.errors import counted, listed
 from ..core.jobs import Job
 from .base import (
     CharacterJobOperator,
@@ -15,7 +15,6 @@ from .base import (
     JobOperator,
     ReportingOperator,
     Status,
-    counted,
     required_anchor,
     scene_of,
 )

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar
 
 import bpy
 from bpy.types import ID, Context, Event, Object, Operator, Scene, Window
 
-from ..api.internal import character_of, listen, lists, redraw_viewports
+from ..api.internal import character_of, listen, lists, modal_operators, redraw_viewports
 from ..core.errors import MotionMatchingError, readable
 from ..core.jobs import Job, finish
 from .active import anchor_of
@@ -48,10 +47,6 @@ def scene_of(context: Context) -> Scene:
     return context.scene
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
-
-
 def enum_items(blocks: Iterable[ID]) -> list[tuple[str, str, str]]:
     """For choosing one of some actions or objects by its full name."""
     return [_enum_item(block.name_full) for block in blocks]
@@ -68,12 +63,7 @@ def is_navigation(event: Event) -> bool:
 
 def modal_names(window: Window) -> list[str]:
     """The class names of a window's modal operators, the topmost first."""
-    names = []
-    # A disabled add-on's stays listed until the next event: unreadable, or in Blender 5 as None.
-    for operator in filter(None, window.modal_operators):
-        with suppress(ValueError):
-            names.append(operator.bl_idname)
-    return names
+    return [operator.bl_idname for operator in modal_operators(window)]
 
 
 def invoke_operator(name: str, **properties: Any) -> None:

@@ -10,10 +10,10 @@ from bpy.types import Context, Event, FileHandler, OperatorFileListElement
 
 from .. import api
 from ..api.internal import IMPORT_SUFFIXES
-from ..core.errors import readable
+from ..core.errors import counted, readable
 from ..core.jobs import Job
 from .active import anchor_of
-from .base import DialogOperator, ReportingOperator, Status, counted, invoke_operator
+from .base import DialogOperator, ReportingOperator, Status, invoke_operator
 
 import_notes: dict[int, tuple[str, ...]] = {}  # by anchor: what its latest import had to say
 

@@ -15,9 +15,10 @@ from ..api.internal import (
     wanders,
 )
 from ..api.internal.characters import anchor_containing, crowd_members
+from ..core.errors import counted
 from ..core.jobs import Job
 from ..core.limits import LARGEST_CROWD
-from .base import CharacterJobOperator, DialogOperator, counted, scene_of
+from .base import CharacterJobOperator, DialogOperator, scene_of
 
 
 class MOTION_MATCHING_OT_add_crowd(DialogOperator, CharacterJobOperator):

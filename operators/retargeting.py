@@ -9,7 +9,7 @@ from bpy.types import Context, Event, Object
 from .. import api
 from ..api.internal import armatures_of, retargeting
 from ..core.chains.parts import PARTS
-from ..core.errors import listed, readable
+from ..core.errors import counted, listed, readable
 from ..core.jobs import Job
 from .active import anchor_of
 from .base import (
@@ -17,7 +17,6 @@ from .base import (
     CharacterOperator,
     DialogOperator,
     Status,
-    counted,
     enum_items,
 )
 from .characters import AnalysingOperator, import_notes

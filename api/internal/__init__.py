@@ -23,4 +23,4 @@ from ...scene.settings import (
     wanders,
 )
 from ...scene.shots.goals import missing_goal
-from ...scene.windows import redraw_viewports
+from ...scene.windows import modal_operators, redraw_viewports

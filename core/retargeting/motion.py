@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Bools, Floats, length
 from ..chains.chains import Limb
 from ..ground import flat
-from ..rigs.matrices import axes_of
+from ..rigs.matrices import axes_of, moved
 from . import turns
 from .stance import Stance
 from .turns import UP, apply
@@ -60,12 +60,9 @@ class BodyMotion:
 
     def rotate(self, bone: int, rotation: Floats) -> None:
         """Rotates (frames, 3, 3) a bone and all below it about the bone's head."""
-        moved, pivot = self.stance.chains.below(bone), self.heads[:, bone, None].copy()
-        # Side by side, all the bones' matrices take one product a frame.
-        wide = self.turns[:, moved].swapaxes(1, 2)
-        turned = rotation @ wide.reshape(len(rotation), 3, -1)
-        self.turns[:, moved] = turned.reshape(wide.shape).swapaxes(1, 2)
-        self.heads[:, moved] = pivot + (self.heads[:, moved] - pivot) @ turns.inverse(rotation)
+        below, pivot = self.stance.chains.below(bone), self.heads[:, bone, None].copy()
+        self.turns[:, below] = moved(rotation, self.turns[:, below])
+        self.heads[:, below] = pivot + (self.heads[:, below] - pivot) @ turns.inverse(rotation)
 
     def pick(self, frames: slice | Bools) -> "BodyMotion":
         return replace(self, turns=self.turns[frames], heads=self.heads[frames])

@@ -107,7 +107,7 @@ def _products(left: Floats, right: Floats) -> Floats:
 
 
 def moved(moves: Floats, matrices: Floats) -> Floats:
-    """Bones' matrices (frames, bones, 4, 4) after each frame's move (frames, 4, 4)."""
-    frames, bones = matrices.shape[:2]
-    side_by_side = matrices.swapaxes(1, 2).reshape(frames, 4, 4 * bones)
-    return (moves @ side_by_side).reshape(frames, 4, bones, 4).swapaxes(1, 2)
+    """Bones' matrices (frames, bones, n, n) after each frame's move (frames, n, n)."""
+    frames, bones, size = matrices.shape[:3]
+    side_by_side = matrices.swapaxes(1, 2).reshape(frames, size, size * bones)
+    return (moves @ side_by_side).reshape(frames, size, bones, size).swapaxes(1, 2)

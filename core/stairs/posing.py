@@ -72,7 +72,7 @@ def on_steps(
     for start, stop in runs(around(share > 0, _MARGIN).any(-1)):
         span, before, after = slice(start, stop), planted_at_seams.first, planted_at_seams.last
         seams = Ends(None if start else before, None if stop < ticks else after)
-        some = _part(track, span)
+        some = replace(track.pick(span), poses=track.poses[span].copy())
         if database.trunk and lean:
             _lean(database, some.poses, slope[span] * lean)
         made = _stepping(legs, soles, some, rise[span], terrain, seams)
@@ -82,11 +82,6 @@ def on_steps(
             share[span, None] > 0, layout.normalize(poses[span]), planted.poses[span]
         )
     return replace(planted, poses=poses)
-
-
-def _part(track: PoseTrack, span: slice) -> PoseTrack:
-    parts = track.poses[span].copy(), track.root.pick(span), track.height[span]
-    return PoseTrack(track.seconds[span], *parts, track.contacts[span])
 
 
 def _lean(database: Database, poses: Floats, slope: Floats) -> None:

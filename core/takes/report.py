@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..clips.library import Library
+from ..errors import counted
 from ..notices import Notice
 from . import measures
 from .expectation import Expectation
@@ -59,7 +60,7 @@ class Report:
 
     def summary(self) -> str:
         """One line, with the worst figure for the feet, and any other that is warned of."""
-        parts = [f"{_counted(len(self.cuts), 'cut')}, {_counted(len(self.clips), 'clip')}"]
+        parts = [f"{counted(len(self.cuts), 'cut')}, {counted(len(self.clips), 'clip')}"]
         slides = [
             (self.slide_cm_s, ""),
             (self.every_foot_cm_s, " over every foot"),
@@ -76,7 +77,7 @@ class Report:
         if self.path_mean_cm is not None:
             parts.append(f"{self.path_mean_cm:.1f} cm from the path")
         if self.warnings:
-            parts.append(_counted(len(self.warnings), "warning"))
+            parts.append(counted(len(self.warnings), "warning"))
         return f"Frames {self.frame_start}-{self.frame_end}: {', '.join(parts)}"
 
 
@@ -94,10 +95,6 @@ def figure_texts(report: Report) -> dict[str, str]:
         label: "not measured" if value is None else form.format(value)
         for label, (value, form) in figures.items()
     }
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 class Timing(NamedTuple):

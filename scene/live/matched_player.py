@@ -143,17 +143,9 @@ class MatchedGroup:
 
     def _take_over(self, index: int, handover: Handover) -> None:
         """Start at root motion's velocity, and in its clip if the database has that."""
-        matcher, ids, clip_time = (
-            self.steering.matcher,
-            self.database.library.ids,
-            handover.clip_time,
-        )
-        if (
-            clip_time
-            and exists(clip_time.action)
-            and (clip := ClipId(clip_time.action.session_uid)) in ids
-        ):
-            matcher.clip[index], matcher.time[index] = ids.index(clip), clip_time.time
+        matcher, ids, played = self.steering.matcher, self.database.library.ids, handover.clip_time
+        if played and exists(played.action) and (clip := ClipId(played.action.session_uid)) in ids:
+            matcher.clip[index], matcher.time[index] = ids.index(clip), played.time
         matcher.carry_on(index, handover.shown.velocity, handover.shown.turn_rate)
         self.steering.velocity[index] = matcher.velocity[index]
 

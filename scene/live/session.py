@@ -148,9 +148,8 @@ class LiveSession:
         for player in self.players:
             for index, action in player.targets.newly_assigned():
                 if isinstance(player, RootMotionSolo) and not is_take(action):
-                    player.runtimes[index].next_clip = player.runtimes[index].next_clip or ClipTime(
-                        action, 0.0
-                    )
+                    member = player.runtimes[index]
+                    member.next_clip = member.next_clip or ClipTime(action, 0.0)
 
     def _update_players(self, scene: Scene) -> None:
         """Bring the players in line with the scene. A failed build leaves all as it was."""
