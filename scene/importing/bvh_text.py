@@ -181,7 +181,8 @@ def _values(path: Path, text: str, frames: int, channels: int) -> Floats:
     except ValueError:
         values = np.array([_number_or_nan(word) for word in words.split()])
     if len(values) < frames * channels:
-        counts = [count for line in text.splitlines() if (count := len(line.split()))]
+        lines = text.replace(",", " ").splitlines()
+        counts = [count for line in lines if (count := len(line.split()))]
         if len(counts) == frames and counts[-1] == channels:
             frame = next(at for at, count in enumerate(counts, 1) if count < channels)
             raise refusal(path, f"lacks a value on frame {frame}")

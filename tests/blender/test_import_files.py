@@ -93,6 +93,7 @@ def assert_refused(paths, cause, capfd):
         ("a.bvh", SMALL_BVH[:200], "cut short"),
         ("a.bvh", SMALL_BVH[:-12], "2 of 3 frames"),
         ("a.bvh", SMALL_BVH.replace("4.5", ""), "lacks a value on frame 2"),
+        ("a.bvh", SMALL_BVH.replace("4.5", ","), "lacks a value on frame 2"),
         ("a.bvh", SMALL_BVH.replace("4.5", "nan"), "frame 2.*nan"),
         ("a.bvh", SMALL_BVH.replace("0 70 0", "0 inf 0"), "skeleton.*inf"),
         ("a.bvh", SMALL_BVH.replace("}\nMOTION", "MOTION"), "brace"),
